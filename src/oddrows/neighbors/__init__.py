@@ -1,0 +1,1 @@
+"""The exact neighbour engine: locations, tree, graph and rank counting."""

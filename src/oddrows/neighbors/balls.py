@@ -1,0 +1,207 @@
+"""Weigh open balls around locations, adding whole subtrees that lie inside.
+
+A lane holds one centre and up to RINGS of its radii, so one walk serves all of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.distances import (
+    aligned,
+    box_reach,
+    four_point_powers,
+    least_powers,
+    set_lane,
+    sibling_gaps,
+)
+from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import (
+    LANES,
+    Lanes,
+    at,
+    bits,
+    greater,
+    load,
+    put,
+    select,
+    splat,
+    store,
+)
+
+RINGS = 12
+
+
+class Balls(NamedTuple):
+    """The balls to weigh, as a linked list for each centre. Ball b has the radius `radius[b]`."""
+
+    head: Ints  # a location's first ball, or -1
+    radius: Floats
+    closed: bool  # whether a ball includes its surface
+    weight: Floats  # until ball b is weighed, the number of the next one, or -1
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory, with a vector for each ring."""
+
+    tile: Floats
+    limit: Floats
+    open_limit: Floats  # within one leaf: the limit, or 0 where the leaf is already counted
+    total: Floats
+    ball: Ints
+    hits: Floats
+    hit_weight: Floats
+    pending_gap: Floats
+    pending_reach: Floats
+    pending_node: Ints
+
+
+def new_scratch(tree: Tree) -> Scratch:
+    return Scratch(
+        aligned(tree.points.shape[1]),
+        aligned(RINGS),
+        aligned(RINGS),
+        aligned(RINGS),
+        np.empty(RINGS * LANES, np.int64),
+        aligned(LANES + 4),
+        np.empty(LANES + 4),
+        aligned(tree.depth + 1),
+        aligned(tree.depth + 1),
+        np.empty(tree.depth + 1, np.int32),
+    )
+
+
+@inline
+def take_balls(
+    points: Floats, balls: Balls, scratch: Scratch, centre: int, last: int, squared: bool
+) -> tuple[int, int]:
+    """Fill the lanes from `centre` on. Return the next centre and the rings in use."""
+    for slot in range(RINGS * LANES):
+        put(scratch.limit, slot, 0.0)
+        put(scratch.ball, slot, -1)
+    lane = rings = 0
+    while lane < LANES and centre < last:
+        ball = at(balls.head, centre)
+        if ball < 0:
+            centre += 1
+            continue
+        set_lane(scratch.tile, lane, points, centre)
+        ring = 0
+        while ball >= 0 and ring < RINGS:
+            radius = at(balls.radius, ball)
+            # Dividing by the float just under 1 gives the next float up.
+            put(scratch.limit, ring * LANES + lane, radius / (1.0 - balls.closed * 2.0**-53))
+            put(scratch.ball, ring * LANES + lane, ball)
+            ball = int(at(balls.weight, ball))
+            ring += 1
+        put(balls.head, centre, ball)
+        rings = max(rings, ring)
+        lane += 1
+    for spare in range(lane, LANES):
+        set_lane(scratch.tile, spare, points, 0)
+    for ring in range(rings):
+        limit = least_powers(load(scratch.limit, ring * LANES), squared)
+        store(scratch.limit, ring * LANES, limit)
+        store(scratch.total, ring * LANES, splat(0.0))
+    return centre, rings
+
+
+@inline
+def report_weights(balls: Balls, scratch: Scratch, rings: int) -> None:
+    for slot in range(rings * LANES):
+        if at(scratch.ball, slot) >= 0:
+            put(balls.weight, at(scratch.ball, slot), at(scratch.total, slot))
+
+
+@inline
+def _note(
+    scratch: Scratch,
+    powers: Lanes,
+    widest: Lanes,
+    weights: Floats,
+    point: int,
+    last: int,
+    hits: int,
+) -> int:
+    store(scratch.hits, hits * LANES, powers)
+    put(scratch.hit_weight, hits, at(weights, min(point, last - 1)))
+    return hits + int((bits(powers < widest) != 0) & (point < last))
+
+
+@inline
+def _walk(
+    tree: Tree, weights: Floats, node_weights: Floats, scratch: Scratch, rings: int, squared: bool
+) -> None:
+    """Children go in a fixed order, so a ball's sum does not depend on its companions."""
+    zero = splat(0.0)
+    store(scratch.pending_gap, 0, zero)
+    store(scratch.pending_reach, 0, splat(np.inf))
+    put(scratch.pending_node, 0, 0)
+    top = 1
+    while top:
+        top -= 1
+        node = at(scratch.pending_node, top)
+        gap = load(scratch.pending_gap, top * LANES)
+        parent_reach = load(scratch.pending_reach, top * LANES)
+        reach = box_reach(scratch.tile, tree.boxes, node, squared)
+        weight = splat(at(node_weights, node))
+        widest = zero
+        for ring in range(rings):
+            limit = load(scratch.limit, ring * LANES)
+            newly_inside = (reach < limit) & (limit <= parent_reach)
+            total = load(scratch.total, ring * LANES)
+            store(scratch.total, ring * LANES, select(newly_inside, total + weight, total))
+            limit = select(limit <= reach, limit, zero)
+            store(scratch.open_limit, ring * LANES, limit)
+            widest = greater(widest, limit)
+        if not bits(gap < widest):
+            continue
+        left = at(tree.nodes, node * NODE_FIELDS + CHILD)
+        if left:
+            gaps = sibling_gaps(scratch.tile, tree.boxes, left, squared)
+            top = _push(scratch, top, left + 1, gaps[1], reach, widest)
+            top = _push(scratch, top, left, gaps[0], reach, widest)
+            continue
+        last = at(tree.nodes, node * NODE_FIELDS + LAST)
+        hits = 0
+        for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
+            a, b, c, d = four_point_powers(scratch.tile, tree.points, first, last, squared)
+            hits = _note(scratch, a, widest, weights, first, last, hits)
+            hits = _note(scratch, b, widest, weights, first + 1, last, hits)
+            hits = _note(scratch, c, widest, weights, first + 2, last, hits)
+            hits = _note(scratch, d, widest, weights, first + 3, last, hits)
+        for hit in range(hits):
+            powers, weight = load(scratch.hits, hit * LANES), splat(at(scratch.hit_weight, hit))
+            for ring in range(rings):
+                total = load(scratch.total, ring * LANES)
+                inside = powers < load(scratch.open_limit, ring * LANES)
+                store(scratch.total, ring * LANES, select(inside, total + weight, total))
+
+
+@inline
+def _push(scratch: Scratch, top: int, node: int, gap: Lanes, reach: Lanes, widest: Lanes) -> int:
+    put(scratch.pending_node, top, node)
+    store(scratch.pending_gap, top * LANES, gap)
+    store(scratch.pending_reach, top * LANES, reach)
+    return top + int(bits(gap < widest) != 0)
+
+
+@kernel
+def weigh_in_tree(
+    tree: Tree,
+    weights: Floats,
+    node_weights: Floats,
+    balls: Balls,
+    squared: bool,
+    scratch: Scratch,
+    centre: int,
+    last: int,
+) -> None:
+    """Weigh all the balls around the locations `centre:last`."""
+    while centre < last:
+        centre, rings = take_balls(tree.points, balls, scratch, centre, last, squared)
+        if rings:
+            _walk(tree, weights, node_weights, scratch, rings, squared)
+            report_weights(balls, scratch, rings)

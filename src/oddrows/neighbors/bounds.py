@@ -1,0 +1,112 @@
+"""Cheap upper bounds, for each leaf, on its rows' k-th distance and reverse ranks."""
+
+import math
+
+import numpy as np
+
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.tree import CHILD, FIRST, NODE_FIELDS, Tree, subtree_sums
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import at, put
+from oddrows.runtime.threads import run_blocks
+
+_ROUNDING = 1.0 + 1e-9
+
+
+class LeafBounds:
+    """Leaves are numbered as in `Tree.leaf_starts`."""
+
+    def __init__(self, index: Index, k: int) -> None:
+        self._index = index
+        tree = index.tree
+        self._rows = subtree_sums(tree, index.weights)
+        self._diagonal = np.empty(len(tree.nodes))
+        radius = np.empty(len(tree.nodes))
+        _measure(tree, self._rows, k, index.squared, self._diagonal, radius)
+        leaves = np.flatnonzero(tree.nodes[:, CHILD] == 0)
+        self._leaves = leaves[np.argsort(tree.nodes[leaves, FIRST], kind="stable")]
+        #: The diagonal of the smallest box that holds the leaf and more than k rows.
+        self.radius = radius[self._leaves]
+
+    def ranks(self, leaves: Ints) -> Floats:
+        """A row that outranks p, seen from p's neighbour, lies within twice the radius of p."""
+        tree, squared = self._index.tree, self._index.squared
+        nodes, reach = self._leaves[leaves], 2 * self.radius[leaves]
+        out = np.empty(len(leaves))
+
+        def work(first: int, last: int) -> None:
+            span, pending = slice(first, last), np.empty(tree.depth + 1, np.int32)
+            _rows_near(
+                tree,
+                self._rows,
+                self._diagonal,
+                squared,
+                nodes[span],
+                reach[span],
+                pending,
+                out[span],
+            )
+
+        run_blocks(work, len(leaves), 2048 // tree.points.shape[1])
+        return out
+
+
+@inline
+def _length(total: float, squared: bool) -> float:
+    return math.sqrt(total) if squared else total
+
+
+@kernel
+def _measure(
+    tree: Tree, rows: Floats, k: int, squared: bool, diagonal: Floats, radius: Floats
+) -> None:
+    for node in range(len(tree.nodes)):
+        total = 0.0
+        for column in range(tree.points.shape[1]):
+            side = tree.boxes[node, 1, column] - tree.boxes[node, 0, column]
+            total += side * side if squared else side
+        diagonal[node] = _length(total, squared) * _ROUNDING
+        if node == 0 or rows[node] > k:
+            radius[node] = diagonal[node]
+        child = tree.nodes[node, CHILD]
+        if child:
+            radius[child], radius[child + 1] = radius[node], radius[node]
+
+
+@kernel
+def _rows_near(
+    tree: Tree,
+    rows: Floats,
+    diagonal: Floats,
+    squared: bool,
+    leaves: Ints,
+    reach: Floats,
+    pending: Ints,
+    out: Floats,
+) -> None:
+    """Count every box within reach of a leaf whole, once it is about as small as the reach."""
+    width, boxes = tree.points.shape[1], tree.boxes
+    for place in range(len(leaves)):
+        own, count, top = 2 * leaves[place] * width, 0.0, 1
+        limit = reach[place] ** 2 if squared else reach[place]
+        put(pending, 0, 0)
+        while top:
+            top -= 1
+            node, total = at(pending, top), 0.0
+            for column in range(width):
+                other = 2 * node * width + column
+                before = at(boxes, own + column) - at(boxes, other + width)
+                after = at(boxes, other) - at(boxes, own + width + column)
+                gap = max(before, after, 0.0)
+                total += gap * gap if squared else gap
+            if total > limit:
+                continue
+            child = at(tree.nodes, node * NODE_FIELDS + CHILD)
+            if child == 0 or at(diagonal, node) <= 2 * reach[place]:
+                count += at(rows, node)
+            else:
+                put(pending, top, child)
+                put(pending, top + 1, child + 1)
+                top += 2
+        out[place] = count

@@ -1,0 +1,285 @@
+"""Exact k-nearest search with ties. The queries of one leaf walk the tree together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.distances import (
+    aligned,
+    four_point_powers,
+    point_powers,
+    set_lane,
+    sibling_gaps,
+    to_distances,
+)
+from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import (
+    LANES,
+    Lanes,
+    at,
+    bit_count,
+    bits,
+    fetch_add,
+    greater,
+    lane_numbers,
+    lesser,
+    load,
+    lowest_bit,
+    put,
+    select,
+    splat,
+    store,
+)
+
+# Powers within this factor of the k-th may have the same root, and so be ties.
+TIE_MARGIN = 1.0 + 2.0**-50
+
+
+class Edges(NamedTuple):
+    """Each query's neighbours are `start[q]:stop[q]`, by distance and then by location.
+
+    Threads claim room as they finish, so the lists lie in no fixed order.
+    """
+
+    start: Ints
+    stop: Ints
+    neighbor: Ints
+    distance: Floats
+    own: Ints  # the location that the query coincides with, or -1
+    claimed: Ints  # one counter: the room asked for so far, which may exceed what there is
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. The float arrays hold vectors, with a lane for each query."""
+
+    tile: Floats
+    best: Floats  # the k + 1 least powers, in order; the last one reveals a tie
+    best_location: Floats
+    own: Floats
+    hits: Floats
+    pending_gap: Floats
+    pending_node: Ints
+    seen: Ints  # every location that was within reach of some query when it was met
+    seen_lanes: Ints
+    cursor: Ints
+
+
+def new_scratch(tree: Tree, k: int) -> Scratch:
+    count, width = tree.points.shape
+    return Scratch(
+        aligned(width),
+        aligned(k + 1),
+        aligned(k + 1),
+        aligned(1),
+        aligned(LANES + 4),
+        aligned(tree.depth),
+        np.empty(tree.depth, np.int32),
+        np.empty(count + 4, np.int32),
+        np.empty(count + 4, np.int32),
+        np.empty(LANES, np.int64),
+    )
+
+
+@inline
+def begin_group(scratch: Scratch, queries: Floats, first: int, last: int, k: int) -> Lanes:
+    """Load a group of queries. Return their reach: unlimited, or negative in a spare lane."""
+    for lane in range(LANES):
+        set_lane(scratch.tile, lane, queries, min(first + lane, last - 1))
+    for place in range(k + 1):
+        store(scratch.best, place * LANES, splat(np.inf))
+    store(scratch.own, 0, splat(-1.0))
+    return select(lane_numbers() < splat(last - first), splat(np.inf), splat(-1.0))
+
+
+@inline
+def offer(scratch: Scratch, powers: Lanes, location: int, k: int) -> None:
+    """Insert a location into every lane's sorted list, without a branch."""
+    locations = splat(location)
+    coincides = powers == splat(0.0)
+    store(scratch.own, 0, select(coincides, locations, load(scratch.own, 0)))
+    powers = select(coincides, splat(np.inf), powers)
+    moved, moved_location = powers, locations
+    for place in range(k + 1):
+        held = load(scratch.best, place * LANES)
+        held_location = load(scratch.best_location, place * LANES)
+        shifts = powers < held
+        store(scratch.best, place * LANES, lesser(moved, held))
+        store(scratch.best_location, place * LANES, select(shifts, moved_location, held_location))
+        moved = greater(held, powers)
+        moved_location = select(shifts, held_location, locations)
+
+
+@inline
+def narrowed(scratch: Scratch, reach: Lanes, k: int) -> Lanes:
+    return lesser(load(scratch.best, (k - 1) * LANES) * splat(TIE_MARGIN), reach)
+
+
+@inline
+def _note(
+    scratch: Scratch, powers: Lanes, reach: Lanes, location: int, last: int, seen: int, hits: int
+) -> int:
+    store(scratch.hits, hits * LANES, powers)
+    put(scratch.seen, seen + hits, location)
+    return hits + int((bits(powers <= reach) != 0) & (location < last))
+
+
+@inline
+def _walk(tree: Tree, scratch: Scratch, reach: Lanes, k: int, squared: bool) -> tuple[int, int]:
+    """Offer every location within reach. Return how many there were, and the nodes visited."""
+    node = top = seen = visited = 0
+    while True:
+        visited += 1
+        left = at(tree.nodes, node * NODE_FIELDS + CHILD)
+        if left:
+            near, far = sibling_gaps(scratch.tile, tree.boxes, left, squared)
+            # The lanes that still have business here vote on which child comes first.
+            voters = bits(lesser(near, far) <= reach)
+            if voters:
+                swap = bit_count(voters & bits(far < near)) > bit_count(voters & bits(near < far))
+                node = left + swap
+                store(scratch.pending_gap, top * LANES, near if swap else far)
+                put(scratch.pending_node, top, left + 1 - swap)
+                top += bits((near if swap else far) <= reach) != 0
+                continue
+        else:
+            last = at(tree.nodes, node * NODE_FIELDS + LAST)
+            hits = 0
+            for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
+                a, b, c, d = four_point_powers(scratch.tile, tree.points, first, last, squared)
+                hits = _note(scratch, a, reach, first, last, seen, hits)
+                hits = _note(scratch, b, reach, first + 1, last, seen, hits)
+                hits = _note(scratch, c, reach, first + 2, last, seen, hits)
+                hits = _note(scratch, d, reach, first + 3, last, seen, hits)
+            for hit in range(hits):
+                offer(scratch, load(scratch.hits, hit * LANES), at(scratch.seen, seen + hit), k)
+            seen += hits
+            reach = narrowed(scratch, reach, k)
+        while True:
+            if top == 0:
+                return seen, visited
+            top -= 1
+            if bits(load(scratch.pending_gap, top * LANES) <= reach):
+                break
+        node = at(scratch.pending_node, top)
+
+
+@inline
+def _sort_run(values: Ints, first: int, last: int) -> None:
+    """Shell sort: most runs are two or three long, but a far stray can tie with every row."""
+    gap = last - first
+    while gap > 1:
+        gap = gap // 3 if gap > 12 else 1
+        gap |= 1
+        for place in range(first + gap, last):
+            value = at(values, place)
+            while place - gap >= first and at(values, place - gap) > value:
+                put(values, place, at(values, place - gap))
+                place -= gap
+            put(values, place, value)
+
+
+@inline
+def finish_group(
+    points: Floats,
+    scratch: Scratch,
+    edges: Edges,
+    first: int,
+    last: int,
+    seen: int,
+    k: int,
+    squared: bool,
+) -> None:
+    """Write the group's lists. Ties at the edge are gathered again from the locations seen."""
+    live = lane_numbers() < splat(last - first)
+    best, one, zero = scratch.best, splat(1.0), splat(0.0)
+    reach = narrowed(scratch, splat(np.inf), k)
+    previous, repeats = zero, 0
+    for place in range(k + 1):
+        distances = to_distances(load(best, place * LANES), squared)
+        store(best, place * LANES, distances)
+        repeats |= bits(distances == previous)
+        previous = distances
+    radius = load(best, (k - 1) * LANES)
+    tied = live & (previous == radius) & (radius < splat(np.inf))
+    bound = select(tied, radius, splat(np.inf))
+    listed = zero
+    for place in range(k):
+        listed = listed + select(load(best, place * LANES) < bound, one, zero)
+
+    total, ties = listed, 0
+    if bits(tied):
+        for index in range(seen):
+            location = at(scratch.seen, index)
+            powers = point_powers(scratch.tile, points, location, squared)
+            if bits(tied & (powers <= reach) & (reach <= powers * splat(TIE_MARGIN**2))):
+                on_edge = tied & (to_distances(powers, squared) == radius)
+                total = total + select(on_edge, one, zero)
+                put(scratch.seen, ties, location)
+                put(scratch.seen_lanes, ties, bits(on_edge))
+                ties += 1
+    store(scratch.hits, 0, listed)
+    store(scratch.hits, LANES, total)
+
+    needed = 0
+    for lane in range(last - first):
+        needed += int(at(scratch.hits, LANES + lane))
+    edge = edges.start[first]
+    if edge < 0:
+        edge = fetch_add(edges.claimed, 0, needed)
+    if edge + needed > len(edges.neighbor):
+        edges.start[first], edges.stop[first] = edge, -1
+        return
+    for lane in range(last - first):
+        count = int(at(scratch.hits, lane))
+        for place in range(count):
+            put(edges.distance, edge + place, at(best, place * LANES + lane))
+            put(edges.neighbor, edge + place, int(at(scratch.best_location, place * LANES + lane)))
+        put(scratch.cursor, lane, edge + count)
+        put(edges.own, first + lane, int(at(scratch.own, lane)))
+        put(edges.start, first + lane, edge)
+        edge += int(at(scratch.hits, LANES + lane))
+        put(edges.stop, first + lane, edge)
+    for tie in range(ties):
+        lanes = np.int64(at(scratch.seen_lanes, tie))
+        while lanes:
+            lane = lowest_bit(lanes)
+            lanes &= lanes - 1
+            edge = at(scratch.cursor, lane)
+            put(edges.neighbor, edge, at(scratch.seen, tie))
+            put(edges.distance, edge, at(best, (k - 1) * LANES + lane))
+            put(scratch.cursor, lane, edge + 1)
+
+    # Equal distances go by location, so that sums over a list never depend on the walk.
+    repeats &= bits(live)
+    while repeats:
+        query = first + lowest_bit(repeats)
+        repeats &= repeats - 1
+        run, stop = at(edges.start, query), at(edges.stop, query)
+        for edge in range(run + 1, stop + 1):
+            if edge == stop or at(edges.distance, edge) != at(edges.distance, run):
+                _sort_run(edges.neighbor, run, edge)
+                run = edge
+
+
+@kernel
+def search_tree(
+    tree: Tree,
+    queries: Floats,
+    group_starts: Ints,
+    k: int,
+    squared: bool,
+    scratch: Scratch,
+    edges: Edges,
+) -> int:
+    """Search for each group of queries that has no lists yet. Return the nodes visited."""
+    work = 0
+    for group in range(len(group_starts) - 1):
+        first, last = group_starts[group], group_starts[group + 1]
+        if edges.stop[first] < 0:
+            reach = begin_group(scratch, queries, first, last, k)
+            seen, visited = _walk(tree, scratch, reach, k, squared)
+            finish_group(tree.points, scratch, edges, first, last, seen, k, squared)
+            work += visited
+    return work

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notices, progress, threads and compilation."""

@@ -1,0 +1,42 @@
+"""Errors and notices meant for the user."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message names the cause in one line."""
+
+
+class Notice(UserWarning):
+    """Something was adjusted or left out, and the work went on."""
+
+
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+def notify(message: str) -> None:
+    """Hand a notice to whoever collects them, or else raise it as a warning."""
+    notices = _collected.get()
+    if notices is None:
+        warnings.warn(message, Notice, stacklevel=2)
+    elif message not in notices:
+        notices.append(message)
+
+
+@contextmanager
+def collect_notices() -> Iterator[list[str]]:
+    """Gather this thread's notices in a list."""
+    notices: list[str] = []
+    token = _collected.set(notices)
+    try:
+        yield notices
+    finally:
+        _collected.reset(token)
+
+
+def counted(count: int, noun: str) -> str:
+    """Write "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

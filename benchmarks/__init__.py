@@ -1,0 +1,1 @@
+"""Speed and accuracy beside other libraries. See docs/benchmarks.md."""

@@ -1,0 +1,34 @@
+"""Each contender's whole job, from a matrix to scores, with k = 10."""
+
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import THREADS
+
+
+def ours(estimator: str, rows: np.ndarray, jobs: int = THREADS, **parameters: Any) -> Any:
+    import oddrows
+
+    return getattr(oddrows, estimator)(n_outliers=100, n_jobs=jobs, **parameters).fit(rows)
+
+
+def sklearn_lof(rows: np.ndarray) -> Any:
+    import warnings
+
+    from sklearn.neighbors import LocalOutlierFactor
+
+    warnings.filterwarnings("ignore", "Duplicate values")
+    return LocalOutlierFactor(n_neighbors=10, n_jobs=THREADS).fit(rows)
+
+
+def pykdtree_search(rows: np.ndarray) -> Any:
+    from pykdtree.kdtree import KDTree
+
+    return KDTree(rows).query(rows, k=11)
+
+
+def scipy_search(rows: np.ndarray) -> Any:
+    from scipy.spatial import KDTree
+
+    return KDTree(rows).query(rows, k=11, workers=THREADS)

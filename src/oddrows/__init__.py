@@ -1,0 +1,29 @@
+"""Find the odd rows in a table, exactly and fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oddrows.runtime.messages import InputError as InputError
+from oddrows.runtime.messages import Notice as Notice
+
+if TYPE_CHECKING:
+    from oddrows.estimators import *  # noqa: F403
+    from oddrows.pipeline import *  # noqa: F403
+
+# Loaded on first use: scikit-learn alone takes over a second to import.
+_NAMES_BY_MODULE = {
+    "oddrows.pipeline": ["Result", "detect"],
+    "oddrows.estimators": ["CellRDOS", "RDOS"],
+}
+
+if not TYPE_CHECKING:
+    __all__ = ["InputError", "Notice", *sum(_NAMES_BY_MODULE.values(), [])]  # noqa: RUF017
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'oddrows' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

@@ -1,0 +1,3 @@
+from oddrows.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The `oddrows` command. It imports the engine only once there is work, so `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from oddrows.cli.detect import detect
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(detect)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"oddrows {version('oddrows')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the odd rows in a table, and get a clean file back."""
+
+
+def main() -> None:
+    app(prog_name="oddrows")

@@ -1,0 +1,121 @@
+"""The one fit template, and scikit-learn's contract for outlier detectors."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from oddrows.methods.base import Fit, Method
+from oddrows.methods.cutoff import Cutoff
+from oddrows.methods.registry import make_method, parameter_names
+from oddrows.neighbors.space import MIN_ROWS, Space
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.threads import using_jobs
+
+
+def _scores_new_rows(detector: "Detector") -> bool:
+    if not detector.novelty:
+        raise AttributeError("new rows need novelty=True; for the fitted rows use fit_predict")
+    return True
+
+
+def _labels_fitted_rows(detector: "Detector") -> bool:
+    if detector.novelty:
+        raise AttributeError("fit_predict needs novelty=False; or read is_outlier_ after fit")
+    return True
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store the constructor's arguments untouched, as scikit-learn requires."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+
+class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
+    """Fitting sets `outlier_scores_` (higher is odder), `is_outlier_`, `threshold_`, `offset_`."""
+
+    _method_name: ClassVar[str]
+
+    contamination: float | str
+    n_outliers: int | None
+    novelty: bool
+    n_jobs: int | None
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Score the rows of X. `y` is ignored."""
+        with using_jobs(self.n_jobs):
+            return self._fit_space(self._space(self._fitted_rows(X)))
+
+    @available_if(_labels_fitted_rows)  # type: ignore[untyped-decorator]
+    def fit_predict(self, X: ArrayLike, y: None = None) -> Ints:
+        """Fit, and label each row -1 for an outlier or 1 otherwise."""
+        return np.where(self.fit(X).is_outlier_, -1, 1)
+
+    @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """The negated score of each new row: lower is odder."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, **self._input_rules())
+        with using_jobs(self.n_jobs):
+            return -self._model.score_new(rows)
+
+    @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """`score_samples` less `offset_`: negative for outliers."""
+        return self.score_samples(X) - self.offset_  # type: ignore[no-any-return]
+
+    @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    def predict(self, X: ArrayLike) -> Ints:
+        """Label each new row -1 for an outlier or 1 otherwise."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _input_rules(self) -> dict[str, Any]:
+        return {"dtype": np.float64, "order": "C"}
+
+    def _fitted_rows(self, X: ArrayLike) -> Floats:
+        return validate_data(self, X, ensure_min_samples=MIN_ROWS, **self._input_rules())  # type: ignore[no-any-return]
+
+    def _space(self, rows: Floats) -> Space:
+        return Space(rows)
+
+    def _method(self) -> Method:
+        names = parameter_names(self._method_name)
+        return make_method(self._method_name, {name: getattr(self, name) for name in names})
+
+    def _fit_space(self, space: Space) -> Self:
+        method = self._method()
+        share: Any = None if self.contamination == "auto" else self.contamination
+        cutoff = Cutoff(method.tail_fence, self.n_outliers, share)
+        fit = method.fit(space, cutoff)
+        self._model = fit.model
+        self.outlier_scores_ = fit.scores
+        self.is_outlier_, self.threshold_ = cutoff.apply(fit.scores, fit.typical_scores)
+        self.offset_ = -self.threshold_
+        self._publish(fit)
+        return self
+
+    def _publish(self, fit: Fit) -> None:
+        """Set the fitted attributes that are particular to a method."""
+
+
+class NeighborDetector(Detector):
+    """A detector over the neighbour graph."""
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        contamination: float | str = "auto",
+        n_outliers: int | None = None,
+        novelty: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _publish(self, fit: Fit) -> None:
+        self.n_neighbors_ = fit.details["k"]
+        self.n_samples_fit_ = len(fit.scores)

@@ -1,0 +1,68 @@
+"""Estimators that rest on reverse ranks."""
+
+from sklearn.utils.validation import check_is_fitted
+
+from oddrows.estimators.base import NeighborDetector
+from oddrows.methods.base import Fit
+from oddrows.methods.rdos import RdosModel
+from oddrows.runtime.threads import using_jobs
+
+
+class RDOS(NeighborDetector):
+    """Exact rank-difference outlier scores.
+
+    `depth="optimal"` scores over the depths 2 to `optimal_k_`, and not 2 to `n_neighbors`.
+    """
+
+    _method_name = "rdos"
+    _model: RdosModel
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        depth: str = "full",
+        contamination: float | str = "auto",
+        n_outliers: int | None = None,
+        novelty: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    @property
+    def optimal_k_(self) -> int:
+        """The optimal depth. It is worked out when first read, as it costs more than the fit."""
+        check_is_fitted(self)
+        with using_jobs(self.n_jobs):
+            return self._model.optimal_depth
+
+
+class CellRDOS(RDOS):
+    """RDOS over `min_cells` to `max_cells` grid cells, then exactly for the rows near the top.
+
+    The paper's own form is `representative="corner", refine=False`. Fitting also sets
+    `n_intervals_` and `n_cells_`, which are None where the table needs no grid.
+    """
+
+    _method_name = "cell-rdos"
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        depth: str = "full",
+        min_cells: int = 29_000,
+        max_cells: int = 30_000,
+        representative: str = "centroid",
+        refine: bool = True,
+        contamination: float | str = "auto",
+        n_outliers: int | None = None,
+        novelty: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _publish(self, fit: Fit) -> None:
+        super()._publish(fit)
+        self.n_intervals_ = fit.details.get("intervals")
+        self.n_cells_ = fit.details.get("cells")

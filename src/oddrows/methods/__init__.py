@@ -1,0 +1,1 @@
+"""One file a method: neighbours in, scores out. Higher is odder."""

@@ -1,0 +1,118 @@
+"""What a method is, and the steps that all graph methods share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, ClassVar, Protocol
+
+from oddrows.methods.cutoff import Cutoff
+from oddrows.methods.fences import far_fence, tail_fence
+from oddrows.neighbors.graph import Graph, graph_of_new_rows
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.space import Space
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.messages import InputError, notify
+
+Learned = dict[str, Any]
+
+
+class Model(Protocol):
+    """What a method keeps of the fitted rows."""
+
+    def score_new(self, rows: Floats) -> Floats:
+        """Score each new row on its own against the fitted ones."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A method's scores for the rows that it was fitted on, in their order."""
+
+    scores: Floats
+    model: Model
+    #: Stands in for `scores` when a fence is set, if only some of those are exact.
+    sample_scores: Floats | None = None
+    #: Facts about the run, fit for JSON.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def typical_scores(self) -> Floats:
+        return self.scores if self.sample_scores is None else self.sample_scores
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A method with its parameters, which are the fields of the dataclass."""
+
+    @abstractmethod
+    def fit(self, space: Space, cutoff: Cutoff) -> Fit:
+        """Score every row. Only a method that is exact for the top rows alone needs `cutoff`."""
+
+    def far_fence(self, scores: Floats) -> float:
+        """The automatic threshold of `detect`."""
+        return far_fence(scores)
+
+    def tail_fence(self, scores: Floats) -> float:
+        """The automatic threshold of the estimators."""
+        return tail_fence(scores)
+
+
+@dataclass(frozen=True)
+class GraphMethod(Method):
+    """A method that is a few passes over the neighbour graph."""
+
+    least_k: ClassVar[int] = 1
+
+    n_neighbors: int = 10
+
+    def __post_init__(self) -> None:
+        require_whole("k (n_neighbors)", self.n_neighbors, self.least_k)
+
+    def fit(self, space: Space, cutoff: Cutoff) -> Fit:
+        k = self.usable_k(space.index)
+        graph = space.graph(k)
+        learned = self.learn(graph, k)
+        scores = self.score(graph, k, learned)[graph.of_row]
+        return Fit(scores, self.model(space.index, k, learned), details={"k": k})
+
+    def model(self, index: Index, k: int, learned: Learned) -> Model:
+        return GraphModel(self, index, k, learned)
+
+    def learn(self, graph: Graph, k: int) -> Learned:
+        """What scoring needs to know of the fitted rows, read from their whole graph."""
+        return {}
+
+    @abstractmethod
+    def score(self, graph: Graph, k: int, learned: Learned) -> Floats:
+        """One score for each query of a graph that reaches at least k."""
+
+    def usable_k(self, index: Index) -> int:
+        return self._lowered(index.row_count - 1, "rows")
+
+    def _lowered(self, others: int, what: str) -> int:
+        """With k near n, every neighbourhood is the whole table and the true outlier ranks last."""
+        k = min(int(self.n_neighbors), max(others // 2, self.least_k))
+        if k < self.n_neighbors:
+            notify(f"k is lowered from {self.n_neighbors} to {k}, half of the other {what}")
+        return k
+
+
+@dataclass(frozen=True)
+class GraphModel:
+    method: GraphMethod
+    index: Index
+    k: int
+    learned: Learned
+
+    def score_new(self, rows: Floats) -> Floats:
+        graph = graph_of_new_rows(self.index, rows, self.k)
+        return self.method.score(graph, self.k, self.learned)[graph.of_row]
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def require_choice(name: str, value: object, *choices: object) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")

@@ -1,0 +1,67 @@
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from oddrows import RDOS
+from oddrows.runtime.threads import run_blocks, using_jobs
+from tests.generate import clusters
+
+
+def scores(seed):
+    return RDOS(n_jobs=2).fit(clusters(20_000, 3, seed)).outlier_scores_.tolist()
+
+
+def test_calling_threads_do_not_disturb_each_other():
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(scores, range(4))) == [scores(seed) for seed in range(4)]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_work():
+    expected = scores(0)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(scores, [0]).get(120) == expected
+
+
+def test_ctrl_c_returns_at_once_and_starts_no_more_blocks():
+    started, finished, release = [], threading.Event(), threading.Event()
+
+    def work(first, last):
+        started.append(first)
+        signal.raise_signal(signal.SIGINT)
+        release.wait(60)
+        finished.set()
+
+    with using_jobs(1), pytest.raises(KeyboardInterrupt):
+        run_blocks(work, 100, 1)
+    assert not finished.is_set()
+    release.set()
+    assert finished.wait(60)
+    time.sleep(0.1)
+    assert len(started) == 1
+
+
+def test_a_failure_in_a_worker_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        run_blocks(lambda first, last: 1 / (first - 7), 10, 1)
+
+
+def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path):
+    helper = "from oddrows.runtime.jit import inline\n@inline\ndef answer(): return {}\n"
+    (tmp_path / "user.py").write_text(
+        "from oddrows.runtime.jit import kernel\nfrom helper import answer\n"
+        "@kernel\ndef ask(): return answer()\nprint(ask(), len(ask.stats.cache_hits))\n"
+    )
+    outputs = []
+    for value in (1, 1, 22):
+        (tmp_path / "helper.py").write_text(helper.format(value))
+        command = [sys.executable, "user.py"]
+        outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
+    assert outputs == ["1 0", "1 1", "22 0"]

@@ -32,3 +32,17 @@ def scipy_search(rows: np.ndarray) -> Any:
     from scipy.spatial import KDTree
 
     return KDTree(rows).query(rows, k=11, workers=THREADS)
+
+
+def pyod_cof(rows: np.ndarray) -> Any:
+    from pyod.models.cof import COF
+
+    return COF(n_neighbors=10).fit(rows)
+
+
+def faiss_flat_search(rows: np.ndarray) -> Any:
+    import faiss
+
+    index, singles = faiss.IndexFlatL2(rows.shape[1]), rows.astype(np.float32)
+    index.add(singles)
+    return index.search(singles, 11)

@@ -12,11 +12,15 @@ WORK = {
     "scikit-learn LOF": contenders.sklearn_lof,
     "pykdtree search": contenders.pykdtree_search,
     "SciPy search": contenders.scipy_search,
+    "LOF": partial(contenders.ours, "LOF"),
+    "kNN": partial(contenders.ours, "KNN"),
     "RDOS": partial(contenders.ours, "RDOS"),
     "Cell-RDOS": partial(contenders.ours, "CellRDOS"),
 }
 # Our work, and the peers whose best time it is set against.
 RATIOS = {
+    "LOF": ["scikit-learn LOF"],
+    "kNN": ["pykdtree search", "SciPy search"],
     "RDOS": ["scikit-learn LOF"],
     "Cell-RDOS": ["scikit-learn LOF"],
 }

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from oddrows.cli import app
+from oddrows.neighbors.index import Index
 
 settings.register_profile(
     "seeded",
@@ -25,6 +26,14 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(params=["tree", "products"], scope="module")
+def search_path(request):
+    """Force each of the engine's two paths in turn."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Index, "_products_pay", lambda index: request.param == "products")
+        yield request.param
 
 
 @pytest.fixture

@@ -13,7 +13,21 @@ if TYPE_CHECKING:
 # Loaded on first use: scikit-learn alone takes over a second to import.
 _NAMES_BY_MODULE = {
     "oddrows.pipeline": ["Result", "detect"],
-    "oddrows.estimators": ["CellRDOS", "RDOS"],
+    "oddrows.estimators": [
+        "COF",
+        "INFLO",
+        "KNN",
+        "LDOF",
+        "LOF",
+        "ODMR",
+        "ODMRD",
+        "RBDA",
+        "RDOS",
+        "CellRDOS",
+        "LoOP",
+        "MultiSampling",
+        "fit_together",
+    ],
 }
 
 if not TYPE_CHECKING:

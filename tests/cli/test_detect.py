@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oddrows.methods.registry import METHODS
 from tests.generate import assert_close
 from tests.reference import ranks
 
@@ -119,3 +120,15 @@ def imports_of(*arguments):
 def test_heavy_libraries_stay_off_paths_that_do_not_need_them(table):
     assert not imports_of("--help") & {"numba", "pyarrow", "numpy"}
     assert imports_of("detect", table) & {"numba", "sklearn"} == {"numba"}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_finds_the_far_row(run, table, method):
+    assert flagged_rows(run("detect", table, "--method", method, "--top", 1, "--json")) == [42]
+
+
+def test_haversine_scores_are_kilometres(run):
+    Path("gps.csv").write_text("lon,lat\n" + "".join(f"7,{lat}\n" for lat in range(50, 60)))
+    metric = ["--metric", "haversine", "--columns", "lat,lon"]
+    run("detect", "gps.csv", "--method", "knn", "-k", 1, *metric, "--scores", "s.csv")
+    np.testing.assert_allclose(pd.read_csv("s.csv").score, 111.195, atol=1e-3)

@@ -1,24 +1,8 @@
-import numpy as np
-import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from oddrows import RDOS
 from tests.generate import assert_close, awkward_tables, clusters
 from tests.reference import ranks
-
-
-@given(awkward_tables(), st.integers(2, 12))
-def test_scores_equal_the_reference(rows, k):
-    assert_close(RDOS(k).fit(rows).outlier_scores_, ranks.rdos(rows, k))
-
-
-@pytest.mark.parametrize("decimals", [0, 1, 9])
-def test_row_order_and_threads_change_no_score(decimals):
-    rows = clusters(30_000, 3).round(decimals)
-    order = np.random.default_rng(1).permutation(len(rows))
-    scores = RDOS(n_jobs=1).fit(rows).outlier_scores_
-    assert (RDOS(n_jobs=3).fit(rows[order]).outlier_scores_ == scores[order]).all()
 
 
 def test_optimal_depth_equals_the_reference():

@@ -25,7 +25,7 @@ def test_locations_are_the_distinct_rows(rows):
 
 
 @given(awkward_tables(most_rows=400), st.integers(1, 25))
-def test_lists_hold_the_k_nearest_locations_and_all_ties(rows, k):
+def test_lists_hold_the_k_nearest_locations_and_all_ties(search_path, rows, k):
     index = Index(rows)
     graph = whole_graph(index, k)
     for query, to_all in enumerate(distances(index.points, index.points)):
@@ -35,7 +35,7 @@ def test_lists_hold_the_k_nearest_locations_and_all_ties(rows, k):
         assert (graph.lists.distance[edges_of(graph, query)] == to_all[expected]).all()
 
 
-def test_a_large_table_agrees_with_scipy():
+def test_a_large_table_agrees_with_scipy(search_path):
     rows = clusters(40_000, 3)
     graph, ranks = reverse_ranks(whole_graph(Index(rows), 10), 10)
     peer = KDTree(rows)
@@ -49,7 +49,7 @@ def test_a_large_table_agrees_with_scipy():
     assert inside.max() > 1000
 
 
-def test_ties_may_outgrow_the_room_set_aside_for_them():
+def test_ties_may_outgrow_the_room_set_aside_for_them(search_path):
     graph = whole_graph(Index(np.eye(150)), 2)
     assert all(len(set(graph.lists.neighbor[edges_of(graph, q)])) == 149 for q in range(150))
 

@@ -1,8 +1,11 @@
 import numpy as np
+from sklearn.metrics.pairwise import haversine_distances
 
 
 def distances(a, b, metric="euclidean"):
     """Terms are added in column order, so that ties round the same way everywhere."""
+    if metric == "haversine":
+        return 6371.0088 * haversine_distances(np.radians(a), np.radians(b))
     total = np.zeros((len(a), len(b)))
     for column in range(a.shape[1]):
         difference = a[:, None, column] - b[None, :, column]

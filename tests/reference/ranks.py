@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from tests.reference.distances import Table
 
@@ -51,3 +52,43 @@ def cell_scores(rows, intervals, k, representative):
     if representative == "centroid":
         cells = np.array([rows[cell_of == cell].mean(axis=0) for cell in range(len(cells))])
     return (rdos(cells, k) / counts)[cell_of], len(cells)
+
+
+def knn(rows, k, new=None, metric="euclidean"):
+    return np.sort(Table(rows, new, metric).to_rows, axis=1)[:, : usable_k(rows, k)].mean(axis=1)
+
+
+def neighborhoods(table, k):
+    return table.to_rows <= np.sort(table.to_rows, axis=1)[:, [usable_k(table.rows, k) - 1]]
+
+
+def rbda(rows, k, new=None, metric="euclidean"):
+    table = Table(rows, new, metric)
+    return [
+        np.mean([rank(table, q, to_rows[q]) for q in np.flatnonzero(near)])
+        for to_rows, near in zip(table.to_rows, neighborhoods(table, k), strict=True)
+    ]
+
+
+def odmr(rows, k, new=None, metric="euclidean", by_distance=False):
+    fitted, table = Table(rows, None, metric), Table(rows, new, metric)
+    near = neighborhoods(fitted, k)
+    radius = np.where(near, fitted.to_rows, 0).max(axis=1)
+    cluster = connected_components(near & near.T)[1]
+    size = np.bincount(cluster)[cluster]
+    weight = np.where(size >= 6, 1 / size, 1)
+    scores = []
+    for to_rows, neighbors in zip(table.to_rows, neighborhoods(table, k), strict=True):
+        own = 0
+        if new is not None:
+            mutual = np.flatnonzero(neighbors & (to_rows <= radius))
+            own = min(((to_rows[q], weight[q]) for q in mutual), default=(0, 1))[1]
+        ranks = np.array(
+            [own + weight[table.between[q] <= to_rows[q]].sum() for q in np.flatnonzero(neighbors)]
+        )
+        scores.append(np.mean(ranks * to_rows[neighbors] if by_distance else ranks))
+    return scores
+
+
+def odmrd(rows, k, new=None, metric="euclidean"):
+    return odmr(rows, k, new, metric, by_distance=True)

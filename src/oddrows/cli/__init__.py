@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from oddrows.cli.detect import detect
+from oddrows.cli.detect import METHOD_LIST, detect
 
 app = typer.Typer(
     add_completion=False,
@@ -13,7 +13,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(detect)
+app.command(epilog=METHOD_LIST)(detect)
 
 
 def _print_version(wanted: bool) -> None:

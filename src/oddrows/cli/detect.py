@@ -11,11 +11,18 @@ from oddrows.cli.display import print_result
 from oddrows.cli.terminal import running
 from oddrows.methods.registry import DEFAULT_METHOD, METHODS
 
+# Click does not rewrap a paragraph that starts with a backspace.
+METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join(
+    f"  {name:<16}{entry.summary}" for name, entry in METHODS.items()
+)
+
 
 def detect(
     file: Annotated[Path, Argument(metavar="FILE", help="CSV (gzipped too) or Parquet.")],
-    method: Annotated[str, Option(metavar="NAME", help=f"{', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    method: Annotated[str, Option(metavar="NAME", help="See the list below.")] = DEFAULT_METHOD,
     k: options.Neighbors = None,
+    metric: options.Metric = None,
+    seed: options.Seed = None,
     param: options.Parameters = None,
     top: options.Top = None,
     contamination: options.Contamination = None,
@@ -41,6 +48,8 @@ def detect(
             file,
             method,
             k=k,
+            metric=metric,
+            seed=seed,
             param=options.parse_parameters(param),
             top=top,
             contamination=contamination,

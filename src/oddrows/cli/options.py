@@ -11,6 +11,11 @@ from oddrows.runtime.messages import InputError
 _COLUMN_LIST = "names or 1-based positions, with commas between"
 
 Neighbors = Annotated[int | None, Option("-k", metavar="N", help="Neighbours. [default: 10]")]
+Metric = Annotated[
+    str | None,
+    Option(metavar="NAME", help="euclidean, manhattan, or haversine (latitude, longitude)."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Seed for random draws. [default: 0]")]
 Parameters = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Any other parameter of the method.")
 ]

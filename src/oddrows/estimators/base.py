@@ -1,10 +1,13 @@
 """The one fit template, and scikit-learn's contract for outlier detectors."""
 
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,6 +17,8 @@ from oddrows.methods.registry import make_method, parameter_names
 from oddrows.neighbors.space import MIN_ROWS, Space
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.threads import using_jobs
+
+Seed = int | np.random.RandomState | None
 
 
 def _scores_new_rows(detector: "Detector") -> bool:
@@ -34,6 +39,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         for name in self._get_param_names():
             setattr(self, name, arguments[name])
 
+    def _parameters(self, names: Sequence[str]) -> dict[str, Any]:
+        """These parameters' values, with any kind of `random_state` turned into a seed."""
+        values = {name: getattr(self, name) for name in names}
+        if not isinstance(seed := values.get("random_state", 0), Integral):
+            values["random_state"] = int(check_random_state(seed).randint(2**31 - 1))
+        return values
+
 
 class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     """Fitting sets `outlier_scores_` (higher is odder), `is_outlier_`, `threshold_`, `offset_`."""
@@ -48,7 +60,7 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Score the rows of X. `y` is ignored."""
         with using_jobs(self.n_jobs):
-            return self._fit_space(self._space(self._fitted_rows(X)))
+            return self._fit_space(Space(self._fitted_rows(X)))
 
     @available_if(_labels_fitted_rows)  # type: ignore[untyped-decorator]
     def fit_predict(self, X: ArrayLike, y: None = None) -> Ints:
@@ -79,12 +91,9 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     def _fitted_rows(self, X: ArrayLike) -> Floats:
         return validate_data(self, X, ensure_min_samples=MIN_ROWS, **self._input_rules())  # type: ignore[no-any-return]
 
-    def _space(self, rows: Floats) -> Space:
-        return Space(rows)
-
     def _method(self) -> Method:
         names = parameter_names(self._method_name)
-        return make_method(self._method_name, {name: getattr(self, name) for name in names})
+        return make_method(self._method_name, self._parameters(names))
 
     def _fit_space(self, space: Space) -> Self:
         method = self._method()
@@ -105,10 +114,13 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
 class NeighborDetector(Detector):
     """A detector over the neighbour graph."""
 
+    n_neighbors: int
+
     def __init__(
         self,
         n_neighbors: int = 10,
         *,
+        metric: str = "euclidean",
         contamination: float | str = "auto",
         n_outliers: int | None = None,
         novelty: bool = False,
@@ -119,3 +131,15 @@ class NeighborDetector(Detector):
     def _publish(self, fit: Fit) -> None:
         self.n_neighbors_ = fit.details["k"]
         self.n_samples_fit_ = len(fit.scores)
+
+
+def fit_together(detectors: Sequence[Detector], X: ArrayLike) -> Sequence[Detector]:
+    """Fit several detectors on X, and return them. Each metric's graph is built once."""
+    space = None
+    # The graph for the largest k holds all the others.
+    for detector in sorted(detectors, key=lambda one: -getattr(one, "n_neighbors", 0)):
+        rows = detector._fitted_rows(X)
+        space = space or Space(rows)
+        with using_jobs(detector.n_jobs):
+            detector._fit_space(space)
+    return detectors

@@ -21,6 +21,7 @@ class RDOS(NeighborDetector):
         self,
         n_neighbors: int = 10,
         *,
+        metric: str = "euclidean",
         depth: str = "full",
         contamination: float | str = "auto",
         n_outliers: int | None = None,
@@ -50,6 +51,7 @@ class CellRDOS(RDOS):
         self,
         n_neighbors: int = 10,
         *,
+        metric: str = "euclidean",
         depth: str = "full",
         min_cells: int = 29_000,
         max_cells: int = 30_000,
@@ -66,3 +68,50 @@ class CellRDOS(RDOS):
         super()._publish(fit)
         self.n_intervals_ = fit.details.get("intervals")
         self.n_cells_ = fit.details.get("cells")
+
+
+class RBDA(NeighborDetector):
+    """The mean rank of a row in its neighbours' eyes.
+
+    With `cutoff="paper"` the automatic threshold is 2.5 standard deviations above the mean score.
+    """
+
+    _method_name = "rbda"
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        metric: str = "euclidean",
+        cutoff: str = "auto",
+        contamination: float | str = "auto",
+        n_outliers: int | None = None,
+        novelty: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class ODMR(NeighborDetector):
+    """RBDA in which each cluster of at least `min_cluster_size` rows counts as one row."""
+
+    _method_name = "odmr"
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        *,
+        metric: str = "euclidean",
+        min_cluster_size: int = 6,
+        contamination: float | str = "auto",
+        n_outliers: int | None = None,
+        novelty: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class ODMRD(ODMR):
+    """ODMR with each rank multiplied by its distance."""
+
+    _method_name = "odmrd"

@@ -9,6 +9,7 @@ from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.fences import far_fence, tail_fence
 from oddrows.neighbors.graph import Graph, graph_of_new_rows
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.metrics import METRICS
 from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError, notify
@@ -63,16 +64,18 @@ class GraphMethod(Method):
     least_k: ClassVar[int] = 1
 
     n_neighbors: int = 10
+    metric: str = "euclidean"
 
     def __post_init__(self) -> None:
         require_whole("k (n_neighbors)", self.n_neighbors, self.least_k)
+        require_choice("metric", self.metric, *METRICS)
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
-        k = self.usable_k(space.index)
-        graph = space.graph(k)
+        k = self.usable_k(space.index(self.metric))
+        graph = space.graph(self.metric, min(self.n_neighbors, len(space.rows) // 2))
         learned = self.learn(graph, k)
         scores = self.score(graph, k, learned)[graph.of_row]
-        return Fit(scores, self.model(space.index, k, learned), details={"k": k})
+        return Fit(scores, self.model(graph.index, k, learned), details={"k": k})
 
     def model(self, index: Index, k: int, learned: Learned) -> Model:
         return GraphModel(self, index, k, learned)

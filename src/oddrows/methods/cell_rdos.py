@@ -40,7 +40,7 @@ class CellRdos(Rdos):
             )
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
-        index = space.index
+        index = space.index(self.metric)
         if len(index.points) <= self.max_cells:
             return super().fit(space, cutoff)
         k = self.usable_k(index)
@@ -50,7 +50,7 @@ class CellRdos(Rdos):
             return super().fit(space, cutoff)
 
         points = cells.corners(index) if self.representative == "corner" else cells.centroids(index)
-        cell_index = Index(points)
+        cell_index = Index(points, self.metric)
         cell_graph = whole_graph(cell_index, k)
         learned = self.learn(cell_graph, k)
         cell_scores = rdos_scores(cell_graph, learned["depth"])[cell_graph.of_row]

@@ -43,14 +43,21 @@ class Balls(NamedTuple):
     weight: Floats  # until ball b is weighed, the number of the next one, or -1
 
 
-class Scratch(NamedTuple):
-    """One thread's working memory, with a vector for each ring."""
+class Rings(NamedTuple):
+    """The balls being weighed, with a vector for each ring."""
 
     tile: Floats
-    limit: Floats
-    open_limit: Floats  # within one leaf: the limit, or 0 where the leaf is already counted
+    limit: Floats  # the least power that is outside; 0 in a spare slot
     total: Floats
     ball: Ints
+    centre: Ints
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    rings: Rings
+    open_limit: Floats  # within one node: the limit, or 0 where the node is already counted
     hits: Floats
     hit_weight: Floats
     pending_gap: Floats
@@ -59,12 +66,10 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(tree: Tree) -> Scratch:
+    slots, centres = np.empty(RINGS * LANES, np.int64), np.empty(LANES, np.int64)
     return Scratch(
-        aligned(tree.points.shape[1]),
+        Rings(aligned(tree.points.shape[1]), aligned(RINGS), aligned(RINGS), slots, centres),
         aligned(RINGS),
-        aligned(RINGS),
-        aligned(RINGS),
-        np.empty(RINGS * LANES, np.int64),
         aligned(LANES + 4),
         np.empty(LANES + 4),
         aligned(tree.depth + 1),
@@ -75,44 +80,54 @@ def new_scratch(tree: Tree) -> Scratch:
 
 @inline
 def take_balls(
-    points: Floats, balls: Balls, scratch: Scratch, centre: int, last: int, squared: bool
+    points: Floats, balls: Balls, rings: Rings, centre: int, last: int, squared: bool
 ) -> tuple[int, int]:
     """Fill the lanes from `centre` on. Return the next centre and the rings in use."""
     for slot in range(RINGS * LANES):
-        put(scratch.limit, slot, 0.0)
-        put(scratch.ball, slot, -1)
-    lane = rings = 0
+        put(rings.limit, slot, 0.0)
+        put(rings.ball, slot, -1)
+    lane = used = 0
     while lane < LANES and centre < last:
         ball = at(balls.head, centre)
         if ball < 0:
             centre += 1
             continue
-        set_lane(scratch.tile, lane, points, centre)
+        set_lane(rings.tile, lane, points, centre)
+        put(rings.centre, lane, centre)
         ring = 0
         while ball >= 0 and ring < RINGS:
             radius = at(balls.radius, ball)
             # Dividing by the float just under 1 gives the next float up.
-            put(scratch.limit, ring * LANES + lane, radius / (1.0 - balls.closed * 2.0**-53))
-            put(scratch.ball, ring * LANES + lane, ball)
+            put(rings.limit, ring * LANES + lane, radius / (1.0 - balls.closed * 2.0**-53))
+            put(rings.ball, ring * LANES + lane, ball)
             ball = int(at(balls.weight, ball))
             ring += 1
         put(balls.head, centre, ball)
-        rings = max(rings, ring)
+        used = max(used, ring)
         lane += 1
     for spare in range(lane, LANES):
-        set_lane(scratch.tile, spare, points, 0)
-    for ring in range(rings):
-        limit = least_powers(load(scratch.limit, ring * LANES), squared)
-        store(scratch.limit, ring * LANES, limit)
-        store(scratch.total, ring * LANES, splat(0.0))
-    return centre, rings
+        set_lane(rings.tile, spare, points, 0)
+        put(rings.centre, spare, 0)
+    for ring in range(used):
+        limit = least_powers(load(rings.limit, ring * LANES), squared)
+        store(rings.limit, ring * LANES, limit)
+        store(rings.total, ring * LANES, splat(0.0))
+    return centre, used
 
 
 @inline
-def report_weights(balls: Balls, scratch: Scratch, rings: int) -> None:
-    for slot in range(rings * LANES):
-        if at(scratch.ball, slot) >= 0:
-            put(balls.weight, at(scratch.ball, slot), at(scratch.total, slot))
+def report_weights(balls: Balls, rings: Rings, used: int) -> None:
+    for slot in range(used * LANES):
+        if at(rings.ball, slot) >= 0:
+            put(balls.weight, at(rings.ball, slot), at(rings.total, slot))
+
+
+@inline
+def add_inside(totals: Floats, limits: Floats, used: int, powers: Lanes, weight: float) -> None:
+    for ring in range(used):
+        total = load(totals, ring * LANES)
+        inside = powers < load(limits, ring * LANES)
+        store(totals, ring * LANES, select(inside, total + splat(weight), total))
 
 
 @inline
@@ -132,10 +147,10 @@ def _note(
 
 @inline
 def _walk(
-    tree: Tree, weights: Floats, node_weights: Floats, scratch: Scratch, rings: int, squared: bool
+    tree: Tree, weights: Floats, node_weights: Floats, scratch: Scratch, used: int, squared: bool
 ) -> None:
     """Children go in a fixed order, so a ball's sum does not depend on its companions."""
-    zero = splat(0.0)
+    rings, zero = scratch.rings, splat(0.0)
     store(scratch.pending_gap, 0, zero)
     store(scratch.pending_reach, 0, splat(np.inf))
     put(scratch.pending_node, 0, 0)
@@ -145,14 +160,14 @@ def _walk(
         node = at(scratch.pending_node, top)
         gap = load(scratch.pending_gap, top * LANES)
         parent_reach = load(scratch.pending_reach, top * LANES)
-        reach = box_reach(scratch.tile, tree.boxes, node, squared)
+        reach = box_reach(rings.tile, tree.boxes, node, squared)
         weight = splat(at(node_weights, node))
         widest = zero
-        for ring in range(rings):
-            limit = load(scratch.limit, ring * LANES)
+        for ring in range(used):
+            limit = load(rings.limit, ring * LANES)
             newly_inside = (reach < limit) & (limit <= parent_reach)
-            total = load(scratch.total, ring * LANES)
-            store(scratch.total, ring * LANES, select(newly_inside, total + weight, total))
+            total = load(rings.total, ring * LANES)
+            store(rings.total, ring * LANES, select(newly_inside, total + weight, total))
             limit = select(limit <= reach, limit, zero)
             store(scratch.open_limit, ring * LANES, limit)
             widest = greater(widest, limit)
@@ -160,24 +175,21 @@ def _walk(
             continue
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if left:
-            gaps = sibling_gaps(scratch.tile, tree.boxes, left, squared)
+            gaps = sibling_gaps(rings.tile, tree.boxes, left, squared)
             top = _push(scratch, top, left + 1, gaps[1], reach, widest)
             top = _push(scratch, top, left, gaps[0], reach, widest)
             continue
         last = at(tree.nodes, node * NODE_FIELDS + LAST)
         hits = 0
         for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
-            a, b, c, d = four_point_powers(scratch.tile, tree.points, first, last, squared)
+            a, b, c, d = four_point_powers(rings.tile, tree.points, first, last, squared)
             hits = _note(scratch, a, widest, weights, first, last, hits)
             hits = _note(scratch, b, widest, weights, first + 1, last, hits)
             hits = _note(scratch, c, widest, weights, first + 2, last, hits)
             hits = _note(scratch, d, widest, weights, first + 3, last, hits)
         for hit in range(hits):
-            powers, weight = load(scratch.hits, hit * LANES), splat(at(scratch.hit_weight, hit))
-            for ring in range(rings):
-                total = load(scratch.total, ring * LANES)
-                inside = powers < load(scratch.open_limit, ring * LANES)
-                store(scratch.total, ring * LANES, select(inside, total + weight, total))
+            powers = load(scratch.hits, hit * LANES)
+            add_inside(rings.total, scratch.open_limit, used, powers, at(scratch.hit_weight, hit))
 
 
 @inline
@@ -201,7 +213,7 @@ def weigh_in_tree(
 ) -> None:
     """Weigh all the balls around the locations `centre:last`."""
     while centre < last:
-        centre, rings = take_balls(tree.points, balls, scratch, centre, last, squared)
-        if rings:
-            _walk(tree, weights, node_weights, scratch, rings, squared)
-            report_weights(balls, scratch, rings)
+        centre, used = take_balls(tree.points, balls, scratch.rings, centre, last, squared)
+        if used:
+            _walk(tree, weights, node_weights, scratch, used, squared)
+            report_weights(balls, scratch.rings, used)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.metrics import true_distances
 from oddrows.neighbors.tree import CHILD, FIRST, NODE_FIELDS, Tree, subtree_sums
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
@@ -27,12 +28,13 @@ class LeafBounds:
         leaves = np.flatnonzero(tree.nodes[:, CHILD] == 0)
         self._leaves = leaves[np.argsort(tree.nodes[leaves, FIRST], kind="stable")]
         #: The diagonal of the smallest box that holds the leaf and more than k rows.
-        self.radius = radius[self._leaves]
+        self.radius = true_distances(radius[self._leaves], index.metric)
+        self._searched_radius = radius[self._leaves]
 
     def ranks(self, leaves: Ints) -> Floats:
         """A row that outranks p, seen from p's neighbour, lies within twice the radius of p."""
         tree, squared = self._index.tree, self._index.squared
-        nodes, reach = self._leaves[leaves], 2 * self.radius[leaves]
+        nodes, reach = self._leaves[leaves], 2 * self._searched_radius[leaves]
         out = np.empty(len(leaves))
 
         def work(first: int, last: int) -> None:

@@ -1,17 +1,18 @@
 """The neighbour graph that every method reads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.index import Index
+from oddrows.neighbors.index import Index, even_groups
 from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.metrics import embed, true_distances
 from oddrows.neighbors.tree import build_tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import LANES, at
+from oddrows.runtime.lanes import at
 from oddrows.runtime.threads import run_blocks
 
 _EDGES_PER_BLOCK = 1 << 18
@@ -38,15 +39,16 @@ class Graph:
     of_row: Ints  # the query that stands for each row asked about
     k: int
     lists: Lists
+    searched: Floats  # each edge's length between points, which for haversine is the chord
 
     @property
     def is_whole(self) -> bool:
         """Whether the queries are the index's own locations, all of them."""
         return self.queries is self.index.points
 
-    def each_block(self, work: Callable[[int, int], object], label: str = "Scoring") -> None:
-        """Share out `work(first, last)` over the queries."""
-        run_blocks(work, len(self.queries), _EDGES_PER_BLOCK // self.k, label)
+    def each_block(self, work: Callable[[int, int], object], cost: int = 0) -> None:
+        """Share out `work(first, last)` over the queries. A higher `cost` shortens the blocks."""
+        run_blocks(work, len(self.queries), _EDGES_PER_BLOCK // self.k // (1 + cost), "Scoring")
 
     def per_query(self, compute: Callable[..., None], *arguments: Any) -> Floats:
         """Run `compute(lists, *arguments, out, first, last)` over all queries, and return `out`."""
@@ -56,9 +58,28 @@ class Graph:
 
     def within_rows(self, k: int) -> "Graph":
         """Keep the edges up to each query's k-th nearest other row. Copies count as rows."""
+        return self._cut(k, by_rows=True)
+
+    def within_locations(self, k: int) -> "Graph":
+        """Keep the edges up to each query's k-th nearest other location."""
+        return self if k == self.k else self._cut(k, by_rows=False)
+
+    def radii(self, searched: bool = False) -> Floats:
+        """The length of each query's last edge, or 0 if it has none."""
+        return self.per_query(_last_edge, self.searched if searched else self.lists.distance)
+
+    def mean_over_rows(self, values: Floats) -> Floats:
+        """The mean of one value per location over each query's neighbouring rows and copies."""
+        return self.per_query(_mean_over_rows, values)
+
+    def mean_over_edges(self, values: Floats, of_copies: Floats) -> Floats:
+        """The same mean of one value per edge. A query's copies have the value `of_copies`."""
+        return self.per_query(_mean_over_edges, values, of_copies)
+
+    def _cut(self, k: int, by_rows: bool) -> "Graph":
         stop = np.empty_like(self.lists.stop)
-        self.each_block(lambda first, last: _cut(self.lists, k, stop, first, last))
-        return Graph(self.index, self.queries, self.of_row, k, self.lists._replace(stop=stop))
+        self.each_block(lambda first, last: _cut(self.lists, k, by_rows, stop, first, last))
+        return replace(self, k=k, lists=self.lists._replace(stop=stop))
 
 
 def whole_graph(index: Index, k: int) -> Graph:
@@ -68,13 +89,13 @@ def whole_graph(index: Index, k: int) -> Graph:
 
 def graph_at(index: Index, locations: Ints, k: int) -> Graph:
     """The graph of some fitted locations, given in ascending order."""
-    starts = np.append(np.arange(0, len(locations), LANES), len(locations))
+    starts = even_groups(len(locations))
     return _search(index, index.points[locations], starts, np.arange(len(locations)), k, True)
 
 
 def graph_of_new_rows(index: Index, rows: Floats, k: int) -> Graph:
     """The graph from new rows to the fitted ones. New rows do not see each other."""
-    locations = merge_rows(rows)
+    locations = merge_rows(embed(rows, index.metric))
     starts = build_tree(locations).leaf_starts
     return _search(index, locations.points, starts, locations.of_row, k, fitted=False)
 
@@ -87,19 +108,53 @@ def _search(
         copies = index.weights - 1.0
     else:
         copies = np.where(edges.own < 0, 0.0, index.weights[edges.own] - fitted)
+    distance = true_distances(edges.distance, index.metric)
     lists = Lists(
-        edges.start, edges.stop, edges.neighbor, edges.distance, edges.own, copies, index.weights
+        edges.start, edges.stop, edges.neighbor, distance, edges.own, copies, index.weights
     )
-    return Graph(index, queries, of_row, k, lists)
+    return Graph(index, queries, of_row, k, lists, edges.distance)
 
 
 @kernel
-def _cut(lists: Lists, k: int, stop: Ints, first: int, last: int) -> None:
+def _cut(lists: Lists, k: int, by_rows: bool, stop: Ints, first: int, last: int) -> None:
     for query in range(first, last):
         edge, end = lists.start[query], lists.stop[query]
-        rows, distance = lists.copies[query], 0.0
-        while edge < end and (rows < k or at(lists.distance, edge) == distance):
-            rows += at(lists.weights, at(lists.neighbor, edge))
+        count, distance = lists.copies[query] * by_rows, 0.0
+        while edge < end and (count < k or at(lists.distance, edge) == distance):
+            count += at(lists.weights, at(lists.neighbor, edge)) if by_rows else 1.0
             distance = at(lists.distance, edge)
             edge += 1
         stop[query] = edge
+
+
+@kernel
+def _last_edge(lists: Lists, lengths: Floats, out: Floats, first: int, last: int) -> None:
+    for query in range(first, last):
+        stop = at(lists.stop, query)
+        out[query] = at(lengths, stop - 1) if stop > at(lists.start, query) else 0.0
+
+
+@kernel
+def _mean_over_rows(lists: Lists, values: Floats, out: Floats, first: int, last: int) -> None:
+    for query in range(first, last):
+        rows = lists.copies[query]
+        total = rows * values[lists.own[query]]
+        for edge in range(lists.start[query], lists.stop[query]):
+            other = at(lists.neighbor, edge)
+            rows += at(lists.weights, other)
+            total += at(lists.weights, other) * at(values, other)
+        out[query] = total / rows
+
+
+@kernel
+def _mean_over_edges(
+    lists: Lists, values: Floats, of_copies: Floats, out: Floats, first: int, last: int
+) -> None:
+    for query in range(first, last):
+        rows = lists.copies[query]
+        total = rows * of_copies[query]
+        for edge in range(lists.start[query], lists.stop[query]):
+            weight = at(lists.weights, at(lists.neighbor, edge))
+            rows += weight
+            total += weight * at(values, edge)
+        out[query] = total / rows

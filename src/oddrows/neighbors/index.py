@@ -1,4 +1,7 @@
-"""A table's rows, made ready for search."""
+"""A table's points, made ready for search."""
+
+from contextlib import nullcontext
+from functools import cached_property
 
 import numpy as np
 
@@ -6,24 +9,31 @@ from oddrows.neighbors import balls, nearest
 from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
+from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Products
 from oddrows.neighbors.tree import build_tree, subtree_sums
+from oddrows.neighbors.wide_balls import weigh_by_products
+from oddrows.neighbors.wide_nearest import search_by_products
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.lanes import LANES
 from oddrows.runtime.threads import run_blocks, thread_count
 
 # Room for edges is first guessed at this many times k. Pages that stay untouched cost nothing.
 _ROOM_FOR_TIES = 2
+_FEWEST_FOR_PRODUCTS = 2000, 8  # locations and columns
+_PROBED_LEAVES, _PROBED_K = 12, 10
 
 
 class Index:
     """Answers two questions exactly: who is nearest, and how much lies within a distance."""
 
-    def __init__(self, rows: Floats) -> None:
-        locations = merge_rows(rows)
+    def __init__(self, points: Floats, metric: str = "euclidean") -> None:
+        locations = merge_rows(points)
         self.tree = build_tree(locations)
         self.weights = locations.weights
         self.of_row = locations.of_row
-        self.squared = True
+        self.metric = metric
+        self.squared = metric != "manhattan"
 
     @property
     def points(self) -> Floats:
@@ -33,56 +43,98 @@ class Index:
     def row_count(self) -> int:
         return len(self.of_row)
 
+    @cached_property
+    def products(self) -> Products | None:
+        """The wide-table path, where it is faster than the tree. Both give the same answers."""
+        return Products(self.points) if self.squared and self._products_pay() else None
+
     def nearest(self, queries: Floats, group_starts: Ints, k: int) -> Edges:
         """Each query's k nearest other locations, and ties. A group's queries should lie close."""
         count = len(queries)
         k = min(k, len(self.points))
-        edges = Edges(
-            np.full(count, -1),
-            np.full(count, -1),
-            *_edge_room(_ROOM_FOR_TIES * k * count),
-            np.empty(count, np.int32),
-            np.zeros(1, np.int64),
-        )
+        if self.products:
+            group_starts = even_groups(count)
+        edges = _new_edges(count, _ROOM_FOR_TIES * k * count)
         self._search(queries, group_starts, k, edges)
         if edges.claimed[0] > len(edges.neighbor):
             # The groups that did not fit hold their claims, and are searched again.
-            neighbor, distance = _edge_room(int(edges.claimed[0]))
-            neighbor[: len(edges.neighbor)] = edges.neighbor
-            distance[: len(edges.distance)] = edges.distance
-            edges = edges._replace(neighbor=neighbor, distance=distance)
+            larger = _new_edges(0, int(edges.claimed[0]))
+            larger.neighbor[: len(edges.neighbor)] = edges.neighbor
+            larger.distance[: len(edges.distance)] = edges.distance
+            edges = edges._replace(neighbor=larger.neighbor, distance=larger.distance)
             self._search(queries, group_starts, k, edges)
         used = int(edges.claimed[0])
         return edges._replace(neighbor=edges.neighbor[:used], distance=edges.distance[:used])
 
     def weigh(self, pending: Balls, weights: Floats) -> None:
         """Fill `pending.weight` with the sum of `weights` over the locations in each ball."""
-        node_weights = subtree_sums(self.tree, weights)
+        tree, products = self.tree, self.products
+        node_weights = subtree_sums(tree, weights)
 
         def work(first: int, last: int) -> None:
-            scratch = balls.new_scratch(self.tree)
-            balls.weigh_in_tree(
-                self.tree, weights, node_weights, pending, self.squared, scratch, first, last
-            )
+            if products:
+                weigh_by_products(products, tree.points, weights, pending, first, last)
+            else:
+                scratch = balls.new_scratch(tree)
+                balls.weigh_in_tree(
+                    tree, weights, node_weights, pending, self.squared, scratch, first, last
+                )
 
         count = len(self.points)
-        run_blocks(work, count, LANES * self._groups_per_block(count // LANES), "Counting ranks")
+        groups = 2 * GROUPS_PER_BLOCK if products else self._groups_per_block(count // LANES)
+        with serial_blas() if products else nullcontext():
+            run_blocks(work, count, LANES * groups, "Counting ranks")
 
     def _search(self, queries: Floats, group_starts: Ints, k: int, edges: Edges) -> None:
-        def work(first: int, last: int) -> None:
-            scratch = nearest.new_scratch(self.tree, k)
-            groups = group_starts[first : last + 1]
-            nearest.search_tree(self.tree, queries, groups, k, self.squared, scratch, edges)
+        tree, products = self.tree, self.products
 
-        groups = len(group_starts) - 1
-        run_blocks(work, groups, self._groups_per_block(groups), "Finding neighbours")
+        def work(first: int, last: int) -> None:
+            scratch, groups = nearest.new_scratch(tree, k), group_starts[first : last + 1]
+            if products:
+                search_by_products(products, tree.points, queries, groups, k, scratch, edges)
+            # The tree also takes any group that the products gave up on.
+            nearest.search_tree(tree, queries, groups, k, self.squared, scratch, edges)
+
+        count = len(group_starts) - 1
+        block = GROUPS_PER_BLOCK if products else self._groups_per_block(count)
+        with serial_blas() if products else nullcontext():
+            run_blocks(work, count, block, "Finding neighbours")
 
     def _groups_per_block(self, groups: int) -> int:
-        """Enough blocks to even out the threads, each short even if the tree prunes nothing."""
+        """Enough blocks to even out the threads, each short even if the tree prunes little."""
         width = self.points.shape[1]
         scanned = min(len(self.points), 50 * 2 ** min(width, 30)) * width
         return max(1, min(groups // (8 * thread_count()) + 8, 512, 10**8 // scanned))
 
+    def _products_pay(self) -> bool:
+        """Search for a few leaves in the tree, and set that work against a full product's."""
+        count, width = self.points.shape
+        fewest, narrowest = _FEWEST_FOR_PRODUCTS
+        if count < fewest or not narrowest <= width <= MOST_COLUMNS:
+            return False
+        starts, scratch = self.tree.leaf_starts, nearest.new_scratch(self.tree, _PROBED_K)
+        visits = queries = 0
+        for leaf in (np.arange(_PROBED_LEAVES) + 0.5) * (len(starts) - 1) / _PROBED_LEAVES:
+            points = self.points[starts[int(leaf)] : starts[int(leaf) + 1]]
+            group, edges = even_groups(len(points)), _new_edges(len(points), 0)
+            visits += nearest.search_tree(self.tree, points, group, _PROBED_K, True, scratch, edges)
+            queries += len(points)
+        # Both sides are processor cycles for one query, as measured.
+        by_tree: float = visits / queries * (30 * width + 80)
+        return bool(by_tree > count * (width / 24 + 0.4) + 100 * width)
 
-def _edge_room(size: int) -> tuple[Ints, Floats]:
-    return np.empty(size, np.int32), np.empty(size)
+
+def even_groups(count: int) -> Ints:
+    """The starts of groups that fill their lanes, with `count` at the end."""
+    return np.append(np.arange(0, count, LANES), count)
+
+
+def _new_edges(queries: int, room: int) -> Edges:
+    return Edges(
+        np.full(queries, -1),
+        np.full(queries, -1),
+        np.empty(room, np.int32),
+        np.empty(room),
+        np.empty(queries, np.int32),
+        np.zeros(1, np.int64),
+    )

@@ -20,9 +20,7 @@ def reverse_ranks(graph: Graph, k: int) -> tuple[Graph, Floats]:
 def ball_weights(graph: Graph, k: int, weights: Floats, closed: bool) -> tuple[Graph, Floats]:
     """Cut the graph to k rows, and weigh the ball of radius d(p, q) around q for each edge."""
     near = graph.within_rows(k)
-    balls = Balls(
-        np.full(len(weights), -1), graph.lists.distance, closed, np.empty(len(graph.lists.distance))
-    )
+    balls = Balls(np.full(len(weights), -1), graph.searched, closed, np.empty(len(graph.searched)))
     all_one = bool((weights == 1.0).all())
     near.each_block(
         lambda first, last: _read_or_queue(
@@ -58,12 +56,12 @@ def _read_or_queue(
     """Most balls end inside their centre's own list. The others are queued for the index."""
     for query in range(first, last):
         for edge in range(near.start[query], near.stop[query]):
-            centre, radius = at(near.neighbor, edge), at(near.distance, edge)
+            centre, radius = at(near.neighbor, edge), at(balls.radius, edge)
             if whole:
                 start, stop = at(full.start, centre), at(full.stop, centre)
-                if radius <= at(full.distance, stop - 1):
+                if radius <= at(balls.radius, stop - 1):
                     radius /= 1.0 - balls.closed * 2.0**-53
-                    inside = _count_below(full.distance, start, stop, radius)
+                    inside = _count_below(balls.radius, start, stop, radius)
                     total = 1.0 + inside
                     if not all_one:
                         total = at(weights, centre)

@@ -1,9 +1,8 @@
 """One table's rows, with the index and graph that all methods on it share."""
 
-from functools import cached_property
-
 from oddrows.neighbors.graph import Graph, whole_graph
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.metrics import embed
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError, counted
 
@@ -11,7 +10,7 @@ MIN_ROWS = 5
 
 
 class Space:
-    """Builds the index and the graph on first use."""
+    """Builds each metric's index and graph on first use."""
 
     def __init__(self, rows: Floats) -> None:
         if len(rows) < MIN_ROWS:
@@ -19,14 +18,16 @@ class Space:
                 f"too few rows: {counted(len(rows), 'row')} to score, and {MIN_ROWS} are needed"
             )
         self.rows = rows
-        self._graph: Graph | None = None
+        self._indexes: dict[str, Index] = {}
+        self._graphs: dict[str, Graph] = {}
 
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.rows)
+    def index(self, metric: str) -> Index:
+        if metric not in self._indexes:
+            self._indexes[metric] = Index(embed(self.rows, metric), metric)
+        return self._indexes[metric]
 
-    def graph(self, k: int) -> Graph:
+    def graph(self, metric: str, k: int) -> Graph:
         """The whole graph, for k or more."""
-        if self._graph is None or self._graph.k < k:
-            self._graph = whole_graph(self.index, k)
-        return self._graph
+        if metric not in self._graphs or self._graphs[metric].k < k:
+            self._graphs[metric] = whole_graph(self.index(metric), k)
+        return self._graphs[metric]

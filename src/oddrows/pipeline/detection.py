@@ -28,6 +28,8 @@ def detect(
     method: str = DEFAULT_METHOD,
     *,
     k: int | None = None,
+    metric: str | None = None,
+    seed: int | None = None,
     param: Mapping[str, Any] | None = None,
     top: int | None = None,
     contamination: float | None = None,
@@ -44,7 +46,9 @@ def detect(
 
     The keywords mirror the options of `oddrows detect`. Bad input raises `InputError`.
     """
-    scorer = make_method(method, {**(param or {}), **({} if k is None else {"n_neighbors": k})})
+    scorer = make_method(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
+    if getattr(scorer, "metric", None) == "haversine":
+        scale = "none"  # degrees are not to be scaled
     cutoff = Cutoff(scorer.far_fence, top, contamination, threshold)
     check_scale(scale)
     wanted = {"scores": scores, "outliers": outliers, "clean": clean}

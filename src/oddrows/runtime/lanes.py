@@ -1,4 +1,4 @@
-"""Sixteen float64 values as one value in compiled code.
+"""Sixteen floats as one value in compiled code.
 
 LLVM will not vectorise a tree search by itself, so kernels spell the vectors out, and LLVM lowers
 them to whatever the processor has. Each lane rounds exactly as scalar code does: nothing is fused
@@ -161,6 +161,13 @@ def splat(typing: Any, value: Any) -> Any:
         return builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
 
     return _VECTOR_OF[scalar](scalar), emit
+
+
+@_operation
+def widen(typing: Any, lanes: Any) -> Any:
+    """float32 lanes as float64."""
+    kind = _llvm_type(_DOUBLES)
+    return _DOUBLES(_SINGLES), lambda context, builder, _, values: builder.fpext(values[0], kind)
 
 
 @_operation

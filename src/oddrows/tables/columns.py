@@ -42,7 +42,8 @@ def choose_columns(
     """Say what becomes of each column, and gather the used ones. A blank is NaN."""
     chosen, ignored = (find_columns(table.column_names, names) for names in (columns, ignore))
     uses, values = [], []
-    for position, field in enumerate(table.schema):
+    for position in dict.fromkeys([*chosen, *range(table.num_columns)]):
+        field = table.field(position)
         numeric = any(
             test(field.type)
             for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)

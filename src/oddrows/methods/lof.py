@@ -1,0 +1,39 @@
+"""LOF, the local outlier factor (Breunig, Kriegel, Ng and Sander, 2000)."""
+
+from dataclasses import dataclass
+
+from oddrows.methods.base import Learned
+from oddrows.methods.ratio import RatioMethod
+from oddrows.neighbors.graph import Graph, Lists
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.lanes import at
+
+
+@dataclass(frozen=True)
+class Lof(RatioMethod):
+    """The neighbours' mean reachability density over the row's own."""
+
+    def tail_fence(self, scores: Floats) -> float:
+        return 1.5  # as in scikit-learn
+
+    def _learn(self, graph: Graph) -> Learned:
+        radius = graph.radii()
+        return {"radius": radius, "density": graph.per_query(_density, radius)}
+
+    def _score(self, graph: Graph, learned: Learned) -> Floats:
+        density = learned["density"]
+        own: Floats = density if graph.is_whole else graph.per_query(_density, learned["radius"])
+        return graph.mean_over_rows(density) / own
+
+
+@kernel
+def _density(lists: Lists, radius: Floats, out: Floats, first: int, last: int) -> None:
+    for query in range(first, last):
+        rows = lists.copies[query]
+        reach = rows * radius[lists.own[query]]
+        for edge in range(lists.start[query], lists.stop[query]):
+            other = at(lists.neighbor, edge)
+            rows += at(lists.weights, other)
+            reach += at(lists.weights, other) * max(at(radius, other), at(lists.distance, edge))
+        out[query] = rows / reach

@@ -18,8 +18,6 @@ from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.lanes import LANES
 from oddrows.runtime.threads import run_blocks, thread_count
 
-# Room for edges is first guessed at this many times k. Pages that stay untouched cost nothing.
-_ROOM_FOR_TIES = 2
 _FEWEST_FOR_PRODUCTS = 2000, 8  # locations and columns
 _PROBED_LEAVES, _PROBED_K = 12, 10
 
@@ -54,7 +52,8 @@ class Index:
         k = min(k, len(self.points))
         if self.products:
             group_starts = even_groups(count)
-        edges = _new_edges(count, _ROOM_FOR_TIES * k * count)
+        # Room for ties is guessed generously, since pages that stay untouched cost nothing.
+        edges = _new_edges(count, 2 * k * count + min(8 * k * count, 2**24))
         self._search(queries, group_starts, k, edges)
         if edges.claimed[0] > len(edges.neighbor):
             # The groups that did not fit hold their claims, and are searched again.
@@ -90,7 +89,7 @@ class Index:
 
         def work(first: int, last: int) -> None:
             scratch, groups = nearest.new_scratch(tree, k), group_starts[first : last + 1]
-            if products:
+            if products and (edges.stop[groups[:-1]] < 0).any():
                 search_by_products(products, tree.points, queries, groups, k, scratch, edges)
             # The tree also takes any group that the products gave up on.
             nearest.search_tree(tree, queries, groups, k, self.squared, scratch, edges)
@@ -121,7 +120,7 @@ class Index:
             queries += len(points)
         # Both sides are processor cycles for one query, as measured.
         by_tree: float = visits / queries * (30 * width + 80)
-        return bool(by_tree > count * (width / 24 + 0.4) + 100 * width)
+        return bool(by_tree > count * (width / 24 + 0.8) + 100 * width)
 
 
 def even_groups(count: int) -> Ints:

@@ -59,13 +59,17 @@ class Products:
         factors[:, width] = np.where(wild, -4 * _LARGEST_NORM, norms - margin)
         return factors, np.where(wild, np.inf, 2 * margin).astype(np.float32)
 
-    def lower_bounds(self, query_factors: Singles) -> Iterator[tuple[int, Singles]]:
-        """Yield the first point of each run, and its bounds: a row a point, a column a query."""
+    def lower_bounds(self, query_factors: Singles, near: int = 0) -> Iterator[tuple[int, Singles]]:
+        """Yield the first point of each run, and its bounds: a row a point, a column a query.
+
+        Runs go outward from the point `near`. Meeting the likely neighbours first saves proposals.
+        """
         width = query_factors.shape[1] - 2
         right = np.empty(query_factors.T.shape, np.float32)
         right[:width] = -2 * query_factors[:, :width].T
         right[width], right[width + 1] = 1.0, query_factors[:, width]
         room = np.empty((_POINTS_PER_PRODUCT, len(query_factors)), np.float32)
-        for first in range(0, len(self.factors), _POINTS_PER_PRODUCT):
+        firsts = range(0, len(self.factors), _POINTS_PER_PRODUCT)
+        for first in sorted(firsts, key=lambda first: abs(first + len(room) // 2 - near)):
             left = self.factors[first : first + _POINTS_PER_PRODUCT]
             yield first, np.matmul(left, right, out=room[: len(left)])

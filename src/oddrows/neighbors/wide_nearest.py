@@ -40,7 +40,7 @@ def search_by_products(
         np.empty((groups, room, LANES), np.float32),
         np.zeros(groups, np.int64),
     )
-    for first, lower in products.lower_bounds(factors):
+    for first, lower in products.lower_bounds(factors, lanes[0, 0] * len(points) // len(queries)):
         _propose(lower, first, products.slack, slack, k, proposals)
     _decide(points, queries, group_starts, k, proposals, scratch, edges)
 

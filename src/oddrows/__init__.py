@@ -15,6 +15,9 @@ _NAMES_BY_MODULE = {
     "oddrows.pipeline": ["Result", "detect"],
     "oddrows.estimators": [
         "COF",
+        "FSNLMOGA",
+        "MOODA",
+        "NLMOGA",
         "INFLO",
         "KNN",
         "LDOF",

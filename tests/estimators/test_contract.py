@@ -20,6 +20,14 @@ DETECTORS = [
     for kind in vars(estimators).values()
     if isinstance(kind, type) and issubclass(kind, Detector)
 ]
+
+
+def make(kind, **parameters):
+    if kind is oddrows.MOODA:  # the checks fit it dozens of times
+        parameters.update(population=12, max_generations=2)
+    return kind(**parameters)
+
+
 ROWS = clusters(400, 3)
 
 
@@ -27,13 +35,13 @@ ROWS = clusters(400, 3)
 @pytest.mark.parametrize("novelty", [False, True])
 @pytest.mark.parametrize("kind", DETECTORS)
 def test_the_estimator_checks_of_scikit_learn(kind, novelty):
-    outcomes = check_estimator(kind(novelty=novelty))
+    outcomes = check_estimator(make(kind, novelty=novelty))
     assert sum(outcome["status"] == "passed" for outcome in outcomes) > 35
 
 
 @pytest.mark.parametrize("kind", DETECTORS)
 def test_a_pipeline_survives_clone_and_pickle(kind, tmp_path):
-    pipeline = clone(make_pipeline(StandardScaler(), kind(novelty=True))).fit(ROWS)
+    pipeline = clone(make_pipeline(StandardScaler(), make(kind, novelty=True))).fit(ROWS)
     expected = pipeline.decision_function(ROWS + 0.1)
     joblib.dump(pipeline, tmp_path / "model")
     for copy in (pickle.loads(pickle.dumps(pipeline)), joblib.load(tmp_path / "model", "r")):

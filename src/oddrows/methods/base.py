@@ -1,8 +1,8 @@
 """What a method is, and the steps that all graph methods share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any, ClassVar, Protocol
 
 from oddrows.methods.cutoff import Cutoff
@@ -12,7 +12,7 @@ from oddrows.neighbors.index import Index
 from oddrows.neighbors.metrics import METRICS
 from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats
-from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.messages import notify, require_choice, require_whole
 
 Learned = dict[str, Any]
 
@@ -34,6 +34,8 @@ class Fit:
     sample_scores: Floats | None = None
     #: Facts about the run, fit for JSON.
     details: dict[str, Any] = field(default_factory=dict)
+    #: For a method that knows it, the columns in which the row at a position is odd.
+    subspace_of: Callable[[int], tuple[int, ...]] | None = None
 
     @property
     def typical_scores(self) -> Floats:
@@ -43,6 +45,8 @@ class Fit:
 @dataclass(frozen=True)
 class Method(ABC):
     """A method with its parameters, which are the fields of the dataclass."""
+
+    scales_itself: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
@@ -109,13 +113,3 @@ class GraphModel:
     def score_new(self, rows: Floats) -> Floats:
         graph = graph_of_new_rows(self.index, rows, self.k)
         return self.method.score(graph, self.k, self.learned)[graph.of_row]
-
-
-def require_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-
-
-def require_choice(name: str, value: object, *choices: object) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")

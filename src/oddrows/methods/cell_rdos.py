@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrows.cells.grid import find_cells
-from oddrows.methods.base import Fit, require_choice, require_whole
+from oddrows.methods.base import Fit
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.rdos import Rdos, RdosModel, rdos_scores
 from oddrows.methods.refinement import refine
@@ -13,7 +13,7 @@ from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.space import MIN_ROWS, Space
 from oddrows.runtime.arrays import Flags, Floats
-from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
 
 # Wide tables get so few intervals that cells say nothing of their rows.
 _FEWEST_INTERVALS = 8

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrows.methods.base import Fit, Method, require_choice, require_whole
+from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
 from oddrows.neighbors.distances import aligned, four_point_powers, set_lane, to_distances
 from oddrows.neighbors.index import Index
@@ -14,6 +14,7 @@ from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import LANES, Lanes, at, lesser, select, splat, store
+from oddrows.runtime.messages import require_choice, require_whole
 from oddrows.runtime.threads import run_blocks
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrows.methods.base import GraphMethod, Learned, require_whole
+from oddrows.methods.base import GraphMethod, Learned
 from oddrows.neighbors.graph import Graph, Lists
 from oddrows.neighbors.ranks import ball_weights
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
+from oddrows.runtime.messages import require_whole
 from oddrows.runtime.threads import using_jobs
 
 

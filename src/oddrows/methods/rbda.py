@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrows.methods.base import GraphMethod, Learned, require_choice
+from oddrows.methods.base import GraphMethod, Learned
 from oddrows.neighbors.graph import Graph
 from oddrows.neighbors.ranks import reverse_ranks
 from oddrows.runtime.arrays import Floats
+from oddrows.runtime.messages import require_choice
 
 _PAPER_DEVIATIONS = 2.5
 

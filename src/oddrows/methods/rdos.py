@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrows.methods.base import GraphMethod, GraphModel, Learned, Model, require_choice
+from oddrows.methods.base import GraphMethod, GraphModel, Learned, Model
 from oddrows.neighbors.graph import Graph, Lists, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.ranks import reverse_ranks
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import LANES, at, greater, lesser, load, put, splat, store
+from oddrows.runtime.messages import require_choice
 
 
 @dataclass(frozen=True)

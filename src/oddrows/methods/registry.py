@@ -29,6 +29,7 @@ METHODS = {
     "ldof": Entry("Ldof", "outside the cloud of its neighbours"),
     "loop": Entry("Loop", "like lof, on a scale from 0 to 1"),
     "multi-sampling": Entry("MultiSampling", "far from the bulk, alone or in a group"),
+    "mooda": Entry("Mooda", "odd in only a few of many columns"),
 }
 DEFAULT_METHOD = "cell-rdos"
 

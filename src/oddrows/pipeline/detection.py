@@ -47,10 +47,10 @@ def detect(
     The keywords mirror the options of `oddrows detect`. Bad input raises `InputError`.
     """
     scorer = make_method(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
-    if getattr(scorer, "metric", None) == "haversine":
-        scale = "none"  # degrees are not to be scaled
     cutoff = Cutoff(scorer.far_fence, top, contamination, threshold)
     check_scale(scale)
+    if scorer.scales_itself or getattr(scorer, "metric", None) == "haversine":
+        scale = "none"
     wanted = {"scores": scores, "outliers": outliers, "clean": clean}
     targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
     check_outputs(targets.values(), [Path(data)] if isinstance(data, str | os.PathLike) else [])

@@ -27,6 +27,9 @@ class Scaling:
             scaled /= self.spread
         return np.clip(scaled, -_FURTHEST, _FURTHEST, out=scaled)
 
+    def undo(self, scaled: Floats) -> Floats:
+        return scaled * self.spread + self.centre
+
 
 def check_scale(scale: str) -> None:
     if scale not in SCALES:

@@ -1,0 +1,1 @@
+"""NSGA-II searches for clusters, and for subspaces in which rows deviate."""

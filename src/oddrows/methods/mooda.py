@@ -1,0 +1,124 @@
+"""MOODA (Anusha, 2019): a row's greatest deviation in the subspaces that evolution finds."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+
+from oddrows.evolution.clusters import Clustering, best_member
+from oddrows.evolution.dependence import Subspace
+from oddrows.evolution.nsga import Front, Settings, evolve
+from oddrows.evolution.sample import sample_locations
+from oddrows.evolution.subspaces import SubspaceSearch
+from oddrows.methods.base import Fit, Method
+from oddrows.methods.cutoff import Cutoff
+from oddrows.methods.knn import Knn, mean_distances
+from oddrows.neighbors.graph import graph_of_new_rows, whole_graph
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.space import Space
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.messages import InputError, require_whole
+from oddrows.tables.scaling import Scaling, fit_scaling
+
+
+@dataclass(frozen=True)
+class Mooda(Settings, Method):
+    """A row is an outlier where its deviation exceeds `mu` times the root mean square."""
+
+    scales_itself = True
+
+    n_neighbors: int = 10
+    mu: float = 2.0
+    n_clusters: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("k (n_neighbors)", self.n_neighbors, 1)
+        require_whole("n_clusters", self.n_clusters, 1)
+        if not (isinstance(self.mu, Real) and 0 < self.mu < math.inf):
+            raise InputError(f"mu must be a number above 0, not {self.mu!r}")
+
+    def fit(self, space: Space, cutoff: Cutoff) -> Fit:
+        scaling = fit_scaling(space.rows, "range")
+        rows = scaling.apply(space.rows)
+        index = Index(rows)
+        k = Knn(self.n_neighbors).usable_k(index)
+        sample = sample_locations(index, np.random.default_rng(self.random_state))
+        del index
+        varying = tuple(np.flatnonzero(np.ptp(sample, axis=0)).tolist())
+        search, front, subspaces = None, None, [varying or (0,)]
+        if len(varying) >= 2:
+            search = SubspaceSearch(sample, self.n_clusters, k, self)
+            front = evolve(search, self)
+            subspaces = search.archive.kept()
+        views, scores, view_of_row = score_in_subspaces(rows, subspaces, k)
+        details = {
+            "k": k,
+            "generations": front.generations if front else 0,
+            "subspaces_judged": len(search.deviation.peaks) if search else 0,
+            "subspaces_kept": len(views),
+        }
+        model = MoodaModel(scaling, views, k, view_of_row, search, front)
+        return Fit(scores, model, None, details, lambda row: views[view_of_row[row]].columns)
+
+    def far_fence(self, scores: Floats) -> float:
+        return float(self.mu)
+
+    def tail_fence(self, scores: Floats) -> float:
+        return float(self.mu)
+
+
+@dataclass(frozen=True)
+class View:
+    """The fitted rows in one subspace."""
+
+    columns: Subspace
+    index: Index
+    typical: float  # the root mean square deviation
+
+
+def score_in_subspaces(
+    rows: Floats, subspaces: list[Subspace], k: int
+) -> tuple[list[View], Floats, Ints]:
+    """Every row's exact score, and which view gave it."""
+    views, scores, view_of_row = [], np.zeros(len(rows)), np.zeros(len(rows), np.int32)
+    for number, columns in enumerate(subspaces):
+        index = Index(rows[:, columns])
+        deviations = mean_distances(whole_graph(index, k), k)
+        typical = math.sqrt(np.average(deviations**2, weights=index.weights)) or 1.0
+        ratios = (deviations / typical)[index.of_row]
+        view_of_row[ratios > scores] = number
+        np.maximum(scores, ratios, out=scores)
+        views.append(View(columns, index, typical))
+    return views, scores, view_of_row
+
+
+@dataclass(frozen=True)
+class MoodaModel:
+    scaling: Scaling
+    views: list[View]
+    k: int
+    view_of_row: Ints
+    search: SubspaceSearch | None
+    front: Front | None
+
+    def score_new(self, rows: Floats) -> Floats:
+        return self.ratios(rows).max(axis=0)  # type: ignore[no-any-return]
+
+    def ratios(self, rows: Floats) -> Floats:
+        """The deviation of new rows in each view."""
+        rows = self.scaling.apply(rows)
+        out = np.empty((len(self.views), len(rows)))
+        for ratios, view in zip(out, self.views, strict=True):
+            graph = graph_of_new_rows(view.index, rows[:, view.columns], self.k)
+            ratios[:] = mean_distances(graph, self.k)[graph.of_row] / view.typical
+        return out
+
+    @cached_property
+    def clustering(self) -> Clustering | None:
+        """The front's best clustering. A table of one column has none."""
+        if self.search is None or self.front is None:
+            return None
+        return best_member(self.search, self.front, self.scaling)

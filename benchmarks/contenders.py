@@ -1,5 +1,6 @@
 """Each contender's whole job, from a matrix to scores, with k = 10."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,11 @@ from benchmarks.measure import THREADS
 def ours(estimator: str, rows: np.ndarray, jobs: int = THREADS, **parameters: Any) -> Any:
     import oddrows
 
+    warnings.simplefilter("ignore", oddrows.Notice)
     return getattr(oddrows, estimator)(n_outliers=100, n_jobs=jobs, **parameters).fit(rows)
 
 
 def sklearn_lof(rows: np.ndarray) -> Any:
-    import warnings
-
     from sklearn.neighbors import LocalOutlierFactor
 
     warnings.filterwarnings("ignore", "Duplicate values")

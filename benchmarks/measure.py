@@ -20,15 +20,16 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(work: Callable[[np.ndarray], Any], rows: np.ndarray, threads: int = THREADS) -> Cost:
+def measure(work: Callable[[Any], Any], rows: np.ndarray | Path, threads: int = THREADS) -> Cost:
     """The best of five runs (fewer, once they add up to 8 s), after imports and compilation."""
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_measure_here, work, rows).result()
 
 
-def _measure_here(work: Callable[[np.ndarray], Any], rows: np.ndarray) -> Cost:
-    work(rows[:1000])
+def _measure_here(work: Callable[[Any], Any], rows: np.ndarray | Path) -> Cost:
+    if isinstance(rows, np.ndarray):
+        work(rows[:1000])
     times: list[float] = []
     while len(times) < _REPEATS and sum(times) < _ENOUGH_SECONDS:
         start = time.perf_counter()

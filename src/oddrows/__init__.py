@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use: scikit-learn alone takes over a second to import.
 _NAMES_BY_MODULE = {
-    "oddrows.pipeline": ["Result", "detect"],
+    "oddrows.pipeline": ["Clusters", "Result", "cluster", "detect"],
     "oddrows.estimators": [
         "COF",
         "FSNLMOGA",

@@ -71,13 +71,6 @@ def test_param_reaches_the_method(run, table):
     assert "refined_rows" not in details
 
 
-def test_a_row_with_a_blank_is_counted_and_kept(run, table):
-    table.write_text(table.read_text() + "900,\n")
-    outcome = run("detect", table, "--top", 1, "--clean", "c.csv")
-    assert "1 row with a blank" in outcome.stderr
-    assert Path("c.csv").read_text().endswith("900,\n")
-
-
 @pytest.mark.parametrize(
     ("content", "arguments", "cause"),
     [

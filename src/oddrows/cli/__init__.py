@@ -1,9 +1,11 @@
 """The `oddrows` command. It imports the engine only once there is work, so `--help` is quick."""
 
+import sys
 from typing import Annotated
 
 import typer
 
+from oddrows.cli.cluster import cluster
 from oddrows.cli.detect import METHOD_LIST, detect
 
 app = typer.Typer(
@@ -14,6 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=METHOD_LIST)(detect)
+app.command()(cluster)
 
 
 def _print_version(wanted: bool) -> None:
@@ -34,4 +37,6 @@ def _root(
 
 
 def main() -> None:
+    # A column's name may not fit the terminal's encoding.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="oddrows")

@@ -1,13 +1,11 @@
 """`oddrows detect`."""
 
-import json
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from oddrows.cli import options
-from oddrows.cli.display import print_result
+from oddrows.cli.display import as_json_text, result_text
 from oddrows.cli.terminal import running
 from oddrows.methods.registry import DEFAULT_METHOD, METHODS
 
@@ -18,7 +16,7 @@ METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join(
 
 
 def detect(
-    file: Annotated[Path, Argument(metavar="FILE", help="CSV (gzipped too) or Parquet.")],
+    files: options.Files,
     method: Annotated[str, Option(metavar="NAME", help="See the list below.")] = DEFAULT_METHOD,
     k: options.Neighbors = None,
     metric: options.Metric = None,
@@ -29,40 +27,30 @@ def detect(
     threshold: options.Threshold = None,
     columns: options.Columns = None,
     ignore: options.Ignore = None,
+    id: options.Id = None,
+    by: options.By = None,
     scale: options.Scale = "robust",
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    skip_rows: options.SkipRows = 0,
+    sheet: options.Sheet = None,
 ) -> None:
     """Rank the rows of a table by how odd they are, and write what is asked for.
 
     With none of --top, --contamination and --threshold the cut-off is automatic, and may flag
     nothing.
     """
+    keywords = options.keywords(locals())
     with running():
         from oddrows import pipeline
 
-        result = pipeline.detect(
-            file,
-            method,
-            k=k,
-            metric=metric,
-            seed=seed,
-            param=options.parse_parameters(param),
-            top=top,
-            contamination=contamination,
-            threshold=threshold,
-            columns=columns,
-            ignore=ignore,
-            scale=scale,
-            scores=scores,
-            outliers=outliers,
-            clean=clean,
-            jobs=jobs,
-        )
-    if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False))
-    else:
-        print_result(result, top)
+        result = pipeline.detect(files, **keywords)
+        text = as_json_text(result.to_dict()) if as_json else result_text(result, top)
+    print(text)

@@ -1,6 +1,9 @@
-"""Standard output: a result as a table."""
+"""Standard output: results as text."""
 
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from oddrows.cli.terminal import printable
 from oddrows.runtime.messages import counted
@@ -8,28 +11,74 @@ from oddrows.runtime.messages import counted
 if TYPE_CHECKING:
     from oddrows.pipeline import Result
 
-_FEWEST_SHOWN, _MOST_SHOWN, _MOST_COLUMNS = 10, 20, 10
+_FEWEST_SHOWN, _MOST_SHOWN, _MOST_NAMES = 10, 20, 30
 
 
-def print_result(result: "Result", top: int | None) -> None:
+def as_json_text(result: Mapping[str, Any]) -> str:
+    return json.dumps(result, allow_nan=False)
+
+
+def result_text(result: "Result", top: int | None) -> str:
     flagged = int(result.is_outlier.sum())
-    used = [column.name for column in result.columns if column.used]
-    verdict = f"{flagged:,} of {counted(len(result.scores), 'row')} flagged"
-    print(f"{verdict} by {result.method} (threshold {result.threshold:.4g}).")
-    print(printable(f"Columns used: {', '.join(used)}"), end="\n\n")
-    lines = [["row", "score", "flagged", *used[:_MOST_COLUMNS]]]
+    verdict = f"{flagged:,} of {counted(len(result.scores), 'row')} flagged by {result.method}"
+    lines = [f"{verdict} (threshold {result.threshold:.4g}).", ""]
     shown = top or max(_FEWEST_SHOWN, min(flagged, _MOST_SHOWN))
-    for row in result.ranking(shown):
-        values = [f"{value:.7g}" for value in result.values[row, :_MOST_COLUMNS]]
+    table = [["row", "score", "flagged", "why"]]
+    for row, reasons in result.reasons(result.ranking(shown).tolist()).items():
+        why = "; ".join(
+            f"{r.column} is {r.value:.7g}, expected about {r.expected:.4g}" for r in reasons
+        )
         flag = "yes" if result.is_outlier[row] else "no"
-        lines.append([str(row + 1), f"{result.scores[row]:.5g}", flag, *values])
-    print_table(lines)
+        table.append([str(row + 1), f"{result.scores[row]:.5g}", flag, why])
+    lines += table_lines(table, last_is_text=True)
     if flagged > shown:
-        print(f"... and {flagged - shown:,} more: --outliers PATH writes them all.")
+        lines.append(f"... and {flagged - shown:,} more: --outliers PATH writes them all.")
+    return _joined([*lines, "", *_column_lines(map(asdict, result.columns))])
 
 
-def print_table(lines: list[list[str]]) -> None:
-    cells = [[printable(cell) for cell in line] for line in lines]
+def clusters_text(found: Mapping[str, Any]) -> str:
+    chosen = found["chosen_columns"]
+    table = [["cluster", "rows", *chosen[:10]]]
+    for one in found["clusters"]:
+        point = (f"{one['reference_point'][name]:.5g}" for name in chosen[:10])
+        table.append([str(one["cluster"]), f"{one['rows']:,}", *point])
+    return _joined(
+        [
+            f"{counted(len(table) - 1, 'cluster')} of {counted(found['rows'], 'row')} by "
+            f"{found['method']}, the best of {len(found['pareto_front'])} on the Pareto front.",
+            f"Silhouette {found['silhouette']:.3f} in the range-scaled columns {_names(chosen)}.",
+            "",
+            *table_lines(table),
+            "",
+            *_column_lines(found["columns"]),
+        ]
+    )
+
+
+def table_lines(table: list[list[str]], last_is_text: bool = False) -> list[str]:
+    cells = [[printable(cell) for cell in line] for line in table]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for line in cells:
-        print("  ".join(cell.rjust(width) for cell, width in zip(line, widths, strict=True)))
+    if last_is_text:
+        widths[-1] = 0
+    return ["  ".join(map(str.rjust, line, widths)) for line in cells]
+
+
+def _column_lines(columns: Iterable[Mapping[str, Any]]) -> list[str]:
+    headings: dict[str, list[str]] = {}
+    for column in columns:
+        if column["used"]:
+            heading = "Measurements" if column["role"] == "measurement" else "Context (categories)"
+        else:
+            heading = f"Left out ({column['why']})"
+        headings.setdefault(heading, []).append(column["name"])
+    ordered = sorted(headings, key=lambda heading: "MCL".index(heading[0]))
+    return [f"{heading}: {_names(headings[heading])}" for heading in ordered]
+
+
+def _names(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(map(printable, lines))

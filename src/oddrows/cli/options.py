@@ -4,12 +4,17 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
-from oddrows.runtime.messages import InputError
+from typer import Argument, BadParameter, Option
 
 _COLUMN_LIST = "names or 1-based positions, with commas between"
 
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...",
+        help="CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input.",
+    ),
+]
 Neighbors = Annotated[int | None, Option("-k", metavar="N", help="Neighbours. [default: 10]")]
 Metric = Annotated[
     str | None,
@@ -24,6 +29,8 @@ Contamination = Annotated[float | None, Option(metavar="F", help="Flag this shar
 Threshold = Annotated[float | None, Option(metavar="T", help="Flag the scores above T.")]
 Columns = Annotated[str | None, Option(metavar="COLS", help=f"Use only these: {_COLUMN_LIST}.")]
 Ignore = Annotated[str | None, Option(metavar="COLS", help="Leave these columns out.")]
+Id = Annotated[str | None, Option(metavar="COL", help="The column that identifies a row.")]
+By = Annotated[str | None, Option(metavar="COLS", help="Judge each row within its group.")]
 Scale = Annotated[str, Option(metavar="robust|range|none", help="How columns are scaled.")]
 Scores = Annotated[
     Path | None, Option(metavar="PATH", help="Write every row's score, as CSV or Parquet.")
@@ -32,15 +39,29 @@ Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged
 Clean = Annotated[Path | None, Option(metavar="PATH", help="Write all the other rows.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. [default: all usable cores]")]
+Delimiter = Annotated[str | None, Option(metavar="CHAR", help="Between fields; or tab, or space.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file, such as cp1251.")]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether the first line names the columns.")
+]
+SkipRows = Annotated[int, Option(metavar="N", show_default=False, help="Lines to pass over first.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet, or its number.")]
 
 
-def parse_parameters(pairs: list[str] | None) -> dict[str, Any]:
+def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command's options as keywords for the function that it mirrors."""
+    found = {name: value for name, value in arguments.items() if name not in ("files", "as_json")}
+    return found | ({"param": _parameters(found["param"])} if "param" in found else {})
+
+
+def _parameters(pairs: list[str] | None) -> dict[str, Any]:
     """Read NAME=VALUE pairs. A value is a number, true or false, or else text."""
     parameters = {}
     for pair in pairs or []:
         name, equals, text = pair.partition("=")
         if not equals:
-            raise InputError(f"--param takes NAME=VALUE, not {pair!r}")
+            raise BadParameter(f"--param takes NAME=VALUE, not {pair!r}")
         try:
             value = json.loads(text.lower())
         except ValueError:

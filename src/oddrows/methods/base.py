@@ -46,8 +46,6 @@ class Fit:
 class Method(ABC):
     """A method with its parameters, which are the fields of the dataclass."""
 
-    scales_itself: ClassVar[bool] = False
-
     @abstractmethod
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
         """Score every row. Only a method that is exact for the top rows alone needs `cutoff`."""

@@ -27,8 +27,6 @@ from oddrows.tables.scaling import Scaling, fit_scaling
 class Mooda(Settings, Method):
     """A row is an outlier where its deviation exceeds `mu` times the root mean square."""
 
-    scales_itself = True
-
     n_neighbors: int = 10
     mu: float = 2.0
     n_clusters: int = 2

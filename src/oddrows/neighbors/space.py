@@ -9,14 +9,18 @@ from oddrows.runtime.messages import InputError, counted
 MIN_ROWS = 5
 
 
+def require_rows(count: int) -> None:
+    if count < MIN_ROWS:
+        raise InputError(
+            f"too few rows: {counted(count, 'row')} to score, and {MIN_ROWS} are needed"
+        )
+
+
 class Space:
     """Builds each metric's index and graph on first use."""
 
     def __init__(self, rows: Floats) -> None:
-        if len(rows) < MIN_ROWS:
-            raise InputError(
-                f"too few rows: {counted(len(rows), 'row')} to score, and {MIN_ROWS} are needed"
-            )
+        require_rows(len(rows))
         self.rows = rows
         self._indexes: dict[str, Index] = {}
         self._graphs: dict[str, Graph] = {}

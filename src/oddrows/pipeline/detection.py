@@ -1,26 +1,23 @@
 """The main job."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.registry import DEFAULT_METHOD, make_method
-from oddrows.neighbors.space import Space
+from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
+from oddrows.pipeline.preparation import prepare
 from oddrows.pipeline.result import Result
-from oddrows.runtime.messages import collect_notices, counted, notify
-from oddrows.runtime.progress import phase
+from oddrows.pipeline.scoring import fit_groups
+from oddrows.runtime.messages import collect_notices, notify
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.columns import Selection, choose_columns
-from oddrows.tables.output import Outputs, check_outputs
-from oddrows.tables.scaling import check_scale, fit_scaling
-from oddrows.tables.sources import open_source, write_table
-
-Target = str | os.PathLike[str] | None
+from oddrows.tables.columns import Selection
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.reading import open_input, paths_in
+from oddrows.tables.roles import Choices
+from oddrows.tables.scaling import check_scale
 
 
 def detect(
@@ -36,56 +33,39 @@ def detect(
     threshold: float | None = None,
     columns: Selection = None,
     ignore: Selection = None,
+    id: Selection = None,
+    by: Selection = None,
     scale: str = "robust",
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
     jobs: int | None = None,
+    **reading: Any,
 ) -> Result:
     """Score every row of a file or a table, and flag the odd ones.
 
-    The keywords mirror the options of `oddrows detect`. Bad input raises `InputError`.
+    The keywords mirror the options of `oddrows detect`. Those for reading are `delimiter`,
+    `decimal`, `encoding`, `header`, `skip_rows` and `sheet`. Bad input raises `InputError`.
     """
     scorer = make_method(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
     cutoff = Cutoff(scorer.far_fence, top, contamination, threshold)
     check_scale(scale)
-    if scorer.scales_itself or getattr(scorer, "metric", None) == "haversine":
-        scale = "none"
-    wanted = {"scores": scores, "outliers": outliers, "clean": clean}
-    targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
-    check_outputs(targets.values(), [Path(data)] if isinstance(data, str | os.PathLike) else [])
+    if getattr(scorer, "metric", None) == "haversine":
+        scale = "none"  # degrees are not to be scaled
+    targets = planned_outputs(paths_in(data), scores=scores, outliers=outliers, clean=clean)
 
     with using_jobs(jobs), collect_notices() as notices:
-        with phase("Reading"):
-            source = open_source(data)
-        uses, values = choose_columns(source.table, columns, ignore)
-        complete = ~np.isnan(values).any(axis=1)
-        if not complete.all():
-            notify(f"{counted(int((~complete).sum()), 'row')} with a blank: not scored, and kept")
-        rows = values[complete]
-        fit = scorer.fit(Space(fit_scaling(rows, scale).apply(rows)), cutoff)
-        all_scores, flags = np.full(len(values), np.nan), np.zeros(len(values), bool)
-        all_scores[complete] = fit.scores
-        flags[complete], level = cutoff.apply(fit.scores, fit.typical_scores)
-        result = Result(
-            method, all_scores, flags, level, uses, fit.details, notices, values, source
-        )
-        _write(result, targets)
+        table = prepare(open_input(data, ReadOptions(**reading)), Choices(columns, ignore, id, by))
+        groups = list(fit_groups(table, scorer, scale, cutoff).values())
+        all_scores, flags = np.full(len(table.values), np.nan), np.zeros(len(table.values), bool)
+        for group in groups:
+            all_scores[group.rows] = group.scores()
+        scored = ~np.isnan(all_scores)
+        typical = np.concatenate([group.comparable(group.fit.typical_scores) for group in groups])
+        flags[scored], level = cutoff.apply(all_scores[scored], typical)
+        details = groups[0].fit.details if by is None else {"groups": len(groups)}
+        result = Result(method, all_scores, flags, level, details, notices, table, groups, jobs)
+        write_outputs(result, targets)
     for notice in notices:
         notify(notice)
     return result
-
-
-def _write(result: Result, targets: dict[str, Path]) -> None:
-    with Outputs() as outputs, phase("Writing"):
-        for kind, path in targets.items():
-            with outputs.open(path) as sink:
-                if kind == "scores":
-                    table = {
-                        "row": np.arange(1, len(result.scores) + 1),
-                        "score": pa.array(result.scores, from_pandas=True),
-                        "is_outlier": result.is_outlier,
-                    }
-                    write_table(pa.table(table), path, sink)
-                else:
-                    result.source.write_rows(result.is_outlier == (kind == "outliers"), path, sink)

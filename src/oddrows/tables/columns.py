@@ -1,64 +1,159 @@
-"""Which columns are scored, and why."""
+"""Gather each column of the input, and find the numbers in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import InputError
+from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text
+from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
+from oddrows.tables.reading import Input
 
 Selection = str | int | Sequence[str | int] | None
 
+_PROBED_VALUES = 300
 
-@dataclass(frozen=True)
-class ColumnUse:
+
+@dataclass
+class Column:
+    """A column is read as numbers if at least half of its values are."""
+
     name: str
-    used: bool
-    why: str
+    parts: list[pa.Array]
+    numbers: Floats | None = None  # NaN for a blank or for junk
+    junk_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    def cell(self, row: int) -> str:
+        for part in self.parts:
+            if row < len(part):
+                return str(part[row].as_py())
+            row -= len(part)
+        raise IndexError(row)
+
+    def labels(self) -> tuple[list[str], Ints]:
+        """The distinct values as trimmed text in sorted order, and each row's place among them."""
+        texts = pa.chunked_array([as_text(part) for part in self.parts], pa.string())
+        encoded = texts.dictionary_encode(null_encoding="encode")
+        values = [(value or "").strip() for value in encoded.chunks[-1].dictionary.to_pylist()]
+        labels = sorted(set(values))
+        place = {label: number for number, label in enumerate(labels)}
+        codes: Ints = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
+        return labels, np.array([place[value] for value in values], np.int32)[codes]
+
+
+def read_columns(source: Input) -> list[Column]:
+    columns = [Column(name, []) for name in source.names]
+    for batch in source.batches():
+        for column, values in zip(columns, batch.columns, strict=True):
+            for part in values.chunks:
+                if len(part):
+                    is_coded = pa.types.is_dictionary(part.type)
+                    column.parts.append(part.dictionary_decode() if is_coded else part)
+    if not columns or not len(columns[0]):
+        raise InputError(f"too few rows: {source.sources[0].label} has none")
+
+    candidates = [column for column in columns if _is_mostly_numeric(column)]
+    readings = [
+        {
+            place: read_numbers(as_text(part))
+            for place, part in enumerate(column.parts)
+            if holds_text(part.type)
+        }
+        for column in candidates
+    ]
+    votes = [_votes(*pair) for pair in zip(candidates, readings, strict=True) if any(readings)]
+    lean = sum(np.sign(point - comma) for point, comma in votes)
+    for number, (column, texts) in enumerate(zip(candidates, readings, strict=True)):
+        mark = source.options.decimal or "."
+        if texts and not source.options.decimal:
+            point, comma = votes[number]
+            side = point - comma or lean
+            mark = "." if side > 0 else "," if side < 0 else _customary_mark(column, texts, source)
+        _fill(column, texts, mark)
+    return columns
 
 
 def find_columns(names: list[str], selection: Selection) -> list[int]:
-    """Resolve names or 1-based positions, which one string may join with commas."""
+    """Resolve names in any case or 1-based positions, which one string may join with commas."""
     if selection is None:
         return []
     if isinstance(selection, str | int):
         selection = [selection] if selection in names else str(selection).split(",")
-    found = []
+    folded, found = [name.casefold() for name in names], []
     for wanted in (str(item).strip() for item in selection):
         if wanted in names:
             found.append(names.index(wanted))
+        elif folded.count(wanted.casefold()) == 1:
+            found.append(folded.index(wanted.casefold()))
         elif wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             found.append(int(wanted) - 1)
         else:
-            raise InputError(f"no column {wanted!r}; the columns are {', '.join(names)}")
-    return found
+            shown = ", ".join(names[:30]) + ", ..." * (len(names) > 30)
+            raise InputError(f"no column {wanted!r}; the columns are {shown}")
+    return list(dict.fromkeys(found))
 
 
-def choose_columns(
-    table: pa.Table, columns: Selection, ignore: Selection
-) -> tuple[list[ColumnUse], Floats]:
-    """Say what becomes of each column, and gather the used ones. A blank is NaN."""
-    chosen, ignored = (find_columns(table.column_names, names) for names in (columns, ignore))
-    uses, values = [], []
-    for position in dict.fromkeys([*chosen, *range(table.num_columns)]):
-        field = table.field(position)
-        numeric = any(
-            test(field.type)
-            for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        )
-        if position in ignored or (chosen and position not in chosen):
-            uses.append(ColumnUse(field.name, False, "not chosen"))
-        elif numeric:
-            uses.append(ColumnUse(field.name, True, "number"))
-            values.append(table.column(position).cast(pa.float64(), safe=False).to_numpy())
-        elif chosen:
-            raise InputError(f"column {field.name!r} is not numeric")
+def probe(part: pa.Array, count: int = _PROBED_VALUES) -> list[str]:
+    """Some of the values that are there, evenly spaced."""
+    values = (part[row].as_py() for row in range(0, len(part), len(part) // count + 1))
+    return [value.strip() for value in values if value is not None and not is_missing(value)]
+
+
+def _is_mostly_numeric(column: Column) -> bool:
+    """A look at a few values spares columns of text from being parsed."""
+    lead, count = 0.0, _PROBED_VALUES // len(column.parts) + 10
+    for part in column.parts:
+        if holds_text(part.type):
+            balance = sum(2 * looks_numeric(value) - 1 for value in probe(part, count))
+            lead += balance * (len(part) // count + 1) + 1e-9 * abs(balance)
+        elif not pa.types.is_null(part.type):
+            lead += (len(part) - part.null_count + 1e-9) * (2 * holds_numbers(part.type) - 1)
+    return lead >= 0
+
+
+def _votes(column: Column, texts: dict[int, Readings]) -> tuple[int, int]:
+    point, comma = np.sum([(0, 0), *(readings.votes() for readings in texts.values())], axis=0)
+    for part in column.parts:
+        if pa.types.is_floating(part.type):
+            copy_numbers(part, numbers := np.empty(len(part)))
+            point += (np.trunc(numbers) < numbers).sum()
+    return int(point), int(comma)
+
+
+def _customary_mark(column: Column, texts: dict[int, Readings], source: Input) -> str:
+    """No value settles it. Custom does, unless the file's delimiter points the other way."""
+    delimiter = source.sources[0].delimiter
+    for place, readings in texts.items():
+        for row in np.flatnonzero(readings.doubtful())[:1].tolist():
+            value = column.parts[place][row].as_py().strip()
+            if delimiter == ";" or ("," in value and delimiter not in (",", None)):
+                raise InputError(
+                    f"column {column.name!r}: {value} may have a decimal mark or a thousands "
+                    "separator; give --decimal . or --decimal ,"
+                )
+    return "."
+
+
+def _fill(column: Column, texts: dict[int, Readings], mark: str) -> None:
+    numbers, junk, first = np.full(len(column), np.nan), [column.junk_rows], 0
+    for place, part in enumerate(column.parts):
+        out = numbers[first : first + len(part)]
+        if place in texts:
+            out[:] = texts[place].with_point if mark == "." else texts[place].with_comma
+            wrong = ~np.isfinite(out) & ~texts[place].is_blank
+        elif holds_numbers(part.type):
+            copy_numbers(part, out)
+            wrong = np.isinf(out)
         else:
-            uses.append(ColumnUse(field.name, False, "not numeric"))
-    if not values:
-        raise InputError("no numeric column to score")
-    rows = np.column_stack(values)
-    rows[np.isinf(rows)] = np.nan
-    return uses, rows
+            wrong = part.is_valid().to_numpy(zero_copy_only=False)
+        if wrong.any():
+            out[wrong] = np.nan
+            junk.append(first + np.flatnonzero(wrong))
+        first += len(part)
+    column.numbers, column.junk_rows = numbers, np.concatenate(junk)

@@ -1,0 +1,160 @@
+"""Fill a row's blanks from a row that is like it in the columns that it has.
+
+A blank filled with the median can put a row where no row lies, and so make it odd. A donor's
+values put it beside the donor.
+"""
+
+import numpy as np
+
+from oddrows.neighbors.distances import set_lane
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.nearest import Scratch, begin_group, narrowed, new_scratch, offer
+from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import (
+    LANES,
+    Lanes,
+    at,
+    bit_count,
+    bits,
+    greater,
+    lesser,
+    load,
+    put,
+    splat,
+    store,
+)
+from oddrows.runtime.threads import run_blocks
+
+# The most central of this many near rows gives, so that an outlier does not.
+_CANDIDATES = 5
+# A blank still pulls this much toward the median, which settles ties in favour of ordinary rows.
+_BLANK_WEIGHT = 1e-6
+_FEWEST_COMPLETE, _LEAST_COMPLETE_SHARE = 10, 0.05
+# Donors are thinned to about this many values in wide tables, where no tree prunes.
+_NARROW, _WIDE_VALUES = 16, 1 << 18
+
+
+def fill_blanks(rows: Floats, donors: Floats) -> Floats:
+    """A copy of `rows` with no NaN. Donors may have blanks too."""
+    blank = np.isnan(rows)
+    lacking = np.flatnonzero(blank.any(axis=1))
+    if not len(lacking):
+        return rows
+    rows, absent = rows.copy(), np.isnan(donors)
+    # A column with no value at all is filled with 0.
+    medians = np.nanmedian(np.where(absent.all(axis=0), 0.0, donors), axis=0)
+    complete = ~absent.any(axis=1)
+    if complete.sum() >= max(_FEWEST_COMPLETE, _LEAST_COMPLETE_SHARE * len(donors)):
+        rows[lacking] = _filled(rows[lacking], donors[complete], medians)
+        return rows
+    given, donors = rows.copy(), np.where(absent, medians, donors)
+    for column in np.flatnonzero(blank.any(axis=0)):
+        able = donors if absent[:, column].all() else donors[~absent[:, column]]
+        rows[blank[:, column], column] = _filled(given[blank[:, column]], able, medians)[:, column]
+    return rows
+
+
+def _filled(rows: Floats, donors: Floats, medians: Floats) -> Floats:
+    width, blank = rows.shape[1], np.isnan(rows)
+    tree = Index(donors).tree
+    if width > _NARROW and donors.size > _WIDE_VALUES:
+        tree = Index(tree.points[:: tree.points.size // _WIDE_VALUES + 1]).tree
+    # Rows with the same blanks and like values walk the tree together.
+    queries = np.where(blank, medians, rows)
+    pattern = merge_rows(blank.astype(np.float64)).of_row
+    order = np.lexsort((merge_rows(queries).of_row, pattern))
+    queries, weights = queries[order], np.where(blank[order], _BLANK_WEIGHT, 1.0)
+    k, chosen = min(_CANDIDATES, len(tree.points)), np.empty(len(rows), np.int64)
+
+    def work(first: int, last: int) -> None:
+        scratch, lane_weights = new_scratch(tree, k), np.empty(width * LANES)
+        _choose(tree, queries, weights, k, scratch, lane_weights, order, chosen, first, last)
+
+    run_blocks(work, len(rows), 16 * LANES, "Filling blanks")
+    return np.where(blank, tree.points[chosen], rows)
+
+
+@inline
+def _power(tile: Floats, weights: Floats, source: Floats, low: int, high: int, width: int) -> Lanes:
+    """To a box whose corners start at `low` and `high`; for a point, the two are the same."""
+    total = splat(1e-300)  # never 0, which `offer` keeps for a query's own location
+    for column in range(width):
+        value = load(tile, column * LANES)
+        inside = lesser(
+            greater(value, splat(at(source, low + column))), splat(at(source, high + column))
+        )
+        total = total + (value - inside) * (value - inside) * load(weights, column * LANES)
+    return total
+
+
+@inline
+def _most_central(points: Floats, scratch: Scratch, lane: int, weights: Floats, k: int) -> int:
+    best, least = 0, np.inf
+    for one in range(k):
+        point, total = int(at(scratch.best_location, one * LANES + lane)), 0.0
+        for two in range(k):
+            other = int(at(scratch.best_location, two * LANES + lane))
+            for column in range(points.shape[1]):
+                if weights[column] < 1:
+                    total += abs(points[point, column] - points[other, column])
+        if total < least * (1 - 1e-9):
+            best, least = point, total
+    return best
+
+
+@kernel
+def _choose(
+    tree: Tree,
+    queries: Floats,
+    weights: Floats,
+    k: int,
+    scratch: Scratch,
+    lane_weights: Floats,
+    order: Ints,
+    chosen: Ints,
+    first: int,
+    last: int,
+) -> None:
+    width, tile = queries.shape[1], scratch.tile
+    for group in range(first, last, LANES):
+        stop = min(group + LANES, last)
+        reach = begin_group(scratch, queries, group, stop, k)
+        for lane in range(LANES):
+            set_lane(lane_weights, lane, weights, min(group + lane, stop - 1))
+        put(scratch.pending_node, 0, 0)
+        store(scratch.pending_gap, 0, splat(0.0))
+        top = 1
+        while top:
+            top -= 1
+            node = at(scratch.pending_node, top)
+            if not bits(load(scratch.pending_gap, top * LANES) <= reach):
+                continue
+            left = tree.nodes[node, CHILD]
+            if left:
+                box = 2 * left * width
+                near = _power(tile, lane_weights, tree.boxes, box, box + width, width)
+                far = _power(
+                    tile, lane_weights, tree.boxes, box + 2 * width, box + 3 * width, width
+                )
+                voters = bits(lesser(near, far) <= reach)
+                swap = 2 * bit_count(voters & bits(far < near)) > bit_count(voters)
+                put(scratch.pending_node, top + swap, left + 1)
+                store(scratch.pending_gap, (top + swap) * LANES, far)
+                put(scratch.pending_node, top + 1 - swap, left)
+                store(scratch.pending_gap, (top + 1 - swap) * LANES, near)
+                top += 2
+                continue
+            for point in range(tree.nodes[node, FIRST], tree.nodes[node, LAST]):
+                powers = _power(
+                    tile, lane_weights, tree.points, point * width, point * width, width
+                )
+                if bits(powers <= reach):
+                    offer(scratch, powers, point, k)
+            reach = narrowed(scratch, reach, k)
+        for query in range(group, stop):
+            chosen[order[query]] = _most_central(
+                tree.points, scratch, query - group, weights[query], k
+            )

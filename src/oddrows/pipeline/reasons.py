@@ -1,0 +1,89 @@
+"""Say which columns make a row odd, and what similar rows have there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.lanes import at
+
+_SIMILAR_ROWS = 7
+_MOST_REASONS = 4
+# A further column is blamed if leaving it out closes this much of the distance that remains,
+_LEAST_RELIEF = 0.5
+# and it is at least this far off, as a share of the first reason.
+_LEAST_SHARE = 0.25
+# Gaps count up to here, so that a sentinel's square does not swallow the other columns'.
+_WIDEST_GAP = 1e4
+
+
+@dataclass(frozen=True)
+class Reason:
+    column: str
+    value: float
+    expected: float
+
+
+def blame(
+    row: Floats, ordinary: Floats, among: tuple[int, ...] | None = None
+) -> list[tuple[int, Ints]]:
+    """The columns to blame, strongest first, each with the ordinary rows to expect its value from.
+
+    Leave out the column whose absence brings ordinary rows closest, and repeat while that helps.
+    Given a subspace `among`, all of its columns are blamed, since only together are they odd.
+    """
+    active = ~np.isnan(row)
+    if among is not None:
+        active &= np.isin(np.arange(len(row)), among)
+    if not active.any() or not len(ordinary):
+        return []
+    distances, similar = _without_each(row, ordinary, active)
+    if among is not None:
+        return [(int(c), similar[c]) for c in np.argsort(distances, kind="stable") if active[c]]
+
+    blamed: list[int] = []
+    left = np.inf
+    while True:
+        column = int(distances.argmin())
+        gap = abs(row[column] - np.median(ordinary[similar[column], column]))
+        if not blamed:
+            first_gap = gap
+        elif distances[column] > (1 - _LEAST_RELIEF) * left or gap < _LEAST_SHARE * first_gap:
+            break
+        blamed.append(column)
+        left, closest, active[column] = distances[column], similar[column], False
+        if len(blamed) == _MOST_REASONS or not active.any():
+            break
+        distances, similar = _without_each(row, ordinary, active)
+    return [(column, closest) for column in blamed]
+
+
+def _without_each(row: Floats, ordinary: Floats, active: Flags) -> tuple[Floats, Ints]:
+    """For each active column, the nearest rows in the others, and their mean squared distance."""
+    k = min(_SIMILAR_ROWS, len(ordinary))
+    best, rows = np.full((len(row), k), np.inf), np.zeros((len(row), k), np.int64)
+    _search(row, ordinary, np.flatnonzero(active), np.empty(len(row)), best, rows)
+    return best.mean(axis=1), rows
+
+
+@kernel
+def _search(
+    row: Floats, ordinary: Floats, active: Ints, squares: Floats, best: Floats, rows: Ints
+) -> None:
+    width, k = best.shape
+    for other in range(len(ordinary)):
+        total = 0.0
+        for column in active:
+            gap = min(abs(at(row, column) - at(ordinary, other * width + column)), _WIDEST_GAP)
+            squares[column] = gap * gap
+            total += gap * gap
+        for column in active:
+            # A trace of the column stays, to settle ties and the case of a single column.
+            distance, place = total - at(squares, column) * (1 - 1e-9), k - 1
+            if distance < at(best, column * k + place):
+                while place and distance < best[column, place - 1]:
+                    best[column, place] = best[column, place - 1]
+                    rows[column, place] = rows[column, place - 1]
+                    place -= 1
+                best[column, place], rows[column, place] = distance, other

@@ -1,0 +1,113 @@
+"""What every source of rows offers."""
+
+import io
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Flags
+from oddrows.runtime.messages import InputError, require_choice, require_whole
+
+MOST_COLUMNS = 10_000
+_GZIP = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What is None is worked out from the file."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int = 0
+    sheet: str | int | None = None
+
+    def __post_init__(self) -> None:
+        require_whole("skip-rows", self.skip_rows, 0)
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, ".", ",")
+        named = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
+        if named is not None and (len(named.encode()) != 1 or named in '"\r\n'):
+            raise InputError(f"delimiter must be one character, tab or space, not {named!r}")
+        object.__setattr__(self, "delimiter", named)
+        try:
+            "".encode(self.encoding or "ascii")
+        except LookupError:
+            raise InputError(f"no encoding is called {self.encoding!r}") from None
+
+
+class Source(ABC):
+    """Rows that can be read any number of times."""
+
+    label: str
+    names: list[str]
+    #: Whether every value was text, with no types to keep.
+    is_text = False
+    #: Between fields, if the source is delimited text. It hints at the decimal mark.
+    delimiter: str | None = None
+
+    @abstractmethod
+    def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        """The rows. A text file leaves the columns `as_text` as they are written."""
+
+    def select(self, keep: Flags) -> Any:
+        """Some rows as the caller's own kind of table, or None if the caller gave a file."""
+        return None
+
+
+class File:
+    """Bytes that can be read again, unpacked if gzipped. A pipe is held in memory."""
+
+    def __init__(self, path: Path | None, content: bytes | None = None) -> None:
+        self.path, self._content = path, content
+        if content is None and path is not None:
+            if str(path) == "-":
+                self._content = sys.stdin.buffer.read()
+            elif not path.is_file():
+                self._content = path.read_bytes()
+        self.label = "standard input" if str(path) == "-" else str(path)
+        self._stamp = self._stamp_now()
+        with self.open_raw() as stream:
+            self.is_packed = stream.read(2) == _GZIP
+
+    def open_raw(self) -> Any:
+        if self._stamp_now() != self._stamp:
+            raise InputError(f"{self.label} changed while it was being read")
+        if self._content is not None:
+            return pa.BufferReader(self._content)
+        return pa.OSFile(os.fsencode(str(self.path)))
+
+    def open(self) -> Any:
+        return pa.input_stream(self.open_raw(), "gzip" if self.is_packed else None)
+
+    def seekable(self) -> Any:
+        if not self.is_packed:
+            return self.open_raw()
+        with self.open() as stream:
+            return io.BytesIO(stream.read())
+
+    def _stamp_now(self) -> tuple[int, int] | None:
+        if self._content is not None or self.path is None:
+            return None
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+
+def tidy_names(names: list[str]) -> list[str]:
+    """Trim the names, number the missing ones, and tell repeats apart."""
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"{len(names):,} columns are more than the limit of {MOST_COLUMNS:,}")
+    tidy: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = name.strip() or f"c{position}"
+        while name in tidy:
+            name = f"{name}.{position}"
+        tidy[name] = None
+    return list(tidy)

@@ -1,0 +1,83 @@
+"""CSV, TSV and whitespace-separated text."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from oddrows.runtime.messages import InputError, counted
+from oddrows.runtime.threads import thread_count
+from oddrows.tables.formats.base import File, ReadOptions
+from oddrows.tables.formats.layout import find_layout, split_record
+from oddrows.tables.formats.records import Chunk, TextSource
+from oddrows.tables.numbers import MISSING
+
+
+class Delimited(TextSource):
+    is_text = True
+    delimiter: str
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        super().__init__(file, options.encoding)
+        layout = find_layout(self.text, options)
+        self.names, self.delimiter, self.head = layout.names, layout.delimiter, layout.head
+        # Only plain decimal points can be left to Arrow, which is the fast way.
+        has_points = options.decimal == "." or not (
+            options.decimal or layout.has_commas or self.delimiter == ";"
+        )
+        self._numeric = set(layout.numeric) if has_points else set()
+
+    def chunks(self) -> Iterator[Chunk]:
+        return self.text.chunks(ord(self.delimiter), len(self.names), self.head)
+
+    def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        lines = 0
+        for chunk in self.chunks():
+            if chunk.is_row.any():
+                try:
+                    yield self._parse(chunk, self._numeric.difference(as_text))
+                except pa.ArrowInvalid:
+                    yield self._parse_as_text(chunk, lines)
+            lines += len(chunk.is_row)
+
+    def _parse_as_text(self, chunk: Chunk, lines: int) -> pa.Table:
+        try:
+            return self._parse(chunk, set())
+        except pa.ArrowInvalid:
+            for number in np.flatnonzero(chunk.is_row).tolist():
+                if (count := len(split_record(chunk, number, self.delimiter))) != len(self.names):
+                    raise InputError(
+                        f"{self.label}: line {lines + number + 1:,} has {counted(count, 'field')} "
+                        f"and the table has {len(self.names)}: {chunk.record(number)[:60]!r}; "
+                        "mend it, or give --delimiter or --skip-rows"
+                    ) from None
+            raise
+
+    def _parse(self, chunk: Chunk, numeric: set[int]) -> pa.Table:
+        spaced = self.delimiter == " "
+        text = chunk.joined(chunk.is_row, blanks_to_tabs=spaced)
+        longest = int(np.diff(chunk.bounds).max())
+        kinds = {
+            name: pa.float64() if position in numeric else pa.string()
+            for position, name in enumerate(self.names)
+        }
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)),
+            csv.ReadOptions(
+                column_names=self.names,
+                use_threads=thread_count() > 1,
+                block_size=max(1 << 20, 2 * longest),
+            ),
+            csv.ParseOptions(
+                delimiter="\t" if spaced else self.delimiter,
+                newlines_in_values=chunk.has_inner_breaks,
+            ),
+            csv.ConvertOptions(check_utf8=False, column_types=kinds, null_values=_NULLS),
+        )
+        if len(table) != chunk.is_row.sum():
+            raise InputError(f"{self.label}: stray quotes make it unclear where rows end")
+        return table
+
+
+_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})

@@ -1,0 +1,105 @@
+"""Numbers as people write them."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Flags, Floats
+
+MISSING = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "null",
+        "none",
+        "nil",
+        "missing",
+        "unknown",
+        "<na>",
+        "#n/a",
+        "#na",
+        "\\n",
+        "?",
+        ".",
+        "..",
+        "-",
+        "--",
+        "\N{EN DASH}",
+        "\N{EM DASH}",
+    ]
+)
+
+_CURRENCY = "[$€£¥₹]"
+_SPACES = "[ \u00a0\u202f\u2009'\u2019]"  # all of which part thousands somewhere
+_EXPONENT = r"([eE][-+]?\d+)?"
+_MINUS = "\N{MINUS SIGN}"
+_NUMBER_LIKE = re.compile(
+    rf"[-+({_MINUS}]?{_CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({_CURRENCY}|%)?\)?"
+)
+_TYPED_AS_TEXT = "^'"  # a spreadsheet's mark for "leave this as it is"
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in MISSING
+
+
+def looks_numeric(text: str) -> bool:
+    """A quick guess for one value. Dotted dates and addresses do not pass."""
+    text = text.strip()
+    return bool(_NUMBER_LIKE.fullmatch(text)) and not re.search(r"\.\d\d?\.|\.\d+\.\d\d?$", text)
+
+
+class Readings(NamedTuple):
+    """Each value as a number under either decimal mark, or NaN."""
+
+    with_point: Floats
+    with_comma: Floats
+    is_blank: Flags
+
+    def votes(self) -> tuple[int, int]:
+        """How many values make sense only with a point, and only with a comma."""
+        point, comma = ~np.isnan(self.with_point), ~np.isnan(self.with_comma)
+        return int((point & ~comma).sum()), int((comma & ~point).sum())
+
+    def doubtful(self) -> Flags:
+        """Values such as 1,234, which are numbers either way, but different ones."""
+        return np.abs(self.with_point - self.with_comma) > 0
+
+
+def read_numbers(texts: pa.Array) -> Readings:
+    """Allow stray spaces, thousands separators, a currency sign, a percent sign and (negatives)."""
+    import pyarrow.compute as pc
+
+    encoded = pc.dictionary_encode(texts.fill_null(""))
+    values = pc.utf8_trim_whitespace(encoded.dictionary)
+    is_blank = pc.is_in(pc.utf8_lower(values), pa.array(sorted(MISSING), values.type))
+    percent = pc.ends_with(values, "%").to_numpy(zero_copy_only=False)
+    if pc.any(pc.match_substring_regex(values, r"[^-+\d.,eE]")).as_py():
+        for pattern, replacement in [
+            (_MINUS, "-"),
+            (rf"{_TYPED_AS_TEXT}|{_SPACES}?({_CURRENCY}|%){_SPACES}?", ""),
+            (r"^\((.*)\)$", r"-\1"),
+            (rf"{_SPACES}(\d\d\d)", r"_\1"),
+        ]:
+            values = pc.replace_substring_regex(values, pattern, replacement)
+
+    def under(mark: str, separator: str) -> Floats:
+        whole = rf"(\d+|[1-9]\d{{0,2}}(([{separator}]\d\d)*([{separator}]\d{{3}})+|(_\d{{3}})+))"
+        if mark == ",":  # groups of two, as in India, go only with a point
+            whole = whole.replace(rf"([{separator}]\d\d)*", "")
+        pattern = rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}$"
+        plain = pc.if_else(pc.match_substring_regex(values, pattern), values, None)
+        for old, new in [(separator, ""), ("_", ""), (mark, ".")]:
+            plain = pc.replace_substring(plain, old, new)
+        numbers = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return np.where(percent, numbers / 100, numbers)[places]  # type: ignore[no-any-return]
+
+    places = encoded.indices.to_numpy()
+    return Readings(
+        under(".", ","), under(",", "."), is_blank.to_numpy(zero_copy_only=False)[places]
+    )

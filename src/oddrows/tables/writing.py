@@ -1,0 +1,154 @@
+"""Write some of the input's rows, or a table of our own, in the format that a path names."""
+
+import codecs
+import gzip
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Flags
+from oddrows.runtime.messages import InputError
+from oddrows.tables.arrow import as_text, holds_numbers
+from oddrows.tables.formats.records import TextSource
+from oddrows.tables.reading import Input
+from oddrows.tables.typed import typed_batches
+
+_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx", ".npy": "npy"} | {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".tsv": "tsv",
+    ".csv": "csv",
+}
+_SHEET_ROWS = 1_048_575
+
+
+def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: BinaryIO) -> None:
+    """Text goes back byte for byte, unless the path names another format."""
+    texts = [one for one in source.sources if isinstance(one, TextSource)]
+    alike = {(type(one), one.delimiter, one.text.encoding or "utf-8", *one.names) for one in texts}
+    if len(texts) == len(source.sources) and len(alike) == 1 and _suits(texts[0], path):
+        with _packed(path, sink) as out:
+            _copy(texts, source.row_counts, keep, with_rest, out)
+    else:
+        write_table(typed_batches(source, keep, _format(path) in (None, "csv", "tsv")), path, sink)
+
+
+def write_table(batches: Iterable[pa.Table], path: Path, sink: BinaryIO) -> None:
+    """Write one or more batches of the same schema. An unknown extension means CSV."""
+    batches = iter(batches)
+    first, kind = next(batches), _format(path)
+    writer = {"parquet": _parquet, "xlsx": _xlsx, "npy": _npy, "jsonl": _json_lines}.get(kind or "")
+    with _packed(path, sink) as out:
+        if writer:
+            writer(first.schema, chain([first], batches), out)
+        else:
+            _csv(first.schema, chain([first], batches), out, "\t" if kind == "tsv" else ",")
+
+
+def _format(path: Path) -> str | None:
+    return _FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+
+
+def _suits(source: TextSource, path: Path) -> bool:
+    wanted = _format(path)
+    if wanted in (None, _format(Path(source.label))):
+        return True
+    if source.delimiter is None:
+        return wanted == "jsonl"
+    return wanted == ("tsv" if source.delimiter == "\t" else "csv") and source.delimiter != " "
+
+
+def _packed(path: Path, sink: BinaryIO) -> Any:
+    packs = path.suffix.lower() == ".gz"
+    return gzip.GzipFile("", "wb", 4, sink, 0) if packs else nullcontext(sink)
+
+
+def _copy(
+    sources: list[TextSource], counts: list[int], keep: Flags, with_rest: bool, sink: BinaryIO
+) -> None:
+    encoding = sources[0].text.encoding or "utf-8"
+
+    def write(text: bytes) -> None:
+        sink.write(text if encoding == "utf-8" else text.decode().encode(encoding))
+
+    if sources[0].text.has_mark:
+        write(codecs.BOM_UTF8)
+    last = b"\n"
+    for source, (first, stop) in zip(sources, pairwise(np.cumsum([0, *counts])), strict=True):
+        for text in source.kept_text(keep[first:stop], source is sources[0], with_rest):
+            if text:
+                if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
+                    write(b"\r\n" if b"\r\n" in last else b"\n")
+                write(last := text)
+
+
+def _parquet(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    from pyarrow import parquet
+
+    with parquet.ParquetWriter(sink, schema) as writer:
+        for batch in batches:
+            writer.write_table(batch)
+
+
+def _csv(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO, delimiter: str) -> None:
+    import pyarrow.compute as pc
+    from pyarrow import csv
+
+    def inert(texts: pa.Array) -> pa.Array:
+        """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+        marked = pc.replace_substring_regex(texts, r"^(\s*[-+=@]|[\t\r])", r"'\1")
+        return pc.if_else(
+            pc.match_substring_regex(texts, r"^\s*[-+][\d.,]*([eE][-+]?\d+)?\s*$"), texts, marked
+        )
+
+    def cells(values: pa.ChunkedArray) -> Any:
+        if holds_numbers(values.type) or pa.types.is_boolean(values.type):
+            return values
+        return inert(as_text(values.combine_chunks()))
+
+    names = inert(pa.array(schema.names)).to_pylist()
+    quoted = (
+        '"{}"'.format(n.replace('"', '""')) if set(n) & set(f'{delimiter}"\r\n') else n
+        for n in names
+    )
+    sink.write(f"{delimiter.join(quoted)}\n".encode())
+    options = csv.WriteOptions(include_header=False, delimiter=delimiter)
+    for batch in batches:
+        csv.write_csv(pa.table([cells(values) for values in batch.columns], names), sink, options)
+
+
+def _json_lines(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    for batch in batches:
+        lines = (json.dumps(row, default=str, ensure_ascii=False) for row in batch.to_pylist())
+        sink.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def _npy(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    if not all(holds_numbers(kind) or kind == pa.bool_() for kind in schema.types):
+        raise InputError("a .npy file holds only numbers; write CSV or Parquet")
+    np.save(sink, np.column_stack([column.to_numpy() for column in pa.concat_tables(batches)]))
+
+
+def _xlsx(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    rules = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    dates = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with Workbook(sink, {"in_memory": True, **rules, **dates}) as book:
+        sheet = book.add_worksheet()
+        # Even with formulas off, the library takes text in braces for an array formula.
+        sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell) if cell[2] else 0)
+        rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
+        for number, row in enumerate(chain([schema.names], rows)):
+            cells = [str(cell) if isinstance(cell, list | dict | bytes) else cell for cell in row]
+            if sheet.write_row(number, 0, cells):
+                raise InputError(
+                    f"a sheet holds {_SHEET_ROWS:,} rows and 32,767 characters in a cell; "
+                    "write CSV or Parquet"
+                )

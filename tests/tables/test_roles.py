@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import oddrows
+from oddrows.tables.scaling import fit_scaling
+
+RANDOM = np.random.default_rng(0)
+COUNT = 400
+UNIQUE = RANDOM.choice(10**6, COUNT, replace=False)
+COLUMNS = {
+    "weight": (RANDOM.normal(size=COUNT), "measurement"),
+    "salary": (UNIQUE, "measurement"),
+    "sorted_price": (np.sort(RANDOM.random(COUNT)), "measurement"),
+    "paid": (UNIQUE, "measurement"),
+    "heat_index": (RANDOM.integers(60, 110, COUNT), "measurement"),
+    "customerID": (UNIQUE, "id"),
+    "order_no": (UNIQUE, "id"),
+    "n": (np.cumsum(RANDOM.choice([1, 1, 1, 2, 9], COUNT)), "id"),
+    "shuffled": (RANDOM.permutation(COUNT), "id"),
+    "seconds": (1.7e9 + np.cumsum(RANDOM.normal(60, 2, COUNT)), "id"),
+    "store_id": (RANDOM.integers(5, size=COUNT), "category"),
+    "colour": (RANDOM.choice(["red", "blue"], COUNT), "category"),
+    "when": (pd.date_range("2024", periods=COUNT).strftime("%d.%m.%Y"), "date"),
+    "stamp": (pd.date_range("2024", periods=COUNT, freq="h"), "date"),
+    "remark": ([f"note {number}" for number in UNIQUE], "text"),
+    "year": (np.full(COUNT, 2024), "constant"),
+    "gust": (np.where(RANDOM.random(COUNT) < 0.8, np.nan, UNIQUE), "mostly empty"),
+}
+FRAME = pd.DataFrame({name: values for name, (values, _) in COLUMNS.items()})
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_roles_need_no_options(tmp_path, as_file):
+    FRAME.to_csv(tmp_path / "in.csv", index=False)
+    result = oddrows.detect(tmp_path / "in.csv" if as_file else FRAME, "knn")
+    assert [use.role for use in result.columns] == [role for _, role in COLUMNS.values()]
+
+
+def test_options_override_roles():
+    uses = oddrows.detect(FRAME, "knn", columns="n,gust,weight", ignore="weight").columns
+    assert [use.name for use in uses if use.used] == ["n", "gust"]
+
+
+def test_the_output_says_what_was_left_out_and_scores_carry_the_id_as_written(run):
+    FRAME[["weight", "n"]].assign(tag=[f"{n:07}" for n in UNIQUE]).to_csv("in.csv", index=False)
+    outcome = run("detect", "in.csv", "--id", "tag", "--scores", "s.csv")
+    assert "Left out (counter: it rises steadily): n" in outcome.stdout
+    assert pd.read_csv("s.csv", dtype=str).tag.tolist() == [f"{n:07}" for n in UNIQUE]
+
+
+def test_a_sentinel_does_not_flatten_its_column():
+    values = np.append(RANDOM.normal(size=50), 1e12)[:, None]
+    assert 2 < fit_scaling(values, "robust").spread[0] < 6
+
+
+def test_a_mostly_constant_column_does_not_blow_up():
+    values = np.append(np.zeros(5000), RANDOM.normal(100, 5, 20))[:, None]
+    assert np.abs(fit_scaling(values, "robust").apply(values)).max() < 2

@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/has-oddrows
-	$(BIN)/oddrows detect examples/weather.csv --columns temp,dewp,humid,wind_speed --top 10
+	$(BIN)/oddrows detect examples/weather.csv
 
 test: .venv/has-test
 	$(BIN)/pytest

@@ -25,6 +25,8 @@ DETECTORS = [
 def make(kind, **parameters):
     if kind is oddrows.MOODA:  # the checks fit it dozens of times
         parameters.update(population=12, max_generations=2)
+    if kind is oddrows.AutoDetector:  # the checks want outliers found in clean data
+        parameters.update(contamination=0.1)
     return kind(**parameters)
 
 

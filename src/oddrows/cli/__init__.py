@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.detect import METHOD_LIST, detect
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=METHOD_LIST)(detect)
+app.command()(check)
 app.command()(cluster)
 
 

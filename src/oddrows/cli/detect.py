@@ -1,5 +1,6 @@
 """`oddrows detect`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -33,6 +34,10 @@ def detect(
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
+    save_model: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="Write a model for `check`. It holds rows of the data."),
+    ] = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
     delimiter: options.Delimiter = None,

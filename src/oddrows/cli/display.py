@@ -20,15 +20,21 @@ def as_json_text(result: Mapping[str, Any]) -> str:
 
 def result_text(result: "Result", top: int | None) -> str:
     flagged = int(result.is_outlier.sum())
-    verdict = f"{flagged:,} of {counted(len(result.scores), 'row')} flagged by {result.method}"
-    lines = [f"{verdict} (threshold {result.threshold:.4g}).", ""]
+    rows = counted(len(result.scores), "row")
+    verdict = (
+        f"{flagged:,} of {rows} flagged"
+        if flagged
+        else f"Nothing stands out: none of {rows} flagged"
+    )
+    lines = [f"{verdict} by {result.method} (threshold {result.threshold:.4g})."]
+    lines += [f"  Drift: {one.column} has shifted as a whole." for one in result.drift]
+    lines += [*(f"  {count:,} rows: {cause}" for count, cause in result.causes()), ""]
     shown = top or max(_FEWEST_SHOWN, min(flagged, _MOST_SHOWN))
     table = [["row", "score", "flagged", "why"]]
     for row, reasons in result.reasons(result.ranking(shown).tolist()).items():
-        why = "; ".join(
-            f"{r.column} is {r.value:.7g}, expected about {r.expected:.4g}" for r in reasons
-        )
+        kind = f"{reasons[0].evidence}: " if reasons and reasons[0].evidence else ""
         flag = "yes" if result.is_outlier[row] else "no"
+        why = kind + "; ".join(map(str, reasons))
         table.append([str(row + 1), f"{result.scores[row]:.5g}", flag, why])
     lines += table_lines(table, last_is_text=True)
     if flagged > shown:

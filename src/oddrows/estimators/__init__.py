@@ -1,5 +1,6 @@
 """The methods as scikit-learn estimators."""
 
+from oddrows.estimators.auto import AutoDetector
 from oddrows.estimators.base import fit_together
 from oddrows.estimators.distances import KNN, MultiSampling
 from oddrows.estimators.evolved import FSNLMOGA, MOODA, NLMOGA
@@ -19,6 +20,7 @@ __all__ = [
     "ODMRD",
     "RBDA",
     "RDOS",
+    "AutoDetector",
     "CellRDOS",
     "LoOP",
     "MultiSampling",

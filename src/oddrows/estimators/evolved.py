@@ -109,7 +109,8 @@ class MOODA(Detector):
     def _publish(self, fit: Fit) -> None:
         model = self._model
         self.kept_subspaces_ = [view.columns for view in model.views]
-        self.subspaces_ = [self.kept_subspaces_[view] for view in model.view_of_row.tolist()]
+        assert fit.subspace_of
+        self.subspaces_ = list(map(fit.subspace_of, range(len(fit.scores))))
         self.n_generations_ = fit.details["generations"]
         #: A row for each member: compactness, separation and deviation.
         self.pareto_front_ = np.abs(model.front.objectives) if model.front else np.empty((0, 3))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol
 
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.fences import far_fence, tail_fence
-from oddrows.neighbors.graph import Graph, graph_of_new_rows
+from oddrows.neighbors.graph import Graph, graph_of_new_rows, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.metrics import METRICS
 from oddrows.neighbors.space import Space
@@ -17,7 +17,7 @@ from oddrows.runtime.messages import notify, require_choice, require_whole
 Learned = dict[str, Any]
 
 
-class Model(Protocol):
+class Scorer(Protocol):
     """What a method keeps of the fitted rows."""
 
     def score_new(self, rows: Floats) -> Floats:
@@ -29,7 +29,7 @@ class Fit:
     """A method's scores for the rows that it was fitted on, in their order."""
 
     scores: Floats
-    model: Model
+    model: Scorer
     #: Stands in for `scores` when a fence is set, if only some of those are exact.
     sample_scores: Floats | None = None
     #: Facts about the run, fit for JSON.
@@ -46,9 +46,21 @@ class Fit:
 class Method(ABC):
     """A method with its parameters, which are the fields of the dataclass."""
 
+    #: Whether it wants rows unscaled, with their blanks and their categories.
+    takes_raw_rows: ClassVar[bool] = False
+    #: The type of what a model file holds of a fit.
+    stored_as: ClassVar[type]
+
     @abstractmethod
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
         """Score every row. Only a method that is exact for the top rows alone needs `cutoff`."""
+
+    def stored(self, scorer: Any) -> Any:
+        """What a model file holds of a fit."""
+        return scorer
+
+    def restored(self, stored: Any) -> Any:
+        return stored
 
     def far_fence(self, scores: Floats) -> float:
         """The automatic threshold of `detect`."""
@@ -60,10 +72,21 @@ class Method(ABC):
 
 
 @dataclass(frozen=True)
+class StoredGraph:
+    """Arrays that follow the order of locations are learned again when a model is opened."""
+
+    index: Index
+    k: int
+    numbers: dict[str, float]
+    learns_arrays: bool
+
+
+@dataclass(frozen=True)
 class GraphMethod(Method):
     """A method that is a few passes over the neighbour graph."""
 
     least_k: ClassVar[int] = 1
+    stored_as = StoredGraph
 
     n_neighbors: int = 10
     metric: str = "euclidean"
@@ -79,8 +102,19 @@ class GraphMethod(Method):
         scores = self.score(graph, k, learned)[graph.of_row]
         return Fit(scores, self.model(graph.index, k, learned), details={"k": k})
 
-    def model(self, index: Index, k: int, learned: Learned) -> Model:
+    def model(self, index: Index, k: int, learned: Learned) -> Scorer:
         return GraphModel(self, index, k, learned)
+
+    def stored(self, scorer: "GraphModel") -> StoredGraph:
+        numbers = {
+            name: one for name, one in scorer.learned.items() if isinstance(one, int | float)
+        }
+        return StoredGraph(scorer.index, scorer.k, numbers, len(numbers) < len(scorer.learned))
+
+    def restored(self, stored: StoredGraph) -> Scorer:
+        index, k = stored.index, stored.k
+        learned = self.learn(whole_graph(index, k), k) if stored.learns_arrays else stored.numbers
+        return self.model(index, k, learned)
 
     def learn(self, graph: Graph, k: int) -> Learned:
         """What scoring needs to know of the fitted rows, read from their whole graph."""

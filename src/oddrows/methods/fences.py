@@ -2,25 +2,23 @@
 
 import numpy as np
 
+from oddrows.evidence.tails import fit_tail
 from oddrows.runtime.arrays import Floats
 
-# Below this growth the fence would sit inside the ordinary scatter of a short tail.
-_LEAST_GROWTH = 2.0
+_TIMES_AS_FAR = 3.0
 
 
 def far_fence(scores: Floats) -> float:
     """Beyond where the ordinary tail would end. Often nothing is.
 
-    A score's excess over the median grows by some factor from the top 10% to the top 1%. The
-    fence is two more such steps out: the top 0.01% of a power law, and far rarer for the lighter
-    tails that scores have. On a small table the steps start lower, past the few oddest rows.
+    The fence is about where a row three times as far out as the top 1% would score. Scores grow
+    as a power of distance: taken as 2, and up to 4 where the tail is heavy.
     """
-    count = len(scores)
-    outer = min(max(0.01, 8 / count), 0.15)
-    inner = min(10 * outer, 0.3)
-    median, near, far = np.quantile(scores, [0.5, 1 - inner, 1 - outer], method="lower")
-    growth = (far - median) / (near - median) if near > median else _LEAST_GROWTH
-    return float(median + (far - median) * max(growth, _LEAST_GROWTH) ** 2)
+    median = float(np.median(scores))
+    excess = scores[scores >= median] - median
+    above = float((excess > 0).mean())
+    level, power = fit_tail(excess, 0.1 * abs(median), above if above < 0.5 else 1.0)
+    return float(median + level * _TIMES_AS_FAR ** np.clip(1 / power, 2, 4))
 
 
 def tail_fence(scores: Floats) -> float:

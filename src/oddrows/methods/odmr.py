@@ -24,6 +24,11 @@ class Odmr(GraphMethod):
         super().__post_init__()
         require_whole("min_cluster_size", self.min_cluster_size, 1)
 
+    def far_fence(self, scores: Floats) -> float:
+        """About 1% of ordinary rows are in no cluster and score far above the rest."""
+        top = np.sort(scores)[-max(len(scores) // 50, 100) :]
+        return max(super().far_fence(scores), super().far_fence(top))
+
     def learn(self, graph: Graph, k: int) -> Learned:
         near = graph.within_rows(k)
         radius = near.radii()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrows.methods.base import GraphMethod, GraphModel, Learned, Model
+from oddrows.methods.base import GraphMethod, GraphModel, Learned, Scorer
 from oddrows.neighbors.graph import Graph, Lists, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.ranks import reverse_ranks
@@ -33,7 +33,7 @@ class Rdos(GraphMethod):
     def score(self, graph: Graph, k: int, learned: Learned) -> Floats:
         return rdos_scores(graph, learned["depth"])
 
-    def model(self, index: Index, k: int, learned: Learned) -> Model:
+    def model(self, index: Index, k: int, learned: Learned) -> Scorer:
         return RdosModel(self, index, k, learned, index)
 
 

@@ -17,6 +17,7 @@ class Entry(NamedTuple):
 
 
 METHODS = {
+    "auto": Entry("Auto", "far, isolated, or inconsistent with its own other values"),
     "cell-rdos": Entry("CellRdos", "the top rows of rdos, found through a grid of cells"),
     "rdos": Entry("Rdos", "far from neighbours that have many closer rows"),
     "lof": Entry("Lof", "in a thinner region than its neighbours are"),
@@ -31,7 +32,7 @@ METHODS = {
     "multi-sampling": Entry("MultiSampling", "far from the bulk, alone or in a group"),
     "mooda": Entry("Mooda", "odd in only a few of many columns"),
 }
-DEFAULT_METHOD = "cell-rdos"
+DEFAULT_METHOD = "auto"
 
 
 def method_class(name: str) -> "type[Method]":

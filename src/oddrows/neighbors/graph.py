@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddrows.neighbors.index import Index, even_groups
-from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.locations import merge_rows, require_width
 from oddrows.neighbors.metrics import embed, true_distances
 from oddrows.neighbors.tree import build_tree
 from oddrows.runtime.arrays import Floats, Ints
@@ -68,6 +68,10 @@ class Graph:
         """The length of each query's last edge, or 0 if it has none."""
         return self.per_query(_last_edge, self.searched if searched else self.lists.distance)
 
+    def mean_distances(self, k: int) -> Floats:
+        """The mean distance from each query to its k nearest other rows."""
+        return self.per_query(_mean_distance, k)
+
     def mean_over_rows(self, values: Floats) -> Floats:
         """The mean of one value per location over each query's neighbouring rows and copies."""
         return self.per_query(_mean_over_rows, values)
@@ -96,6 +100,7 @@ def graph_at(index: Index, locations: Ints, k: int) -> Graph:
 def graph_of_new_rows(index: Index, rows: Floats, k: int) -> Graph:
     """The graph from new rows to the fitted ones. New rows do not see each other."""
     locations = merge_rows(embed(rows, index.metric))
+    require_width(locations.points, index.points.shape[1])
     starts = build_tree(locations).leaf_starts
     return _search(index, locations.points, starts, locations.of_row, k, fitted=False)
 
@@ -158,3 +163,15 @@ def _mean_over_edges(
             rows += weight
             total += weight * at(values, edge)
         out[query] = total / rows
+
+
+@kernel
+def _mean_distance(lists: Lists, k: int, out: Floats, first: int, last: int) -> None:
+    for query in range(first, last):
+        edge, wanted, total = lists.start[query], k - lists.copies[query], 0.0
+        while wanted > 0:
+            rows = min(wanted, at(lists.weights, at(lists.neighbor, edge)))
+            total += rows * at(lists.distance, edge)
+            wanted -= rows
+            edge += 1
+        out[query] = total / k

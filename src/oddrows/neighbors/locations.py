@@ -92,6 +92,12 @@ def read_only(rows: Floats) -> Floats:
     return view
 
 
+def require_width(rows: Floats, width: int) -> None:
+    """Kernels check no bounds."""
+    if rows.shape[1] != width:
+        raise InputError(f"rows of {rows.shape[1]} columns do not fit a model of {width}")
+
+
 def _check_range(peak: float) -> None:
     if not peak <= LARGEST_VALUE:
         raise InputError(f"a value of size {peak:g} is past the limit of {LARGEST_VALUE:g}")

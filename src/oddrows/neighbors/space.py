@@ -1,9 +1,11 @@
 """One table's rows, with the index and graph that all methods on it share."""
 
+import numpy as np
+
 from oddrows.neighbors.graph import Graph, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.metrics import embed
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import InputError, counted
 
 MIN_ROWS = 5
@@ -19,9 +21,11 @@ def require_rows(count: int) -> None:
 class Space:
     """Builds each metric's index and graph on first use."""
 
-    def __init__(self, rows: Floats) -> None:
+    def __init__(self, rows: Floats, codes: Ints | None = None) -> None:
         require_rows(len(rows))
         self.rows = rows
+        #: Each row's level in each category.
+        self.codes = np.empty((len(rows), 0), np.int32) if codes is None else codes
         self._indexes: dict[str, Index] = {}
         self._graphs: dict[str, Graph] = {}
 

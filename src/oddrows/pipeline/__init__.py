@@ -1,7 +1,9 @@
 """From a table to a result: read, prepare, score, cut, write."""
 
+from oddrows.pipeline.checking import check
 from oddrows.pipeline.clustering import Clusters, cluster
 from oddrows.pipeline.detection import detect
+from oddrows.pipeline.model import Model, load
 from oddrows.pipeline.result import Result
 
-__all__ = ["Clusters", "Result", "cluster", "detect"]
+__all__ = ["Clusters", "Model", "Result", "check", "cluster", "detect", "load"]

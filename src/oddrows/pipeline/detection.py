@@ -1,17 +1,16 @@
 """The main job."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
-
-import numpy as np
 
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.registry import DEFAULT_METHOD, make_method
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.preparation import prepare
 from oddrows.pipeline.result import Result
-from oddrows.pipeline.scoring import fit_groups
-from oddrows.runtime.messages import collect_notices, notify
+from oddrows.pipeline.scoring import fit_groups, scores_and_flags
+from oddrows.runtime.messages import noticing
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
 from oddrows.tables.formats.base import ReadOptions
@@ -39,6 +38,7 @@ def detect(
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
+    save_model: Target = None,
     jobs: int | None = None,
     **reading: Any,
 ) -> Result:
@@ -52,20 +52,16 @@ def detect(
     check_scale(scale)
     if getattr(scorer, "metric", None) == "haversine":
         scale = "none"  # degrees are not to be scaled
-    targets = planned_outputs(paths_in(data), scores=scores, outliers=outliers, clean=clean)
+    targets = planned_outputs(
+        paths_in(data), scores=scores, outliers=outliers, clean=clean, model=save_model
+    )
 
-    with using_jobs(jobs), collect_notices() as notices:
-        table = prepare(open_input(data, ReadOptions(**reading)), Choices(columns, ignore, id, by))
-        groups = list(fit_groups(table, scorer, scale, cutoff).values())
-        all_scores, flags = np.full(len(table.values), np.nan), np.zeros(len(table.values), bool)
-        for group in groups:
-            all_scores[group.rows] = group.scores()
-        scored = ~np.isnan(all_scores)
-        typical = np.concatenate([group.comparable(group.fit.typical_scores) for group in groups])
-        flags[scored], level = cutoff.apply(all_scores[scored], typical)
+    with using_jobs(jobs), noticing() as notices:
+        source = open_input(data, ReadOptions(**reading))
+        table = prepare(source, Choices(columns, ignore, id, by), scorer.takes_raw_rows)
+        groups = fit_groups(table, scorer, scale, cutoff)
+        outcome = scores_and_flags(groups, len(table.values), cutoff)
         details = groups[0].fit.details if by is None else {"groups": len(groups)}
-        result = Result(method, all_scores, flags, level, details, notices, table, groups, jobs)
+        result = Result(method, asdict(scorer), *outcome, details, notices, table, groups, jobs)
         write_outputs(result, targets)
-    for notice in notices:
-        notify(notice)
     return result

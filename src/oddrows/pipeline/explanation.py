@@ -1,13 +1,14 @@
 """Reasons for rows of a result, worked out when they are asked for."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from oddrows.neighbors.donors import fill_blanks
-from oddrows.neighbors.locations import merge_rows
+from oddrows.evidence.model import KINDS
+from oddrows.methods.auto import AutoModel
 from oddrows.pipeline.preparation import Prepared
-from oddrows.pipeline.reasons import Reason, blame
+from oddrows.pipeline.reasons import Reason, blame, outer_limits
 from oddrows.pipeline.scoring import GroupFit
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.threads import run_blocks
@@ -16,6 +17,9 @@ from oddrows.tables.roles import MEASUREMENT
 # Ordinary rows are thinned so that explaining all the flagged ones compares about this many values.
 _COMPARISONS = 1e9
 _FEWEST_ORDINARY, _MOST_ORDINARY = 500, 60_000
+_FEWEST_REPEATS, _MOST_CAUSES = 3, 6
+
+Blamed = list[tuple[int, float]]  # columns, each with its expected value
 
 
 def explain(
@@ -25,52 +29,59 @@ def explain(
     names = table.named(MEASUREMENT)
     reasons: dict[int, list[Reason]] = {}
     asked = np.zeros(len(flags), bool)
-    asked[wanted] = True
+    asked[list(wanted)] = True
     budget = _COMPARISONS / (len(names) * max(int(flags.sum()), 1))
     most = int(np.clip(budget, _FEWEST_ORDINARY, _MOST_ORDINARY))
     for group in groups:
         places = np.flatnonzero(asked[group.rows])
-        if len(places):
-            values = table.values[group.rows]
-            ordinary = _ordinary(group, values[~flags[group.rows]], most)
-            found = _explain_group(group, values, places.tolist(), ordinary, names)
-            reasons.update(
-                zip(np.arange(len(flags))[group.rows][places].tolist(), found, strict=True)
-            )
+        if not len(places):
+            continue
+        rows = places if isinstance(group.rows, slice) else group.rows[places]
+        values = table.values[rows]
+        found = _by_similar_rows(group, values, places.tolist(), group.ordinary(table, flags, most))
+        kinds: list[str | None] = [None] * len(rows)
+        if isinstance(model := group.fit.model, AutoModel):
+            strongest = model.evidence.measure(values, table.codes[rows]).argmax(axis=1)
+            kinds = [KINDS[kind] for kind in strongest]
+            for number, blamed in model.evidence.inconsistencies(
+                values, table.codes[rows], strongest
+            ):
+                found[number] = blamed
+        for row, own, blamed, kind in zip(rows.tolist(), values, found, kinds, strict=True):
+            reasons[row] = [
+                Reason(names[column], float(own[column]), float(f"{expected:.10g}"), kind)
+                for column, expected in blamed
+            ]
     return reasons
 
 
-def _ordinary(group: GroupFit, values: Floats, most: int) -> Floats:
-    """Scaled unflagged rows, spread evenly in k-d order so that row order does not matter."""
-    scaled = group.scaling.apply(values)
-    if not len(scaled):
-        return scaled
-    complete = scaled[~np.isnan(scaled).any(axis=1)]
-    rows = complete if 2 * len(complete) > len(scaled) else fill_blanks(scaled, scaled)
-    locations = merge_rows(rows)
-    spots = np.arange(0, len(rows), max(len(rows) / most, 1))
-    return locations.points[np.searchsorted(np.cumsum(locations.weights), spots, side="right")]
+def repeated_causes(reasons: Iterable[list[Reason]]) -> list[tuple[int, str]]:
+    """Counts of the causes that several rows share, commonest first."""
+    reasons = [why for why in reasons if why]
+    same = Counter((one.column, one.value) for why in reasons for one in why)
+    causes = Counter({f"{column} is {value:.7g}": count for (column, value), count in same.items()})
+    for why in reasons:
+        if all(same[one.column, one.value] < _FEWEST_REPEATS for one in why):
+            side = "higher" if why[0].value > why[0].expected else "lower"
+            causes[f"{why[0].column} is {side} than expected"] += 1
+    common = causes.most_common(_MOST_CAUSES)
+    return [(count, cause) for cause, count in common if count >= _FEWEST_REPEATS]
 
 
-def _explain_group(
-    group: GroupFit, values: Floats, places: list[int], ordinary: Floats, names: list[str]
-) -> list[list[Reason]]:
-    found: list[list[Reason]] = [[] for _ in places]
-    subspace_of = group.fit.subspace_of
+def _by_similar_rows(
+    group: GroupFit, values: Floats, places: list[int], ordinary: Floats
+) -> list[Blamed]:
+    found: list[Blamed] = [[] for _ in places]
+    limits = outer_limits(ordinary)
+    subspace_of, scaled = group.fit.subspace_of, group.scaling.apply(values)
 
     def work(first: int, last: int) -> None:
-        for number in range(first, last):
-            place = places[number]
+        for number, place in enumerate(places[first:last], first):
             fitted = place if group.fitted_as is None else int(group.fitted_as[place])
-            row = group.scaling.apply(values[place])
-            for column, similar in blame(
-                row, ordinary, subspace_of(fitted) if subspace_of else None
-            ):
+            among = subspace_of(fitted) if subspace_of else None
+            for column, similar in blame(scaled[number], ordinary, limits, among):
                 expected = np.median(group.scaling.undo(ordinary[similar])[:, column])
-                reason = Reason(
-                    names[column], float(values[place, column]), float(f"{expected:.10g}")
-                )
-                found[number].append(reason)
+                found[number].append((column, float(expected)))
 
     run_blocks(work, len(places), 16, "Explaining")
     return found

@@ -32,6 +32,8 @@ def write_outputs(result: Result, targets: dict[str, Path]) -> None:
                     scores = pa.array(result.scores, from_pandas=True)
                     table = per_row(result.table, score=scores, is_outlier=result.is_outlier)
                     write_table([table], path, sink)
+                elif kind == "model":
+                    result.model.write(sink)
                 else:
                     keep = result.is_outlier == (kind == "outliers")
                     write_rows(result.table.source, keep, kind == "clean", path, sink)

@@ -22,7 +22,8 @@ class Prepared:
     source: Input
     uses: list[ColumnUse]
     values: Floats  # a column for each measurement, unscaled, with NaN for a blank
-    categories: dict[str, tuple[list[str], Ints]]  # the labels, and each row's place among them
+    levels: dict[str, list[str]]  # of each category that is used
+    codes: Ints  # a column for each of those, with each row's place among the levels
     groups: dict[tuple[str, ...], Ints | slice]  # each group's rows; one group without --by
 
     def named(self, role: str) -> list[str]:
@@ -54,7 +55,11 @@ def gather(source: Input, columns: dict[str, Column], uses: list[ColumnUse]) -> 
         use.name: columns[use.name].labels() for use in uses if use.used and use.role == CATEGORY
     }
     groups = _groups([columns[use.name] for use in uses if use.role == GROUP])
-    return Prepared(source, uses, values, categories, groups)
+    codes = np.empty((len(values), len(categories)), np.int32)
+    for place, (_, column_codes) in enumerate(categories.values()):
+        codes[:, place] = column_codes
+    levels = {name: labels for name, (labels, _) in categories.items()}
+    return Prepared(source, uses, values, levels, codes, groups)
 
 
 def _report_junk(column: Column) -> None:

@@ -12,7 +12,7 @@ _SIMILAR_ROWS = 7
 _MOST_REASONS = 4
 # A further column is blamed if leaving it out closes this much of the distance that remains,
 _LEAST_RELIEF = 0.5
-# and it is at least this far off, as a share of the first reason.
+# and it is this far off, as a share of the first reason, and beyond the similar rows.
 _LEAST_SHARE = 0.25
 # Gaps count up to here, so that a sentinel's square does not swallow the other columns'.
 _WIDEST_GAP = 1e4
@@ -23,10 +23,22 @@ class Reason:
     column: str
     value: float
     expected: float
+    evidence: str | None = None  # under auto: far, isolated or inconsistent
+
+    def __str__(self) -> str:
+        expected = _rounded(self.expected, self.value)
+        return f"{self.column} is {self.value:.7g}, expected about {expected}"
+
+
+def _rounded(expected: float, value: float) -> str:
+    """Three digits, or as many as it takes to show the difference from the value."""
+    gap = abs(expected - value)
+    digits = 3 + int(np.clip(np.log10(abs(expected) / gap), 0, 9)) if gap and expected else 3
+    return f"{float(f'{expected:.{digits}g}'):.12g}"
 
 
 def blame(
-    row: Floats, ordinary: Floats, among: tuple[int, ...] | None = None
+    row: Floats, ordinary: Floats, limits: Floats, among: tuple[int, ...] | None = None
 ) -> list[tuple[int, Ints]]:
     """The columns to blame, strongest first, each with the ordinary rows to expect its value from.
 
@@ -36,27 +48,37 @@ def blame(
     active = ~np.isnan(row)
     if among is not None:
         active &= np.isin(np.arange(len(row)), among)
-    if not active.any() or not len(ordinary):
+    if not active.any():
         return []
     distances, similar = _without_each(row, ordinary, active)
     if among is not None:
         return [(int(c), similar[c]) for c in np.argsort(distances, kind="stable") if active[c]]
 
+    # A value well past every ordinary one is wrong whatever the rest of the row holds.
+    beyond = np.where(active, np.maximum(limits[0] - row, row - limits[1]), 0)
+    suspects = [int(c) for c in np.argsort(-beyond)[:_MOST_REASONS] if beyond[c] > 0]
     blamed: list[int] = []
-    left = np.inf
-    while True:
-        column = int(distances.argmin())
-        gap = abs(row[column] - np.median(ordinary[similar[column], column]))
-        if not blamed:
-            first_gap = gap
-        elif distances[column] > (1 - _LEAST_RELIEF) * left or gap < _LEAST_SHARE * first_gap:
+    left, first_gap = np.inf, 0.0
+    while active.any() and len(blamed) < _MOST_REASONS:
+        if blamed:
+            distances, similar = _without_each(row, ordinary, active)
+        column = suspects.pop(0) if suspects else int(distances.argmin())
+        theirs = ordinary[similar[column], column]
+        gap = abs(row[column] - np.median(theirs))
+        helps = distances[column] <= (1 - _LEAST_RELIEF) * left
+        is_off = gap >= max(_LEAST_SHARE * first_gap, np.ptp(theirs))
+        if blamed and beyond[column] <= 0 and not (helps and is_off):
             break
         blamed.append(column)
+        first_gap = first_gap or gap
         left, closest, active[column] = distances[column], similar[column], False
-        if len(blamed) == _MOST_REASONS or not active.any():
-            break
-        distances, similar = _without_each(row, ordinary, active)
     return [(column, closest) for column in blamed]
+
+
+def outer_limits(ordinary: Floats) -> Floats:
+    """The lowest and the highest value that each column may plausibly take."""
+    low, high = np.quantile(ordinary, [0.001, 0.999], axis=0)
+    return np.array([low - 0.25 * (high - low), high + 0.25 * (high - low)])
 
 
 def _without_each(row: Floats, ordinary: Floats, active: Flags) -> tuple[Floats, Ints]:

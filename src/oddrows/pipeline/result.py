@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.methods.cutoff import oddest_first
-from oddrows.pipeline.explanation import explain
+from oddrows.pipeline.drift import Drift
+from oddrows.pipeline.explanation import explain, repeated_causes
+from oddrows.pipeline.model import GroupModel, Model
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason
 from oddrows.pipeline.scoring import GroupFit
@@ -17,12 +20,16 @@ from oddrows.runtime.threads import using_jobs
 from oddrows.tables.roles import ColumnUse
 from oddrows.tables.typed import typed_batches
 
+_ORDINARY_IN_MODEL = 10_000
+_SUMMED_UP = 5000
+
 
 @dataclass(frozen=True)
 class Result:
     """Arrays are in input order. A row of a group too small to judge has the score NaN."""
 
     method: str
+    parameters: dict[str, Any]
     scores: Floats
     is_outlier: Flags
     threshold: float
@@ -31,11 +38,32 @@ class Result:
     table: Prepared = field(repr=False)
     groups: list[GroupFit] = field(repr=False)
     jobs: int | None = field(repr=False)
+    drift: list[Drift] = field(default_factory=list)  # from `check`
 
     @property
     def columns(self) -> list[ColumnUse]:
         """What became of each column, and why."""
         return self.table.uses
+
+    @cached_property
+    def model(self) -> Model:
+        """What was learned, for `oddrows.check`."""
+        groups = []
+        for one in self.groups:
+            ordinary = one.ordinary(self.table, self.is_outlier, _ORDINARY_IN_MODEL)
+            groups.append(
+                GroupModel(one.key, one.scaling, one.base, one.unit, ordinary, one.fit.model)
+            )
+        levels = self.table.levels
+        return Model(self.method, self.parameters, self.threshold, self.columns, levels, groups)
+
+    @cached_property
+    def _explained(self) -> dict[int, list[Reason]]:
+        return {}
+
+    def causes(self) -> list[tuple[int, str]]:
+        """The causes that several flagged rows share, with counts, among the oddest 5,000."""
+        return repeated_causes(self.reasons(self.ranking()[:_SUMMED_UP].tolist()).values())
 
     def outliers(self) -> Any:
         """The flagged rows in input order, as the caller's kind of table (Arrow for a file)."""
@@ -55,8 +83,9 @@ class Result:
         """The columns to blame for these 0-based rows: by default, the flagged ones."""
         rows = self.ranking().tolist() if rows is None else rows
         with using_jobs(self.jobs):
-            found = explain(self.table, self.groups, self.is_outlier, rows)
-        return {row: found.get(row, []) for row in rows}
+            new = [row for row in rows if row not in self._explained]
+            self._explained.update(explain(self.table, self.groups, self.is_outlier, new))
+        return {row: self._explained.get(row, []) for row in rows}
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Rows count from 1."""
@@ -66,16 +95,15 @@ class Result:
             "threshold": self.threshold,
             "details": self.details,
             "columns": [asdict(column) for column in self.columns],
+            "drift": [asdict(one) for one in self.drift],
             "notices": self.notices,
-            "outliers": [
-                {
-                    "row": row + 1,
-                    "score": float(self.scores[row]),
-                    "reasons": list(map(asdict, why)),
-                }
-                for row, why in self.reasons().items()
-            ],
+            "outliers": [self._entry(row, why) for row, why in self.reasons().items()],
         }
+
+    def _entry(self, row: int, why: list[Reason]) -> dict[str, Any]:
+        kind = {"evidence": why[0].evidence} if why and why[0].evidence else {}
+        reasons = [{"column": r.column, "value": r.value, "expected": r.expected} for r in why]
+        return {"row": row + 1, "score": float(self.scores[row]), **kind, "reasons": reasons}
 
     def _select(self, keep: Flags) -> Any:
         source = self.table.source

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oddrows.evidence.sampling import evenly
 from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
 from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.space import Space
 from oddrows.pipeline.preparation import Prepared
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError, collect_notices, counted, notify
 from oddrows.runtime.progress import phase
 from oddrows.tables.scaling import Scaling, fit_scaling
@@ -26,12 +27,14 @@ _GROUPS_NAMED = 10
 class GroupFit:
     """One group's fit. Its scores are `(raw - base) / unit`."""
 
+    key: tuple[str, ...]
     rows: Ints | slice
     scaling: Scaling
     fit: Fit
     fitted_as: Ints | None  # for each row, its place in the fit, if that is not its own
     base: float = 0.0
     unit: float = 1.0
+    known_ordinary: Floats | None = None  # a model's
 
     def scores(self) -> Floats:
         raw = self.fit.scores if self.fitted_as is None else self.fit.scores[self.fitted_as]
@@ -40,17 +43,44 @@ class GroupFit:
     def comparable(self, raw: Floats) -> Floats:
         return raw if (self.base, self.unit) == (0, 1) else (raw - self.base) / self.unit
 
+    def ordinary(self, table: Prepared, flags: Flags, most: int) -> Floats:
+        """Scaled unflagged rows, spread evenly in k-d order so that row order does not matter."""
+        if self.known_ordinary is not None:
+            return self.known_ordinary[evenly(len(self.known_ordinary), most)]
+        values, flags = table.values[self.rows], flags[self.rows]
+        scaled = self.scaling.apply(values if flags.all() else values[~flags])
+        complete = scaled[~np.isnan(scaled).any(axis=1)]
+        rows = complete if 2 * len(complete) > len(scaled) else fill_blanks(scaled, scaled)
+        locations = merge_rows(rows)
+        spots = evenly(len(rows), most)
+        return locations.points[np.searchsorted(np.cumsum(locations.weights), spots, side="right")]
 
-def fit_groups(
-    table: Prepared, method: Method, scale: str, cutoff: Cutoff
-) -> dict[tuple[str, ...], GroupFit]:
+
+def scores_and_flags(
+    groups: list[GroupFit], rows: int, cutoff: Cutoff
+) -> tuple[Floats, Flags, float]:
+    """All groups' scores in input order, with one cut through them and its threshold."""
+    scores, flags = np.full(rows, np.nan), np.zeros(rows, bool)
+    for group in groups:
+        scores[group.rows] = group.scores()
+    scored = ~np.isnan(scores)
+    typical = np.concatenate([group.comparable(group.fit.typical_scores) for group in groups])
+    flags[scored], threshold = cutoff.apply(scores[scored], typical)
+    return scores, flags, threshold
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(names[:_GROUPS_NAMED]) + ", ..." * (len(names) > _GROUPS_NAMED)
+
+
+def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> list[GroupFit]:
     """Fit every group that is large enough."""
     if incomplete := int(np.isnan(table.values).any(axis=1).sum()):
         notify(f"{counted(incomplete, 'row')} with a blank, judged by the values that are there")
     if () in table.groups:
-        return {(): _fit(table, slice(None), method, scale, cutoff)}
+        return [_fit(table, (), method, scale, cutoff)]
 
-    fits, small = {}, []
+    fits, small = [], []
     count = cutoff.count(len(table.values))
     with collect_notices() as notices, phase("Scoring groups", len(table.groups)) as advance:
         for key, rows in table.groups.items():
@@ -60,30 +90,35 @@ def fit_groups(
             else:
                 # Any one group may hold all the rows to be flagged.
                 own = Cutoff(cutoff.fence, count and min(count, size))
-                fits[key] = _standardised(_fit(table, rows, method, scale, own))
+                fit = _fit(table, key, method, scale, own)
+                fits.append(fit if method.takes_raw_rows else _standardised(fit))
             advance(1)
     if not fits:
         raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
     if notices:
         notify(f"in some groups, {notices[0]}")
     if small:
-        names = ", ".join(small[:_GROUPS_NAMED]) + ", ..." * (len(small) > _GROUPS_NAMED)
         notify(
             f"{counted(len(small), 'group')} of under {FEWEST_IN_GROUP} rows, too small to judge, "
-            f"left unscored and kept: {names}"
+            f"left unscored and kept: {listed(small)}"
         )
     return fits
 
 
 def _fit(
-    table: Prepared, rows: Ints | slice, method: Method, scale: str, cutoff: Cutoff
+    table: Prepared, key: tuple[str, ...], method: Method, scale: str, cutoff: Cutoff
 ) -> GroupFit:
+    rows = table.groups[key]
     values = table.values[rows]
     scaling = fit_scaling(values, scale)
+    if method.takes_raw_rows:
+        return GroupFit(
+            key, rows, scaling, method.fit(Space(values, table.codes[rows]), cutoff), None
+        )
     scaled = scaling.apply(values)
     filled = fill_blanks(scaled, scaled)
     if filled is scaled:
-        return GroupFit(rows, scaling, method.fit(Space(filled), cutoff), None)
+        return GroupFit(key, rows, scaling, method.fit(Space(filled), cutoff), None)
     standing_in = _stand_ins(filled, np.flatnonzero(np.isnan(scaled).any(axis=1)))
     takes_part = standing_in == np.arange(len(filled))
     count = cutoff.count(len(filled))
@@ -97,7 +132,7 @@ def _fit(
     if (empty := np.isnan(scaled).all(axis=1)).any():
         # A row with no value at all gives no evidence, so it gets the median score.
         fitted_as[empty] = np.argpartition(fit.scores, len(fit.scores) // 2)[len(fit.scores) // 2]
-    return GroupFit(rows, scaling, fit, fitted_as)
+    return GroupFit(key, rows, scaling, fit, fitted_as)
 
 
 def _stand_ins(filled: Floats, incomplete: Ints) -> Ints:

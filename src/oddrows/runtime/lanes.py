@@ -92,6 +92,11 @@ def _call_llvm(builder: Any, name: str, vector: VectorType, values: Any) -> Any:
     return builder.call(function, values)
 
 
+def _spread(builder: Any, kind: Any, value: Any) -> Any:
+    first = builder.insert_element(kind(ir.Undefined), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, kind.count)(None))
+
+
 def _operation(typing: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(typing)  # type: ignore[no-any-return]
 
@@ -155,12 +160,9 @@ def splat(typing: Any, value: Any) -> Any:
     """One number in every lane. Integers become float64."""
     scalar = value if value in _VECTOR_OF else types.float64
     kind = _llvm_type(_VECTOR_OF[scalar])
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(kind(ir.Undefined), values[0], _INT32(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
-
-    return _VECTOR_OF[scalar](scalar), emit
+    return _VECTOR_OF[scalar](scalar), lambda _, builder, __, values: _spread(
+        builder, kind, *values
+    )
 
 
 @_operation
@@ -236,6 +238,21 @@ def bits(typing: Any, mask: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(mask), emit
+
+
+@_operation
+def bytes_up_to(typing: Any, array: Any, offset: Any, limit: Any) -> Any:
+    """A bit for each of the 64 bytes from `offset` on, set where the byte is at most `limit`."""
+    kind = ir.VectorType(ir.IntType(8), 64)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+        low = builder.icmp_unsigned(
+            "<=", builder.load(address, align=1), _spread(builder, kind, values[2])
+        )
+        return builder.bitcast(low, ir.IntType(64))
+
+    return types.int64(array, offset, types.uint8), emit
 
 
 @_operation

@@ -38,6 +38,15 @@ def collect_notices() -> Iterator[list[str]]:
         _collected.reset(token)
 
 
+@contextmanager
+def noticing() -> Iterator[list[str]]:
+    """Gather notices for a result, and pass them on as well once the work is done."""
+    with collect_notices() as notices:
+        yield notices
+    for notice in notices:
+        notify(notice)
+
+
 def counted(count: int, noun: str) -> str:
     """Write "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,5 +1,6 @@
 """Gather each column of the input, and find the numbers in it."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -37,14 +38,19 @@ class Column:
         raise IndexError(row)
 
     def labels(self) -> tuple[list[str], Ints]:
-        """The distinct values as trimmed text in sorted order, and each row's place among them."""
+        """The distinct values as folded text in sorted order, and each row's place among them."""
         texts = pa.chunked_array([as_text(part) for part in self.parts], pa.string())
         encoded = texts.dictionary_encode(null_encoding="encode")
-        values = [(value or "").strip() for value in encoded.chunks[-1].dictionary.to_pylist()]
+        values = [_folded(value or "") for value in encoded.chunks[-1].dictionary.to_pylist()]
         labels = sorted(set(values))
         place = {label: number for number, label in enumerate(labels)}
         codes: Ints = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
         return labels, np.array([place[value] for value in values], np.int32)[codes]
+
+
+def _folded(label: str) -> str:
+    """Case, stray spaces and Unicode's several spellings of a letter do not make a new value."""
+    return unicodedata.normalize("NFKC", label).strip().casefold()
 
 
 def read_columns(source: Input) -> list[Column]:
@@ -141,7 +147,7 @@ def _customary_mark(column: Column, texts: dict[int, Readings], source: Input) -
 
 
 def _fill(column: Column, texts: dict[int, Readings], mark: str) -> None:
-    numbers, junk, first = np.full(len(column), np.nan), [column.junk_rows], 0
+    numbers, junk, first = np.empty(len(column)), [column.junk_rows], 0
     for place, part in enumerate(column.parts):
         out = numbers[first : first + len(part)]
         if place in texts:
@@ -151,6 +157,7 @@ def _fill(column: Column, texts: dict[int, Readings], mark: str) -> None:
             copy_numbers(part, out)
             wrong = np.isinf(out)
         else:
+            out[:] = np.nan
             wrong = part.is_valid().to_numpy(zero_copy_only=False)
         if wrong.any():
             out[wrong] = np.nan

@@ -55,8 +55,17 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
         )
     else:
         names = _padded({**comments, **records}[header], body)
+        units = [full.get(head, names)[column] for column in numeric]
+        words = sum(not is_missing(unit) for unit in units)
+        if (
+            head in full
+            and words > 1
+            and not any(map(looks_numeric, units))
+            and "#" not in units[0]
+        ):
+            head += 1
     if titles := sum(number < head and number != header for number in records):
-        notify(f"{label}: {counted(titles, 'line')} above the table, taken as its title")
+        notify(f"{label}: {counted(titles, 'line')} above the rows, taken as a title or units")
     commas = any("," in row[column] for row in body for column in numeric)
     return Layout(delimiter, tidy_names(names), head, numeric, commas)
 

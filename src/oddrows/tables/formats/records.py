@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import at, put
+from oddrows.runtime.lanes import at, bytes_up_to, lowest_bit, put
 from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import File, Source
 
@@ -52,7 +52,9 @@ class Text:
         with self.file.open() as stream:
             while block := stream.read(size):
                 at_start, size = size == _FIRST_BLOCK, _BLOCK
-                if decoder is None and (self.encoding or not block.isascii()):
+                if decoder is None and (
+                    self.encoding or np.frombuffer(block, np.uint8).max() > 127
+                ):
                     self.encoding = _encoding_of(block, self.encoding)
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 try:
@@ -172,6 +174,9 @@ def _scan(
             row, end = False, _line_end(text, start)
         closed = True
         while end < size:
+            if end + 64 < size:  # quotes and line ends are all low bytes
+                low = bytes_up_to(text, end, _QUOTE)
+                end += lowest_bit(low) if low else 64
             byte = at(text, end)
             if byte <= _QUOTE:
                 if byte == _LF or byte == _CR:

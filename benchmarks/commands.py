@@ -1,0 +1,57 @@
+"""Whole commands beside the scripts that they replace: python -m benchmarks.commands DATA"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.measure import print_header, print_row
+
+ISOLATION_FOREST = """
+import sys, pandas
+from sklearn.ensemble import IsolationForest
+rows = pandas.read_csv(sys.argv[1]).select_dtypes("number")
+rows = rows.fillna(rows.median())
+print(IsolationForest(n_jobs=2).fit(rows).score_samples(rows).argsort()[:10])
+"""
+LOCAL_OUTLIER_FACTOR = """
+import sys, pandas
+from sklearn.neighbors import LocalOutlierFactor
+rows = pandas.read_csv(sys.argv[1], header=None, usecols=[1, 2, 3])
+print(LocalOutlierFactor(10, n_jobs=2).fit(rows).negative_outlier_factor_.argsort()[:10])
+"""
+PAIRS = {
+    "tables/flights.csv.gz": ([], ISOLATION_FOREST),
+    "accelerometer/1.csv": (["--columns", "2,3,4", "--method", "rdos"], LOCAL_OUTLIER_FACTOR),
+}
+
+
+def seconds(*arguments: str, runs: int = 4, **environment: str) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        command = [sys.executable, *arguments]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    data = parser.parse_args().data
+    print_header("oddrows detect", "Ours: s", "Script: s", "Times as fast", "Our first run: s")
+    for name, (options, script) in PAIRS.items():
+        command = "-m", "oddrows", "detect", str(data / name), *options
+        ours, theirs = seconds(*command), seconds("-c", script, str(data / name))
+        with tempfile.TemporaryDirectory() as empty:
+            first = seconds(*command, runs=1, NUMBA_CACHE_DIR=empty)
+        figures = (f"{figure:.2f}" for figure in (ours, theirs, theirs / ours, first))
+        print_row([" ".join([name, *options]), *figures])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The parts of the default detector: three kinds of evidence, put on one scale."""

@@ -1,0 +1,78 @@
+"""Distances to small random samples of the rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oddrows.neighbors.distances import aligned, four_point_powers, set_lane, to_distances
+from oddrows.neighbors.locations import merge_rows, read_only, require_width
+from oddrows.neighbors.metrics import embed, true_distances
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import LANES, Lanes, at, lesser, select, splat, store
+from oddrows.runtime.threads import run_blocks
+
+
+@dataclass(frozen=True)
+class Samples:
+    points: Floats  # round, draw, column
+    alone: Floats  # 1 where a drawn row has no copies, and so is not its own neighbour
+    metric: str
+
+    def score_new(self, rows: Floats) -> Floats:
+        return replace(self, alone=np.zeros_like(self.alone)).distances(embed(rows, self.metric))
+
+    def distances(self, queries: Floats) -> Floats:
+        """The mean over rounds of the distance to the nearest drawn row."""
+        rounds, size, width = self.points.shape
+        require_width(queries, width)
+        queries, drawn = read_only(queries), read_only(self.points.reshape(-1, width))
+        out = np.empty(len(queries))
+
+        def work(first: int, last: int) -> None:
+            nearest = np.zeros((rounds, last - first + LANES))
+            squared = self.metric != "manhattan"
+            _nearest_drawn(queries[first:last], drawn, self.alone, squared, aligned(width), nearest)
+            out[first:last] = true_distances(nearest, self.metric).mean(axis=0)[:-LANES]
+
+        block = min(2**18 // rounds, 2**26 // (rounds * size * width))
+        run_blocks(work, len(queries), max(block, LANES), "Scoring")
+        return out
+
+
+def draw_samples(
+    points: Floats, rounds: int, size: int, metric: str, seed: int, weights: Floats | None = None
+) -> Samples:
+    """Draw rows by position. `weights` counts the rows at each point, if they are distinct."""
+    if weights is None:
+        locations = merge_rows(points)
+        ends, copies = np.arange(1, len(points) + 1), locations.weights[locations.of_row]
+    else:
+        ends, copies = np.cumsum(weights).astype(np.int64), weights
+    random = np.random.default_rng(seed)
+    rows = [random.choice(ends[-1], min(size, ends[-1]), replace=False) for _ in range(rounds)]
+    drawn = np.searchsorted(ends, rows, side="right")
+    return Samples(points[drawn], 1.0 * (copies[drawn] == 1), metric)
+
+
+@inline
+def _other(powers: Lanes, alone: Floats, draw: int, last: int) -> Lanes:
+    own_power = 0.0 if at(alone, min(draw, last - 1)) else -1.0
+    return select(powers == splat(own_power), splat(np.inf), powers)
+
+
+@kernel
+def _nearest_drawn(
+    queries: Floats, drawn: Floats, alone: Floats, squared: bool, tile: Floats, out: Floats
+) -> None:
+    rounds, size = alone.shape
+    for group in range(0, len(queries), LANES):
+        for lane in range(LANES):
+            set_lane(tile, lane, queries, min(group + lane, len(queries) - 1))
+        for round_ in range(rounds):
+            best, last = splat(np.inf), (round_ + 1) * size
+            for draw in range(round_ * size, last, 4):
+                powers = four_point_powers(tile, drawn, draw, last, squared)
+                for offset in range(4):
+                    best = lesser(best, _other(powers[offset], alone, draw + offset, last))
+            store(out, round_ * out.shape[1] + group, to_distances(best, squared))

@@ -28,7 +28,8 @@ _REFERENCE_VALUES, _FEWEST_REFERENCE = 1 << 18, 2000
 _ROUNDS, _ROUND_ROWS = 60, 16
 _MOST_LEVELS, _ROWS_PER_LEVEL, _MOST_CODE_LEVELS = 31, 20, 500
 _BLAMED_SIGMAS, _MOST_BLAMED = 3.5, 4
-_BATCH_VALUES = 1 << 21
+_CLEAR_SIGMAS = 4.0
+_BATCH_VALUES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class Evidence:
         # cross midnight, is no rule there. Scattered errors are isolated, and so still count.
         excused = sigmas[:, 2:] * np.minimum(level / np.maximum(nearby, 1e-300), 1)
         sigmas[:, 2:] = np.maximum(excused, np.minimum(sigmas[:, 2:], 1.5 * sigmas[:, 1:2]))
+        # Among many columns a slight inconsistency is mostly chance, so it is played down.
+        sigmas[:, 2:] *= np.sqrt(np.minimum(sigmas[:, 2:] / _CLEAR_SIGMAS, 1))
         return sigmas
 
     def _filled(self, rows: Floats, codes: Ints) -> tuple[Floats, Flags]:

@@ -14,7 +14,7 @@ from oddrows.tables.formats.records import LONGEST_RECORD, Chunk, Text
 from oddrows.tables.numbers import is_missing, looks_numeric
 
 _DELIMITERS = ["\t", ";", "|", ",", " "]  # the first that fits wins
-_HEAD_RECORDS = 200
+_HEAD_RECORDS, _SNIFFED_LINES = 200, 1000
 _YEARS = range(1800, 2200)
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
@@ -73,8 +73,8 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
 def _sniff(text: Text, skip: int) -> str:
     """Ask about the last lines of the top, where no title is. Quoted text would only mislead."""
     top = next(text.blocks(), b"").decode()
-    lines = re.split(r"\r\n|\r|\n", top)[skip:]
-    if len(lines) > 2 and len(top) > 100_000:
+    lines = re.split(r"\r\n|\r|\n", top, maxsplit=skip + _SNIFFED_LINES)[skip:]
+    if len(lines) > _SNIFFED_LINES or (len(lines) > 2 and len(top) > 100_000):
         lines.pop()  # cut short
     rows = "\n".join(line for line in lines if not re.match(r"#[# ]|#$|[\s,;]*$", line))
     lines = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "q", rows).split("\n")[:_HEAD_RECORDS]

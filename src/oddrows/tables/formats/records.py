@@ -51,7 +51,7 @@ class Text:
         decoder, size = None, _FIRST_BLOCK
         with self.file.open() as stream:
             while block := stream.read(size):
-                at_start, size = size == _FIRST_BLOCK, _BLOCK
+                at_start, size = decoder is None and size == _FIRST_BLOCK, min(4 * size, _BLOCK)
                 if decoder is None and (
                     self.encoding or np.frombuffer(block, np.uint8).max() > 127
                 ):

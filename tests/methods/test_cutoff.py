@@ -12,7 +12,7 @@ def flagged(scores, **rule):
 
 
 def test_top_breaks_a_tie_by_row_number_and_says_so():
-    with pytest.warns(Notice, match="3 rows tie"):
+    with pytest.warns(Notice, match="rows tie"):
         assert flagged([1, 5, 9, 5, 5], top=2) == [1, 2]
 
 

@@ -29,7 +29,7 @@ def test_lists_hold_the_k_nearest_locations_and_all_ties(search_path, rows, k):
     index = Index(rows)
     graph = whole_graph(index, k)
     for query, to_all in enumerate(distances(index.points, index.points)):
-        others = np.argsort(to_all, kind="stable")[1:]
+        others = np.lexsort([*index.points.T[::-1], to_all])[1:]
         expected = others[to_all[others] <= to_all[others[:k]].max(initial=0)]
         assert graph.lists.neighbor[edges_of(graph, query)].tolist() == expected.tolist()
         assert (graph.lists.distance[edges_of(graph, query)] == to_all[expected]).all()

@@ -1,20 +1,18 @@
-"""Cut every column's range into M intervals, with M chosen to give a wanted number of cells."""
+"""Tally points by grid cell, in ways that can be merged over partitions without a trace."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.index import Index
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
 from oddrows.runtime.threads import run_blocks
 
-# The paper's n_max: the search ends when this many passes in a row give the same count.
-_UNCHANGED_PASSES = 10
-_MOST_INTERVALS = 1e150
+# Where there are far too many cells, one in this many is counted.
+_THINNING = 64
+_LIMB = 2.0**30
 
 
 class Grid(NamedTuple):
@@ -25,101 +23,96 @@ class Grid(NamedTuple):
     intervals: float
 
 
-@dataclass(frozen=True)
-class Cells:
-    """The non-empty cells of a grid."""
-
-    grid: Grid
-    of_location: Ints
-    first_location: Ints
-    passes: list[tuple[int, int]]  # each M tried, and its cells (estimated, when far too many)
-
-    def __len__(self) -> int:
-        return len(self.first_location)
-
-    def row_counts(self, index: Index) -> Floats:
-        return np.bincount(self.of_location, index.weights).astype(np.float64)
-
-    def corners(self, index: Index) -> Floats:
-        """Each cell at its upper marks, as in the paper."""
-        corners = index.points[self.first_location]
-        _move_to_marks(self.grid, corners)
-        return corners
-
-    def centroids(self, index: Index) -> Floats:
-        """Each cell at the mean of its rows, added in location order, which no shuffle changes."""
-        anchors = index.points[self.first_location]
-        offsets = np.zeros_like(anchors)
-        _add_offsets(index.points, index.weights, self.of_location, anchors, offsets)
-        return anchors + offsets / self.row_counts(index)[:, None]
+def grid_over(box: Floats, intervals: int) -> Grid:
+    return Grid(box[0].copy(), (box[1] - box[0]) / float(intervals), float(intervals))
 
 
-def find_cells(index: Index, min_cells: int, max_cells: int) -> Cells:
-    """Start at the paper's M, then bracket the wanted count geometrically.
+class Occupied(NamedTuple):
+    """The keys of non-empty cells: all of them, or a fixed share if they are too many."""
 
-    The paper's small additive steps need thousands of passes on skewed data.
-    """
-    width = index.points.shape[1]
-    target = (min_cells + max_cells) / 2
-    intervals = int(1 + (min_cells + max_cells) ** (1 / width))
-    passes: list[tuple[int, int]] = []
-    too_few, too_many = 0, math.inf
-    while True:
-        cells, count = _assign(index, intervals, 2 * max_cells)
-        passes.append((intervals, count))
-        if min_cells <= count <= max_cells:
-            break
-        if count < min_cells:
-            too_few = intervals
-        else:
-            too_many = intervals
-        recent = [count for _, count in passes[-_UNCHANGED_PASSES:]]
-        if too_many - too_few <= max(1, too_few >> 30) or too_few >= _MOST_INTERVALS:
-            break
-        if recent.count(count) == _UNCHANGED_PASSES:
-            break
-        intervals = _next_intervals(passes, target, width, too_few, too_many)
-
-    closest = min(passes, key=lambda tried: max(min_cells - tried[1], tried[1] - max_cells))[0]
-    if cells is None or closest != intervals:
-        cells, _ = _assign(index, closest, len(index.points))
-    assert cells is not None
-    return Cells(cells.grid, cells.of_location, cells.first_location, passes)
+    keys: Ints
+    is_thinned: bool
 
 
-def _next_intervals(
-    passes: list[tuple[int, int]], target: float, width: int, too_few: int, too_many: float
-) -> int:
-    """Follow the power law through the last two passes, or else halve the bracket in log M."""
-    intervals, count = passes[-1]
-    slope = float(width)
-    if len(passes) > 1:
-        earlier, earlier_count = passes[-2]
-        slope = math.log(count / earlier_count) / math.log(intervals / earlier)
-    longest_step = 2.0 ** len(passes)
-    step = math.log(target / count) / max(slope, 1e-3)
-    guess = intervals * math.exp(max(-longest_step, min(step, longest_step, 100)))
-    bracketed = too_few > 0 and too_many < math.inf
-    # Every fourth pass bisects, since the law can creep along one end of the bracket.
-    if bracketed and (not too_few < guess < too_many or len(passes) % 4 == 0):
-        guess = math.sqrt(too_few) * math.sqrt(too_many)
-    return int(min(max(round(guess), too_few + 1), too_many - 1))
+def occupied_cells(grid: Grid, points: Floats, most: int) -> Occupied:
+    keys = cell_keys(grid, points)
+    numbered = _numbered(keys, most)
+    return Occupied(keys[numbered[1]], False) if numbered else Occupied(_thinned(keys), True)
 
 
-def _assign(index: Index, intervals: int, most: int) -> tuple[Cells | None, int]:
-    """Give each location its cell. Past `most` cells, stop and estimate their number."""
-    low, high = index.tree.boxes[0]
-    grid = Grid(low, (high - low) / float(intervals), float(intervals))
-    count, width = index.points.shape
-    most = min(most, count)
-    keys = np.empty(count, np.uint64)
-    run_blocks(lambda *span: _hash_cells(grid, index.points, keys, *span), count, 2**18 // width)
+def count_cells(parts: Sequence[Occupied], most: int) -> int:
+    """Exact up to `most`, and an estimate beyond."""
+    keys = np.concatenate([part.keys for part in parts])
+    if not any(part.is_thinned for part in parts) and (count := len(_distinct(keys))) <= most:
+        return count
+    return max(len(_thinned(keys)) * _THINNING, most + 1)
+
+
+class Cells(NamedTuple):
+    """Non-empty cells in key order."""
+
+    keys: Ints
+    rows: Ints
+    corners: Floats  # each cell's upper marks, where the paper puts it
+    depths: Ints  # the rows' summed way down from the corner, in steps: two fixed-point digits
+
+    def centroids(self, grid: Grid) -> Floats:
+        shares = (self.depths[:, 0] + self.depths[:, 1] / _LIMB) / _LIMB / self.rows[:, None]
+        return self.corners - shares * grid.step
+
+
+def tally_cells(grid: Grid, points: Floats, weights: Floats) -> tuple[Cells, Ints]:
+    """The cells, and each point's. Sums are whole numbers, so no order of adding changes them."""
+    keys = cell_keys(grid, points)
+    most = 1 << 16
+    while (numbered := _numbered(keys, most)) is None:
+        most *= 16
+    cell_of, first = numbered
+    corners = points[first]
+    _move_to_marks(grid, corners)
+    rows, depths = (
+        np.zeros(len(first), np.int64),
+        np.zeros((len(first), 2, points.shape[1]), np.int64),
+    )
+    _add_depths(grid, points, weights, cell_of, corners, rows, depths)
+    order = np.argsort(keys[first])
+    cells = Cells(keys[first][order], rows[order], corners[order], depths[order])
+    return cells, np.argsort(order).astype(np.int32)[cell_of]
+
+
+def merge_cells(parts: Sequence[Cells]) -> Cells:
+    keys, rows, corners, depths = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(keys)
+    starts = np.unique(keys[order], return_index=True)[1]
+    first = order[starts]
+    rows, depths = (np.add.reduceat(sums[order], starts) for sums in (rows, depths))
+    return Cells(keys[first], rows, corners[first], depths)
+
+
+def cell_keys(grid: Grid, points: Floats) -> Ints:
+    keys = np.empty(len(points), np.uint64)
+    run_blocks(
+        lambda *span: _hash_cells(grid, points, keys, *span), len(points), 2**18 // points.shape[1]
+    )
+    return keys
+
+
+def _distinct(keys: Ints) -> Ints:
+    keys = np.sort(keys)  # several times as fast as np.unique's hashing
+    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
+
+
+def _thinned(keys: Ints) -> Ints:
+    return _distinct(keys[keys < np.uint64(2**64 // _THINNING)])
+
+
+def _numbered(keys: Ints, most: int) -> tuple[Ints, Ints] | None:
+    """Each key's cell and each cell's first key, unless there are over `most` cells."""
+    most = min(most, len(keys))
     slots = np.full(1 << (2 * most).bit_length(), -1, np.int32)
-    of_location, first_location = np.empty(count, np.int32), np.empty(most, np.int32)
-    cells, reached = _number_cells(keys, slots, of_location, first_location)
-    if reached < count:
-        return None, cells * count // reached + 1
-    return Cells(grid, of_location, first_location[:cells], []), cells
+    cell_of, first = np.empty(len(keys), np.int32), np.empty(most, np.int32)
+    cells, reached = _number_cells(keys, slots, cell_of, first)
+    return (cell_of, first[:cells]) if reached == len(keys) else None
 
 
 @inline
@@ -177,12 +170,24 @@ def _move_to_marks(grid: Grid, points: Floats) -> None:
 
 
 @kernel
-def _add_offsets(
-    points: Floats, weights: Floats, cell_of: Ints, anchors: Floats, offsets: Floats
+def _add_depths(
+    grid: Grid,
+    points: Floats,
+    weights: Floats,
+    cell_of: Ints,
+    corners: Floats,
+    rows: Ints,
+    depths: Ints,
 ) -> None:
     width = points.shape[1]
     for point in range(len(points)):
+        cell, weight = at(cell_of, point), np.int64(at(weights, point))
+        put(rows, cell, at(rows, cell) + weight)
         for column in range(width):
-            slot = at(cell_of, point) * width + column
-            offset = at(points, point * width + column) - at(anchors, slot)
-            put(offsets, slot, at(offsets, slot) + at(weights, point) * offset)
+            if at(grid.step, column):
+                way = at(corners, cell * width + column) - at(points, point * width + column)
+                depth = min(max(way / at(grid.step, column), -2.0), 2.0) * _LIMB
+                high, slot = np.int64(depth), 2 * cell * width + column
+                put(depths, slot, at(depths, slot) + weight * high)
+                low = np.int64((depth - high) * _LIMB)
+                put(depths, slot + width, at(depths, slot + width) + weight * low)

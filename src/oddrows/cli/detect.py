@@ -40,6 +40,14 @@ def detect(
     ] = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Work from disk past this, such as 2GB. [default: 60% of all]"),
+    ] = None,
+    work_dir: Annotated[Path | None, Option(metavar="PATH", help="Where scratch files go.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from oddrows.pipeline import Result
 
 _FEWEST_SHOWN, _MOST_SHOWN, _MOST_NAMES = 10, 20, 30
+_PLACES = {"memory": "in memory", "disk": "from disk", "dask": "on Dask"}
 
 
 def as_json_text(result: Mapping[str, Any]) -> str:
@@ -39,7 +40,10 @@ def result_text(result: "Result", top: int | None) -> str:
     lines += table_lines(table, last_is_text=True)
     if flagged > shown:
         lines.append(f"... and {flagged - shown:,} more: --outliers PATH writes them all.")
-    return _joined([*lines, "", *_column_lines(map(asdict, result.columns))])
+    lines += ["", *_column_lines(map(asdict, result.columns))]
+    if plan := result.details.get("plan"):
+        lines.append(f"Worked {_PLACES[plan]}.")
+    return _joined(lines)
 
 
 def clusters_text(found: Mapping[str, Any]) -> str:

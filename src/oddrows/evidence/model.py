@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from oddrows.evidence.regression import Regression, fit_regression, value_terms
-from oddrows.evidence.sampling import evenly, row_keys
 from oddrows.evidence.shape import Shape, fit_shape
 from oddrows.evidence.tails import GROSS_SIGMAS, LEVEL_SIGMAS, Tails, fit_tails, joined
 from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.graph import graph_of_new_rows
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.neighbors.sampling import evenly
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.progress import phase
-from oddrows.tables.scaling import Scaling, fit_scaling
+from oddrows.tables.scaling import Scaling
 
 KINDS = ("far", "isolated", "inconsistent", "inconsistent")
 # Far rows are the commonest kind of outlier, and the other kinds have more chances to be high.
@@ -126,16 +126,12 @@ class Evidence:
         return np.column_stack([far, isolated, self._faults(linear, codes, blank)]), nearby
 
 
-def fit_evidence(rows: Floats, codes: Ints, k: int, seed: int) -> Evidence:
+def sample_size(width: int) -> int:
+    return min(_SAMPLE_ROWS, _SAMPLE_VALUES // width)
+
+
+def fit_evidence(rows: Floats, codes: Ints, scaling: Scaling, k: int, seed: int) -> Evidence:
     """`codes` numbers each row's level in each category."""
-    scaling = fit_scaling(rows, "robust")
-    order = np.argsort(row_keys(scaling.apply(rows), codes, seed))
-    drawn = order[evenly(len(rows), min(_SAMPLE_ROWS, _SAMPLE_VALUES // rows.shape[1]))]
-    with phase("Learning what is ordinary"):
-        return _fit_sample(rows[drawn], codes[drawn], scaling, k, seed)
-
-
-def _fit_sample(rows: Floats, codes: Ints, scaling: Scaling, k: int, seed: int) -> Evidence:
     count, width = rows.shape
     shape = fit_shape(rows, codes, scaling)
     given = shape.linear(rows, codes)

@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrows.evidence.model import Evidence, fit_evidence
+from oddrows.evidence.model import Evidence, fit_evidence, sample_size
 from oddrows.evidence.tails import joined
 from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
+from oddrows.neighbors.sampling import draw, row_keys
 from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import require_whole
+from oddrows.runtime.progress import phase
+from oddrows.tables.scaling import Scaling, fit_scaling
 
 # Scores are on the scale of a Gaussian's standard deviations.
 _THRESHOLD = 6.0
@@ -30,6 +33,7 @@ class Auto(Method):
     """It scales columns and handles blanks itself, and uses categories as context."""
 
     takes_raw_rows = True
+    works_from_disk = True
     stored_as = AutoModel
 
     n_neighbors: int = 10
@@ -40,9 +44,18 @@ class Auto(Method):
         require_whole("seed (random_state)", self.random_state, 0)
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
-        k = min(self.n_neighbors, (min(len(space.rows), 2000) - 1) // 2)
-        model = AutoModel(fit_evidence(space.rows, space.codes, k, self.random_state))
-        return Fit(model.score_new(space.rows, space.codes), model, details={"k": k})
+        rows, codes = space.rows, space.codes
+        scaling = fit_scaling(rows, "robust")
+        keys = row_keys(scaling.apply(rows), codes, self.random_state)
+        drawn = draw(keys, sample_size(rows.shape[1]))
+        model = self.learn(rows[drawn], codes[drawn], scaling)
+        return Fit(model.score_new(space.rows, space.codes), model, details={"k": model.evidence.k})
+
+    def learn(self, rows: Floats, codes: Ints, scaling: Scaling) -> AutoModel:
+        """Learn from the drawn rows."""
+        k = min(self.n_neighbors, (min(len(rows), 2000) - 1) // 2)
+        with phase("Learning what is ordinary"):
+            return AutoModel(fit_evidence(rows, codes, scaling, k, self.random_state))
 
     def far_fence(self, scores: Floats) -> float:
         return _THRESHOLD

@@ -48,6 +48,8 @@ class Method(ABC):
 
     #: Whether it wants rows unscaled, with their blanks and their categories.
     takes_raw_rows: ClassVar[bool] = False
+    #: Whether it can work on a table that does not fit in memory.
+    works_from_disk: ClassVar[bool] = False
     #: The type of what a model file holds of a fit.
     stored_as: ClassVar[type]
 
@@ -87,6 +89,7 @@ class GraphMethod(Method):
 
     least_k: ClassVar[int] = 1
     stored_as = StoredGraph
+    works_from_disk = True
 
     n_neighbors: int = 10
     metric: str = "euclidean"
@@ -96,7 +99,7 @@ class GraphMethod(Method):
         require_choice("metric", self.metric, *METRICS)
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
-        k = self.usable_k(space.index(self.metric))
+        k = self.usable_k(len(space.rows), len(space.index(self.metric).points))
         graph = space.graph(self.metric, min(self.n_neighbors, len(space.rows) // 2))
         learned = self.learn(graph, k)
         scores = self.score(graph, k, learned)[graph.of_row]
@@ -124,8 +127,8 @@ class GraphMethod(Method):
     def score(self, graph: Graph, k: int, learned: Learned) -> Floats:
         """One score for each query of a graph that reaches at least k."""
 
-    def usable_k(self, index: Index) -> int:
-        return self._lowered(index.row_count - 1, "rows")
+    def usable_k(self, rows: int, locations: int) -> int:
+        return self._lowered(rows - 1, "rows")
 
     def _lowered(self, others: int, what: str) -> int:
         """With k near n, every neighbourhood is the whole table and the true outlier ranks last."""

@@ -1,18 +1,20 @@
 """Cell-RDOS (Duong and Meesad): RDOS over a grid's cells, then exactly for the best rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from oddrows.cells.grid import find_cells
-from oddrows.methods.base import Fit
+from oddrows.cells.grid import count_cells, grid_over
+from oddrows.cells.search import find_intervals
+from oddrows.methods.base import Fit, Learned
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.rdos import Rdos, RdosModel, rdos_scores
-from oddrows.methods.refinement import refine
+from oddrows.methods.refinement import IndexRows, Refined, Rows, refine
 from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.space import MIN_ROWS, Space
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
 
 # Wide tables get so few intervals that cells say nothing of their rows.
@@ -41,41 +43,61 @@ class CellRdos(Rdos):
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
         index = space.index(self.metric)
-        if len(index.points) <= self.max_cells:
+        rows = IndexRows(index)
+        found = self.over_cells(rows, cutoff)
+        if found is None:
             return super().fit(space, cutoff)
-        k = self.usable_k(index)
-        cells = find_cells(index, self.min_cells, self.max_cells)
-        if len(cells) <= 2 * k or (self.refine and cells.grid.intervals < _FEWEST_INTERVALS):
-            notify("the grid is too coarse for this table, so every row is scored exactly")
-            return super().fit(space, cutoff)
+        scores, (locations, exact) = found.rough[rows.cell_of], found.exact()
+        scores[locations] = exact
+        model = RdosModel(self, index, found.details["k"], found.learned, found.cell_index)
+        return Fit(scores[index.of_row], model, found.sample_scores, found.details)
 
-        points = cells.corners(index) if self.representative == "corner" else cells.centroids(index)
+    def over_cells(self, rows: Rows, cutoff: Cutoff) -> "CellScores | None":
+        """None where a grid is needless or useless, and every row is to be scored exactly."""
+        if rows.location_count <= self.max_cells:
+            return None
+        k, most = self.usable_k(rows.row_count, rows.location_count), 2 * self.max_cells
+        intervals, passes = find_intervals(
+            lambda tried: count_cells(rows.occupied(grid_over(rows.box, tried), most), most),
+            rows.box.shape[1],
+            self.min_cells,
+            self.max_cells,
+        )
+        grid = grid_over(rows.box, intervals)
+        cells = None if self.refine and intervals < _FEWEST_INTERVALS else rows.tally(grid)
+        if cells is None or len(cells.keys) <= 2 * k:
+            notify("the grid is too coarse for this table, so every row is scored exactly")
+            return None
+
+        points = cells.corners if self.representative == "corner" else cells.centroids(grid)
         cell_index = Index(points, self.metric)
         cell_graph = whole_graph(cell_index, k)
         learned = self.learn(cell_graph, k)
-        cell_scores = rdos_scores(cell_graph, learned["depth"])[cell_graph.of_row]
-        cell_scores /= cells.row_counts(index)
-        details = {
-            "k": k,
-            "intervals": int(cells.grid.intervals),
-            "cells": len(cells),
-            "grid_passes": len(cells.passes),
-        }
-        model = RdosModel(self, index, k, learned, cell_index)
-        if not self.refine:
-            return Fit(cell_scores[cells.of_location][index.of_row], model, details=details)
-
-        refined = refine(index, learned["depth"], cells.of_location, cell_scores, cutoff)
-        details["refined_rows"] = int(index.weights[refined.is_exact].sum())
-        details["top_is_proven"] = refined.is_proven
-        scores = _below_exact(cell_scores[cells.of_location], refined.scores, refined.is_exact)
-        return Fit(scores[index.of_row], model, refined.sample_scores, details)
+        rough = rdos_scores(cell_graph, learned["depth"])[cell_graph.of_row] / cells.rows
+        details = {"k": k, "intervals": intervals, "cells": len(rough), "grid_passes": passes}
+        refined = None
+        if self.refine:
+            refined = refine(rows, learned["depth"], rough, cells.rows, cutoff)
+            details |= {"refined_rows": refined.row_count, "top_is_proven": refined.is_proven}
+            # The rough scores keep their order, under the least exact one.
+            others = rough.max(where=~refined.whole_cells, initial=rough.min())
+            rough = rough - others + np.nextafter(refined.scores.min(), -np.inf)
+        return CellScores(rough, refined, learned, cell_index, details)
 
 
-def _below_exact(rough: Floats, exact: Floats, is_exact: Flags) -> Floats:
-    """Shift the rough scores under the least exact one, keeping their order."""
-    if is_exact.all():
-        return exact
-    ceiling = np.nextafter(exact[is_exact].min(), -np.inf)
-    rough = rough - rough.max(where=~is_exact, initial=-np.inf) + ceiling
-    return np.where(is_exact, exact, rough)
+@dataclass(frozen=True)
+class CellScores:
+    rough: Floats  # for each cell
+    refined: Refined | None
+    learned: Learned
+    cell_index: Index
+    details: dict[str, Any]
+
+    @property
+    def sample_scores(self) -> Floats | None:
+        return self.refined.sample_scores if self.refined else None
+
+    def exact(self) -> tuple[Ints, Floats]:
+        """The locations that have an exact score, and those scores."""
+        refined = self.refined
+        return (refined.locations, refined.scores) if refined else (np.empty(0, int), np.empty(0))

@@ -6,10 +6,11 @@ import numpy as np
 
 from oddrows.methods.base import Learned
 from oddrows.methods.ratio import RatioMethod, longest_list
+from oddrows.neighbors.distances import comes_first
 from oddrows.neighbors.graph import Graph, Lists
 from oddrows.neighbors.metrics import METRICS, pair_distance
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.jit import kernel
 from oddrows.runtime.lanes import at, put
 
 
@@ -18,11 +19,11 @@ class Cof(RatioMethod):
     """A row's average chaining distance over its neighbours' mean."""
 
     def _learn(self, graph: Graph) -> Learned:
-        return {"chain": _chaining_distances(graph)}
+        return {"chain": graph.shared(_chaining_distances(graph))}
 
     def _score(self, graph: Graph, learned: Learned) -> Floats:
         own: Floats = learned["chain"] if graph.is_whole else _chaining_distances(graph)
-        return own / graph.mean_over_rows(learned["chain"])
+        return own[: len(graph.queries)] / graph.mean_over_rows(learned["chain"])
 
 
 def _chaining_distances(graph: Graph) -> Floats:
@@ -35,14 +36,6 @@ def _chaining_distances(graph: Graph) -> Floats:
 
     graph.each_block(work, cost=graph.k * points.shape[1] // 16)
     return out
-
-
-@inline
-def _comes_first(points: Floats, one: int, other: int) -> bool:
-    for column in range(points.shape[1]):
-        if points[one, column] != points[other, column]:
-            return bool(points[one, column] < points[other, column])
-    return False
 
 
 @kernel
@@ -68,7 +61,7 @@ def _chain(
             for place in range(1, left):
                 if at(gaps, place) < at(gaps, best) or (
                     at(gaps, place) == at(gaps, best)
-                    and _comes_first(points, at(waiting, place), at(waiting, best))
+                    and comes_first(points, at(waiting, place), at(waiting, best))
                 ):
                     best = place
             total += at(gaps, best) * left

@@ -7,10 +7,13 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches
+from oddrows.runtime.messages import InputError, notify
 
 Fence = Callable[[Floats], float]
+
+# Of more scores than this, a fence sees an outline that can be merged over batches.
+MOST_TYPICAL = 200_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,20 @@ class Cutoff:
 
     def level(self, typical_scores: Floats) -> float:
         """The score to exceed, where no count is given."""
-        return self.fence(typical_scores) if self.threshold is None else self.threshold
+        if self.threshold is not None:
+            return self.threshold
+        if len(typical_scores) > MOST_TYPICAL:
+            typical_scores = spaced_scores(*score_counts(typical_scores))
+        return self.fence(typical_scores)
 
-    def apply(self, scores: Floats, typical_scores: Floats) -> tuple[Flags, float]:
-        """The flags, and the threshold: rows above it are flagged."""
-        count = self.count(len(scores))
+    def apply(
+        self, scores: Floats, typical_scores: Floats, rows: int | None = None
+    ) -> tuple[Flags, float]:
+        """The flags, and the threshold: rows above it are flagged.
+
+        Of a table of `rows` rows, `scores` need only hold the highest and the very lowest.
+        """
+        count = self.count(rows or len(scores))
         if count is None:
             threshold = self.level(typical_scores)
             return scores > threshold, threshold
@@ -61,7 +73,7 @@ class Cutoff:
         flags = scores > threshold
         split = count - int(flags.sum())
         if split:
-            tie = f"{counted(int((scores == threshold).sum()), 'row')} tie at the cut"
+            tie = f"rows tie at the cut, with the score {threshold:.6g}"
             if self.top is None:
                 notify(f"{tie}; none of them is flagged")
             else:
@@ -78,3 +90,26 @@ def oddest_first(scores: Floats, count: int) -> Ints:
     cut = np.partition(scores, len(scores) - count)[len(scores) - count]
     chosen = np.flatnonzero(scores >= cut)
     return chosen[np.argsort(-scores[chosen], kind="stable")][:count]
+
+
+def score_counts(scores: Floats) -> tuple[Floats, Ints]:
+    """The distinct scores, cut to 12 significant bits, and how often each occurs."""
+    rounded = (scores.view(np.int64) & -(1 << 40)).view(np.float64)
+    return np.unique(rounded, return_counts=True)
+
+
+def spaced_scores(values: Floats, counts: Ints) -> Floats:
+    ends = np.cumsum(counts)
+    ranks = (2 * np.arange(MOST_TYPICAL) + 1) * ends[-1] // (2 * MOST_TYPICAL)
+    return values.take(np.searchsorted(ends, ranks, side="right"))
+
+
+def top_positions(scores: Floats, count: int) -> tuple[Ints, Floats]:
+    """As `oddest_first`, with the scores too, in batches and passing over NaN."""
+    rows, best = np.empty(0, np.int64), np.empty(0)
+    for first, batch in in_batches(scores):
+        new = np.flatnonzero(batch > (best[-1] if count and len(best) == count else -np.inf))
+        rows, best = np.append(rows, first + new), np.append(best, batch[new])
+        kept = oddest_first(best, count)
+        rows, best = rows[kept], best[kept]
+    return rows, best

@@ -7,6 +7,7 @@ import numpy as np
 from oddrows.methods.base import Learned
 from oddrows.methods.ratio import RatioMethod
 from oddrows.neighbors.graph import Graph, Lists
+from oddrows.neighbors.metrics import true_distances
 from oddrows.neighbors.reverse import distant_admirers
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import kernel
@@ -19,7 +20,8 @@ class Inflo(RatioMethod):
     """The mean density of a row's neighbours and reverse neighbours, over its own."""
 
     def _learn(self, graph: Graph) -> Learned:
-        return {"density": 1 / graph.radii(), "reach": graph.radii(searched=True)}
+        reach = graph.shared(graph.radii(searched=True))
+        return {"density": 1 / true_distances(reach, graph.index.metric), "reach": reach}
 
     def _score(self, graph: Graph, learned: Learned) -> Floats:
         density, reach = learned["density"], learned["reach"]
@@ -31,6 +33,7 @@ class Inflo(RatioMethod):
                         graph.lists, graph.searched, reach, density, rows, total, *span
                     )
                 )
+            rows, total = graph.returned(rows), graph.returned(total)
         else:
             rows, total = distant_admirers(graph, graph.radii(searched=True), reach, density)
         return graph.radii() * graph.per_query(_mean_with, density, rows, total)

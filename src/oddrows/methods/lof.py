@@ -18,13 +18,13 @@ class Lof(RatioMethod):
         return 1.5  # as in scikit-learn
 
     def _learn(self, graph: Graph) -> Learned:
-        radius = graph.radii()
-        return {"radius": radius, "density": graph.per_query(_density, radius)}
+        radius = graph.shared(graph.radii())
+        return {"radius": radius, "density": graph.shared(graph.per_query(_density, radius))}
 
     def _score(self, graph: Graph, learned: Learned) -> Floats:
         density = learned["density"]
         own: Floats = density if graph.is_whole else graph.per_query(_density, learned["radius"])
-        return graph.mean_over_rows(density) / own
+        return graph.mean_over_rows(density) / own[: len(graph.queries)]
 
 
 @kernel

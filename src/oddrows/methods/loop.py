@@ -29,10 +29,14 @@ class Loop(RatioMethod):
         return 0.8
 
     def _learn(self, graph: Graph) -> Learned:
-        spread = graph.per_query(_spread)
-        excess = _excess(graph, spread, spread)
-        peak = excess.max() or 1.0  # dividing by it keeps the squares finite
-        typical = peak * math.sqrt(np.average((excess / peak) ** 2, weights=graph.index.weights))
+        spread = graph.shared(graph.per_query(_spread))
+        excess, weights = _excess(graph, spread, spread), graph.lists.copies + 1
+        peak = excess.max() or 1e-300  # dividing by it keeps the squares finite
+        own = np.array([peak, (weights * (excess / peak) ** 2).sum(), weights.sum()])
+        peaks, sums, rows = graph.pooled(own).T
+        typical = float(
+            peaks.max() * np.sqrt((sums * (peaks / peaks.max()) ** 2).sum() / rows.sum())
+        )
         return {"spread": spread, "unit": _LAMBDA * math.sqrt(2) * typical}
 
     def _score(self, graph: Graph, learned: Learned) -> Floats:
@@ -41,7 +45,7 @@ class Loop(RatioMethod):
 
 
 def _excess(graph: Graph, own: Floats, spread: Floats) -> Floats:
-    excess = own / graph.mean_over_rows(spread) - 1
+    excess = own[: len(graph.queries)] / graph.mean_over_rows(spread) - 1
     # Where all spreads are equal, normalising would blow rounding errors up to full size.
     return np.where(excess > 1e-14, excess, 0.0)
 

@@ -98,7 +98,7 @@ class Mooda(Settings, Method):
         scaling = fit_scaling(space.rows, "range")
         rows = scaling.apply(space.rows)
         index = Index(rows)
-        k = Knn(self.n_neighbors).usable_k(index)
+        k = Knn(self.n_neighbors).usable_k(len(rows), len(index.points))
         sample = sample_locations(index, np.random.default_rng(self.random_state))
         del index
         varying = tuple(np.flatnonzero(np.ptp(sample, axis=0)).tolist())

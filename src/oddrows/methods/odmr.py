@@ -18,6 +18,8 @@ from oddrows.runtime.threads import using_jobs
 class Odmr(GraphMethod):
     """The mean, over a row's neighbours, of the weight that lies as close to them as it does."""
 
+    works_from_disk = False  # its clusters can span the whole table
+
     min_cluster_size: int = 6
 
     def __post_init__(self) -> None:

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from oddrows.methods.base import GraphMethod, Learned
 from oddrows.neighbors.graph import Graph
-from oddrows.neighbors.index import Index
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 
@@ -20,8 +19,8 @@ class RatioMethod(GraphMethod):
 
     ordinary_score: ClassVar[float] = 1.0
 
-    def usable_k(self, index: Index) -> int:
-        return self._lowered(len(index.points) - 1, "distinct rows")
+    def usable_k(self, rows: int, locations: int) -> int:
+        return self._lowered(locations - 1, "distinct rows")
 
     def learn(self, graph: Graph, k: int) -> Learned:
         return self._learn(graph.within_locations(k)) if len(graph.index.points) > 1 else {}

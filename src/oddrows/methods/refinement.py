@@ -6,20 +6,23 @@ cell with a dense pile, or a column that one stray has squeezed into a single in
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from oddrows.cells.grid import Cells, Grid, Occupied, occupied_cells, tally_cells
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.rdos import rdos_scores
 from oddrows.neighbors.bounds import LeafBounds
 from oddrows.neighbors.graph import graph_at, whole_graph
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.sampling import draw, row_keys
 from oddrows.runtime.arrays import Flags, Floats, Ints
 
+SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
 # The top 100 are always refined, so that the ranking shown beyond the cut is right too.
 _LEAST_TOP = 100
-_SAMPLE_ROWS = 4096
 # The first round takes this share of the leaves. Each later one doubles both queues.
 _FIRST_LEAVES = 1 / 64
 # With no more than this share of the leaves in doubt, the proof is finished.
@@ -28,96 +31,156 @@ _WORTH_PROVING = 1 / 8
 _WORTH_SCORING_ALL = 0.25
 
 
+class Scored(NamedTuple):
+    """Locations with their exact scores and their rows."""
+
+    locations: Ints
+    scores: Floats
+    rows: Floats
+
+    def reaching(self, bar: float) -> "Scored":
+        return Scored._make(column[self.scores >= bar] for column in self)
+
+    def united(self, other: "Scored") -> "Scored":
+        both = [np.concatenate(pair) for pair in zip(self, other, strict=True)]
+        distinct = np.unique(both[0], return_index=True)[1]
+        return Scored._make(column[distinct] for column in both)
+
+    def score_at_rank(self, rank: int) -> float:
+        order = np.argsort(-self.scores)
+        place = min(int(np.searchsorted(np.cumsum(self.rows[order]), rank)), len(order) - 1)
+        return float(self.scores[order[place]])
+
+
+class Rows(Protocol):
+    """What Cell-RDOS asks of a table, in memory or on disk."""
+
+    row_count: int
+    location_count: int
+    box: Floats
+
+    def occupied(self, grid: Grid, most: int) -> list[Occupied]: ...
+
+    def tally(self, grid: Grid) -> Cells:
+        """The cells of the grid that the later calls refer to."""
+
+    def sample_scores(self, depth: int) -> Floats:
+        """The exact scores of SAMPLE_ROWS drawn rows."""
+
+    def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
+        """Score these cells' rows, and up to a `share` of the leaves that could reach `bar`.
+
+        Return the rows that reach it, and the share of leaves that could: 1 if that is unknown.
+        """
+
+
 @dataclass(frozen=True)
 class Refined:
-    scores: Floats  # for each location; meaningful where `is_exact`
-    is_exact: Flags
+    """The best cells' rows, and the top rows wherever they were found."""
+
+    locations: Ints
+    scores: Floats
+    row_count: int
+    whole_cells: Flags
     is_proven: bool  # no unscored row can reach the top
     sample_scores: Floats | None
 
 
-def refine(index: Index, depth: int, cell_of: Ints, cell_scores: Floats, cutoff: Cutoff) -> Refined:
+def refine(
+    table: Rows, depth: int, cell_scores: Floats, cell_rows: Ints, cutoff: Cutoff
+) -> Refined:
     """Widen the candidates until the top is proven, or a round leaves it as it was."""
-    exact = _ExactScores(index, depth)
     sample, level = None, np.inf
-    top = cutoff.count(index.row_count)
+    top = cutoff.count(table.row_count)
     if top is None:
-        sample = exact.of_even_sample() if cutoff.threshold is None else np.empty(0)
+        sample = table.sample_scores(depth) if cutoff.threshold is None else np.empty(0)
         level = cutoff.level(sample)
-    top = max(top or 0, _LEAST_TOP)
+    top = max(top or 0, _LEAST_TOP) + 1  # the row after the cut gives the threshold
+    order = np.argsort(-cell_scores, kind="stable")
+    rows_before = np.empty(len(order))
+    rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
 
-    best_cells = np.argsort(-cell_scores, kind="stable")
-    rows_so_far = np.cumsum(np.bincount(cell_of, index.weights)[best_cells])
-
-    def in_best_cells(rows: int) -> Flags:
-        chosen = np.zeros(len(cell_scores), bool)
-        chosen[best_cells[: np.searchsorted(rows_so_far, rows) + 1]] = True
-        return chosen[cell_of]
-
-    rows = _CANDIDATES_PER_OUTLIER * top
-    exact.add(in_best_cells(rows))
-    bar = min(level, exact.score_at_rank(top))
-    leaves, ceilings = _suspect_leaves(index, depth, bar)
-    leaf_sizes = np.diff(index.tree.leaf_starts)
-    taken = 0
-    while (suspects := int((ceilings >= bar).sum())) > taken and not exact.is_known.all():
-        found = exact.rows_reaching(bar)
-        taken = min(suspects, max(2 * taken, int(_FIRST_LEAVES * len(leaf_sizes)), top))
-        rows *= 2
-        chosen = np.zeros(len(leaf_sizes), bool)
-        chosen[leaves[:taken]] = True
-        exact.add(np.repeat(chosen, leaf_sizes) | in_best_cells(rows))
-        if exact.rows_reaching(bar) == found and suspects > _WORTH_PROVING * len(leaf_sizes):
+    rows, share = _CANDIDATES_PER_OUTLIER * top, _FIRST_LEAVES
+    whole_cells = rows_before < rows
+    first = known = table.search(depth, whole_cells, 0.0, -np.inf)[0]
+    while True:
+        bar = min(level, known.score_at_rank(top))
+        before = known.reaching(bar).rows.sum()
+        rows = max(2 * rows, _CANDIDATES_PER_OUTLIER * int(known.reaching(level).rows.sum()))
+        found, suspects = table.search(depth, rows_before < rows, share, bar)
+        known = known.united(found)
+        is_stable = known.reaching(bar).rows.sum() == before
+        if suspects <= share or (is_stable and suspects > _WORTH_PROVING):
             break
-        bar = min(level, exact.score_at_rank(top))
-    exact.add(in_best_cells(_CANDIDATES_PER_OUTLIER * exact.rows_reaching(level)))
-    proven = bool(exact.is_known.all()) or int((ceilings >= bar).sum()) <= taken
-    return Refined(exact.scores, exact.is_known, proven, sample)
+        share *= 2
+    # Which other rows were looked at depends on the tree, so they keep their cells' scores.
+    kept = first.united(known.reaching(min(level, known.score_at_rank(top))))
+    count = int(kept.rows.sum())
+    return Refined(kept.locations, kept.scores, count, whole_cells, suspects <= share, sample)
 
 
-def _suspect_leaves(index: Index, depth: int, bar: float) -> tuple[Ints, Floats]:
-    """The leaves whose scores could reach `bar`, and their bounds, highest first."""
-    bounds = LeafBounds(index, depth)
-    # A bound on term i falls as i grows, so the middle depth's bounds the median.
-    middle = 2 + (depth - 2) // 2
-    leaves = np.flatnonzero(bounds.radius * index.row_count / middle >= bar)
-    ceilings = np.maximum(bounds.ranks(leaves) - middle, 0) * bounds.radius[leaves] / middle
-    leaves, ceilings = leaves[ceilings >= bar], ceilings[ceilings >= bar]
-    order = np.argsort(-ceilings, kind="stable")
-    return leaves[order], ceilings[order]
+class Suspects:
+    """A tree's leaves by the upper bound on their scores, highest first."""
+
+    def __init__(self, index: Index, depth: int, rows: int, bar: float) -> None:
+        bounds = LeafBounds(index, depth)
+        # A bound on term i falls as i grows, so the middle depth's bounds the median.
+        middle = 2 + (depth - 2) // 2
+        leaves = np.flatnonzero(bounds.radius * rows / middle >= bar)
+        ceilings = np.maximum(bounds.ranks(leaves) - middle, 0) * bounds.radius[leaves] / middle
+        leaves, ceilings = leaves[ceilings >= bar], ceilings[ceilings >= bar]
+        order = np.argsort(-ceilings, kind="stable")
+        self._leaves, self._ceilings = leaves[order], ceilings[order]
+        self._sizes = np.diff(index.tree.leaf_starts)
+
+    def share_reaching(self, bar: float) -> float:
+        return float((self._ceilings >= bar).sum() / len(self._sizes))
+
+    def locations(self, share: float, bar: float) -> Flags:
+        count = max(int(share * len(self._sizes)) + 1, _LEAST_TOP)
+        chosen = np.zeros(len(self._sizes), bool)
+        chosen[self._leaves[self._ceilings >= bar][:count]] = True
+        return np.repeat(chosen, self._sizes)
 
 
-class _ExactScores:
-    """The locations scored so far."""
+class IndexRows:
+    """A table in memory."""
 
-    def __init__(self, index: Index, depth: int) -> None:
-        self._index, self._depth = index, depth
-        self.scores = np.empty(len(index.points))
-        self.is_known = np.zeros(len(index.points), bool)
+    def __init__(self, index: Index) -> None:
+        self._index, self.box = index, index.tree.boxes[0]
+        self.row_count, self.location_count = index.row_count, len(index.points)
+        self._scores = np.full(len(index.points), np.nan)
+        self._suspects: Suspects | None = None
 
-    def add(self, wanted: Flags) -> None:
-        new = np.flatnonzero(wanted & ~self.is_known)
-        if len(new) > _WORTH_SCORING_ALL * len(wanted):
-            self.scores = rdos_scores(whole_graph(self._index, self._depth), self._depth)
-            self.is_known[:] = True
+    def occupied(self, grid: Grid, most: int) -> list[Occupied]:
+        return [occupied_cells(grid, self._index.points, most)]
+
+    def tally(self, grid: Grid) -> Cells:
+        cells, self.cell_of = tally_cells(grid, self._index.points, self._index.weights)
+        return cells
+
+    def sample_scores(self, depth: int) -> Floats:
+        index = self._index
+        drawn = index.of_row[draw(row_keys(index.points)[index.of_row], SAMPLE_ROWS)]
+        self._score(np.unique(drawn), depth)
+        return self._scores[drawn]
+
+    def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
+        wanted, suspects = cells[self.cell_of], 1.0
+        if share:
+            self._suspects = self._suspects or Suspects(self._index, depth, self.row_count, bar)
+            wanted |= self._suspects.locations(share, bar)
+            suspects = self._suspects.share_reaching(bar)
+        locations = np.flatnonzero(wanted)
+        self._score(locations, depth)
+        if share and not np.isnan(self._scores).any():
+            locations, suspects = np.arange(len(wanted)), 0.0
+        found = Scored(locations, self._scores[locations], self._index.weights[locations])
+        return found.reaching(bar), suspects
+
+    def _score(self, locations: Ints, depth: int) -> None:
+        new = locations[np.isnan(self._scores[locations])]
+        if len(new) > _WORTH_SCORING_ALL * self.location_count:
+            self._scores = rdos_scores(whole_graph(self._index, depth), depth)
         elif len(new):
-            self.scores[new] = rdos_scores(graph_at(self._index, new, self._depth), self._depth)
-            self.is_known[new] = True
-
-    def of_even_sample(self) -> Floats:
-        """The scores of rows spaced evenly in k-d order, which stand for the whole table."""
-        rows = (np.arange(_SAMPLE_ROWS) + 0.5) * self._index.row_count / _SAMPLE_ROWS
-        locations = np.searchsorted(np.cumsum(self._index.weights), rows)
-        wanted = np.zeros_like(self.is_known)
-        wanted[locations] = True
-        self.add(wanted)
-        return self.scores[locations]
-
-    def score_at_rank(self, rank: int) -> float:
-        scores, rows = self.scores[self.is_known], self._index.weights[self.is_known]
-        order = np.argsort(-scores)
-        place = min(int(np.searchsorted(np.cumsum(rows[order]), rank)), len(order) - 1)
-        return float(scores[order[place]])
-
-    def rows_reaching(self, score: float) -> int:
-        return int(self._index.weights[self.is_known][self.scores[self.is_known] >= score].sum())
+            self._scores[new] = rdos_scores(graph_at(self._index, new, depth), depth)

@@ -205,15 +205,16 @@ def weigh_in_tree(
     tree: Tree,
     weights: Floats,
     node_weights: Floats,
+    centres: Floats,
     balls: Balls,
     squared: bool,
     scratch: Scratch,
     centre: int,
     last: int,
 ) -> None:
-    """Weigh all the balls around the locations `centre:last`."""
+    """Weigh all the balls around `centres[centre:last]`."""
     while centre < last:
-        centre, used = take_balls(tree.points, balls, scratch.rings, centre, last, squared)
+        centre, used = take_balls(centres, balls, scratch.rings, centre, last, squared)
         if used:
             _walk(tree, weights, node_weights, scratch, used, squared)
             report_weights(balls, scratch.rings, used)

@@ -134,3 +134,14 @@ def least_powers(distances: Lanes, squared: bool) -> Lanes:
     square = distances * distances
     below = square * splat(1.0 - 2.0**-53)  # the float just before it
     return select(root(below) == distances, below, square)
+
+
+@inline
+def comes_first(points: Floats, one: int, other: int) -> bool:
+    """In lexicographic order."""
+    width = points.shape[1]
+    for column in range(width):
+        ours, theirs = at(points, one * width + column), at(points, other * width + column)
+        if ours != theirs:
+            return bool(ours < theirs)
+    return False

@@ -10,6 +10,7 @@ from oddrows.neighbors.distances import set_lane
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Scratch, begin_group, narrowed, new_scratch, offer
+from oddrows.neighbors.sampling import draw, row_keys
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
@@ -28,6 +29,11 @@ from oddrows.runtime.lanes import (
 )
 from oddrows.runtime.threads import run_blocks
 
+# Rows with few values are often the same in all of them. As a pile they would make their
+# neighbours look odd, so only this many of each take part in a fit.
+MOST_FILLED_COPIES = 16
+# A larger table's donors are a sample of this many values.
+MOST_DONOR_VALUES = 1 << 20
 # The most central of this many near rows gives, so that an outlier does not.
 _CANDIDATES = 5
 # A blank still pulls this much toward the median, which settles ties in favour of ordinary rows.
@@ -40,9 +46,11 @@ _NARROW, _WIDE_VALUES = 16, 1 << 18
 def fill_blanks(rows: Floats, donors: Floats) -> Floats:
     """A copy of `rows` with no NaN. Donors may have blanks too."""
     blank = np.isnan(rows)
-    lacking = np.flatnonzero(blank.any(axis=1))
-    if not len(lacking):
+    if not blank.any():
         return rows
+    lacking = np.flatnonzero(blank.any(axis=1))
+    if donors.size > MOST_DONOR_VALUES:
+        donors = donors[draw(row_keys(donors), MOST_DONOR_VALUES // donors.shape[1])]
     rows, absent = rows.copy(), np.isnan(donors)
     # A column with no value at all is filled with 0.
     medians = np.nanmedian(np.where(absent.all(axis=0), 0.0, donors), axis=0)

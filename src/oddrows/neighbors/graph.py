@@ -46,6 +46,20 @@ class Graph:
         """Whether the queries are the index's own locations, all of them."""
         return self.queries is self.index.points
 
+    # A graph of one partition reaches locations that others own. These three cross the border.
+
+    def shared(self, values: Floats) -> Floats:
+        """From a value for each query of a whole graph, one for each location that it reaches."""
+        return values
+
+    def returned(self, amounts: Floats) -> Floats:
+        """From an amount for each location reached, all that was meant for each query."""
+        return amounts
+
+    def pooled(self, figures: Floats) -> Floats:
+        """A row of such figures from every partition."""
+        return figures[None]
+
     def each_block(self, work: Callable[[int, int], object], cost: int = 0) -> None:
         """Share out `work(first, last)` over the queries. A higher `cost` shortens the blocks."""
         run_blocks(work, len(self.queries), _EDGES_PER_BLOCK // self.k // (1 + cost), "Scoring")

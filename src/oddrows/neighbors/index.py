@@ -10,7 +10,7 @@ from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Products
-from oddrows.neighbors.tree import build_tree, subtree_sums
+from oddrows.neighbors.tree import Tree, build_tree, subtree_sums
 from oddrows.neighbors.wide_balls import weigh_by_products
 from oddrows.neighbors.wide_nearest import search_by_products
 from oddrows.runtime.arrays import Floats, Ints
@@ -31,7 +31,23 @@ class Index:
         self.weights = locations.weights
         self.of_row = locations.of_row
         self.metric = metric
-        self.squared = metric != "manhattan"
+
+    @classmethod
+    def of_parts(cls, tree: Tree, weights: Floats, node_weights: Floats, metric: str) -> "Index":
+        """An index that was built earlier. It has forgotten its rows, and searches by tree."""
+        index = cls.__new__(cls)
+        vars(index).update(
+            tree=tree, weights=weights, node_weights=node_weights, metric=metric, products=None
+        )
+        return index
+
+    @property
+    def squared(self) -> bool:
+        return self.metric != "manhattan"
+
+    @cached_property
+    def node_weights(self) -> Floats:
+        return subtree_sums(self.tree, self.weights)
 
     @property
     def points(self) -> Floats:
@@ -68,7 +84,7 @@ class Index:
     def weigh(self, pending: Balls, weights: Floats) -> None:
         """Fill `pending.weight` with the sum of `weights` over the locations in each ball."""
         tree, products = self.tree, self.products
-        node_weights = subtree_sums(tree, weights)
+        node_weights = self.node_weights if weights is self.weights else subtree_sums(tree, weights)
 
         def work(first: int, last: int) -> None:
             if products:
@@ -76,13 +92,33 @@ class Index:
             else:
                 scratch = balls.new_scratch(tree)
                 balls.weigh_in_tree(
-                    tree, weights, node_weights, pending, self.squared, scratch, first, last
+                    tree,
+                    weights,
+                    node_weights,
+                    tree.points,
+                    pending,
+                    self.squared,
+                    scratch,
+                    first,
+                    last,
                 )
 
         count = len(self.points)
         groups = 2 * GROUPS_PER_BLOCK if products else self._groups_per_block(count // LANES)
         with serial_blas() if products else nullcontext():
             run_blocks(work, count, LANES * groups, "Counting ranks")
+
+    def rows_within(self, centres: Floats, radii: Floats) -> Floats:
+        """The rows strictly within each radius of its centre. Close centres should be adjacent."""
+        pending = Balls(np.arange(len(radii)), radii, False, np.full(len(radii), -1.0))
+        fitted = self.tree, self.weights, self.node_weights
+
+        def work(first: int, last: int) -> None:
+            scratch = balls.new_scratch(self.tree)
+            balls.weigh_in_tree(*fitted, centres, pending, self.squared, scratch, first, last)
+
+        run_blocks(work, len(radii), LANES * self._groups_per_block(len(radii) // LANES))
+        return pending.weight
 
     def _search(self, queries: Floats, group_starts: Ints, k: int, edges: Edges) -> None:
         tree, products = self.tree, self.products

@@ -31,7 +31,7 @@ from oddrows.runtime.threads import run_blocks, thread_count
 
 # Within these bounds a squared difference neither overflows nor rounds to zero.
 LARGEST_VALUE = 1e150
-_SMALLEST_VALUE = 1e-130
+SMALLEST_VALUE = 1e-130
 _SMALLEST_PEAK = 1e-100
 MAX_ROWS = 2**31 - 2 * LANES
 
@@ -137,7 +137,7 @@ def _transpose(rows: Floats, columns: Floats, order: Ints, first: int, last: int
         for column in range(width):
             value = at(rows, row * width + column)
             peak = max(peak, abs(value))
-            put(columns, column * stride + row, 0.0 if abs(value) < _SMALLEST_VALUE else value)
+            put(columns, column * stride + row, 0.0 if abs(value) < SMALLEST_VALUE else value)
     return peak
 
 

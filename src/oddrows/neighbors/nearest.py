@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrows.neighbors.distances import (
     aligned,
+    comes_first,
     four_point_powers,
     point_powers,
     set_lane,
@@ -38,7 +39,7 @@ TIE_MARGIN = 1.0 + 2.0**-50
 
 
 class Edges(NamedTuple):
-    """Each query's neighbours are `start[q]:stop[q]`, by distance and then by location.
+    """Each query's neighbours are `start[q]:stop[q]`, by distance and then by coordinates.
 
     Threads claim room as they finish, so the lists lie in no fixed order.
     """
@@ -166,7 +167,7 @@ def _walk(tree: Tree, scratch: Scratch, reach: Lanes, k: int, squared: bool) -> 
 
 
 @inline
-def _sort_run(values: Ints, first: int, last: int) -> None:
+def _sort_run(points: Floats, values: Ints, first: int, last: int) -> None:
     """Shell sort: most runs are two or three long, but a far stray can tie with every row."""
     gap = last - first
     while gap > 1:
@@ -174,7 +175,7 @@ def _sort_run(values: Ints, first: int, last: int) -> None:
         gap |= 1
         for place in range(first + gap, last):
             value = at(values, place)
-            while place - gap >= first and at(values, place - gap) > value:
+            while place - gap >= first and comes_first(points, value, at(values, place - gap)):
                 put(values, place, at(values, place - gap))
                 place -= gap
             put(values, place, value)
@@ -251,7 +252,7 @@ def finish_group(
             put(edges.distance, edge, at(best, (k - 1) * LANES + lane))
             put(scratch.cursor, lane, edge + 1)
 
-    # Equal distances go by location, so that sums over a list never depend on the walk.
+    # Ties go by coordinates, so that no sum over a list depends on the walk or the tree.
     repeats &= bits(live)
     while repeats:
         query = first + lowest_bit(repeats)
@@ -259,7 +260,7 @@ def finish_group(
         run, stop = at(edges.start, query), at(edges.stop, query)
         for edge in range(run + 1, stop + 1):
             if edge == stop or at(edges.distance, edge) != at(edges.distance, run):
-                _sort_run(edges.neighbor, run, edge)
+                _sort_run(points, edges.neighbor, run, edge)
                 run = edge
 
 

@@ -57,7 +57,7 @@ def _read_or_queue(
     for query in range(first, last):
         for edge in range(near.start[query], near.stop[query]):
             centre, radius = at(near.neighbor, edge), at(balls.radius, edge)
-            if whole:
+            if whole and centre < len(full.start):
                 start, stop = at(full.start, centre), at(full.stop, centre)
                 if radius <= at(balls.radius, stop - 1):
                     radius /= 1.0 - balls.closed * 2.0**-53

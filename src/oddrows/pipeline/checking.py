@@ -17,7 +17,7 @@ from oddrows.pipeline.model import GroupModel, Model, load
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.preparation import Prepared, gather
 from oddrows.pipeline.result import Result
-from oddrows.pipeline.scoring import GroupFit, listed, scores_and_flags
+from oddrows.pipeline.scoring import GroupFit, cut_groups, listed
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError, counted, noticing, notify
 from oddrows.runtime.threads import using_jobs
@@ -57,10 +57,8 @@ def check(
             notify(one.message())
             table.values[:, table.named(MEASUREMENT).index(one.column)] = np.nan
         groups = [_judge(table, *pair) for pair in pairs]
-        outcome = scores_and_flags(groups, len(table.values), cutoff)
-        result = Result(
-            known.method, known.parameters, *outcome, {}, notices, table, groups, jobs, drift
-        )
+        outcome = cut_groups(table, groups, cutoff)
+        result = Result(known.method, known.parameters, *outcome, {}, notices, jobs, drift)
         write_outputs(result, targets)
     return result
 

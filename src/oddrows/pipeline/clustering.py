@@ -92,5 +92,5 @@ def cluster(
         with Outputs() as outputs:
             for path in targets.values():
                 with outputs.open(path) as sink:
-                    write_table([per_row(table, cluster=result.labels)], path, sink)
+                    write_table(per_row(table, {"cluster": result.labels}), path, sink)
     return result

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.registry import DEFAULT_METHOD, make_method
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
+from oddrows.pipeline.plan import make_plan
 from oddrows.pipeline.preparation import prepare
 from oddrows.pipeline.result import Result
-from oddrows.pipeline.scoring import fit_groups, scores_and_flags
-from oddrows.runtime.messages import noticing
+from oddrows.pipeline.scoring import cut_groups, fit_groups
+from oddrows.runtime.messages import noticing, notify
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
 from oddrows.tables.formats.base import ReadOptions
@@ -40,12 +42,17 @@ def detect(
     clean: Target = None,
     save_model: Target = None,
     jobs: int | None = None,
+    memory: int | str | None = None,
+    work_dir: Target = None,
+    scheduler: str | None = None,
+    client: Any = None,
     **reading: Any,
 ) -> Result:
     """Score every row of a file or a table, and flag the odd ones.
 
     The keywords mirror the options of `oddrows detect`. Those for reading are `delimiter`,
-    `decimal`, `encoding`, `header`, `skip_rows` and `sheet`. Bad input raises `InputError`.
+    `decimal`, `encoding`, `header`, `skip_rows` and `sheet`. `client` is a Dask client.
+    Bad input raises `InputError`.
     """
     scorer = make_method(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
     cutoff = Cutoff(scorer.far_fence, top, contamination, threshold)
@@ -58,10 +65,28 @@ def detect(
 
     with using_jobs(jobs), noticing() as notices:
         source = open_input(data, ReadOptions(**reading))
-        table = prepare(source, Choices(columns, ignore, id, by), scorer.takes_raw_rows)
-        groups = fit_groups(table, scorer, scale, cutoff)
-        outcome = scores_and_flags(groups, len(table.values), cutoff)
-        details = groups[0].fit.details if by is None else {"groups": len(groups)}
-        result = Result(method, asdict(scorer), *outcome, details, notices, table, groups, jobs)
+        choices, plan = Choices(columns, ignore, id, by), make_plan(source, scorer, memory)
+        on_dask = scheduler is not None or client is not None
+        place = "dask" if on_dask else "memory" if plan.fits else "disk"
+        if place == "memory":
+            table = prepare(source, choices, scorer.takes_raw_rows)
+            outcome = cut_groups(table, fit_groups(table, scorer, scale, cutoff), cutoff)
+        else:
+            from oddrows.pipeline.from_disk import detect_from_disk, require_support, work_site
+
+            require_support(method, scorer, choices, "model" in targets)
+            if not on_dask:
+                notify(
+                    f"working from disk: in memory this needs about {plan.needed / 1e6:,.0f} MB "
+                    f"for the table, and the whole budget is {plan.budget / 1e6:,.0f} MB"
+                )
+            folder = None if work_dir is None else Path(work_dir)
+            with work_site(plan, scorer, folder, scheduler, client) as site:
+                outcome = detect_from_disk(source, choices, scorer, scale, cutoff, site)
+        groups = outcome.groups
+        details = {"plan": place} | (
+            groups[0].fit.details if by is None else {"groups": len(groups)}
+        )
+        result = Result(method, asdict(scorer), *outcome, details, notices, jobs)
         write_outputs(result, targets)
     return result

@@ -10,7 +10,7 @@ from oddrows.methods.auto import AutoModel
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason, blame, outer_limits
 from oddrows.pipeline.scoring import GroupFit
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import Flags, Floats, taken
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.roles import MEASUREMENT
 
@@ -28,24 +28,22 @@ def explain(
     """The reasons for each wanted row, by its position."""
     names = table.named(MEASUREMENT)
     reasons: dict[int, list[Reason]] = {}
-    asked = np.zeros(len(flags), bool)
-    asked[list(wanted)] = True
-    budget = _COMPARISONS / (len(names) * max(int(flags.sum()), 1))
+    asked = np.unique(np.array(wanted, np.int64))
+    budget = _COMPARISONS / (len(names) * max(int(np.count_nonzero(flags)), 1))
     most = int(np.clip(budget, _FEWEST_ORDINARY, _MOST_ORDINARY))
     for group in groups:
-        places = np.flatnonzero(asked[group.rows])
+        rows = places = asked
+        if not isinstance(group.rows, slice):
+            rows, places, _ = np.intersect1d(group.rows, asked, True, return_indices=True)
         if not len(places):
             continue
-        rows = places if isinstance(group.rows, slice) else group.rows[places]
-        values = table.values[rows]
+        values, codes = taken(table.values, rows), taken(table.codes, rows)
         found = _by_similar_rows(group, values, places.tolist(), group.ordinary(table, flags, most))
         kinds: list[str | None] = [None] * len(rows)
         if isinstance(model := group.fit.model, AutoModel):
-            strongest = model.evidence.measure(values, table.codes[rows]).argmax(axis=1)
+            strongest = model.evidence.measure(values, codes).argmax(axis=1)
             kinds = [KINDS[kind] for kind in strongest]
-            for number, blamed in model.evidence.inconsistencies(
-                values, table.codes[rows], strongest
-            ):
+            for number, blamed in model.evidence.inconsistencies(values, codes, strongest):
                 found[number] = blamed
         for row, own, blamed, kind in zip(rows.tolist(), values, found, kinds, strict=True):
             reasons[row] = [

@@ -1,18 +1,22 @@
 """The files that a run writes."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.result import Result
+from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
 from oddrows.tables.arrow import as_text
+from oddrows.tables.formats.records import TextSource
 from oddrows.tables.output import Outputs, check_outputs
 from oddrows.tables.writing import write_rows, write_table
+
+_BATCH_ROWS = 1 << 20
 
 Target = str | os.PathLike[str] | None
 
@@ -29,27 +33,34 @@ def write_outputs(result: Result, targets: dict[str, Path]) -> None:
         for kind, path in targets.items():
             with outputs.open(path) as sink:
                 if kind == "scores":
-                    scores = pa.array(result.scores, from_pandas=True)
-                    table = per_row(result.table, score=scores, is_outlier=result.is_outlier)
-                    write_table([table], path, sink)
+                    columns = {"score": result.scores, "is_outlier": result.is_outlier}
+                    write_table(per_row(result.table, columns), path, sink)
                 elif kind == "model":
                     result.model.write(sink)
                 else:
-                    keep = result.is_outlier == (kind == "outliers")
+                    keep = result.is_outlier if kind == "outliers" else ~result.is_outlier
                     write_rows(result.table.source, keep, kind == "clean", path, sink)
 
 
-def per_row(table: Prepared, **columns: Any) -> pa.Table:
-    """The row number, the id as it was written, and the given columns."""
-    front = {"row": np.arange(1, len(table.values) + 1)}
-    if name := table.id_name:
-        position = table.source.names.index(name)
-        parts = [
-            part
-            for batch in table.source.batches({position})
-            for part in batch.column(position).chunks
-        ]
-        if len({part.type for part in parts}) > 1:
-            parts = list(map(as_text, parts))
-        front[f"{name}_id" if name in (*front, *columns) else name] = pa.chunked_array(parts)
-    return pa.table(front | columns)
+def per_row(table: Prepared, columns: dict[str, np.ndarray]) -> Iterator[pa.Table]:
+    """Batches of the row number, the id as it was written, and the given columns."""
+    count, first, name = len(table.values), 0, table.id_name
+    for ids in _ids(table, name) if name else [None] * -(-count // _BATCH_ROWS):
+        last = min(first + (_BATCH_ROWS if ids is None else len(ids)), count)
+        batch: dict[str, object] = {"row": np.arange(first + 1, last + 1)}
+        if name:
+            batch[f"{name}_id" if name in ("row", *columns) else name] = ids
+        for heading, values in columns.items():
+            batch[heading] = pa.array(np.array(values[first:last]), from_pandas=True)
+            release(values)
+        yield pa.table(batch)
+        first = last
+
+
+def _ids(table: Prepared, name: str) -> Iterator[pa.Array]:
+    source, position = table.source, table.source.names.index(name)
+    # Only a single source with types of its own is sure to give one type throughout.
+    is_typed = len(source.sources) == 1 and not isinstance(source.sources[0], TextSource)
+    for batch in source.batches({position}):
+        ids = batch.column(position).combine_chunks()
+        yield ids if is_typed else as_text(ids)

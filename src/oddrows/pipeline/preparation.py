@@ -8,11 +8,9 @@ from oddrows.neighbors.space import require_rows
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import counted, notify
 from oddrows.runtime.progress import phase
-from oddrows.tables.columns import Column, read_columns
+from oddrows.tables.columns import JUNK_SHOWN, Column, Junk, read_columns
 from oddrows.tables.reading import Input
 from oddrows.tables.roles import CATEGORY, GROUP, ID, MEASUREMENT, Choices, ColumnUse, assign_roles
-
-_JUNK_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def gather(source: Input, columns: dict[str, Column], uses: list[ColumnUse]) -> 
     values = np.empty((len(measured[0]), len(measured)))
     for place, column in enumerate(measured):
         values[:, place] = column.numbers
-        _report_junk(column)
+        report_junk(column.junk())
     categories = {
         use.name: columns[use.name].labels() for use in uses if use.used and use.role == CATEGORY
     }
@@ -62,14 +60,14 @@ def gather(source: Input, columns: dict[str, Column], uses: list[ColumnUse]) -> 
     return Prepared(source, uses, values, levels, codes, groups)
 
 
-def _report_junk(column: Column) -> None:
-    rows = column.junk_rows.tolist()
-    if rows:
-        shown = ", ".join(f"row {row + 1} {column.cell(row)[:30]!r}" for row in rows[:_JUNK_SHOWN])
-        notify(
-            f"column {column.name!r}: {counted(len(rows), 'non-number')} taken as blank: {shown}"
-            + ", ..." * (len(rows) > _JUNK_SHOWN)
-        )
+def report_junk(found: list[Junk]) -> None:
+    """One notice for each column. `found` may hold several entries for one, in row order."""
+    for name in dict.fromkeys(junk.column for junk in found):
+        total = sum(junk.total for junk in found if junk.column == name)
+        examples = [one for junk in found if junk.column == name for one in junk.examples]
+        shown = ", ".join(f"row {row + 1} {text[:30]!r}" for row, text in examples[:JUNK_SHOWN])
+        more = ", ..." * (total > JUNK_SHOWN)
+        notify(f"column {name!r}: {counted(total, 'non-number')} taken as blank: {shown}{more}")
 
 
 def _groups(columns: list[Column]) -> dict[tuple[str, ...], Ints | slice]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oddrows.methods.cutoff import oddest_first
+from oddrows.methods.cutoff import top_positions
 from oddrows.pipeline.drift import Drift
 from oddrows.pipeline.explanation import explain, repeated_causes
 from oddrows.pipeline.model import GroupModel, Model
@@ -16,6 +16,7 @@ from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason
 from oddrows.pipeline.scoring import GroupFit
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.roles import ColumnUse
 from oddrows.tables.typed import typed_batches
@@ -30,13 +31,13 @@ class Result:
 
     method: str
     parameters: dict[str, Any]
+    table: Prepared = field(repr=False)
+    groups: list[GroupFit] = field(repr=False)
     scores: Floats
     is_outlier: Flags
     threshold: float
     details: dict[str, Any]
     notices: list[str]
-    table: Prepared = field(repr=False)
-    groups: list[GroupFit] = field(repr=False)
     jobs: int | None = field(repr=False)
     drift: list[Drift] = field(default_factory=list)  # from `check`
 
@@ -48,6 +49,8 @@ class Result:
     @cached_property
     def model(self) -> Model:
         """What was learned, for `oddrows.check`."""
+        if "partitions" in self.details:
+            raise InputError("a run from disk keeps a model only for auto")
         groups = []
         for one in self.groups:
             ordinary = one.ordinary(self.table, self.is_outlier, _ORDINARY_IN_MODEL)
@@ -63,7 +66,11 @@ class Result:
 
     def causes(self) -> list[tuple[int, str]]:
         """The causes that several flagged rows share, with counts, among the oddest 5,000."""
-        return repeated_causes(self.reasons(self.ranking()[:_SUMMED_UP].tolist()).values())
+        return repeated_causes(
+            self.reasons(
+                self.ranking(min(int(np.count_nonzero(self.is_outlier)), _SUMMED_UP)).tolist()
+            ).values()
+        )
 
     def outliers(self) -> Any:
         """The flagged rows in input order, as the caller's kind of table (Arrow for a file)."""
@@ -75,9 +82,8 @@ class Result:
 
     def ranking(self, count: int | None = None) -> Ints:
         """The 0-based positions of the oddest rows, oddest first: by default, the flagged ones."""
-        scored = np.flatnonzero(~np.isnan(self.scores))
-        count = int(self.is_outlier.sum()) if count is None else count
-        return scored[oddest_first(self.scores[scored], count)]
+        count = int(np.count_nonzero(self.is_outlier)) if count is None else count
+        return top_positions(self.scores, count)[0]
 
     def reasons(self, rows: Sequence[int] | None = None) -> dict[int, list[Reason]]:
         """The columns to blame for these 0-based rows: by default, the flagged ones."""
@@ -89,6 +95,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Rows count from 1."""
+        found, scores = top_positions(self.scores, int(np.count_nonzero(self.is_outlier)))
+        rows = found.tolist()
         return {
             "rows": len(self.scores),
             "method": self.method,
@@ -97,13 +105,13 @@ class Result:
             "columns": [asdict(column) for column in self.columns],
             "drift": [asdict(one) for one in self.drift],
             "notices": self.notices,
-            "outliers": [self._entry(row, why) for row, why in self.reasons().items()],
+            "outliers": list(map(self._entry, rows, scores.tolist(), self.reasons(rows).values())),
         }
 
-    def _entry(self, row: int, why: list[Reason]) -> dict[str, Any]:
+    def _entry(self, row: int, score: float, why: list[Reason]) -> dict[str, Any]:
         kind = {"evidence": why[0].evidence} if why and why[0].evidence else {}
         reasons = [{"column": r.column, "value": r.value, "expected": r.expected} for r in why]
-        return {"row": row + 1, "score": float(self.scores[row]), **kind, "reasons": reasons}
+        return {"row": row + 1, "score": score, **kind, "reasons": reasons}
 
     def _select(self, keep: Flags) -> Any:
         source = self.table.source

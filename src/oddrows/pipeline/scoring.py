@@ -1,14 +1,15 @@
 """Scale, fill and score the rows of each group."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.evidence.sampling import evenly
 from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
-from oddrows.neighbors.donors import fill_blanks
+from oddrows.neighbors.donors import MOST_FILLED_COPIES, fill_blanks
 from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.sampling import evenly
 from oddrows.neighbors.space import Space
 from oddrows.pipeline.preparation import Prepared
 from oddrows.runtime.arrays import Flags, Floats, Ints
@@ -17,9 +18,6 @@ from oddrows.runtime.progress import phase
 from oddrows.tables.scaling import Scaling, fit_scaling
 
 FEWEST_IN_GROUP = 10
-# Rows with few values are often the same in all of them. As a pile they would make their
-# neighbours look odd, so only this many of each take part in the fit.
-_MOST_FILLED_COPIES = 16
 _GROUPS_NAMED = 10
 
 
@@ -40,6 +38,10 @@ class GroupFit:
         raw = self.fit.scores if self.fitted_as is None else self.fit.scores[self.fitted_as]
         return self.comparable(raw)
 
+    def typical_scores(self) -> Floats:
+        sample = self.fit.sample_scores
+        return self.scores() if sample is None else self.comparable(sample)
+
     def comparable(self, raw: Floats) -> Floats:
         return raw if (self.base, self.unit) == (0, 1) else (raw - self.base) / self.unit
 
@@ -56,17 +58,29 @@ class GroupFit:
         return locations.points[np.searchsorted(np.cumsum(locations.weights), spots, side="right")]
 
 
-def scores_and_flags(
-    groups: list[GroupFit], rows: int, cutoff: Cutoff
-) -> tuple[Floats, Flags, float]:
-    """All groups' scores in input order, with one cut through them and its threshold."""
+class Outcome(NamedTuple):
+    table: Prepared
+    groups: list[GroupFit]
+    scores: Floats
+    flags: Flags
+    threshold: float
+
+
+def report_blanks(rows: int) -> None:
+    if rows:
+        notify(f"{counted(rows, 'row')} with a blank, judged by the values that are there")
+
+
+def cut_groups(table: Prepared, groups: list[GroupFit], cutoff: Cutoff) -> Outcome:
+    """All groups' scores in input order, with one cut through them."""
+    rows = len(table.values)
     scores, flags = np.full(rows, np.nan), np.zeros(rows, bool)
     for group in groups:
         scores[group.rows] = group.scores()
     scored = ~np.isnan(scores)
-    typical = np.concatenate([group.comparable(group.fit.typical_scores) for group in groups])
+    typical = np.concatenate([group.typical_scores() for group in groups])
     flags[scored], threshold = cutoff.apply(scores[scored], typical)
-    return scores, flags, threshold
+    return Outcome(table, groups, scores, flags, threshold)
 
 
 def listed(names: list[str]) -> str:
@@ -75,8 +89,7 @@ def listed(names: list[str]) -> str:
 
 def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> list[GroupFit]:
     """Fit every group that is large enough."""
-    if incomplete := int(np.isnan(table.values).any(axis=1).sum()):
-        notify(f"{counted(incomplete, 'row')} with a blank, judged by the values that are there")
+    report_blanks(int(np.isnan(table.values).any(axis=1).sum()))
     if () in table.groups:
         return [_fit(table, (), method, scale, cutoff)]
 
@@ -130,8 +143,8 @@ def _fit(
     fit = method.fit(Space(filled[takes_part]), cutoff)
     fitted_as = (np.cumsum(takes_part) - 1)[standing_in]
     if (empty := np.isnan(scaled).all(axis=1)).any():
-        # A row with no value at all gives no evidence, so it gets the median score.
-        fitted_as[empty] = np.argpartition(fit.scores, len(fit.scores) // 2)[len(fit.scores) // 2]
+        # A row with no value at all gives no evidence, so it gets the lowest score.
+        fitted_as[empty] = fit.scores.argmin()
     return GroupFit(key, rows, scaling, fit, fitted_as)
 
 
@@ -140,7 +153,7 @@ def _stand_ins(filled: Floats, incomplete: Ints) -> Ints:
     location = merge_rows(filled[incomplete]).of_row
     order = np.argsort(location, kind="stable")
     first = np.searchsorted(location[order], location[order])
-    spare = np.arange(len(order)) - first >= _MOST_FILLED_COPIES
+    spare = np.arange(len(order)) - first >= MOST_FILLED_COPIES
     standing_in = np.arange(len(filled))
     standing_in[incomplete[order[spare]]] = incomplete[order[first[spare]]]
     return standing_in

@@ -1,8 +1,9 @@
 """Gather each column of the input, and find the numbers in it."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,17 @@ Selection = str | int | Sequence[str | int] | None
 _PROBED_VALUES = 300
 
 
+JUNK_SHOWN = 5
+
+
+class Junk(NamedTuple):
+    """The values of a numeric column that are no numbers."""
+
+    column: str
+    total: int
+    examples: list[tuple[int, str]]  # 0-based rows, and their text
+
+
 @dataclass
 class Column:
     """A column is read as numbers if at least half of its values are."""
@@ -25,12 +37,19 @@ class Column:
     name: str
     parts: list[pa.Array]
     numbers: Floats | None = None  # NaN for a blank or for junk
+    mark: str = "."
     junk_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
-    def cell(self, row: int) -> str:
+    def junk(self, first_row: int = 0) -> list[Junk]:
+        examples = [
+            (first_row + row, self._cell(row)) for row in self.junk_rows[:JUNK_SHOWN].tolist()
+        ]
+        return [Junk(self.name, len(self.junk_rows), examples)] if examples else []
+
+    def _cell(self, row: int) -> str:
         for part in self.parts:
             if row < len(part):
                 return str(part[row].as_py())
@@ -54,25 +73,27 @@ def _folded(label: str) -> str:
 
 
 def read_columns(source: Input) -> list[Column]:
-    columns = [Column(name, []) for name in source.names]
-    for batch in source.batches():
+    return interpret(split_columns(source.names, source.batches()), source)
+
+
+def split_columns(names: list[str], batches: Iterable[pa.Table]) -> list[Column]:
+    columns = [Column(name, []) for name in names]
+    for batch in batches:
         for column, values in zip(columns, batch.columns, strict=True):
             for part in values.chunks:
                 if len(part):
                     is_coded = pa.types.is_dictionary(part.type)
                     column.parts.append(part.dictionary_decode() if is_coded else part)
+    return columns
+
+
+def interpret(columns: list[Column], source: Input) -> list[Column]:
+    """Decide which columns hold numbers and by which decimal mark, and read those."""
     if not columns or not len(columns[0]):
         raise InputError(f"too few rows: {source.sources[0].label} has none")
 
     candidates = [column for column in columns if _is_mostly_numeric(column)]
-    readings = [
-        {
-            place: read_numbers(as_text(part))
-            for place, part in enumerate(column.parts)
-            if holds_text(part.type)
-        }
-        for column in candidates
-    ]
+    readings = list(map(_readings, candidates))
     votes = [_votes(*pair) for pair in zip(candidates, readings, strict=True) if any(readings)]
     lean = sum(np.sign(point - comma) for point, comma in votes)
     for number, (column, texts) in enumerate(zip(candidates, readings, strict=True)):
@@ -83,6 +104,16 @@ def read_columns(source: Input) -> list[Column]:
             mark = "." if side > 0 else "," if side < 0 else _customary_mark(column, texts, source)
         _fill(column, texts, mark)
     return columns
+
+
+def read_with_mark(column: Column, mark: str) -> Floats:
+    """Read a column that is already known to hold numbers."""
+    return _fill(column, _readings(column), mark)
+
+
+def _readings(column: Column) -> dict[int, Readings]:
+    parts = enumerate(column.parts)
+    return {place: read_numbers(as_text(part)) for place, part in parts if holds_text(part.type)}
 
 
 def find_columns(names: list[str], selection: Selection) -> list[int]:
@@ -146,7 +177,7 @@ def _customary_mark(column: Column, texts: dict[int, Readings], source: Input) -
     return "."
 
 
-def _fill(column: Column, texts: dict[int, Readings], mark: str) -> None:
+def _fill(column: Column, texts: dict[int, Readings], mark: str) -> Floats:
     numbers, junk, first = np.empty(len(column)), [column.junk_rows], 0
     for place, part in enumerate(column.parts):
         out = numbers[first : first + len(part)]
@@ -163,4 +194,5 @@ def _fill(column: Column, texts: dict[int, Readings], mark: str) -> None:
             out[wrong] = np.nan
             junk.append(first + np.flatnonzero(wrong))
         first += len(part)
-    column.numbers, column.junk_rows = numbers, np.concatenate(junk)
+    column.numbers, column.mark, column.junk_rows = numbers, mark, np.concatenate(junk)
+    return numbers

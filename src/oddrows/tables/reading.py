@@ -21,14 +21,14 @@ class Input:
     def __init__(self, sources: list[Source], options: ReadOptions) -> None:
         self.sources, self.options = sources, options
         self.names = sources[0].names
-        self._orders = [self._order_in(source) for source in sources]
+        self.orders = [self._order_in(source) for source in sources]
         #: Rows in each source, known once all have been read.
         self.row_counts = [0] * len(sources)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        for number, (source, order) in enumerate(zip(self.sources, self._orders, strict=True)):
+        for number, (source, order) in enumerate(zip(self.sources, self.orders, strict=True)):
             rows = 0
-            with _reading(source.label):
+            with reading(source.label):
                 for batch in source.batches({order[position] for position in as_text}):
                     rows += len(batch)
                     yield batch.select(order)
@@ -66,6 +66,10 @@ def open_input(data: Any, options: ReadOptions) -> Input:
 def _open_table(data: Any) -> Source:
     if isinstance(data, np.ndarray | list):
         return Array(data)
+    if type(data).__module__.startswith("dask"):
+        from oddrows.tables.formats.dask_frame import DaskFrame
+
+        return DaskFrame(data)
     import narwhals
 
     try:
@@ -83,7 +87,7 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
     """A file's first bytes give its format, whatever its name."""
     if str(path) != "-" and not path.exists():
         raise InputError(f"no such file: {path}")
-    with _reading(str(path)):
+    with reading(str(path)):
         if path.is_dir():
             from oddrows.tables.formats.parquet import ParquetFolder
 
@@ -111,7 +115,7 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
 
 
 @contextmanager
-def _reading(label: str) -> Iterator[None]:
+def reading(label: str) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):

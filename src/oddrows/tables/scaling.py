@@ -1,6 +1,8 @@
 """Put columns on a common scale."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,33 +45,50 @@ def fit_scaling(rows: Floats, scale: str) -> Scaling:
 
     def measure(first: int, last: int) -> None:
         for column in range(first, last):
-            values = np.sort(rows[:, column])
-            values = values[: np.searchsorted(values, np.nan)]
+            values = ordered(rows[:, column])
             if len(values):
-                centre, spread = _robust(values) if scale == "robust" else _range(values)
-                scaling.centre[column] = centre
-                scaling.spread[column] = min(spread, np.finfo(float).max) or 1.0
+                marks = values[telling_ranks(len(values), scale)]
+                departure = partial(_middle_departure, values)
+                scaling.centre[column], scaling.spread[column] = from_marks(marks, scale, departure)
 
     if scale != "none":
         run_blocks(measure, width, (1 << 16) // max(len(rows), 1))
     return scaling
 
 
-def _range(ordered: Floats) -> tuple[float, float]:
-    return float(ordered[0]), float(ordered[-1]) - float(ordered[0])
+def ordered(values: Floats) -> Floats:
+    """Sorted, without blanks."""
+    values = np.sort(values)
+    return values[: np.searchsorted(values, np.nan)]
 
 
-def _robust(ordered: Floats) -> tuple[float, float]:
-    """The median, and the span from the 1st to the 99th percentile.
+def departures(values: Floats, centre: float) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.abs(values[values != centre] - centre)  # type: ignore[no-any-return]
 
-    Unlike the range, it ignores a stray. Unlike the quartiles, it is seldom 0.
+
+def telling_ranks(count: int, scale: str) -> list[int]:
+    """The ranks of the centre and of the two ends of the spread.
+
+    Unlike the range, the span from the 1st to the 99th percentile ignores a stray. Unlike that
+    of the quartiles, it is seldom 0.
     """
-    count = len(ordered)
-    centre = float(ordered[(count - 1) // 2])
-    trim = max(count // 100, 1)
-    span = float(ordered[-1 - trim]) - float(ordered[trim]) if count > 2 * trim else 0.0
-    if span == 0:
-        # Nearly constant: the typical departure counts as one unit.
-        departures = np.sort(np.abs(ordered[ordered != centre] - centre))
-        span = float(departures[(len(departures) - 1) // 2]) if len(departures) else 0.0
-    return centre, span
+    if scale == "range":
+        return [0, 0, count - 1]
+    middle = (count - 1) // 2
+    trim = min(max(count // 100, 1), middle)
+    return [middle, trim, count - 1 - trim]
+
+
+def from_marks(
+    marks: Floats, scale: str, departure: Callable[[float], float]
+) -> tuple[float, float]:
+    """The centre and the spread. A nearly constant column's unit is its typical departure."""
+    centre, low, high = map(float, marks)
+    spread = high - low or (departure(centre) if scale == "robust" else 0.0)
+    return centre, min(spread, float(np.finfo(float).max)) or 1.0
+
+
+def _middle_departure(values: Floats, centre: float) -> float:
+    sizes = np.sort(departures(values, centre))
+    return float(sizes[(len(sizes) - 1) // 2]) if len(sizes) else 0.0

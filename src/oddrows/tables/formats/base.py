@@ -3,8 +3,9 @@
 import io
 import os
 import sys
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,12 +51,21 @@ class Source(ABC):
     names: list[str]
     #: Whether every value was text, with no types to keep.
     is_text = False
+    #: Whether a second reading costs as little as reading a copy would.
+    is_quick = False
     #: Between fields, if the source is delimited text. It hints at the decimal mark.
     delimiter: str | None = None
 
     @abstractmethod
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         """The rows. A text file leaves the columns `as_text` as they are written."""
+
+    @abstractmethod
+    def estimated_rows(self) -> int: ...
+
+    def parts(self) -> "Sequence[Source]":
+        """Pieces that can be read apart, in order."""
+        return [self]
 
     def select(self, keep: Flags) -> Any:
         """Some rows as the caller's own kind of table, or None if the caller gave a file."""
@@ -73,6 +83,7 @@ class File:
             elif not path.is_file():
                 self._content = path.read_bytes()
         self.label = "standard input" if str(path) == "-" else str(path)
+        self.path = path and path.absolute()  # workers have another current folder
         self._stamp = self._stamp_now()
         with self.open_raw() as stream:
             self.is_packed = stream.read(2) == _GZIP
@@ -86,6 +97,15 @@ class File:
 
     def open(self) -> Any:
         return pa.input_stream(self.open_raw(), "gzip" if self.is_packed else None)
+
+    def size(self) -> int:
+        """Unpacked, by a guess from the start of a packed file."""
+        with self.open_raw() as raw:
+            size: int = raw.size()
+            if self.is_packed:
+                start = raw.read(1 << 16)
+                size = size * len(zlib.decompressobj(31).decompress(start, 1 << 26)) // len(start)
+        return size
 
     def seekable(self) -> Any:
         if not self.is_packed:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import Flags, release
 from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import Source, tidy_names
 
 
 class Array(Source):
+    is_quick = True
+
     def __init__(self, array: Any, label: str = "the array", is_file: bool = False) -> None:
         self._is_file = is_file
         self.label, self._array = label, np.asanyarray(array)
@@ -24,13 +26,17 @@ class Array(Source):
         self.names = tidy_names(list(fields or [""] * width))
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        step = (1 << 22) // max(len(self.names), 1) + 1
+        step = (1 << 21) // max(len(self.names), 1) + 1
         for first in range(0, len(self._array), step):
-            part = self._array[first : first + step]
+            part = self._array[first : first + step].copy()
+            release(self._array)
             fields = part.dtype.names
             columns = [part[name] for name in fields] if fields else part.reshape(len(part), -1).T
             native = (column.astype(column.dtype.newbyteorder("=")) for column in columns)
             yield pa.table([to_arrow(column) for column in native], self.names)
+
+    def estimated_rows(self) -> int:
+        return len(self._array)
 
     def select(self, keep: Flags) -> Any:
         return None if self._is_file else self._array[keep]
@@ -51,6 +57,9 @@ class Frame(Source):
             except (pa.ArrowException, TypeError):
                 columns.append(to_arrow(series.to_list()))
         yield pa.table(columns, self.names)
+
+    def estimated_rows(self) -> int:
+        return len(self._frame)
 
     def select(self, keep: Flags) -> Any:
         return self._frame[np.flatnonzero(keep), :].to_native()

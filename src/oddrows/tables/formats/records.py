@@ -109,6 +109,10 @@ class TextSource(Source):
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...
 
+    def estimated_rows(self) -> int:
+        first = next(self.chunks(), None)
+        return self.text.file.size() * len(first.is_row) // int(first.bounds[-1]) if first else 0
+
     def kept_text(self, keep: Flags, with_head: bool, with_rest: bool) -> Iterator[bytes]:
         """The kept rows in UTF-8. `with_rest` keeps comments and empty rows too."""
         rows, head = 0, self.head

@@ -46,6 +46,9 @@ class Workbook(Source):
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return self._csv.batches(as_text)
 
+    def estimated_rows(self) -> int:
+        return self._csv.estimated_rows()
+
     def _check_size(self, archive: zipfile.ZipFile) -> None:
         if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
             raise InputError(f"{self.label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")

@@ -7,16 +7,50 @@ from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at
 from oddrows.runtime.threads import run_blocks
 
+_BUCKET_BITS = 18
 _STEPS_PER_UNIT = 65521.0  # a prime, so that round fractions do not sit on the edge of a step
 
 
-def row_keys(scaled: Floats, codes: Ints, seed: int) -> Ints:
+def row_keys(scaled: Floats, codes: Ints | None = None, seed: int = 0) -> Ints:
     """A pseudo-random number for each row, from its values alone."""
     keys = np.empty(len(scaled), np.uint64)
+    codes = np.empty((len(scaled), 0), np.int32) if codes is None else codes
     scaled, codes = np.ascontiguousarray(scaled), np.ascontiguousarray(codes)
     block = 2**18 // scaled.shape[1]
     run_blocks(lambda *span: _hash(scaled, codes, seed % 2**63, keys, *span), len(keys), block)
     return keys
+
+
+def draw(keys: Ints, size: int) -> Ints:
+    """The positions of `size` rows, in key order. A pile of copies gets its fair share of them."""
+    if len(keys) <= size:
+        return np.argsort(keys)
+    return lowest_keys(keys, quotas(bucket_counts(keys), size))
+
+
+# The same draw in three steps, each of which can be merged over batches.
+
+
+def bucket_counts(keys: Ints) -> Ints:
+    return np.bincount(_buckets(keys), minlength=1 << _BUCKET_BITS)
+
+
+def quotas(counts: Ints, size: int) -> Ints:
+    """How many rows each bucket gives."""
+    total = int(counts.sum())
+    return np.diff(np.cumsum(counts) * min(size, total) // total, prepend=0)
+
+
+def lowest_keys(keys: Ints, quotas: Ints) -> Ints:
+    """The positions of each bucket's quota of lowest keys, in key order."""
+    places = np.flatnonzero((quotas > 0)[_buckets(keys)])
+    places = places[np.argsort(keys[places])]
+    buckets = _buckets(keys[places])
+    return places[np.arange(len(places)) - np.searchsorted(buckets, buckets) < quotas[buckets]]
+
+
+def _buckets(keys: Ints) -> Ints:
+    return (keys >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
 
 
 def evenly(count: int, most: int) -> Ints:

@@ -1,0 +1,232 @@
+"""One partition's exact graph and ranks: what crosses its border is settled with its neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.balls import Balls
+from oddrows.neighbors.graph import Graph, Lists
+from oddrows.neighbors.index import Index, even_groups
+from oddrows.neighbors.metrics import true_distances
+from oddrows.neighbors.nearest import Edges
+from oddrows.partitioned.partitions import Partitions
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.lanes import at, put
+
+_ROUNDING = 1 + 1e-9
+
+
+class Reach(NamedTuple):
+    """A partition's lists. Neighbours past its own locations are guests from other partitions."""
+
+    start: Ints
+    stop: Ints
+    neighbor: Ints
+    distance: Floats
+    guests: Ints  # their numbers among all locations, ascending
+    guest_points: Floats
+    guest_weights: Floats
+
+
+class Surroundings(Index):
+    """A partition's locations and then its guests. Its balls are weighed over the whole table."""
+
+    def __init__(self, partitions: Partitions, partition: int, reach: Reach) -> None:
+        self._partitions, self._partition = partitions, partition
+        self.home, self.metric = partitions.index(partition), partitions.metric
+        self._points = np.concatenate([self.home.points, reach.guest_points])
+        self.weights = np.concatenate([self.home.weights, reach.guest_weights])
+
+    @property
+    def points(self) -> Floats:
+        return self._points
+
+    def weigh(self, pending: Balls, weights: Floats) -> None:
+        home, region = self.home, self._partitions.regions[self._partition]
+        balls, owners = np.empty((2, len(pending.radius)), np.int64)
+        count = _crossing(self._points, region, pending, balls, owners)
+        balls, owners = balls[:count], owners[:count]
+        centres, radii = self._points[owners], pending.radius[balls]
+        home.weigh(pending, home.weights)
+        guest = owners >= len(home.points)
+        pending.weight[balls[guest]] = home.rows_within(centres[guest], radii[guest])
+        for other, near in _touched(self._partitions, self._partition, centres, radii):
+            pending.weight[balls[near]] += self._partitions.index(other).rows_within(
+                centres[near], radii[near]
+            )
+
+
+@dataclass(frozen=True)
+class PartGraph(Graph):
+    """The graph of all of a partition's locations, or of some."""
+
+    of_all: bool
+
+    @property
+    def is_whole(self) -> bool:
+        return self.of_all
+
+
+def graph_fields(
+    partitions: Partitions, partition: int, reach: Reach, k: int, chosen: Ints | None
+) -> tuple[Any, ...]:
+    """The arguments of a PartGraph."""
+    index = Surroundings(partitions, partition, reach)
+    own = np.arange(len(reach.start), dtype=np.int32) if chosen is None else chosen.astype(np.int32)
+    distance = true_distances(reach.distance, partitions.metric)
+    lists = Lists(
+        reach.start,
+        reach.stop,
+        reach.neighbor,
+        distance,
+        own,
+        index.weights[own] - 1,
+        index.weights,
+    )
+    queries = index.points[: len(own)] if chosen is None else index.points[own]
+    return index, queries, own, k, lists, reach.distance, chosen is None
+
+
+def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None = None) -> Reach:
+    """Search at home, then in each partition that a query's ball still touches, nearest first."""
+    home = partitions.index(partition)
+    queries = home.points if chosen is None else home.points[chosen]
+    edges = home.nearest(
+        queries, home.tree.leaf_starts if chosen is None else even_groups(len(queries)), k
+    )
+    border = np.empty(len(queries), np.int64)
+    border = border[: _near_border(queries, partitions.regions[partition], edges, k, border)]
+    centres, nearest = queries[border], np.full((len(border), k), np.inf)
+    radii, found = np.full(len(border), np.inf), []
+
+    def add(other: int, index: Index, asked: Ints, lists: Edges, places: Ints) -> None:
+        query, edge, depth = _flattened(lists, places)
+        query, distance = asked[query], lists.distance[edge]
+        more = np.full((len(asked), k), np.inf)
+        more[np.searchsorted(asked, query[depth < k]), depth[depth < k]] = distance[depth < k]
+        nearest[asked] = np.sort(np.hstack([nearest[asked], more]), axis=1)[:, :k]
+        radii[asked] = nearest[asked, -1]
+        kept = distance <= radii[query]
+        near = lists.neighbor[edge[kept]]
+        numbers = near + partitions.starts[other]
+        found.append(
+            (query[kept], distance[kept], numbers, index.points[near], index.weights[near])
+        )
+
+    add(partition, home, np.arange(len(border)), edges, border)
+    for other, asked in _touched(partitions, partition, centres, radii):
+        index = partitions.index(other)
+        add(
+            other,
+            index,
+            asked,
+            index.nearest(centres[asked], even_groups(len(asked)), k),
+            np.arange(len(asked)),
+        )
+
+    query, distance, numbers, points, weights = map(np.concatenate, zip(*found, strict=True))
+    kept = np.flatnonzero(distance <= radii[query])
+    kept = kept[_by_query_and_distance(query[kept], distance[kept], points[kept])]
+    first, last = partitions.starts[partition : partition + 2]
+    away = kept[(numbers[kept] < first) | (numbers[kept] >= last)]
+    guests, examples = np.unique(numbers[away], return_index=True)
+    local = (numbers - first).astype(np.int32)
+    local[away] = last - first + np.searchsorted(guests, numbers[away])
+    bounds = len(edges.neighbor) + np.searchsorted(query[kept], np.arange(len(border) + 1))
+    edges.start[border], edges.stop[border] = bounds[:-1], bounds[1:]
+    neighbor, lengths = (
+        np.append(edges.neighbor, local[kept]),
+        np.append(edges.distance, distance[kept]),
+    )
+    return Reach(
+        edges.start,
+        edges.stop,
+        neighbor,
+        lengths,
+        guests,
+        points[away[examples]],
+        weights[away[examples]],
+    )
+
+
+def _by_query_and_distance(query: Ints, distance: Floats, points: Floats) -> Ints:
+    """Ties go by coordinates, as in memory. They are rare, and sorted apart."""
+    order = np.lexsort((distance, query))
+    same = (np.diff(query[order]) == 0) & (np.diff(distance[order]) == 0)
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
+    some = order[tied]
+    order[tied] = some[np.lexsort((*points[some].T[::-1], distance[some], query[some]))]
+    return order
+
+
+def _flattened(lists: Edges, places: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each edge of some queries: which of them has it, the edge, and its place in the list."""
+    sizes = lists.stop[places] - lists.start[places]
+    query = np.repeat(np.arange(len(places)), sizes)
+    depth = np.arange(len(query)) - (np.cumsum(sizes) - sizes)[query]
+    return query, lists.start[places][query] + depth, depth
+
+
+def _touched(
+    partitions: Partitions, home: int, centres: Floats, radii: Floats
+) -> Iterator[tuple[int, Ints]]:
+    """Other partitions, each with the balls that touch its box. `radii` may shrink meanwhile."""
+    boxes, squared = partitions.boxes, partitions.metric != "manhattan"
+    apart = np.maximum(np.maximum(boxes[:, 0] - boxes[home, 1], boxes[home, 0] - boxes[:, 1]), 0)
+    near = np.empty(len(radii), np.int64)
+    for other in np.argsort(apart.sum(axis=1), kind="stable").tolist():
+        if other != home and (count := _touching(centres, radii, boxes[other], squared, near)):
+            yield other, near[:count].copy()
+
+
+@kernel
+def _touching(centres: Floats, radii: Floats, box: Floats, squared: bool, out: Ints) -> int:
+    count, width = 0, centres.shape[1]
+    for ball in range(len(radii)):
+        total, radius = 0.0, at(radii, ball) * _ROUNDING
+        for column in range(width):
+            value = at(centres, ball * width + column)
+            gap = max(at(box, column) - value, value - at(box, width + column), 0.0)
+            total += gap * gap if squared else gap
+        put(out, count, ball)
+        count += total <= (radius * radius if squared else radius)
+    return count
+
+
+@inline
+def _room(points: Floats, point: int, region: Floats) -> float:
+    """How far a point is from leaving the region; at most 0 for a guest."""
+    room, width = np.inf, points.shape[1]
+    for column in range(width):
+        value = at(points, point * width + column)
+        room = min(room, value - at(region, column), at(region, width + column) - value)
+    return room / _ROUNDING
+
+
+@kernel
+def _near_border(queries: Floats, region: Floats, edges: Edges, k: int, out: Ints) -> int:
+    count = 0
+    for query in range(len(queries)):
+        stop = edges.stop[query]
+        radius = edges.distance[stop - 1] if stop - edges.start[query] >= k else np.inf
+        put(out, count, query)
+        count += radius >= _room(queries, query, region)
+    return count
+
+
+@kernel
+def _crossing(points: Floats, region: Floats, pending: Balls, balls: Ints, owners: Ints) -> int:
+    count = 0
+    for centre in range(len(points)):
+        ball = at(pending.head, centre)
+        room = _room(points, centre, region) if ball >= 0 else 0.0
+        while ball >= 0:
+            if at(pending.radius, ball) >= room:
+                put(balls, count, ball)
+                put(owners, count, centre)
+                count += 1
+            ball = int(at(pending.weight, ball))
+    return count

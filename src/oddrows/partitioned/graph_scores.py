@@ -1,0 +1,101 @@
+"""Run a graph method on every partition.
+
+A method is written as if it had the whole graph. Where it needs values from other partitions, each
+task saves its own and stops; in the next round it runs again and finds them all there.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from oddrows.methods.base import GraphMethod
+from oddrows.partitioned.borders import PartGraph, Reach, graph_fields, search
+from oddrows.partitioned.partitions import Partitions
+from oddrows.partitioned.workers import Workers
+from oddrows.runtime.arrays import Floats, Ints
+
+
+class _Waiting(Exception):
+    """The other partitions have yet to reach this point."""
+
+
+@dataclass
+class _Exchange:
+    partitions: Partitions
+    partition: int
+    guests: Ints
+    completed: int  # exchanges that every partition has been through
+    made: int = 0
+
+    def offer(self, values: Floats) -> str:
+        """The key under which all partitions have saved their values for this exchange."""
+        key, self.made = f"exchange{self.made}", self.made + 1
+        if self.made > self.completed:
+            self.partitions.scratch.save(self.partitions.name(self.partition), **{key: values})
+            raise _Waiting
+        return key
+
+    def load(self, partition: int, key: str) -> Floats:
+        return self.partitions.scratch.load(self.partitions.name(partition), key)
+
+
+@dataclass(frozen=True)
+class _ExchangingGraph(PartGraph):
+    exchange: _Exchange
+
+    def shared(self, values: Floats) -> Floats:
+        exchange, starts = self.exchange, self.exchange.partitions.starts
+        key, parts = exchange.offer(values), [values]
+        for owner, guests in enumerate(
+            np.split(exchange.guests, np.searchsorted(exchange.guests, starts[1:-1]))
+        ):
+            if len(guests):
+                parts.append(exchange.load(owner, key)[guests - starts[owner]])
+        return np.concatenate(parts)
+
+    def returned(self, amounts: Floats) -> Floats:
+        exchange, own = self.exchange, amounts[: len(self.queries)].copy()
+        key = exchange.offer(amounts[len(own) :])
+        for other in range(len(exchange.partitions)):
+            places = exchange.load(other, "guests") - exchange.partitions.starts[exchange.partition]
+            ours = (places >= 0) & (places < len(own))
+            own[places[ours].astype(np.int64)] += exchange.load(other, key)[ours]
+        return own
+
+    def pooled(self, figures: Floats) -> Floats:
+        key = self.exchange.offer(figures)
+        return np.array(
+            [self.exchange.load(one, key) for one in range(len(self.exchange.partitions))]
+        )
+
+
+def score_partitions(method: GraphMethod, k: int, partitions: Partitions, workers: Workers) -> int:
+    """Leave each partition's "scores" in the scratch folder. Return the guests that crossed."""
+    for completed in count():
+        task = partial(_score, method, k, partitions, completed)
+        guests = workers.map("Scoring partitions", task, range(len(partitions)))
+        if None not in guests:
+            break
+    return sum(one or 0 for one in guests)
+
+
+def _score(
+    method: GraphMethod, k: int, partitions: Partitions, completed: int, partition: int
+) -> int | None:
+    scratch, name = partitions.scratch, partitions.name(partition)
+    reach = (
+        Reach._make(scratch.load(name, key) for key in Reach._fields)
+        if completed
+        else search(partitions, partition, k)
+    )
+    exchange = _Exchange(partitions, partition, reach.guests, completed)
+    graph = _ExchangingGraph(*graph_fields(partitions, partition, reach, k, None), exchange)  # type: ignore[call-arg]
+    try:
+        scratch.save(name, scores=method.score(graph, k, method.learn(graph, k)))
+    except _Waiting:
+        if not completed:
+            scratch.save(name, **reach._asdict())
+        return None
+    return len(reach.guests)

@@ -1,0 +1,241 @@
+"""Cut space into partitions of about equal size, each with its own index on disk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.donors import MOST_FILLED_COPIES
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.locations import SMALLEST_VALUE, merge_rows
+from oddrows.neighbors.tree import Tree, subtree_sums
+from oddrows.partitioned.scratch import Scratch, Sheet
+from oddrows.partitioned.spool import Span
+from oddrows.partitioned.workers import Workers
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.lanes import at, put
+
+# Gives a span's points, and which of its rows had a blank.
+Points = Callable[[Span], tuple[Floats, Flags]]
+
+
+class Splits(NamedTuple):
+    """A tree of cuts. Rows above a node's pivot go to its second child; ~p is partition p."""
+
+    column: Ints
+    pivot: Floats
+    children: Ints
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """Locations are numbered through all partitions, from `starts[p]` in partition p."""
+
+    scratch: Scratch
+    metric: str
+    numbers: list[int]  # in the names of files; empty partitions are skipped
+    regions: Floats  # between the cuts: partition, low or high, column
+    boxes: Floats  # tight
+    starts: Ints
+    depths: list[int]
+    row_count: int
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def name(self, partition: int) -> str:
+        return f"partition-{self.numbers[partition]}"
+
+    def index(self, partition: int) -> Index:
+        load = partial(self.scratch.load, self.name(partition))
+        tree = Tree(
+            load("points"),
+            load("nodes"),
+            load("boxes"),
+            load("leaf_starts"),
+            self.depths[partition],
+        )
+        return Index.of_parts(tree, load("weights"), load("node_weights"), self.metric)
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Where each span's rows went, so that scores can come back."""
+
+    spans: list[Span]
+    sizes: Ints  # span, partition
+    order: Sheet
+
+
+def partition(
+    points: Points,
+    spans: list[Span],
+    sample: Floats,
+    count: int,
+    metric: str,
+    scratch: Scratch,
+    workers: Workers,
+) -> tuple[Partitions, Routes]:
+    """The cuts come from distinct rows of the sample, so a pile of repeats weighs as one."""
+    splits, regions = _cut(merge_rows(sample).points, count)
+    rows = spans[-1][1]
+    routed = scratch.sheet("routed", np.float64, rows, sample.shape[1])
+    order = scratch.sheet("order", np.int32, rows)
+    task = partial(_route, points, splits, len(regions), routed, order)
+    routes = Routes(spans, np.array(workers.map("Partitioning", task, spans)), order)
+    numbers = np.flatnonzero(routes.sizes.sum(axis=0)).tolist()
+    task_rows = 2 * rows // count
+    built = workers.map("Indexing", partial(_build, scratch, routed, routes, task_rows), numbers)
+    routed.path.unlink()
+    boxes, sizes, depths, weights = zip(*built, strict=True)
+    starts = np.cumsum([0, *sizes])
+    found = Partitions(
+        scratch,
+        metric,
+        numbers,
+        regions[numbers],
+        np.array(boxes),
+        starts,
+        list(depths),
+        sum(weights),
+    )
+    return found, routes
+
+
+def collect_scores(partitions: Partitions, routes: Routes, scores: Sheet, workers: Workers) -> None:
+    """Bring each partition's "scores", one for each location, back into row order."""
+    task = partial(_collect, partitions, routes, scores)
+    workers.map("Gathering scores", task, range(len(routes.spans)))
+
+
+def _cut(sample: Floats, count: int) -> tuple[Splits, Floats]:
+    nodes: list[Any] = []
+    regions: list[Floats] = []
+
+    def cut(points: Floats, count: int, region: Floats) -> int:
+        if count < 2 or len(points) < 2:
+            regions.append(region)
+            return ~(len(regions) - 1)
+        # Borders are short across the widest spread, which a stray must not decide.
+        low, high = np.quantile(points, [0.05, 0.95], axis=0)
+        column = int((high - low if (high > low).any() else np.ptp(points, axis=0)).argmax())
+        values = np.sort(points[:, column])
+        pivot = values[len(values) * (count // 2) // count]
+        pivot = pivot if pivot < values[-1] else values[values < pivot][-1]
+        above = points[:, column] > pivot
+        share = int(np.clip(round(count * above.mean()), 1, count - 1))
+        lower, upper, node = region.copy(), region.copy(), len(nodes)
+        lower[1, column] = upper[0, column] = pivot
+        nodes.append(None)
+        children = cut(points[~above], count - share, lower), cut(points[above], share, upper)
+        nodes[node] = column, pivot, children
+        return node
+
+    everywhere = np.repeat([[-np.inf], [np.inf]], sample.shape[1], axis=1)
+    if cut(sample, count, everywhere) < 0:
+        nodes.append((0, np.inf, (~0, ~0)))
+    return Splits._make(map(np.array, zip(*nodes, strict=True))), np.array(regions)
+
+
+def _route(
+    points: Points, splits: Splits, count: int, routed: Sheet, order: Sheet, span: Span
+) -> Ints:
+    rows, incomplete = points(span)
+    sizes, out, places = (
+        np.zeros(count, np.int64),
+        np.empty_like(rows),
+        np.empty(len(rows), np.int32),
+    )
+    _sort_by_partition(
+        rows, splits, np.empty(len(rows), np.int32), sizes, np.empty_like(sizes), out, places
+    )
+    routed.write(span[0], out)
+    order.write(
+        span[0], np.where(incomplete[places], ~places, places) if incomplete.any() else places
+    )
+    return sizes
+
+
+@kernel
+def _sort_by_partition(
+    rows: Floats, splits: Splits, homes: Ints, sizes: Ints, cursors: Ints, out: Floats, places: Ints
+) -> None:
+    width = rows.shape[1]
+    for row in range(len(rows)):
+        node = 0
+        while node >= 0:
+            value = at(rows, row * width + at(splits.column, node))
+            value = 0.0 if abs(value) < SMALLEST_VALUE else value
+            node = at(splits.children, 2 * node + (value > at(splits.pivot, node)))
+        put(homes, row, ~node)
+        sizes[~node] += 1
+    filled = 0
+    for home in range(len(sizes)):
+        cursors[home] = filled
+        filled += sizes[home]
+    for row in range(len(rows)):
+        place = at(cursors, at(homes, row))
+        put(cursors, at(homes, row), place + 1)
+        put(places, place, row)
+        for column in range(width):
+            put(out, place * width + column, at(rows, row * width + column))
+
+
+def _pieces(routes: Routes, number: int) -> list[Span]:
+    firsts = np.array(routes.spans)[:, 0] + routes.sizes[:, :number].sum(axis=1)
+    pieces = zip(firsts.tolist(), routes.sizes[:, number].tolist(), strict=True)
+    return [(first, first + size) for first, size in pieces if size]
+
+
+def _build(
+    scratch: Scratch, routed: Sheet, routes: Routes, most_rows: int, number: int
+) -> tuple[Floats, int, int, int]:
+    pieces, total = _pieces(routes, number), int(routes.sizes[:, number].sum())
+    # So many rows can only be repeats, which are merged piece by piece before they meet.
+    if crowded := total > most_rows:
+        parts = [merge_rows(routed.read(*piece)).points for piece in pieces]
+    else:
+        parts = [routed.read(*piece) for piece in pieces]
+    starts = np.cumsum([0, *map(len, parts)])
+    index = Index(np.concatenate(parts))
+    del parts
+    name, tree = f"partition-{number}", index.tree
+    rows, filled = (
+        np.zeros(len(index.points)) if crowded else index.weights,
+        np.zeros(len(index.points)),
+    )
+    with scratch.writing(f"{name}.of_row") as file:
+        for piece, first, last in zip(pieces, starts, starts[1:], strict=False):
+            of_row = index.of_row[first:last]
+            if crowded:
+                of_row = of_row[merge_rows(routed.read(*piece)).of_row]
+                np.add.at(rows, of_row, 1.0)
+            np.add.at(filled, of_row[routes.order.read(*piece) < 0], 1.0)
+            file.write(of_row.data)
+    weights = rows - np.maximum(filled - MOST_FILLED_COPIES, 0)
+    shape = {
+        "points": tree.points,
+        "nodes": tree.nodes,
+        "boxes": tree.boxes,
+        "leaf_starts": tree.leaf_starts,
+    }
+    scratch.save(name, weights=weights, node_weights=subtree_sums(tree, weights), **shape)
+    return tree.boxes[0].copy(), len(weights), tree.depth, int(weights.sum())
+
+
+def _collect(partitions: Partitions, routes: Routes, scores: Sheet, number: int) -> None:
+    scratch, found = partitions.scratch, []
+    for partition, home in enumerate(partitions.numbers):
+        if size := int(routes.sizes[number, home]):
+            name, before = partitions.name(partition), int(routes.sizes[:number, home].sum())
+            of_row = np.fromfile(
+                scratch.folder / f"{name}.of_row", np.int32, size, offset=4 * before
+            )
+            found.append(scratch.load(name, "scores")[of_row])
+    places = routes.order.read(*routes.spans[number])
+    out = np.empty(len(places))
+    out[np.maximum(places, ~places)] = np.concatenate(found)
+    scores.write(routes.spans[number][0], out)

@@ -1,0 +1,177 @@
+"""Figures about all the rows on disk, the same as they would be in memory."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddrows.neighbors.sampling import bucket_counts, lowest_keys, quotas
+from oddrows.partitioned.scratch import Sheet
+from oddrows.partitioned.spool import Span, Spool
+from oddrows.partitioned.workers import Workers
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.scaling import Scaling, departures, from_marks, ordered, telling_ranks
+
+# One column's values, or what is derived from them, given some rows.
+Measure = Callable[[Floats], Floats]
+
+
+def scaling_of(spool: Spool, scale: str, workers: Workers) -> Scaling:
+    width = len(spool.counts)
+    scaling = Scaling(np.zeros(width), np.ones(width))
+    if scale == "none":
+        return scaling
+    columns = np.flatnonzero(spool.counts).tolist()
+    counts = spool.counts[columns].tolist()
+    measures = [partial(_column, column) for column in columns]
+    marks = _order_statistics(
+        spool, measures, counts, [telling_ranks(n, scale) for n in counts], workers
+    )
+
+    def departure(column: int, centre: float) -> float:
+        measure = partial(_departures, column, centre)
+        count = sum(workers.map("Scaling", partial(_count, spool.values, measure), spool.spans))
+        ranks = [[(count - 1) // 2]]
+        return (
+            float(_order_statistics(spool, [measure], [count], ranks, workers)[0][0])
+            if count
+            else 0.0
+        )
+
+    for column, own in zip(columns, marks, strict=True):
+        scaling.centre[column], scaling.spread[column] = from_marks(
+            own, scale, partial(departure, column)
+        )
+    return scaling
+
+
+def draw_rows(
+    keyed: Callable[[Any], tuple[Ints, Ints]], items: Sequence[Any], size: int, workers: Workers
+) -> Ints:
+    """The ids of the rows that `sampling.draw` would take. `keyed` gives an item's keys and ids."""
+    counts = bucket_counts(np.empty(0, np.uint64))
+    workers.each(
+        "Drawing a sample",
+        partial(_buckets, keyed),
+        items,
+        lambda _, more: np.add(counts, more, out=counts),
+    )
+    wanted = quotas(counts, size).astype(np.int32)
+    best = [np.empty(0, np.uint64), np.empty(0, np.int64)]
+
+    def take(_: int, found: tuple[Ints, Ints]) -> None:
+        keys, ids = map(np.concatenate, zip(best, found, strict=True))
+        kept = lowest_keys(keys, wanted)
+        best[:] = keys[kept], ids[kept]
+
+    workers.each("Drawing a sample", partial(_lowest, keyed, wanted), items, take)
+    return best[1]
+
+
+def rows_at(sheet: Sheet, positions: Ints, spans: list[Span], workers: Workers) -> Any:
+    order = np.argsort(positions)
+    groups = np.split(
+        positions[order], np.searchsorted(positions[order], [last for _, last in spans])
+    )
+    found = workers.map(
+        "Drawing a sample", partial(_rows_at, sheet), [one for one in groups if len(one)]
+    )
+    return np.concatenate(found)[np.argsort(order)]
+
+
+def _rows_at(sheet: Sheet, positions: Ints) -> Any:
+    return sheet.read(positions[0], positions[-1] + 1)[positions - positions[0]]
+
+
+def _buckets(keyed: Callable[[Any], tuple[Ints, Ints]], item: Any) -> Ints:
+    return bucket_counts(keyed(item)[0]).astype(np.int32)
+
+
+def _lowest(
+    keyed: Callable[[Any], tuple[Ints, Ints]], wanted: Ints, item: Any
+) -> tuple[Ints, Ints]:
+    keys, ids = keyed(item)
+    kept = lowest_keys(keys, wanted)
+    return keys[kept], ids[kept]
+
+
+def _column(column: int, rows: Floats) -> Floats:
+    return ordered(rows[:, column])
+
+
+def _departures(column: int, centre: float, rows: Floats) -> Floats:
+    return ordered(departures(rows[:, column], centre))
+
+
+def _count(values: Sheet, measure: Measure, span: Span) -> int:
+    return len(measure(values.read(*span)))
+
+
+def _order_statistics(
+    spool: Spool,
+    measures: Sequence[Measure],
+    counts: list[int],
+    ranks: list[list[int]],
+    workers: Workers,
+) -> list[Floats]:
+    """The sample brackets each rank, and one pass gathers what lies inside. A miss widens it."""
+    deviations = 5.0
+    while True:
+        brackets = [
+            _brackets(measure(spool.sample), np.array(wanted) / count, deviations)
+            for measure, count, wanted in zip(measures, counts, ranks, strict=True)
+        ]
+        found = workers.map(
+            "Scaling", partial(_inside, spool.values, measures, brackets), spool.spans
+        )
+        picked = [
+            np.array(
+                [
+                    _pick(rank, [span[number][place] for span in found])
+                    for place, rank in enumerate(wanted)
+                ]
+            )
+            for number, wanted in enumerate(ranks)
+        ]
+        if not any(np.isnan(values).any() for values in picked):
+            return picked
+        deviations *= 8
+
+
+def _brackets(sample: Floats, shares: Floats, deviations: float) -> Floats:
+    padded = np.concatenate([[-np.inf], sample, [np.inf]])
+    margin = deviations * (np.sqrt(len(sample) * shares * (1 - shares)) + 1)
+    ends = shares[:, None] * len(sample) + 1 + margin[:, None] * [-1, 1]
+    return padded[np.clip(ends, 0, len(sample) + 1).astype(int)]  # type: ignore[no-any-return]
+
+
+def _inside(
+    values: Sheet, measures: Sequence[Measure], brackets: list[Floats], span: Span
+) -> list[list[tuple[int, Floats, Ints]]]:
+    """For each bracket: how many values lie below, and the distinct ones inside with counts."""
+    rows = values.read(*span)
+    found: list[list[tuple[int, Floats, Ints]]] = []
+    for measure, own in zip(measures, brackets, strict=True):
+        column = measure(rows)
+        ends = zip(
+            np.searchsorted(column, own[:, 0]),
+            np.searchsorted(column, own[:, 1], "right"),
+            strict=True,
+        )
+        found.append(
+            [(int(low), *np.unique(column[low:high], return_counts=True)) for low, high in ends]
+        )
+    return found
+
+
+def _pick(rank: int, found: list[tuple[int, Floats, Ints]]) -> float:
+    rank -= sum(below for below, _, _ in found)
+    values, counts = (
+        np.concatenate([one[1] for one in found]),
+        np.concatenate([one[2] for one in found]),
+    )
+    if not 0 <= rank < counts.sum():
+        return np.nan
+    order = np.argsort(values)
+    return float(values[order[np.searchsorted(np.cumsum(counts[order]), rank, side="right")]])

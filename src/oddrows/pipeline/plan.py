@@ -1,0 +1,82 @@
+"""Choose between working in memory and working from disk."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from oddrows.methods.base import Method
+from oddrows.runtime.messages import InputError
+from oddrows.tables.reading import Input
+
+# Python, Numba and Arrow take this much before any table is read.
+_LIBRARIES = 400e6
+_SAFE_SHARE = 0.6
+_LEAST_PER_TASK = 200e6
+_FEWEST_TASK_ROWS, _MOST_TASK_ROWS = 16, 4_000_000
+_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Sizes are in bytes, and rest on measured costs for a row."""
+
+    budget: float
+    rows: int
+    width: int
+    method_bytes: float  # for each row in memory
+
+    @property
+    def needed(self) -> float:
+        return self.rows * (self.method_bytes + 50 * self.width)
+
+    @property
+    def room(self) -> float:
+        return max(self.budget - _LIBRARIES, self.budget / 4)
+
+    @property
+    def fits(self) -> bool:
+        return self.needed <= self.room
+
+    def scratch_bytes(self, partitions: bool) -> int:
+        """The parsed table and the scores; with partitions, also their indexes and graphs."""
+        return int(
+            self.rows
+            * (16 * self.width + 8 + partitions * (8 * self.width + 24 + self.method_bytes / 2))
+        )
+
+    def tasks_at_once(self, threads: int) -> int:
+        return max(min(threads, int(self.room // _LEAST_PER_TASK)), 1)
+
+    def task_rows(self, sharing: int, workers: int) -> int:
+        """Few enough for `sharing` tasks to fit in the budget, and for all workers to have some."""
+        fitting = self.room / sharing / (self.method_bytes + 40 * self.width)
+        even = max(self.rows / (4 * workers), 1000)
+        return int(max(min(fitting, even, _MOST_TASK_ROWS), _FEWEST_TASK_ROWS))
+
+
+def make_plan(source: Input, method: Method, memory: int | str | None) -> Plan:
+    rows = sum(one.estimated_rows() for one in source.sources)
+    budget = _SAFE_SHARE * _machine_memory() if memory is None else parse_size(memory)
+    k = 0 if method.takes_raw_rows else getattr(method, "n_neighbors", 0)
+    return Plan(budget, rows, len(source.names), 80 + 28 * min(k, rows))
+
+
+def parse_size(size: int | str) -> float:
+    """Bytes, from a number or from text such as 500MB or 2GiB."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", str(size).lower())
+    if not match or not float(match[1]):
+        raise InputError(f"memory must be a size such as 500MB or 2GB, not {size!r}")
+    return float(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
+def _machine_memory() -> float:
+    """What the machine has, or less if a container says so."""
+    limits = []
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits, default=8e9)

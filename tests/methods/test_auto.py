@@ -133,3 +133,27 @@ def test_a_rare_category_may_live_far_from_the_rest():
     flags = oddrows.detect(frame).is_outlier
     assert flags[99]
     assert not flags[:40].any()
+
+
+@pytest.mark.parametrize(("count", "wrong"), [(1000, 35), (1000, 90), (100, 8), (12, 1)])
+def test_common_sentinels_do_not_hide_each_other(count, wrong):
+    rows = np.random.default_rng(0).normal(50, 5, (count, 3))
+    rows[:wrong, 0] = 99_999
+    assert np.flatnonzero(AutoDetector().fit(rows).is_outlier_).tolist() == list(range(wrong))
+
+
+@pytest.mark.parametrize("count", [2000, 5000, 15_000])
+def test_the_dearest_product_is_ordinary(count):
+    random = np.random.default_rng(0)
+    price = random.choice([4.99, 9.99, 19.99, 49.99, 199], count, p=[0.3, 0.3, 0.25, 0.12, 0.03])
+    quantity = random.geometric(0.5, count)
+    rows = np.column_stack([quantity, price, quantity * price])
+    flags = AutoDetector().fit(rows).is_outlier_
+    assert not flags[quantity <= 2].any()
+    assert flags.mean() <= 0.005
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_tables_of_counts_are_ordinary(seed):
+    rows = np.random.default_rng(seed).poisson([0.3, 2, 0.5], (30, 3))
+    assert not AutoDetector().fit(rows).is_outlier_.any()

@@ -58,6 +58,11 @@ def test_a_missing_column_is_an_error(model):
         oddrows.check(model, readings(1).drop(columns="dew"))
 
 
+def test_a_column_of_blanks_is_an_error(model):
+    with pytest.raises(InputError, match="'dew', which holds no number"):
+        oddrows.check(model, readings(1).assign(dew=np.nan))
+
+
 def test_an_unseen_category_gives_no_context_and_no_alarm(model):
     result = oddrows.check(model, readings(1).replace({"north": "east"}))
     assert not result.is_outlier.any()

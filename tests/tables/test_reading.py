@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -64,6 +65,9 @@ FORMS = {
     "values that start with #": CSV.replace("Roma", "#1042"),
     "title": "Prices in 2024\n\n" + CSV,
     "padded title": "Prices,,\nExported,2024-05-01,\n,,\n" + CSV,
+    "title with a number": "Report,,\nYear,2024,\n,,\n" + CSV,
+    "title as wide as the table": "a,b,c\nd,e,f\n\n" + CSV,
+    "trailing minus": re.sub(r"-(\d+)\n", r"\1-\n", CSV),
     "sep line": "sep=;\n" + CSV.replace(",", ";"),
     "empty rows": CSV.replace("\nNA", "\n\n,,\n  \nNA") + "\n\n",
     "stray spaces": CSV.replace(",", " , "),
@@ -112,8 +116,24 @@ def test_headers_that_are_absent_or_numbers(read, header, names):
     np.testing.assert_array_equal(result.table.values, VALUES)
 
 
-def test_a_first_row_of_blanks_is_a_row(read):
-    assert len(read(f"{HEADER}\nRoma,NA,\n{BODY}").scores) == 41
+@pytest.mark.parametrize("first", ["Roma,NA,", "Roma,pending,pending", "\nRoma,ERR,ERR"])
+def test_a_first_row_without_numbers_is_a_row(read, first):
+    assert len(read(f"{HEADER}\n{first}\n{BODY}").scores) == 41
+
+
+@pytest.mark.parametrize("pattern", ["{:.2f} €", "{:_.2f}"])
+def test_one_column_whose_values_hold_spaces(read, pattern):
+    lines = (pattern.format(value + 3000).replace("_", " ") for value in VALUES[:, 0])
+    values = read("Unit price\n" + "\n".join(lines)).table.values
+    np.testing.assert_allclose(values, VALUES[:, :1] + 3000)
+
+
+def test_spaces_between_numbers_with_decimal_commas(read):
+    np.testing.assert_array_equal(read(written("{1} {2},0", "", ".,")).table.values, VALUES)
+
+
+def test_integers_too_large_for_arrow():
+    assert len(oddrows.detect(FRAME.assign(big=[10**30 + n for n in range(40)])).scores) == 40
 
 
 @pytest.mark.parametrize("word", ["", "NA", "n/a", "NULL", "NaN", "None", "?", "-", "#N/A", " "])
@@ -179,6 +199,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, cause
         (CSV + "x" * (17 << 20) + ",1,2\n", "limit of 16 MB"),
         (b"PK\x03\x04 and no more", "workbook"),
         (HEADER, "too few rows"),
+        (CSV + '"big,1,2\nx,3,4\npipe 5",5,6\n', "joins 3 lines"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

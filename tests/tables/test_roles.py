@@ -23,6 +23,8 @@ COLUMNS = {
     "colour": (RANDOM.choice(["red", "blue"], COUNT), "category"),
     "when": (pd.date_range("2024", periods=COUNT).strftime("%d.%m.%Y"), "date"),
     "stamp": (pd.date_range("2024", periods=COUNT, freq="h"), "date"),
+    "day": (20240100 + RANDOM.integers(1, 32, COUNT), "date"),
+    "meter": (np.append(np.arange(COUNT - 1), 9e6), "measurement"),
     "remark": ([f"note {number}" for number in UNIQUE], "text"),
     "year": (np.full(COUNT, 2024), "constant"),
     "gust": (np.where(RANDOM.random(COUNT) < 0.8, np.nan, UNIQUE), "mostly empty"),

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
@@ -134,3 +135,23 @@ def test_a_kill_during_writing_leaves_the_earlier_output_intact(table, tmp_path)
         subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -signal.SIGKILL
     )
     assert (tmp_path / "c.csv").read_text() == "earlier"
+
+
+def test_files_with_unlike_decimal_marks_are_joined_with_one(tmp_path):
+    frame, paths = pd.DataFrame({"x": NUMBERS.round(2), "y": 1}), [tmp_path / "a", tmp_path / "b"]
+    frame.to_csv(paths[0], sep=";", decimal=",", index=False)
+    frame.to_csv(paths[1], index=False)
+    oddrows.detect(paths, top=0, clean=tmp_path / "c.csv")
+    assert pd.read_csv(tmp_path / "c.csv").x.tolist() == 2 * frame.x.tolist()
+
+
+def test_a_sheet_keeps_its_title_and_its_cells_types(tmp_path):
+    rows = [("Report", None, None), ("x", "day", "paid")]
+    rows += [(x, datetime(2024, 1, 1 + n), n % 2 == 0) for n, x in enumerate(NUMBERS.tolist())]
+    rows += [("pending", datetime(2024, 2, 1, 3), True)]
+    book = openpyxl.Workbook()
+    for row in [*rows, (500, None, None)]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    oddrows.detect(tmp_path / "in.xlsx", top=1, clean=tmp_path / "c.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "c.xlsx").active.values) == rows

@@ -66,7 +66,8 @@ def fit_shape(rows: Floats, codes: Ints, scaling: Scaling) -> Shape:
     sizes = np.abs(scaled)
     share = (sizes > 0).sum(axis=0) / np.maximum((sizes >= 0).sum(axis=0), 1)
     lumpy = np.where(share < 0.5, share, 1.0)
-    least = np.where(lumpy < 1, _LEAST_LUMPY_LEVEL, 0.0)
+    is_rare = ((sizes > 0).sum(axis=0) < 2) | (share < 0.01)
+    least = np.where(lumpy < 1, np.where(is_rare, _LEAST_LUMPY_LEVEL, 1.0), 0.0)
     low, high = (
         fit_tails(np.where(side * scaled >= 0, sizes, np.nan), least, lumpy) for side in (-1, 1)
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Flags, Floats
 
 #: The size that 1% of Gaussian values exceed.
 LEVEL_SIGMAS = 2.576
@@ -14,6 +14,8 @@ _NO_SPREAD = 1e-100
 _LEAST_POWER = 0.25
 # Values beyond this, judged from the body of the distribution alone, are no part of its tail.
 GROSS_SIGMAS = 6.0
+# Values this far out are set aside even if they are a fifth of all.
+_WILD_SIGMAS = 40.0
 
 
 class Tails(NamedTuple):
@@ -66,14 +68,25 @@ def fit_tail(sizes: Floats, least_level: float = 0.0, lumpy: float = 1.0) -> tup
         # The tail is then that of the other values, if there are enough to call them ordinary.
         outer = min(outer, lumpy / 2) if lumpy * len(ordered) >= 10 else outer
     else:
-        level, power = _between(ordered, 0.25, 0.06)
-        if level > 0:
-            gross = level * (GROSS_SIGMAS / LEVEL_SIGMAS) ** (1 / power)
-            ordered = ordered[: np.searchsorted(ordered, max(gross, least_level), side="right")]
+        ordered = ordered[ordered <= max(_fence(ordered, 0.5, 0.2, _WILD_SIGMAS), least_level)]
+        is_gross = ordered > max(_fence(ordered, 0.25, 0.06, GROSS_SIGMAS), least_level)
+        ordered = ordered[~is_gross | _is_common_step(ordered)]
     level, power = _between(ordered, 0.1, outer)
     if level <= least_level:
         return least_level or _NO_SPREAD, 1.0
     return level, power
+
+
+def _fence(ordered: Floats, inner: float, outer: float, sigmas: float) -> float:
+    level, power = _between(ordered, inner, outer)
+    return float(level * (sigmas / LEVEL_SIGMAS) ** (1 / power)) or math.inf
+
+
+def _is_common_step(ordered: Floats) -> Flags:
+    """In a column of few values, such as list prices, one that many rows share is ordinary."""
+    counts = np.diff(np.flatnonzero(np.diff(ordered, prepend=-1.0, append=np.inf)))
+    is_common = (counts >= max(5, 0.002 * len(ordered))) & (10 * len(counts) <= len(ordered))
+    return np.repeat(is_common, counts)
 
 
 def _between(ordered: Floats, inner: float, outer: float) -> tuple[float, float]:

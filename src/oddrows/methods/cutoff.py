@@ -101,7 +101,7 @@ def score_counts(scores: Floats) -> tuple[Floats, Ints]:
 def spaced_scores(values: Floats, counts: Ints) -> Floats:
     ends = np.cumsum(counts)
     ranks = (2 * np.arange(MOST_TYPICAL) + 1) * ends[-1] // (2 * MOST_TYPICAL)
-    return values.take(np.searchsorted(ends, ranks, side="right"))
+    return np.asarray(values[np.searchsorted(ends, ranks, side="right")])
 
 
 def top_positions(scores: Floats, count: int) -> tuple[Ints, Floats]:

@@ -23,8 +23,8 @@ SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
 # The top 100 are always refined, so that the ranking shown beyond the cut is right too.
 _LEAST_TOP = 100
-# The first round takes this share of the leaves. Each later one doubles both queues.
-_FIRST_LEAVES = 1 / 64
+# The first round takes this share of the leaves, or this many locations. Later ones double.
+_FIRST_LEAVES, _FIRST_LOCATIONS = 1 / 64, 1 << 15
 # With no more than this share of the leaves in doubt, the proof is finished.
 _WORTH_PROVING = 1 / 8
 # Past this share of the locations, scoring them all together is cheaper.
@@ -100,7 +100,10 @@ def refine(
     rows_before = np.empty(len(order))
     rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
 
-    rows, share = _CANDIDATES_PER_OUTLIER * top, _FIRST_LEAVES
+    rows, share = (
+        _CANDIDATES_PER_OUTLIER * top,
+        max(_FIRST_LEAVES, _FIRST_LOCATIONS / table.location_count),
+    )
     whole_cells = rows_before < rows
     first = known = table.search(depth, whole_cells, 0.0, -np.inf)[0]
     while True:

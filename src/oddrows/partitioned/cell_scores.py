@@ -21,6 +21,7 @@ class PartitionedRows:
 
     def __init__(self, partitions: Partitions, workers: Workers) -> None:
         self._partitions, self._workers, self._each = partitions, workers, range(len(partitions))
+        self._rounds = 0
         self.row_count, self.location_count = partitions.row_count, int(partitions.starts[-1])
         self.box = np.array(
             [partitions.boxes[:, 0].min(axis=0), partitions.boxes[:, 1].max(axis=0)]
@@ -46,7 +47,8 @@ class PartitionedRows:
 
     def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
         """A leaf's bound counts only its own partition's rows, so it guides and proves nothing."""
-        task = partial(_search, self._partitions, depth, cells, share, bar)
+        task = partial(_search, self._partitions, depth, cells, share, bar, self._rounds)
+        self._rounds += 1
         found = self._workers.map("Refining", task, self._each)
         return Scored._make(map(np.concatenate, zip(*found, strict=True))), 1.0
 
@@ -91,11 +93,24 @@ def _scores_of(partitions: Partitions, depth: int, locations: Ints, partition: i
 
 
 def _search(
-    partitions: Partitions, depth: int, cells: Flags, share: float, bar: float, partition: int
+    partitions: Partitions,
+    depth: int,
+    cells: Flags,
+    share: float,
+    bar: float,
+    done: int,
+    partition: int,
 ) -> Scored:
     index, wanted = partitions.index(partition), _by_location(partitions, partition, cells)
-    if share:
+    if share >= 1:
+        wanted[:] = True
+    elif share:
         wanted |= Suspects(index, depth, partitions.row_count, bar).locations(share, bar)
+    # The bar only rises, so what earlier rounds scored need not be scored again.
+    scratch, name = partitions.scratch, partitions.name(partition)
+    seen = scratch.load(name, f"round{done - 1}") if done else np.zeros_like(wanted)
+    scratch.save(name, **{f"round{done}": wanted | seen})
+    wanted &= ~seen
     locations = np.flatnonzero(wanted) + partitions.starts[partition]
     scores = _scores_of(partitions, depth, locations, partition)
     return Scored(locations, scores, index.weights[wanted]).reaching(bar)

@@ -107,8 +107,13 @@ def partition(
 
 def collect_scores(partitions: Partitions, routes: Routes, scores: Sheet, workers: Workers) -> None:
     """Bring each partition's "scores", one for each location, back into row order."""
-    task = partial(_collect, partitions, routes, scores)
-    workers.map("Gathering scores", task, range(len(routes.spans)))
+    workers.map(
+        "Gathering scores", partial(_send, partitions, routes, scores), range(len(partitions))
+    )
+    # A task may run twice, so it must not overwrite what it reads.
+    ordered = partitions.scratch.sheet("ordered-scores", np.float64, *scores.shape)
+    workers.map("Gathering scores", partial(_reorder, routes.order, scores, ordered), routes.spans)
+    ordered.path.replace(scores.path)
 
 
 def _cut(sample: Floats, count: int) -> tuple[Splits, Floats]:
@@ -213,7 +218,8 @@ def _build(
             if crowded:
                 of_row = of_row[merge_rows(routed.read(*piece)).of_row]
                 np.add.at(rows, of_row, 1.0)
-            np.add.at(filled, of_row[routes.order.read(*piece) < 0], 1.0)
+            if (had_blank := routes.order.read(*piece) < 0).any():
+                np.add.at(filled, of_row[had_blank], 1.0)
             file.write(of_row.data)
     weights = rows - np.maximum(filled - MOST_FILLED_COPIES, 0)
     shape = {
@@ -226,16 +232,16 @@ def _build(
     return tree.boxes[0].copy(), len(weights), tree.depth, int(weights.sum())
 
 
-def _collect(partitions: Partitions, routes: Routes, scores: Sheet, number: int) -> None:
-    scratch, found = partitions.scratch, []
-    for partition, home in enumerate(partitions.numbers):
-        if size := int(routes.sizes[number, home]):
-            name, before = partitions.name(partition), int(routes.sizes[:number, home].sum())
-            of_row = np.fromfile(
-                scratch.folder / f"{name}.of_row", np.int32, size, offset=4 * before
-            )
-            found.append(scratch.load(name, "scores")[of_row])
-    places = routes.order.read(*routes.spans[number])
+def _send(partitions: Partitions, routes: Routes, scores: Sheet, partition: int) -> None:
+    scratch, name = partitions.scratch, partitions.name(partition)
+    by_location = scratch.load(name, "scores")
+    with (scratch.folder / f"{name}.of_row").open("rb") as file:
+        for first, last in _pieces(routes, partitions.numbers[partition]):
+            scores.write(first, by_location[np.frombuffer(file.read(4 * (last - first)), np.int32)])
+
+
+def _reorder(order: Sheet, routed: Sheet, scores: Sheet, span: Span) -> None:
+    places = order.read(*span)
     out = np.empty(len(places))
-    out[np.maximum(places, ~places)] = np.concatenate(found)
-    scores.write(routes.spans[number][0], out)
+    out[np.maximum(places, ~places)] = routed.read(*span)
+    scores.write(span[0], out)

@@ -1,5 +1,6 @@
 """A private folder of arrays. Tasks may run twice, so every write is atomic or repeatable."""
 
+import mmap
 import pickle
 import secrets
 import shutil
@@ -14,6 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrows.runtime.messages import InputError
+
+# An array's type and shape. Tasks open thousands of files, and a .npy header is slow to parse.
+_HEAD_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,16 @@ class Scratch:
     def save(self, name: str, **arrays: NDArray[Any]) -> None:
         for key, array in arrays.items():
             with self.writing(f"{name}.{key}") as file:
-                np.save(file, array)
+                head = [ord(array.dtype.char), array.ndim, *array.shape]
+                file.write(np.resize(np.array(head, np.int64), _HEAD_BYTES // 8).data)
+                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
     def load(self, name: str, key: str) -> NDArray[Any]:
         """Mapped, so that only the pages that are used take memory, until the array is dropped."""
-        return np.asarray(np.load(self.folder / f"{name}.{key}", mmap_mode="c"))
+        with (self.folder / f"{name}.{key}").open("rb", 0) as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        kind, dimensions, *shape = np.frombuffer(content, np.int64, _HEAD_BYTES // 8).tolist()
+        return np.frombuffer(content, chr(kind), offset=_HEAD_BYTES).reshape(shape[:dimensions])
 
     def keep(self, name: str, value: object) -> None:
         """For what is too large to send with every task. Nobody else can write in the folder."""

@@ -17,7 +17,7 @@ from oddrows.pipeline.model import GroupModel, Model, load
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.preparation import Prepared, gather
 from oddrows.pipeline.result import Result
-from oddrows.pipeline.scoring import GroupFit, cut_groups, listed
+from oddrows.pipeline.scoring import GroupFit, cut_groups, listed, report_blanks
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError, counted, noticing, notify
 from oddrows.runtime.threads import using_jobs
@@ -25,6 +25,8 @@ from oddrows.tables.columns import find_columns, read_columns
 from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.reading import Input, open_input, paths_in
 from oddrows.tables.roles import GROUP, ID, MEASUREMENT, ColumnUse
+
+_FEWEST_FOR_EMPTY = 10  # rows; in fewer, a blank column may be chance
 
 
 def check(
@@ -52,6 +54,7 @@ def check(
             if not pairs:
                 raise InputError(f"the model knows none of these groups: {listed(unseen)}")
             notify(f"{counted(len(unseen), 'new group')}, left unscored and kept: {listed(unseen)}")
+        report_blanks(int(np.isnan(table.values).any(axis=1).sum()))
         drift = find_drift(table, pairs)
         for one in drift:
             notify(one.message())
@@ -75,8 +78,11 @@ def _prepare(model: Model, source: Input) -> Prepared:
             continue
         (position,) = find_columns(source.names, [use.name])
         column = columns[position]
-        if use.role == MEASUREMENT and column.numbers is None:
-            raise InputError(f"column {use.name!r} held numbers for the model, and holds text now")
+        if use.role == MEASUREMENT:
+            if column.numbers is None:
+                raise InputError(f"column {use.name!r} held numbers for the model, and holds text")
+            if len(column) >= _FEWEST_FOR_EMPTY and np.isnan(column.numbers).all():
+                raise InputError(f"the model needs the column {use.name!r}, which holds no number")
         use = replace(use, name=column.name) if use.role == ID else use
         by_name[use.name] = column
         uses.append(use)

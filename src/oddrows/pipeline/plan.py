@@ -51,7 +51,7 @@ class Plan:
 
     def task_rows(self, sharing: int, workers: int) -> int:
         """Few enough for `sharing` tasks to fit in the budget, and for all workers to have some."""
-        fitting = self.room / sharing / (self.method_bytes + 40 * self.width)
+        fitting = self.room / sharing / (1.4 * self.method_bytes + 40 * self.width)
         even = max(self.rows / (4 * workers), 1000)
         return int(max(min(fitting, even, _MOST_TASK_ROWS), _FEWEST_TASK_ROWS))
 

@@ -39,7 +39,7 @@ _SPACES = "[ \u00a0\u202f\u2009'\u2019]"  # all of which part thousands somewher
 _EXPONENT = r"([eE][-+]?\d+)?"
 _MINUS = "\N{MINUS SIGN}"
 _NUMBER_LIKE = re.compile(
-    rf"[-+({_MINUS}]?{_CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({_CURRENCY}|%)?\)?"
+    rf"[-+({_MINUS}]?{_CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({_CURRENCY}|%)?[)-]?"
 )
 _TYPED_AS_TEXT = "^'"  # a spreadsheet's mark for "leave this as it is"
 
@@ -79,11 +79,12 @@ def read_numbers(texts: pa.Array) -> Readings:
     values = pc.utf8_trim_whitespace(encoded.dictionary)
     is_blank = pc.is_in(pc.utf8_lower(values), pa.array(sorted(MISSING), values.type))
     percent = pc.ends_with(values, "%").to_numpy(zero_copy_only=False)
-    if pc.any(pc.match_substring_regex(values, r"[^-+\d.,eE]")).as_py():
+    if pc.any(pc.match_substring_regex(values, r"[^-+\d.,eE]|\d-$")).as_py():
         for pattern, replacement in [
             (_MINUS, "-"),
             (rf"{_TYPED_AS_TEXT}|{_SPACES}?({_CURRENCY}|%){_SPACES}?", ""),
             (r"^\((.*)\)$", r"-\1"),
+            (r"^(.*\d)-$", r"-\1"),
             (rf"{_SPACES}(\d\d\d)", r"_\1"),
         ]:
             values = pc.replace_substring_regex(values, pattern, replacement)

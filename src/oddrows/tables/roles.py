@@ -92,6 +92,8 @@ def _role(column: Column) -> tuple[str, str]:
         return "mostly empty", f"mostly empty: {1 - len(values) / len(column):.0%} blank"
     if values.min() == values.max():
         return "constant", "constant"
+    if _are_days(values):
+        return "date", "date or time"
     if _rises_steadily(values):
         return ID, "counter: it rises steadily"
     if (values == np.trunc(values)).all():
@@ -99,7 +101,9 @@ def _role(column: Column) -> tuple[str, str]:
             return _coded_role(len(np.unique(values)), len(values))
         if last_word in _SERIAL_WORDS and 2 * len(np.unique(values)) > len(values):
             return ID, "id, by its name"
-        if np.ptp(values) + 1 == len(values) >= 20 and len(np.unique(values)) == len(values):
+        if float(values.max()) - float(values.min()) + 1 == len(values) >= 20 and len(
+            np.unique(values)
+        ) == len(values):
             return ID, "counter: each number of a range, once"
     return MEASUREMENT, "measurement"
 
@@ -132,13 +136,24 @@ def _is_category(distinct: int, rows: int) -> bool:
     return distinct <= min(MOST_CATEGORIES, rows // 5)
 
 
+def _are_days(values: Floats) -> bool:
+    """Written as 20240131."""
+    if not 1900_01_01 <= values.min() <= values.max() <= 2100_12_31:
+        return False
+    month, day = np.divmod(values % 10_000, 100)
+    return bool((np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))).all())
+
+
 def _rises_steadily(values: Floats) -> bool:
     """Most steps are about the same, which those of a merely sorted measurement are not."""
     if len(values) < 5 or (values[1:100] < values[:99][: len(values) - 1]).sum() > 5:
         return False
-    steps = np.diff(values)
+    with np.errstate(over="ignore"):
+        steps = np.diff(values)
     usual = np.median(steps)
     if usual <= 0 or (steps < 0).mean() > 0.01:  # a counter may restart in each file
+        return False
+    if steps.max() / len(steps) > 10 * usual:  # a wild value at one end, which is to be found
         return False
     even = (np.abs(steps - usual) <= 0.25 * usual).mean()
     return bool(even >= (0.5 if len(steps) >= 50 else 0.8))

@@ -14,6 +14,7 @@ SCALES = ("robust", "range", "none")
 
 # A sentinel such as 1e308 stays the oddest value by far, and its square stays finite.
 _FURTHEST = 1e100
+_LARGEST = float(np.finfo(float).max) / 4
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Scaling:
         return np.clip(scaled, -_FURTHEST, _FURTHEST, out=scaled)
 
     def undo(self, scaled: Floats) -> Floats:
-        return scaled * self.spread + self.centre
+        with np.errstate(over="ignore"):
+            return np.clip(scaled * self.spread + self.centre, -_LARGEST, _LARGEST)
 
 
 def check_scale(scale: str) -> None:
@@ -86,7 +88,7 @@ def from_marks(
     """The centre and the spread. A nearly constant column's unit is its typical departure."""
     centre, low, high = map(float, marks)
     spread = high - low or (departure(centre) if scale == "robust" else 0.0)
-    return centre, min(spread, float(np.finfo(float).max)) or 1.0
+    return centre, min(spread, _LARGEST) or 1.0
 
 
 def _middle_departure(values: Floats, centre: float) -> float:

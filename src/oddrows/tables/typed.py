@@ -13,6 +13,7 @@ from oddrows.tables.reading import Input
 # Leading zeros, a plus sign or more digits than a float holds mark a code, which stays text.
 _WHOLE = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
+_PLAIN_COMMA = r"\d,(\d\d?|\d{4,})\s*$"
 
 
 def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Iterator[pa.Table]:
@@ -22,12 +23,30 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     """
     everything = range(len(source.names))
     infers = any(one.is_text for one in source.sources) and not leave_text
-    schema = _schema(source.batches(everything), infers)
+    prepare = _with_points if infers else lambda batch: batch
+    schema = _schema(map(prepare, source.batches(everything)), infers)
     first = 0
-    for batch in source.batches(everything):
+    for batch in map(prepare, source.batches(everything)):
         batch, first = batch.filter(keep[first : first + len(batch)]), first + len(batch)
         columns = [_cast(*pair) for pair in zip(batch.columns, schema.types, strict=True)]
         yield pa.Table.from_arrays(columns, schema=schema)
+
+
+def _with_points(batch: pa.Table) -> pa.Table:
+    """Rewrite the columns that plainly have decimal commas."""
+    import pyarrow.compute as pc
+
+    for place, values in enumerate(batch.columns):
+        if (
+            holds_text(values.type)
+            and pc.any(pc.match_substring_regex(values, _PLAIN_COMMA)).as_py()
+        ):
+            present = _without_blanks(values)
+            if pc.all(pc.match_substring_regex(present, r"^-?\d+(,\d+)?$")).as_py():
+                batch = batch.set_column(
+                    place, batch.field(place), pc.replace_substring(present, ",", ".")
+                )
+    return batch
 
 
 def _schema(batches: Iterator[pa.Table], infers: bool) -> pa.Schema:

@@ -5,6 +5,7 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from datetime import date, time
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -35,8 +36,17 @@ def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: Bi
     if len(texts) == len(source.sources) and len(alike) == 1 and _suits(texts[0], path):
         with _packed(path, sink) as out:
             _copy(texts, source.row_counts, keep, with_rest, out)
+    elif (
+        _format(path) == "xlsx"
+        and len(source.sources) == 1
+        and (cells := source.sources[0].cells(keep))
+    ):
+        with _packed(path, sink) as out:
+            _write_sheet(cells, out)
     else:
-        write_table(typed_batches(source, keep, _format(path) in (None, "csv", "tsv")), path, sink)
+        one_dialect = len({one.delimiter for one in source.sources}) == 1
+        as_written = one_dialect and _format(path) in (None, "csv", "tsv")
+        write_table(typed_batches(source, keep, as_written), path, sink)
 
 
 def write_table(batches: Iterable[pa.Table], path: Path, sink: BinaryIO) -> None:
@@ -136,6 +146,11 @@ def _npy(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None
 
 
 def _xlsx(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
+    _write_sheet(chain([schema.names], rows), sink)
+
+
+def _write_sheet(rows: Iterable[Iterable[object]], sink: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
     rules = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
@@ -144,8 +159,12 @@ def _xlsx(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> Non
         sheet = book.add_worksheet()
         # Even with formulas off, the library takes text in braces for an array formula.
         sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell) if cell[2] else 0)
-        rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
-        for number, row in enumerate(chain([schema.names], rows)):
+        for kind, pattern in [(date, "yyyy-mm-dd"), (time, "hh:mm:ss")]:
+            style = book.add_format({"num_format": pattern})
+            sheet.add_write_handler(
+                kind, lambda _, *cell, style=style: sheet.write_datetime(*cell[:3], style)
+            )
+        for number, row in enumerate(rows):
             cells = [str(cell) if isinstance(cell, list | dict | bytes) else cell for cell in row]
             if sheet.write_row(number, 0, cells):
                 raise InputError(

@@ -67,6 +67,10 @@ class Source(ABC):
         """Pieces that can be read apart, in order."""
         return [self]
 
+    def cells(self, keep: Flags) -> list[Any] | None:
+        """If this is a sheet: its title, its header and the kept rows, with their own types."""
+        return None
+
     def select(self, keep: Flags) -> Any:
         """Some rows as the caller's own kind of table, or None if the caller gave a file."""
         return None

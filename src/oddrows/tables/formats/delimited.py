@@ -34,12 +34,26 @@ class Delimited(TextSource):
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         lines = 0
         for chunk in self.chunks():
+            if chunk.has_inner_breaks:
+                self._check_quotes(chunk, lines)
             if chunk.is_row.any():
                 try:
                     yield self._parse(chunk, self._numeric.difference(as_text))
                 except pa.ArrowInvalid:
                     yield self._parse_as_text(chunk, lines)
             lines += len(chunk.is_row)
+
+    def _check_quotes(self, chunk: Chunk, lines: int) -> None:
+        """Two stray quotes can swallow the rows between them, and still leave valid CSV."""
+        number = int(np.diff(chunk.bounds).argmax())
+        inner = chunk.record(number).splitlines()
+        if len(inner) > 2 and {line.count(self.delimiter) + 1 for line in inner} == {
+            len(self.names)
+        } != {1}:
+            raise InputError(
+                f"{self.label}: a quote on line {lines + number + 1:,} joins {len(inner):,} lines "
+                "that each look like a row; remove it or double it"
+            )
 
     def _parse_as_text(self, chunk: Chunk, lines: int) -> pa.Table:
         try:

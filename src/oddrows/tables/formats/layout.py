@@ -15,6 +15,7 @@ from oddrows.tables.numbers import is_missing, looks_numeric
 
 _DELIMITERS = ["\t", ";", "|", ",", " "]  # the first that fits wins
 _HEAD_RECORDS, _SNIFFED_LINES = 200, 1000
+_TITLE_LINES = 12
 _YEARS = range(1800, 2200)
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
@@ -55,17 +56,8 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
         )
     else:
         names = _padded({**comments, **records}[header], body)
-        units = [full.get(head, names)[column] for column in numeric]
-        words = sum(not is_missing(unit) for unit in units)
-        if (
-            head in full
-            and words > 1
-            and not any(map(looks_numeric, units))
-            and "#" not in units[0]
-        ):
-            head += 1
     if titles := sum(number < head and number != header for number in records):
-        notify(f"{label}: {counted(titles, 'line')} above the rows, taken as a title or units")
+        notify(f"{label}: {counted(titles, 'line')} above the table, taken as its title")
     commas = any("," in row[column] for row in body for column in numeric)
     return Layout(delimiter, tidy_names(names), head, numeric, commas)
 
@@ -85,6 +77,10 @@ def _sniff(text: Text, skip: int) -> str:
     likely = "".join(
         mark for mark in _DELIMITERS if mark in rows and (mark != " " or _spaced(lines))
     )
+    if " " in likely and all(
+        all(map(looks_numeric, line.split())) and " " in line for line in lines
+    ):
+        likely = likely.replace(",", "")  # those are decimal commas
     try:
         return sniffer.sniff(re.sub("['\"]", "", "\n".join(lines)), likely).delimiter
     except csv.Error:
@@ -92,7 +88,10 @@ def _sniff(text: Text, skip: int) -> str:
 
 
 def _spaced(lines: list[str]) -> bool:
-    return all(any(map(looks_numeric, line.split())) for line in lines)
+    one_number = all(
+        looks_numeric(line) and not line.replace(" ", "").isdecimal() for line in lines
+    )
+    return not one_number and all(any(map(looks_numeric, line.split())) for line in lines)
 
 
 def _head(
@@ -148,6 +147,8 @@ def _header(
     if wanted is False:
         return None
     width = len(body[0])
+    if (after_gap := _header_after_gap(records, comments, numeric, width)) is not None:
+        return after_gap
     candidates: dict[int, int] = {}
     for number, fields in records.items():
         if not (len(fields) == width or (len(fields) == width - 1 and len(fields) > 1)):
@@ -177,6 +178,22 @@ def _header(
     above[:] = [above[0][1:], *above[1:]][above[0] == "#" and len(above) > width :]
     if len(above) == width and above[0][:1] != "#" and not any(map(looks_numeric, above)):
         return min(records) - 1
+    return None
+
+
+def _header_after_gap(
+    records: dict[int, list[str]], comments: dict[int, list[str]], numeric: list[int], width: int
+) -> int | None:
+    """A short block, an empty line, then a full line of words: the block is a title."""
+    numeric_rows = 0
+    for place, (number, fields) in enumerate(list(records.items())[:_TITLE_LINES]):
+        if len(fields) != width or not numeric:
+            continue
+        cells = [fields[column] for column in numeric]
+        follows_gap = place and number - 1 not in records and number - 1 not in comments
+        if follows_gap and not any(looks_numeric(cell) or is_missing(cell) for cell in cells):
+            return number if numeric_rows < 2 and len(set(fields)) == width else None
+        numeric_rows += all(map(looks_numeric, cells))
     return None
 
 

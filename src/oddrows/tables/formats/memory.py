@@ -54,7 +54,7 @@ class Frame(Source):
         for series in self._frame.iter_columns():
             try:
                 columns.append(series.to_arrow())
-            except (pa.ArrowException, TypeError):
+            except (pa.ArrowException, TypeError, OverflowError):
                 columns.append(to_arrow(series.to_list()))
         yield pa.table(columns, self.names)
 

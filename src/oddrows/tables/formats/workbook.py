@@ -6,12 +6,15 @@ import re
 import zipfile
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
+from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.formats.base import File, ReadOptions, Source
 from oddrows.tables.formats.delimited import Delimited
@@ -41,7 +44,13 @@ class Workbook(Source):
         csv.writer(text).writerows([_spelled(cell) for cell in row] for row in rows)
         as_csv = replace(options, delimiter=",", encoding="utf-8")
         self._csv = Delimited(File(Path(self.label), text.getvalue().encode()), as_csv)
-        self.names = self._csv.names
+        self.names, self._rows = self._csv.names, rows
+
+    def cells(self, keep: Flags) -> list[Any]:
+        chosen = np.concatenate([chunk.is_row for chunk in self._csv.chunks()])
+        chosen[chosen] = keep
+        chosen[: self._csv.head] = True
+        return list(compress(self._rows, chosen))
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return self._csv.batches(as_text)

@@ -12,7 +12,17 @@ if TYPE_CHECKING:
 
 # Loaded on first use: scikit-learn alone takes over a second to import.
 _NAMES_BY_MODULE = {
-    "oddrows.pipeline": ["Clusters", "Model", "Result", "check", "load", "cluster", "detect"],
+    "oddrows.pipeline": [
+        "Clusters",
+        "Comparison",
+        "compare",
+        "Model",
+        "Result",
+        "check",
+        "load",
+        "cluster",
+        "detect",
+    ],
     "oddrows.estimators": [
         "COF",
         "AutoDetector",

@@ -10,8 +10,8 @@ _MOST_INTERVALS = 1e150
 
 def find_intervals(
     count_cells: Callable[[int], int], width: int, min_cells: int, max_cells: int
-) -> tuple[int, int]:
-    """Start at the paper's M, then bracket geometrically. Return M, and the passes that it took.
+) -> tuple[int, list[tuple[int, int]]]:
+    """Start at the paper's M, then bracket geometrically. Return M, and each pass's M and cells.
 
     The paper's small additive steps need thousands of passes on skewed data.
     """
@@ -36,7 +36,7 @@ def find_intervals(
         intervals = _next_intervals(passes, target, width, too_few, too_many)
 
     closest = min(passes, key=lambda tried: max(min_cells - tried[1], tried[1] - max_cells))
-    return closest[0], len(passes)
+    return closest[0], passes
 
 
 def _next_intervals(

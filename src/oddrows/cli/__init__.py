@@ -8,6 +8,7 @@ import typer
 
 from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
+from oddrows.cli.compare import compare
 from oddrows.cli.detect import METHOD_LIST, detect
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command(epilog=METHOD_LIST)(detect)
 app.command()(check)
+app.command()(compare)
 app.command()(cluster)
 
 

@@ -22,6 +22,7 @@ def cluster(
     ignore: options.Ignore = None,
     id: options.Id = None,
     labels: Annotated[Path | None, Option(metavar="PATH", help="Write each row's cluster.")] = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
     delimiter: options.Delimiter = None,

@@ -34,6 +34,7 @@ def detect(
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
+    report: options.Report = None,
     save_model: Annotated[
         Path | None,
         Option(metavar="PATH", help="Write a model for `check`. It holds rows of the data."),

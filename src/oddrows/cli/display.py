@@ -20,23 +20,13 @@ def as_json_text(result: Mapping[str, Any]) -> str:
 
 
 def result_text(result: "Result", top: int | None) -> str:
-    flagged = int(result.is_outlier.sum())
-    rows = counted(len(result.scores), "row")
-    verdict = (
-        f"{flagged:,} of {rows} flagged"
-        if flagged
-        else f"Nothing stands out: none of {rows} flagged"
-    )
-    lines = [f"{verdict} by {result.method} (threshold {result.threshold:.4g})."]
+    flagged, lines = result.flagged_count, [result.verdict]
     lines += [f"  Drift: {one.column} has shifted as a whole." for one in result.drift]
     lines += [*(f"  {count:,} rows: {cause}" for count, cause in result.causes()), ""]
     shown = top or max(_FEWEST_SHOWN, min(flagged, _MOST_SHOWN))
     table = [["row", "score", "flagged", "why"]]
-    for row, reasons in result.reasons(result.ranking(shown).tolist()).items():
-        kind = f"{reasons[0].evidence}: " if reasons and reasons[0].evidence else ""
-        flag = "yes" if result.is_outlier[row] else "no"
-        why = kind + "; ".join(map(str, reasons))
-        table.append([str(row + 1), f"{result.scores[row]:.5g}", flag, why])
+    for row, score, is_flagged, why in result.summary(shown):
+        table.append([str(row), f"{score:.5g}", "yes" if is_flagged else "no", why])
     lines += table_lines(table, last_is_text=True)
     if flagged > shown:
         lines.append(f"... and {flagged - shown:,} more: --outliers PATH writes them all.")
@@ -65,6 +55,32 @@ def clusters_text(found: Mapping[str, Any]) -> str:
     )
 
 
+def comparison_text(found: Mapping[str, Any]) -> str:
+    methods = found["methods"]
+    measures = (
+        {"roc_auc": "ROC-AUC", "average_precision": "avg precision"}
+        if "roc_auc" in methods[0]
+        else {}
+    )
+    table = [["method", "seconds", *measures.values(), *(one["method"] for one in methods)]]
+    for one in methods:
+        figures = (f"{one[key]:.3f}" for key in ("seconds", *measures))
+        table.append([one["method"], *figures, *map(str, one["overlap"].values())])
+    return _joined(
+        [
+            f"{counted(found['rows'], 'row')}. One graph took {found['graph_seconds']:.3f} s.",
+            f"Under each method's name: the rows that two top-{found['top']} lists share.",
+            "",
+            *table_lines(table),
+            "",
+            f"In every list: {_names(list(map(str, found['agreed']))) or 'no row'}",
+            f"In most lists: {_names(list(map(str, found['agreed_by_most']))) or 'no other row'}",
+            "",
+            *_column_lines(found["columns"]),
+        ]
+    )
+
+
 def table_lines(table: list[list[str]], last_is_text: bool = False) -> list[str]:
     cells = [[printable(cell) for cell in line] for line in table]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -74,15 +90,9 @@ def table_lines(table: list[list[str]], last_is_text: bool = False) -> list[str]
 
 
 def _column_lines(columns: Iterable[Mapping[str, Any]]) -> list[str]:
-    headings: dict[str, list[str]] = {}
-    for column in columns:
-        if column["used"]:
-            heading = "Measurements" if column["role"] == "measurement" else "Context (categories)"
-        else:
-            heading = f"Left out ({column['why']})"
-        headings.setdefault(heading, []).append(column["name"])
-    ordered = sorted(headings, key=lambda heading: "MCL".index(heading[0]))
-    return [f"{heading}: {_names(headings[heading])}" for heading in ordered]
+    from oddrows.tables.roles import treatments
+
+    return [f"{heading}: {_names(names)}" for heading, names in treatments(columns).items()]
 
 
 def _names(names: list[str]) -> str:

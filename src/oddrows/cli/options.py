@@ -37,6 +37,7 @@ Scores = Annotated[
 ]
 Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged rows.")]
 Clean = Annotated[Path | None, Option(metavar="PATH", help="Write all the other rows.")]
+Report = Annotated[Path | None, Option(metavar="PATH", help="Write an HTML report.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. [default: all usable cores]")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="Between fields; or tab, or space.")]

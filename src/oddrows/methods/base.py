@@ -34,6 +34,8 @@ class Fit:
     sample_scores: Floats | None = None
     #: Facts about the run, fit for JSON.
     details: dict[str, Any] = field(default_factory=dict)
+    #: For a method that works on a grid, where its cells stand.
+    cells: Floats | None = field(default=None, kw_only=True)
     #: For a method that knows it, the columns in which the row at a position is odd.
     subspace_of: Callable[[int], tuple[int, ...]] | None = None
 
@@ -100,10 +102,13 @@ class GraphMethod(Method):
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
         k = self.usable_k(len(space.rows), len(space.index(self.metric).points))
-        graph = space.graph(self.metric, min(self.n_neighbors, len(space.rows) // 2))
+        graph = self.graph_of(space)
         learned = self.learn(graph, k)
         scores = self.score(graph, k, learned)[graph.of_row]
         return Fit(scores, self.model(graph.index, k, learned), details={"k": k})
+
+    def graph_of(self, space: Space) -> Graph:
+        return space.graph(self.metric, min(self.n_neighbors, len(space.rows) // 2))
 
     def model(self, index: Index, k: int, learned: Learned) -> Scorer:
         return GraphModel(self, index, k, learned)

@@ -50,7 +50,13 @@ class CellRdos(Rdos):
         scores, (locations, exact) = found.rough[rows.cell_of], found.exact()
         scores[locations] = exact
         model = RdosModel(self, index, found.details["k"], found.learned, found.cell_index)
-        return Fit(scores[index.of_row], model, found.sample_scores, found.details)
+        return Fit(
+            scores[index.of_row],
+            model,
+            found.sample_scores,
+            found.details,
+            cells=found.cell_index.points,
+        )
 
     def over_cells(self, rows: Rows, cutoff: Cutoff) -> "CellScores | None":
         """None where a grid is needless or useless, and every row is to be scored exactly."""
@@ -74,7 +80,12 @@ class CellRdos(Rdos):
         cell_graph = whole_graph(cell_index, k)
         learned = self.learn(cell_graph, k)
         rough = rdos_scores(cell_graph, learned["depth"])[cell_graph.of_row] / cells.rows
-        details = {"k": k, "intervals": intervals, "cells": len(rough), "grid_passes": passes}
+        details: dict[str, Any] = {
+            "k": k,
+            "intervals": intervals,
+            "cells": len(rough),
+            "grid_search": passes,
+        }
         refined = None
         if self.refine:
             refined = refine(rows, learned["depth"], rough, cells.rows, cutoff)

@@ -33,6 +33,7 @@ METHODS = {
     "mooda": Entry("Mooda", "odd in only a few of many columns"),
 }
 DEFAULT_METHOD = "auto"
+COMPARED_METHODS = "auto,knn,lof,rdos,multi-sampling"
 
 
 def method_class(name: str) -> "type[Method]":

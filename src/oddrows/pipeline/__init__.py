@@ -2,8 +2,19 @@
 
 from oddrows.pipeline.checking import check
 from oddrows.pipeline.clustering import Clusters, cluster
+from oddrows.pipeline.comparison import Comparison, compare
 from oddrows.pipeline.detection import detect
 from oddrows.pipeline.model import Model, load
 from oddrows.pipeline.result import Result
 
-__all__ = ["Clusters", "Model", "Result", "check", "cluster", "detect", "load"]
+__all__ = [
+    "Clusters",
+    "Comparison",
+    "Model",
+    "Result",
+    "check",
+    "cluster",
+    "compare",
+    "detect",
+    "load",
+]

@@ -9,8 +9,9 @@ import numpy as np
 from oddrows.evolution.clusters import Clustering, find_clusters
 from oddrows.evolution.nsga import Settings
 from oddrows.neighbors.donors import fill_blanks
-from oddrows.pipeline.outputs import Target, per_row, planned_outputs
+from oddrows.pipeline.outputs import Target, per_row, planned_outputs, write_report
 from oddrows.pipeline.preparation import Prepared, prepare
+from oddrows.pipeline.report_content import clustering_content, command_line
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
@@ -71,6 +72,7 @@ def cluster(
     ignore: Selection = None,
     id: Selection = None,
     labels: Target = None,
+    report: Target = None,
     jobs: int | None = None,
     **reading: Any,
 ) -> Clusters:
@@ -79,7 +81,16 @@ def cluster(
     for name in set(param or {}).difference(known):
         raise InputError(f"clustering has no parameter {name!r}; it has {', '.join(known)}")
     settings = Settings(**{"random_state": seed or 0, **(param or {})})
-    targets = planned_outputs(paths_in(data), labels=labels)
+    targets = planned_outputs(paths_in(data), labels=labels, report=report)
+    given = {
+        "clusters": clusters,
+        "select_columns": select_columns or None,
+        "seed": seed,
+        "param": param,
+    }
+    command = command_line(
+        "cluster", data, given | {"columns": columns, "ignore": ignore, "id": id} | reading
+    )
     with using_jobs(jobs):
         table = prepare(open_input(data, ReadOptions(**reading)), Choices(columns, ignore, id))
         scaling = fit_scaling(table.values, "robust")
@@ -90,7 +101,10 @@ def cluster(
             "fs-nlmoga" if select_columns else "nlmoga", found.labels(rows), found, table
         )
         with Outputs() as outputs:
-            for path in targets.values():
+            for kind, path in targets.items():
                 with outputs.open(path) as sink:
-                    write_table(per_row(table, {"cluster": result.labels}), path, sink)
+                    if kind == "report":
+                        write_report(clustering_content(result.to_dict(), table, command), sink)
+                    else:
+                        write_table(per_row(table, {"cluster": result.labels}), path, sink)
     return result

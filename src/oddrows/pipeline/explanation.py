@@ -9,14 +9,14 @@ from oddrows.evidence.model import KINDS
 from oddrows.methods.auto import AutoModel
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason, blame, outer_limits
-from oddrows.pipeline.scoring import GroupFit
+from oddrows.pipeline.scoring import MOST_ORDINARY, GroupFit
 from oddrows.runtime.arrays import Flags, Floats, taken
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.roles import MEASUREMENT
 
 # Ordinary rows are thinned so that explaining all the flagged ones compares about this many values.
 _COMPARISONS = 1e9
-_FEWEST_ORDINARY, _MOST_ORDINARY = 500, 60_000
+_FEWEST_ORDINARY = 500
 _FEWEST_REPEATS, _MOST_CAUSES = 3, 6
 
 Blamed = list[tuple[int, float]]  # columns, each with its expected value
@@ -30,7 +30,7 @@ def explain(
     reasons: dict[int, list[Reason]] = {}
     asked = np.unique(np.array(wanted, np.int64))
     budget = _COMPARISONS / (len(names) * max(int(np.count_nonzero(flags)), 1))
-    most = int(np.clip(budget, _FEWEST_ORDINARY, _MOST_ORDINARY))
+    most = int(np.clip(budget, _FEWEST_ORDINARY, MOST_ORDINARY))
     for group in groups:
         rows = places = asked
         if not isinstance(group.rows, slice):

@@ -195,7 +195,8 @@ def _by_partitions(
             "Gathering scores", partial(_excuse_empty, spool.values, scores, lowest), spool.spans
         )
     details = details | {"partitions": len(partitions)}
-    return Fit(scores.mapped(), _NoModel(), found.sample_scores if found else None, details)
+    sample_scores, cells = (found.sample_scores, found.cell_index.points) if found else (None, None)
+    return Fit(scores.mapped(), _NoModel(), sample_scores, details, cells=cells)
 
 
 def _points(

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.pipeline.preparation import Prepared
+from oddrows.pipeline.report_content import detection_content
 from oddrows.pipeline.result import Result
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
@@ -28,18 +30,26 @@ def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
     return targets
 
 
-def write_outputs(result: Result, targets: dict[str, Path]) -> None:
+def write_outputs(result: Result, targets: dict[str, Path], command: str = "") -> None:
     with Outputs() as outputs, phase("Writing"):
         for kind, path in targets.items():
             with outputs.open(path) as sink:
                 if kind == "scores":
                     columns = {"score": result.scores, "is_outlier": result.is_outlier}
                     write_table(per_row(result.table, columns), path, sink)
+                elif kind == "report":
+                    write_report(detection_content(result, command), sink)
                 elif kind == "model":
                     result.model.write(sink)
                 else:
                     keep = result.is_outlier if kind == "outliers" else ~result.is_outlier
                     write_rows(result.table.source, keep, kind == "clean", path, sink)
+
+
+def write_report(content: dict[str, Any], sink: BinaryIO) -> None:
+    from oddrows.report.page import render_page
+
+    sink.write(render_page(content).encode(errors="replace"))
 
 
 def per_row(table: Prepared, columns: dict[str, np.ndarray]) -> Iterator[pa.Table]:

@@ -26,11 +26,16 @@ class Reason:
     evidence: str | None = None  # under auto: far, isolated or inconsistent
 
     def __str__(self) -> str:
-        expected = _rounded(self.expected, self.value)
+        expected = rounded(self.expected, self.value)
         return f"{self.column} is {self.value:.7g}, expected about {expected}"
 
 
-def _rounded(expected: float, value: float) -> str:
+def in_words(reasons: list[Reason]) -> str:
+    kind = f"{reasons[0].evidence}: " if reasons and reasons[0].evidence else ""
+    return kind + "; ".join(map(str, reasons))
+
+
+def rounded(expected: float, value: float) -> str:
     """Three digits, or as many as it takes to show the difference from the value."""
     gap = abs(expected - value)
     digits = 3 + int(np.clip(np.log10(abs(expected) / gap), 0, 9)) if gap and expected else 3

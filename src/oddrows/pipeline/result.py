@@ -9,16 +9,18 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.methods.cutoff import top_positions
+from oddrows.pipeline.background import thinned
 from oddrows.pipeline.drift import Drift
 from oddrows.pipeline.explanation import explain, repeated_causes
 from oddrows.pipeline.model import GroupModel, Model
 from oddrows.pipeline.preparation import Prepared
-from oddrows.pipeline.reasons import Reason
+from oddrows.pipeline.reasons import Reason, in_words
 from oddrows.pipeline.scoring import GroupFit
-from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.arrays import Flags, Floats, Ints, taken
+from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.roles import ColumnUse
+from oddrows.tables.columns import Selection, find_columns
+from oddrows.tables.roles import MEASUREMENT, ColumnUse
 from oddrows.tables.typed import typed_batches
 
 _ORDINARY_IN_MODEL = 10_000
@@ -47,6 +49,18 @@ class Result:
         return self.table.uses
 
     @cached_property
+    def flagged_count(self) -> int:
+        return int(np.count_nonzero(self.is_outlier))
+
+    @property
+    def verdict(self) -> str:
+        rows = counted(len(self.scores), "row")
+        found = (
+            f"{self.flagged_count:,} of" if self.flagged_count else "Nothing stands out: none of"
+        )
+        return f"{found} {rows} flagged by {self.method} (threshold {self.threshold:.4g})."
+
+    @cached_property
     def model(self) -> Model:
         """What was learned, for `oddrows.check`."""
         if "partitions" in self.details:
@@ -67,9 +81,7 @@ class Result:
     def causes(self) -> list[tuple[int, str]]:
         """The causes that several flagged rows share, with counts, among the oddest 5,000."""
         return repeated_causes(
-            self.reasons(
-                self.ranking(min(int(np.count_nonzero(self.is_outlier)), _SUMMED_UP)).tolist()
-            ).values()
+            self.reasons(self.ranking(min(self.flagged_count, _SUMMED_UP)).tolist()).values()
         )
 
     def outliers(self) -> Any:
@@ -82,7 +94,7 @@ class Result:
 
     def ranking(self, count: int | None = None) -> Ints:
         """The 0-based positions of the oddest rows, oddest first: by default, the flagged ones."""
-        count = int(np.count_nonzero(self.is_outlier)) if count is None else count
+        count = self.flagged_count if count is None else count
         return top_positions(self.scores, count)[0]
 
     def reasons(self, rows: Sequence[int] | None = None) -> dict[int, list[Reason]]:
@@ -95,7 +107,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Rows count from 1."""
-        found, scores = top_positions(self.scores, int(np.count_nonzero(self.is_outlier)))
+        found, scores = top_positions(self.scores, self.flagged_count)
         rows = found.tolist()
         return {
             "rows": len(self.scores),
@@ -107,6 +119,37 @@ class Result:
             "notices": self.notices,
             "outliers": list(map(self._entry, rows, scores.tolist(), self.reasons(rows).values())),
         }
+
+    def summary(self, count: int) -> list[tuple[int, float, bool, str]]:
+        """For each of the oddest rows: its number from 1, its score, its flag and its reasons."""
+        rows, scores = top_positions(self.scores, count)
+        reasons = zip(self.reasons(rows.tolist()).items(), scores.tolist(), strict=True)
+        return [
+            (row + 1, score, bool(self.is_outlier[row]), in_words(why))
+            for (row, why), score in reasons
+        ]
+
+    def plot(self, columns: Selection = None) -> Any:
+        """A Matplotlib figure of the flagged rows over all rows, in two columns: across, then up.
+
+        By default they are those in which the oddest row is odd.
+        """
+        from oddrows.pipeline.report_content import closest_partners, pair_of
+        from oddrows.report.figure import draw_figure
+
+        names, sample = self.table.named(MEASUREMENT), thinned(self.table.values)
+        (why,) = self.reasons(self.ranking(1).tolist()).values()
+        blamed = [names.index(one.column) for one in why]
+        pair = find_columns(names, columns) or pair_of(blamed, closest_partners(sample))[::-1]
+        if len(pair) != 2:
+            raise InputError("a plot takes two columns")
+        flagged = taken(self.table.values, self.ranking())[:, pair]
+        return draw_figure(self.verdict, [names[one] for one in pair], sample[:, pair], flagged)
+
+    def _repr_html_(self) -> str:
+        from oddrows.report.page import render_table
+
+        return render_table(self.verdict, self.summary(10))
 
     def _entry(self, row: int, score: float, why: list[Reason]) -> dict[str, Any]:
         kind = {"evidence": why[0].evidence} if why and why[0].evidence else {}

@@ -1,6 +1,7 @@
 """Scale, fill and score the rows of each group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
 from oddrows.neighbors.donors import MOST_FILLED_COPIES, fill_blanks
 from oddrows.neighbors.locations import merge_rows
-from oddrows.neighbors.sampling import evenly
+from oddrows.neighbors.sampling import draw, evenly, row_keys
 from oddrows.neighbors.space import Space
 from oddrows.pipeline.preparation import Prepared
 from oddrows.runtime.arrays import Flags, Floats, Ints
@@ -18,6 +19,7 @@ from oddrows.runtime.progress import phase
 from oddrows.tables.scaling import Scaling, fit_scaling
 
 FEWEST_IN_GROUP = 10
+MOST_ORDINARY = 60_000
 _GROUPS_NAMED = 10
 
 
@@ -33,6 +35,7 @@ class GroupFit:
     base: float = 0.0
     unit: float = 1.0
     known_ordinary: Floats | None = None  # a model's
+    _drawn: list[Floats] = field(default_factory=list)
 
     def scores(self) -> Floats:
         raw = self.fit.scores if self.fitted_as is None else self.fit.scores[self.fitted_as]
@@ -46,16 +49,17 @@ class GroupFit:
         return raw if (self.base, self.unit) == (0, 1) else (raw - self.base) / self.unit
 
     def ordinary(self, table: Prepared, flags: Flags, most: int) -> Floats:
-        """Scaled unflagged rows, spread evenly in k-d order so that row order does not matter."""
-        if self.known_ordinary is not None:
-            return self.known_ordinary[evenly(len(self.known_ordinary), most)]
-        values, flags = table.values[self.rows], flags[self.rows]
-        scaled = self.scaling.apply(values if flags.all() else values[~flags])
-        complete = scaled[~np.isnan(scaled).any(axis=1)]
-        rows = complete if 2 * len(complete) > len(scaled) else fill_blanks(scaled, scaled)
-        locations = merge_rows(rows)
-        spots = evenly(len(rows), most)
-        return locations.points[np.searchsorted(np.cumsum(locations.weights), spots, side="right")]
+        """At most so many scaled unflagged rows, drawn so that row order does not matter."""
+        if self.known_ordinary is None and not self._drawn:
+            values, flags = table.values[self.rows], flags[self.rows]
+            scaled = self.scaling.apply(values if flags.all() else values[~flags])
+            rows = scaled[draw(row_keys(scaled), MOST_ORDINARY)]
+            complete = rows[~np.isnan(rows).any(axis=1)]
+            self._drawn.append(
+                complete if 2 * len(complete) > len(rows) else fill_blanks(rows, rows)
+            )
+        rows = self._drawn[0] if self.known_ordinary is None else self.known_ordinary
+        return rows[evenly(len(rows), most)]
 
 
 class Outcome(NamedTuple):
@@ -91,7 +95,7 @@ def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> l
     """Fit every group that is large enough."""
     report_blanks(int(np.isnan(table.values).any(axis=1).sum()))
     if () in table.groups:
-        return [_fit(table, (), method, scale, cutoff)]
+        return [Stage(table, (), scale).fit(method, cutoff)]
 
     fits, small = [], []
     count = cutoff.count(len(table.values))
@@ -103,7 +107,7 @@ def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> l
             else:
                 # Any one group may hold all the rows to be flagged.
                 own = Cutoff(cutoff.fence, count and min(count, size))
-                fit = _fit(table, key, method, scale, own)
+                fit = Stage(table, key, scale).fit(method, own)
                 fits.append(fit if method.takes_raw_rows else _standardised(fit))
             advance(1)
     if not fits:
@@ -118,34 +122,39 @@ def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> l
     return fits
 
 
-def _fit(
-    table: Prepared, key: tuple[str, ...], method: Method, scale: str, cutoff: Cutoff
-) -> GroupFit:
-    rows = table.groups[key]
-    values = table.values[rows]
-    scaling = fit_scaling(values, scale)
-    if method.takes_raw_rows:
-        return GroupFit(
-            key, rows, scaling, method.fit(Space(values, table.codes[rows]), cutoff), None
-        )
-    scaled = scaling.apply(values)
-    filled = fill_blanks(scaled, scaled)
-    if filled is scaled:
-        return GroupFit(key, rows, scaling, method.fit(Space(filled), cutoff), None)
-    standing_in = _stand_ins(filled, np.flatnonzero(np.isnan(scaled).any(axis=1)))
-    takes_part = standing_in == np.arange(len(filled))
-    count = cutoff.count(len(filled))
-    cutoff = (
-        replace(cutoff, top=min(count, int(takes_part.sum())), contamination=None)
-        if count
-        else cutoff
-    )
-    fit = method.fit(Space(filled[takes_part]), cutoff)
-    fitted_as = (np.cumsum(takes_part) - 1)[standing_in]
-    if (empty := np.isnan(scaled).all(axis=1)).any():
-        # A row with no value at all gives no evidence, so it gets the lowest score.
-        fitted_as[empty] = fit.scores.argmin()
-    return GroupFit(key, rows, scaling, fit, fitted_as)
+class Stage:
+    """One group's rows, scaled and filled once for any number of methods."""
+
+    def __init__(self, table: Prepared, key: tuple[str, ...], scale: str) -> None:
+        self._table, self._key, self._rows = table, key, table.groups[key]
+        self._values = table.values[self._rows]
+        self._scaling = fit_scaling(self._values, scale)
+        self._fitted_as: Ints | None = None
+
+    @cached_property
+    def space(self) -> Space:
+        scaled = self._scaling.apply(self._values)
+        filled = fill_blanks(scaled, scaled)
+        if filled is scaled:
+            return Space(filled)
+        standing_in = _stand_ins(filled, np.flatnonzero(np.isnan(scaled).any(axis=1)))
+        takes_part = standing_in == np.arange(len(filled))
+        self._fitted_as = (np.cumsum(takes_part) - 1)[standing_in]
+        return Space(filled[takes_part])
+
+    def fit(self, method: Method, cutoff: Cutoff) -> GroupFit:
+        group = self._key, self._rows, self._scaling
+        if method.takes_raw_rows:
+            return GroupFit(
+                *group, method.fit(Space(self._values, self._table.codes[self._rows]), cutoff), None
+            )
+        if count := cutoff.count(len(self._values)):
+            cutoff = Cutoff(cutoff.fence, min(count, len(self.space.rows)))
+        fit, fitted_as = method.fit(self.space, cutoff), self._fitted_as
+        if fitted_as is not None:
+            # A row with no value at all gives no evidence, so it gets the lowest score.
+            fitted_as = np.where(np.isnan(self._values).all(axis=1), fit.scores.argmin(), fitted_as)
+        return GroupFit(*group, fit, fitted_as)
 
 
 def _stand_ins(filled: Floats, incomplete: Ints) -> Ints:

@@ -1,7 +1,9 @@
 """Decide what each column is, and so whether it is scored."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -41,16 +43,21 @@ class Choices:
     ignore: Selection = None
     id: Selection = None
     by: Selection = None
+    label: Selection = None
 
 
 def assign_roles(columns: list[Column], choices: Choices, with_categories: bool) -> list[ColumnUse]:
     """One entry for each column, with those named in `columns` first and in that order."""
     names = [column.name for column in columns]
-    chosen, ignored, ids, groups = (find_columns(names, one) for one in vars(choices).values())
+    chosen, ignored, ids, groups, labels = (
+        find_columns(names, one) for one in vars(choices).values()
+    )
     uses = []
     for position in dict.fromkeys([*chosen, *range(len(columns))]):
         column = columns[position]
-        if position in groups:
+        if position in labels:
+            role, why = "label", "the label"
+        elif position in groups:
             role, why = GROUP, "rows are judged within its groups"
         elif position in ids:
             role, why = ID, "named as the id"
@@ -68,6 +75,17 @@ def assign_roles(columns: list[Column], choices: Choices, with_categories: bool)
         found = "; ".join(f"{use.name}: {use.why}" for use in uses[:8])
         raise InputError(f"no numeric column to score ({found}); --columns overrides a role")
     return uses
+
+
+def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """The columns' names under a heading for each way that they were treated."""
+    headings: dict[str, list[str]] = {}
+    for use in uses:
+        heading = "Measurements" if use["role"] == MEASUREMENT else "Context (categories)"
+        headings.setdefault(heading if use["used"] else f"Left out ({use['why']})", []).append(
+            use["name"]
+        )
+    return dict(sorted(headings.items(), key=lambda item: "MCL".index(item[0][0])))
 
 
 def _chosen_role(column: Column, with_categories: bool) -> tuple[str, str]:

@@ -1,0 +1,148 @@
+"""Several methods on one table, side by side."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from oddrows.methods.base import GraphMethod
+from oddrows.methods.baselines import BASELINES
+from oddrows.methods.cutoff import Cutoff, oddest_first
+from oddrows.methods.registry import COMPARED_METHODS, make_method, parameter_names
+from oddrows.neighbors.space import require_rows
+from oddrows.pipeline.plan import make_plan
+from oddrows.pipeline.preparation import gather
+from oddrows.pipeline.scoring import Stage
+from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.messages import InputError, require_whole
+from oddrows.runtime.threads import using_jobs
+from oddrows.tables.columns import Column, Selection, find_columns, read_columns
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.reading import open_input
+from oddrows.tables.roles import Choices, ColumnUse, assign_roles
+from oddrows.tables.scaling import check_scale
+
+_YES = {"1", "true", "yes"}
+_NO = {"0", "false", "no"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each dict is keyed by method. Scores are in input order."""
+
+    scores: dict[str, Floats]
+    seconds: dict[str, float]  # beyond the shared graph
+    graph_seconds: float
+    top: int
+    labels: Flags | None
+    columns: list[ColumnUse]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it. Rows count from 1."""
+        tops = {
+            name: (oddest_first(one, self.top) + 1).tolist() for name, one in self.scores.items()
+        }
+        votes = Counter(row for rows in tops.values() for row in rows)
+        return {
+            "rows": len(next(iter(self.scores.values()))),
+            "top": self.top,
+            "graph_seconds": self.graph_seconds,
+            "columns": [asdict(use) for use in self.columns],
+            "methods": [
+                {
+                    "method": name,
+                    "seconds": self.seconds[name],
+                    **self._accuracy(self.scores[name]),
+                    "top_rows": rows,
+                    "overlap": {
+                        other: len(set(rows) & set(theirs)) for other, theirs in tops.items()
+                    },
+                }
+                for name, rows in tops.items()
+            ],
+            "agreed": [row for row, count in votes.items() if count == len(tops)],
+            "agreed_by_most": [
+                row for row, count in votes.most_common() if len(tops) / 2 < count < len(tops)
+            ],
+        }
+
+    def _accuracy(self, scores: Floats) -> dict[str, float]:
+        if self.labels is None:
+            return {}
+        from sklearn.metrics import average_precision_score, roc_auc_score
+
+        return {
+            "roc_auc": float(roc_auc_score(self.labels, scores)),
+            "average_precision": float(average_precision_score(self.labels, scores)),
+        }
+
+
+def compare(
+    data: Any,
+    methods: str | Sequence[str] = COMPARED_METHODS,
+    *,
+    label: str | int | None = None,
+    top: int = 20,
+    k: int | None = None,
+    seed: int | None = None,
+    columns: Selection = None,
+    ignore: Selection = None,
+    id: Selection = None,
+    scale: str = "robust",
+    jobs: int | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Run several methods over one neighbour graph. The keywords mirror `oddrows compare`."""
+    names = [name.strip() for name in (methods.split(",") if isinstance(methods, str) else methods)]
+    scorers = {name: _method(name, k, seed) for name in names}
+    require_whole("top", top, 1)
+    check_scale(scale)
+    with using_jobs(jobs):
+        source = open_input(data, ReadOptions(**reading))
+        if not all(make_plan(source, scorer, None).fits for scorer in scorers.values()):
+            raise InputError("compare needs the table in memory, and it would not fit")
+        found, labelled = read_columns(source), find_columns(source.names, label)
+        require_rows(len(found[0]))
+        uses = assign_roles(found, Choices(columns, ignore, id, None, label), "auto" in scorers)
+        table = gather(source, {column.name: column for column in found}, uses)
+        labels = _labels(found[labelled[0]]) if labelled else None
+        stage = Stage(table, (), scale)
+        cutoff = Cutoff(lambda _: 0.0, min(top, len(table.values)))
+        sharing = [one for one in scorers.values() if isinstance(one, GraphMethod)]
+        graph_seconds = _timed(lambda: sharing and sharing[0].graph_of(stage.space))[1]
+        runs = {
+            name: _timed(lambda one=one: stage.fit(one, cutoff).scores())
+            for name, one in scorers.items()
+        }  # type: ignore[misc]
+    scores, seconds = ({name: run[place] for name, run in runs.items()} for place in (0, 1))
+    return Comparison(scores, seconds, graph_seconds, min(top, len(table.values)), labels, uses)
+
+
+def _method(name: str, k: int | None, seed: int | None) -> Any:
+    if name in BASELINES:
+        return BASELINES[name](seed or 0)
+    return make_method(
+        name,
+        {},
+        random_state=seed,
+        n_neighbors=k if "n_neighbors" in parameter_names(name) else None,
+    )
+
+
+def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def _labels(column: Column) -> Flags:
+    """1, true or yes marks an outlier; of any other two values, the rarer does."""
+    values, codes = column.labels()
+    if len(values) != 2 or "" in values:
+        raise InputError(f"the label {column.name!r} must have two values and no blank")
+    odd = int(np.bincount(codes).argmin())
+    if set(values) & _NO and set(values) & _YES:
+        odd = int(values[1] in _YES)
+    return np.asarray(codes == odd)

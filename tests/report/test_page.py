@@ -1,0 +1,145 @@
+"""The report in a real browser."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+import oddrows
+from tests.generate import clusters
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+def table(count=600):
+    frame = pd.DataFrame(clusters(count, 3), columns=[HOSTILE, "b", "c"])
+    frame.loc[7, HOSTILE] = 900
+    return frame.assign(note=[f"{HOSTILE} n{row}" for row in range(count)])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    if not (path := next(found, None)):
+        pytest.skip("no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, run):
+    """Run a command with --report and open the page. It must stay silent and offline."""
+    page, trouble = browser.new_page(), []
+    page.on("console", lambda message: trouble.append(message.text))
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda asked: asked.url.endswith("r.html") or trouble.append(asked.url))
+
+    def open_report(frame, command, *options):
+        frame.to_csv("in.csv", index=False)
+        assert run(command, "in.csv", *options, "--report", "r.html").exit_code == 0
+        page.goto(Path("r.html").absolute().as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert trouble == []
+
+
+def listed(page):
+    return [int(text) for text in page.locator("#rows tbody td:first-child").all_inner_texts()]
+
+
+def test_sort_and_search(show):
+    page = show(table(), "detect", "--top", 12)
+    ranking = (oddrows.detect("in.csv", top=12).ranking() + 1).tolist()
+    assert page.inner_text("h1").startswith("12 of 600 rows flagged")
+    assert listed(page) == ranking
+    page.get_by_role("button", name="Row", exact=True).click()
+    assert listed(page) == sorted(ranking)
+    page.keyboard.press("Enter")
+    assert listed(page) == sorted(ranking, reverse=True)
+    page.fill("#search", "N7")
+    assert listed(page) == [8]
+
+
+def test_choosing_columns_and_a_row(show):
+    page = show(table(), "detect", "--top", 12)
+    page.select_option("#across", label="b")
+    page.select_option("#up", label="c")
+    assert page.get_attribute("#density svg", "aria-label") == "c against b"
+    assert page.locator("#density .mark").count() == 12
+    assert page.locator("#density rect").count() > 20
+    assert page.is_hidden("#detail")
+    page.locator("#rows tbody tr").first.click()
+    assert page.inner_text("#detail-title") == "Row 8"
+    assert page.locator("#similar .blamed").first.inner_text().startswith("900\nexpected")
+    assert page.locator("#detail-chart polygon.mark").count() == 1
+
+
+def test_markup_shows_as_text(show):
+    page = show(table(), "detect", "--top", 12)
+    page.locator("#rows tbody button").first.press("Enter")
+    assert page.locator("img").count() == 0
+    for place in ("#rows thead", "#rows tbody", "#density svg", "#detail-chart svg", "#uses"):
+        assert HOSTILE in page.text_content(place)
+
+
+def test_the_command_in_the_report_repeats_the_run(show, run):
+    options = "--method", "lof", "-k", 7, "--columns", f"{HOSTILE},b", "--top", 5
+    command = shlex.split(show(table(), "detect", *options).inner_text("#command"))
+    assert run(*command[1:]).stdout == run("detect", "in.csv", *options).stdout
+
+
+def test_nothing_flagged_in_one_column_on_a_phone(show):
+    page = show(pd.DataFrame({"x": np.random.default_rng(0).random(200)}), "detect")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.reload()
+    assert page.inner_text("h1").startswith("Nothing stands out")
+    assert (
+        page.locator("main").bounding_box()["width"]
+        == page.locator("html").bounding_box()["width"]
+        == 360
+    )
+    assert page.locator("#curve svg").bounding_box()["width"] < 360
+
+
+@pytest.mark.parametrize(
+    ("options", "parts"),
+    [
+        (
+            "detect --method cell-rdos --param min_cells=190 --param max_cells=210",
+            "#grid .mark,#cells rect",
+        ),
+        (
+            "detect --method cell-rdos --param min_cells=190 --param max_cells=210 --memory 1MB",
+            "#cells rect",
+        ),
+        ("detect --method mooda", "#front .mark,#subspaces td"),
+        ("cluster --clusters 3 --select-columns", "#front .mark,#subspaces td,#density .mark"),
+    ],
+)
+def test_methods_add_their_own_parts(show, options, parts):
+    page = show(table(3000).drop(index=7), *options.split())
+    assert all(page.locator(part).count() for part in parts.split(","))
+
+
+def test_the_size_does_not_grow_with_the_table(tmp_path):
+    for count in (200_000, 800_000):
+        oddrows.detect(clusters(count, 2), "knn", top=50, report=tmp_path / f"{count}.html")
+    small, large = (path.stat().st_size for path in sorted(tmp_path.iterdir()))
+    assert large < 1.05 * small
+
+
+def test_a_result_shows_itself_in_a_notebook():
+    result = oddrows.detect(table().rename(columns={"b": r"$\b$"}), top=3)
+    assert result._repr_html_().count("<tr>") == 11
+    assert "<img" not in result._repr_html_()
+    figure = result.plot([r"$\b$", HOSTILE])
+    figure.draw_without_rendering()
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == (r"$\b$", HOSTILE)
+    assert result.plot().axes[0].get_ylabel() == HOSTILE

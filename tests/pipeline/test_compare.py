@@ -3,10 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
+from sklearn.svm import OneClassSVM
 
 import oddrows
 from oddrows.neighbors.index import Index
+from oddrows.tables.scaling import fit_scaling
 from tests.generate import clusters
 
 FRAME = pd.DataFrame(clusters(800, 3), columns=["x", "y", "z"])
@@ -42,7 +45,12 @@ def test_the_label_is_kept_out_of_the_input(run, label):
     found = json.loads(run(*options, "--json").stdout)
     assert not found["columns"][3]["used"]
     assert found["methods"][0]["roc_auc"] == roc_auc_score(TRUTH, oddrows.detect(FRAME).scores)
-    assert min(one["roc_auc"] for one in found["methods"]) > 0.8
+    scaled = fit_scaling(FRAME.to_numpy(), "robust").apply(FRAME.to_numpy())
+    for peer, one in zip(
+        [IsolationForest(random_state=0), OneClassSVM()], found["methods"][1:], strict=True
+    ):
+        theirs = roc_auc_score(TRUTH, -peer.fit(scaled).score_samples(scaled))
+        assert one["roc_auc"] == pytest.approx(theirs, abs=1e-3)
     assert "ROC-AUC" in run(*options).stdout
 
 

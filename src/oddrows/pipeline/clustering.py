@@ -9,9 +9,10 @@ import numpy as np
 from oddrows.evolution.clusters import Clustering, find_clusters
 from oddrows.evolution.nsga import Settings
 from oddrows.neighbors.donors import fill_blanks
+from oddrows.pipeline.command_line import command_line
 from oddrows.pipeline.outputs import Target, per_row, planned_outputs, write_report
 from oddrows.pipeline.preparation import Prepared, prepare
-from oddrows.pipeline.report_content import clustering_content, command_line
+from oddrows.pipeline.report_content import clustering_content
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
@@ -77,20 +78,12 @@ def cluster(
     **reading: Any,
 ) -> Clusters:
     """Run NLMOGA, or FS-NLMOGA with `select_columns`. The keywords mirror `oddrows cluster`."""
+    command = command_line(cluster, locals())
     known = [one.name for one in fields(Settings)]
     for name in set(param or {}).difference(known):
         raise InputError(f"clustering has no parameter {name!r}; it has {', '.join(known)}")
     settings = Settings(**{"random_state": seed or 0, **(param or {})})
     targets = planned_outputs(paths_in(data), labels=labels, report=report)
-    given = {
-        "clusters": clusters,
-        "select_columns": select_columns or None,
-        "seed": seed,
-        "param": param,
-    }
-    command = command_line(
-        "cluster", data, given | {"columns": columns, "ignore": ignore, "id": id} | reading
-    )
     with using_jobs(jobs):
         table = prepare(open_input(data, ReadOptions(**reading)), Choices(columns, ignore, id))
         scaling = fit_scaling(table.values, "robust")

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -112,12 +112,14 @@ def compare(
         stage = Stage(table, (), scale)
         cutoff = Cutoff(lambda _: 0.0, min(top, len(table.values)))
         sharing = [one for one in scorers.values() if isinstance(one, GraphMethod)]
-        graph_seconds = _timed(lambda: sharing and sharing[0].graph_of(stage.space))[1]
-        runs = {
-            name: _timed(lambda one=one: stage.fit(one, cutoff).scores())
-            for name, one in scorers.items()
-        }  # type: ignore[misc]
-    scores, seconds = ({name: run[place] for name, run in runs.items()} for place in (0, 1))
+        start = time.perf_counter()
+        for one in sharing[:1]:
+            one.graph_of(stage.space)
+        graph_seconds, scores, seconds = time.perf_counter() - start, {}, {}
+        for name, scorer in scorers.items():
+            start = time.perf_counter()
+            scores[name] = stage.fit(scorer, cutoff).scores()
+            seconds[name] = time.perf_counter() - start
     return Comparison(scores, seconds, graph_seconds, min(top, len(table.values)), labels, uses)
 
 
@@ -130,11 +132,6 @@ def _method(name: str, k: int | None, seed: int | None) -> Any:
         random_state=seed,
         n_neighbors=k if "n_neighbors" in parameter_names(name) else None,
     )
-
-
-def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def _labels(column: Column) -> Flags:

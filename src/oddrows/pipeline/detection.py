@@ -7,10 +7,10 @@ from typing import Any
 
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.registry import DEFAULT_METHOD, make_method
+from oddrows.pipeline.command_line import command_line
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.plan import make_plan
 from oddrows.pipeline.preparation import prepare
-from oddrows.pipeline.report_content import command_line
 from oddrows.pipeline.result import Result
 from oddrows.pipeline.scoring import cut_groups, fit_groups
 from oddrows.runtime.messages import noticing, notify
@@ -20,23 +20,6 @@ from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.reading import open_input, paths_in
 from oddrows.tables.roles import Choices
 from oddrows.tables.scaling import check_scale
-
-# The options that decide a result, and so are needed to repeat it.
-_SETTINGS = {
-    "method",
-    "k",
-    "metric",
-    "seed",
-    "param",
-    "top",
-    "contamination",
-    "threshold",
-    "columns",
-    "ignore",
-    "id",
-    "by",
-    "scale",
-}
 
 
 def detect(
@@ -73,7 +56,7 @@ def detect(
     `decimal`, `encoding`, `header`, `skip_rows` and `sheet`. `client` is a Dask client.
     Bad input raises `InputError`.
     """
-    settings = {name: value for name, value in locals().items() if name in _SETTINGS} | reading
+    command = command_line(detect, locals())
     scorer = make_method(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
     cutoff = Cutoff(scorer.far_fence, top, contamination, threshold)
     check_scale(scale)
@@ -113,5 +96,5 @@ def detect(
             groups[0].fit.details if by is None else {"groups": len(groups)}
         )
         result = Result(method, asdict(scorer), *outcome, details, notices, jobs)
-        write_outputs(result, targets, command_line("detect", data, settings))
+        write_outputs(result, targets, command)
     return result

@@ -38,13 +38,18 @@ def explain(
         if not len(places):
             continue
         values, codes = taken(table.values, rows), taken(table.codes, rows)
-        found = _by_similar_rows(group, values, places.tolist(), group.ordinary(table, flags, most))
+        ordinary = group.ordinary(table, flags, most)
+        found = _by_similar_rows(group, values, places.tolist(), ordinary)
         kinds: list[str | None] = [None] * len(rows)
         if isinstance(model := group.fit.model, AutoModel):
             strongest = model.evidence.measure(values, codes).argmax(axis=1)
             kinds = [KINDS[kind] for kind in strongest]
-            for number, blamed in model.evidence.inconsistencies(values, codes, strongest):
-                found[number] = blamed
+            low, high = group.scaling.undo(np.array([ordinary.min(axis=0), ordinary.max(axis=0)]))
+            for number, predicted in model.evidence.inconsistencies(values, codes, strongest):
+                found[number] = [
+                    (column, _plausible(guess, values[number, column], low[column], high[column]))
+                    for column, guess in predicted
+                ]
         for row, own, blamed, kind in zip(rows.tolist(), values, found, kinds, strict=True):
             reasons[row] = [
                 Reason(names[column], float(own[column]), float(f"{expected:.10g}"), kind)
@@ -64,6 +69,11 @@ def repeated_causes(reasons: Iterable[list[Reason]]) -> list[tuple[int, str]]:
             causes[f"{why[0].column} is {side} than expected"] += 1
     common = causes.most_common(_MOST_CAUSES)
     return [(count, cause) for cause, count in common if count >= _FEWEST_REPEATS]
+
+
+def _plausible(predicted: float, value: float, low: float, high: float) -> float:
+    """A regression can predict a month of 16. Only a row that is itself that far out keeps it."""
+    return float(np.clip(predicted, low, high)) if low < value < high else predicted
 
 
 def _by_similar_rows(

@@ -99,12 +99,16 @@ def _search(
     row: Floats, ordinary: Floats, active: Ints, squares: Floats, best: Floats, rows: Ints
 ) -> None:
     width, k = best.shape
+    may_be_there = len(ordinary) > k  # the row itself, if it is not flagged
     for other in range(len(ordinary)):
         total = 0.0
         for column in active:
             gap = min(abs(at(row, column) - at(ordinary, other * width + column)), _WIDEST_GAP)
             squares[column] = gap * gap
             total += gap * gap
+        if total == 0.0 and may_be_there:
+            may_be_there = False
+            continue
         for column in active:
             # A trace of the column stays, to settle ties and the case of a single column.
             distance, place = total - at(squares, column) * (1 - 1e-9), k - 1

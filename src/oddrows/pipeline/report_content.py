@@ -1,6 +1,5 @@
 """Gather what a report shows."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -10,18 +9,24 @@ import numpy as np
 
 from oddrows.methods.cutoff import top_positions
 from oddrows.methods.mooda import MoodaModel
-from oddrows.pipeline.background import BINS, binned, plot_ranges, thinned
+from oddrows.pipeline.background import (
+    bin_counts,
+    binned,
+    closest_partners,
+    pair_of,
+    plot_ranges,
+    thinned,
+)
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason, in_words, rounded
 from oddrows.runtime.arrays import Floats, Ints, taken
-from oddrows.tables.reading import paths_in
 from oddrows.tables.roles import MEASUREMENT, treatments
 
 if TYPE_CHECKING:
     from oddrows.pipeline.result import Result
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_COLUMNS, _MOST_OTHERS = 500, 10, 120, 20
-_SIMILAR_ROWS, _LONGEST_TEXT, _EXACT_RANKS = 4, 80, 2000
+_SIMILAR_ROWS, _LONGEST_TEXT, _EXACT_RANKS = 3, 80, 2000
 
 
 def detection_content(result: "Result", command: str) -> dict[str, Any]:
@@ -31,7 +36,7 @@ def detection_content(result: "Result", command: str) -> dict[str, Any]:
     positions = best[:shown]
     names, reasons = table.named(MEASUREMENT), result.reasons(positions.tolist())
     blames = Counter(names.index(one.column) for why in reasons.values() for one in why)
-    columns = sorted([*dict.fromkeys([*blames, *range(len(names))])][:_MOST_COLUMNS])
+    columns = _leading([column for column, _ in blames.most_common()], len(names))
     values, sample = taken(table.values, positions), thinned(table.values)
     place = {names[column]: number for number, column in enumerate(columns)}
     partners = closest_partners(sample[:, columns])
@@ -78,7 +83,7 @@ def detection_content(result: "Result", command: str) -> dict[str, Any]:
         group = result.groups[0]
         if group.fit.cells is not None and group.fit.cells.shape[1] == len(names):
             cells = thinned(group.scaling.undo(group.fit.cells))[:, columns]
-            content["cells"] = binned(cells, np.array(content["ranges"]))
+            content["cells"] = binned(cells, np.array(content["ranges"]), np.array(content["bins"]))
         if isinstance(group.fit.model, MoodaModel):
             content |= _subspaces(group.fit.model, names, list(reasons.values()))
     return content
@@ -87,7 +92,7 @@ def detection_content(result: "Result", command: str) -> dict[str, Any]:
 def clustering_content(found: Mapping[str, Any], table: Prepared, command: str) -> dict[str, Any]:
     names = table.named(MEASUREMENT)
     chosen = [names.index(name) for name in found["chosen_columns"]]
-    columns = sorted([*dict.fromkeys([*chosen, *range(len(names))])][:_MOST_COLUMNS])
+    columns = _leading(chosen, len(names))
     points = np.array([list(one["reference_point"].values()) for one in found["clusters"]])
     rows = [
         {
@@ -118,52 +123,22 @@ def clustering_content(found: Mapping[str, Any], table: Prepared, command: str) 
     }
 
 
-def command_line(name: str, data: Any, options: Mapping[str, Any]) -> str:
-    """What would repeat a run. Options that are None were not given."""
-    given = {key: value for key, value in options.items() if value is not None and value != {}}
-    if not (paths := paths_in(data)):
-        keywords = "".join(f", {key}={value!r}" for key, value in given.items())
-        return f"oddrows.{name}(table{keywords})"
-    words = ["oddrows", name, *map(str, paths)]
-    for key, value in given.items():
-        option = "-k" if key == "k" else f"--{key.replace('_', '-')}"
-        if key == "param":
-            words += [word for pair in value.items() for word in (option, "{}={}".format(*pair))]
-        elif isinstance(value, bool):
-            words.append(option if value else f"--no-{key}")
-        elif key != "skip_rows" or value:
-            words += [
-                option,
-                ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value),
-            ]
-    return shlex.join(words)
-
-
-def closest_partners(sample: Floats) -> Ints:
-    """For each column, the one that goes with it most closely: the best to plot it against."""
-    ranks = sample[:: len(sample) // 2000 + 1].argsort(axis=0).argsort(axis=0).astype(np.float64)
-    ranks -= ranks.mean(axis=0)
-    ties = np.abs(ranks.T @ ranks)
-    np.fill_diagonal(ties, -1)
-    return ties.argmax(axis=1)  # type: ignore[no-any-return]
-
-
-def pair_of(blamed: list[int], partners: Ints) -> list[int]:
-    first = blamed[0] if blamed else 0
-    return [first, blamed[1] if len(blamed) > 1 else int(partners[first])]
+def _leading(first: list[int], width: int) -> list[int]:
+    """The columns that matter come first, where they are seen without scrolling."""
+    return [*dict.fromkeys([*first, *range(width)])][:_MOST_COLUMNS]
 
 
 def _common(
     table: Prepared, columns: list[int], sample: Floats, marked: Floats, command: str
 ) -> dict[str, Any]:
     names, ranges = table.named(MEASUREMENT), plot_ranges(sample[:, columns], marked[:, columns])
-    sources = table.source.sources
+    sources, bins = table.source.sources, bin_counts(sample[:, columns], ranges)
     return {
         "source": sources[0].label + f" and {len(sources) - 1} more" * (len(sources) > 1),
         "names": [names[column] for column in columns],
         "ranges": ranges.tolist(),
-        "bins": BINS,
-        "background": binned(sample[:, columns], ranges),
+        "bins": bins.tolist(),
+        "background": binned(sample[:, columns], ranges, bins),
         "sampled": f", counted in {len(sample):,} evenly spaced ones"
         * (len(sample) < len(table.values)),
         "treatments": list(treatments(map(asdict, table.uses)).items()),
@@ -191,14 +166,16 @@ def _other_cells(table: Prepared, positions: Ints) -> tuple[list[str], list[list
 
 
 def _similar(result: "Result", position: int, values: Floats, why: list[Reason]) -> Floats:
-    """The ordinary rows that are nearest in the columns that are not to blame."""
+    """The ordinary rows that are nearest in the columns that are not to blame, or in a subspace."""
     group = next(
         one for one in result.groups if isinstance(one.rows, slice) or position in one.rows
     )
     ordinary = group.ordinary(result.table, result.is_outlier, 200_000 // len(values) + 500)
     gaps = np.nan_to_num(np.minimum(np.abs(ordinary - group.scaling.apply(values)), 1e4))
     blamed = np.isin(result.table.named(MEASUREMENT), [one.column for one in why])
-    distances = gaps**2 @ np.where(blamed, 1e-9, 1.0)
+    distances = gaps**2 @ np.where(blamed == bool(group.fit.subspace_of), 1.0, 1e-9)
+    if distances.min() == 0 and len(distances) > _SIMILAR_ROWS:
+        distances[distances.argmin()] = np.inf  # a row that is not flagged finds itself
     nearest = np.argpartition(distances, min(_SIMILAR_ROWS, len(distances) - 1))[:_SIMILAR_ROWS]
     return group.scaling.undo(ordinary[nearest[np.argsort(distances[nearest])]]).round(12)
 

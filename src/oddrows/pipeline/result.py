@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.methods.cutoff import top_positions
-from oddrows.pipeline.background import thinned
+from oddrows.pipeline.background import closest_partners, pair_of, thinned
 from oddrows.pipeline.drift import Drift
 from oddrows.pipeline.explanation import explain, repeated_causes
 from oddrows.pipeline.model import GroupModel, Model
@@ -134,7 +134,6 @@ class Result:
 
         By default they are those in which the oddest row is odd.
         """
-        from oddrows.pipeline.report_content import closest_partners, pair_of
         from oddrows.report.figure import draw_figure
 
         names, sample = self.table.named(MEASUREMENT), thinned(self.table.values)

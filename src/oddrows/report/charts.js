@@ -54,7 +54,7 @@ function chart(holder, across, up, description) {
   const width = holder.clientWidth;
   const height = Math.min(360, Math.max(260, width * 0.7));
   const longest = Math.max(2, ...up.ticks.map((tick) => number(tick, 11).length));
-  const box = { left: 30 + 7 * longest, right: width - 14, top: 12, bottom: height - 44 };
+  const box = { left: 36 + 7.5 * longest, right: width - 14, top: 12, bottom: height - 44 };
   const x = (share) => box.left + share * (box.right - box.left);
   const y = (share) => box.bottom - share * (box.bottom - box.top);
   const root = svg("svg", { width, height, role: "img", "aria-label": description });
@@ -90,17 +90,17 @@ function chart(holder, across, up, description) {
   return { add, mark, x, y, across, up };
 }
 
-// `first` and `second` give each row's bin, from 0 to bins - 1; any other value is not drawn.
-function shade(plot, first, second, bins) {
-  const counts = new Uint32Array(bins * bins);
+// `first` and `second` give each row's bin, of `columns` across and `lines` up; any other is not drawn.
+function shade(plot, first, second, columns, lines) {
+  const counts = new Uint32Array(columns * lines);
   first.forEach((a, row) => {
-    if (a < bins && second[row] < bins) counts[a * bins + second[row]] += 1;
+    if (a < columns && second[row] < lines) counts[a * lines + second[row]] += 1;
   });
-  const most = Math.log(Math.max(...counts) + 1);
-  const [width, height] = [plot.x(1 / bins) - plot.x(0), plot.y(0) - plot.y(1 / bins)];
+  const most = Math.log(counts.reduce((a, b) => Math.max(a, b)) + 1);
+  const [width, height] = [plot.x(1 / columns) - plot.x(0), plot.y(0) - plot.y(1 / lines)];
   counts.forEach((count, place) => {
     if (!count) return;
-    const corner = { x: plot.x(Math.floor(place / bins) / bins), y: plot.y(((place % bins) + 1) / bins) };
+    const corner = { x: plot.x(Math.floor(place / lines) / columns), y: plot.y(((place % lines) + 1) / lines) };
     const fill = `hsl(212 62% ${84 - (54 * Math.log(count)) / most}%)`;
     plot.add("rect", { ...corner, width, height, fill, "shape-rendering": "crispEdges" });
   });

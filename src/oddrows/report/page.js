@@ -83,7 +83,7 @@ function choose(row) {
 function pairChart(holder, [up, across], bins) {
   const axes = [across, up].map((column) => linearAxis(names[column], ...content.ranges[column]));
   const plot = chart(holder, ...axes, `${names[up]} against ${names[across]}`);
-  shade(plot, bins[across], bins[up], content.bins);
+  shade(plot, bins[across], bins[up], content.bins[across], content.bins[up]);
   return plot;
 }
 
@@ -133,10 +133,10 @@ function drawCharts() {
   }
   if (content.front) {
     const plot = scatter(byId("front"), content.front, ["Spread within clusters (lower is better)", "Distance between clusters"]);
-    const best = Math.max(...content.front.map((member) => member[2]));
-    for (const [spread, apart, third] of [...content.front].sort((a, b) => a[2] - b[2])) {
-      plot.mark(spread, apart, `${content.front_third} ${number(third, 3)}`, third === best ? "" : "calm", third === best ? 7 : 3.5);
-    }
+    [...content.front].sort((a, b) => a[2] - b[2]).forEach(([spread, apart, third], place) => {
+      const isBest = place === content.front.length - 1;
+      plot.mark(spread, apart, `${content.front_third} ${number(third, 3)}`, isBest ? "" : "calm", isBest ? 7 : 3.5);
+    });
   }
 }
 

@@ -7,7 +7,7 @@ demo: .venv/has-oddrows
 	$(BIN)/oddrows detect examples/weather.csv
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -40,6 +40,7 @@ PAIRS = {
         partial(gaussian, 5000, 2000),
         sklearn_lof,
     ),
+    "LOF against scikit-learn, 5,000,000 x 3": (LOF, partial(mixture, 5_000_000, 3), sklearn_lof),
     "RDOS with 100,000 repeats against none, 200,000 x 3": (
         RDOS,
         lambda: with_pile(gaussian(200_000, 3), 100_000),

@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from oddrows import RDOS, CellRDOS
-from oddrows.neighbors.bounds import LeafBounds
+from oddrows.methods.suspects import find_suspects, screened_scores
+from oddrows.neighbors.graph import graph_at
 from oddrows.neighbors.index import Index
 from tests.generate import assert_close, awkward_tables, clusters
 from tests.reference import ranks
@@ -68,14 +72,19 @@ def test_row_order_and_threads_change_no_score():
     assert (shuffled == scores[order]).all()
 
 
-@given(awkward_tables(most_rows=500))
-def test_no_score_passes_the_bound_of_its_leaf(rows):
-    model, index = RDOS().fit(rows), Index(rows)
-    bounds = LeafBounds(index, model.n_neighbors_)
-    middle = 2 + (model.n_neighbors_ - 2) // 2
-    ceiling = np.maximum(bounds.ranks(np.arange(len(bounds.radius))) - middle, 0)
-    per_location = np.repeat(ceiling * bounds.radius / middle, np.diff(index.tree.leaf_starts))
-    assert (model.outlier_scores_ <= per_location[index.of_row]).all()
+@given(awkward_tables(most_rows=900), st.integers(2, 11), st.sampled_from([0, 0.5, 0.99, 1]))
+def test_no_bound_hides_a_score_that_reaches_the_bar(rows, k, quantile):
+    model, index = RDOS(k).fit(rows), Index(rows)
+    scores, ceilings = np.full((2, len(index.points)), -np.inf)
+    scores[index.of_row] = model.outlier_scores_
+    bar, depth = np.quantile(scores, quantile, method="lower"), model.n_neighbors_
+    for first, last, ceiling in zip(*find_suspects(index, depth, bar), strict=True):
+        ceilings[first:last] = ceiling
+    screened = screened_scores(partial(graph_at, index), np.arange(len(scores)), depth, bar)
+    high = scores >= bar
+    assert (ceilings[high] >= scores[high]).all()
+    assert (screened[high] == scores[high]).all()
+    assert (screened[~high] < bar).all()
 
 
 def test_table_3_of_the_paper(public_data):

@@ -119,7 +119,7 @@ def test_lof_equals_that_of_r_dbscan():
     ],
 )
 def test_the_published_values_of_elki(public_data, name, file, k, row, expected):
-    fields = np.loadtxt(public_data / "elki" / f"outlier-{file}.ascii", dtype=str)
+    fields = np.genfromtxt(public_data / "elki" / f"outlier-{file}.ascii", dtype=str)
     assert scores(name, fields[:, :-1].astype(float), k)[row - 1] == pytest.approx(expected, 1e-9)
 
 

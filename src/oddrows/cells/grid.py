@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.neighbors.tree import Tree
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered, ranges
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
 from oddrows.runtime.threads import run_blocks
@@ -34,8 +35,24 @@ class Occupied(NamedTuple):
     is_thinned: bool
 
 
-def occupied_cells(grid: Grid, points: Floats, most: int) -> Occupied:
-    keys = cell_keys(grid, points)
+class Runs(NamedTuple):
+    """A tree's points in order, as stretches that each lie in one cell."""
+
+    labels: Ints  # of those cells: their keys, or their numbers
+    starts: Ints  # with the number of points at the end
+
+    def by_point(self, by_cell: Floats) -> Floats:
+        """From a value for each numbered cell, one for each point."""
+        return np.repeat(gathered(by_cell, self.labels), np.diff(self.starts))
+
+    def points_in(self, cells: Flags) -> Ints:
+        """The points of some numbered cells."""
+        runs = np.flatnonzero(gathered(cells, self.labels))
+        return ranges(self.starts[runs], self.starts[runs + 1])
+
+
+def occupied_cells(grid: Grid, tree: Tree, most: int) -> Occupied:
+    keys = _cell_runs(grid, tree).labels
     numbered = _numbered(keys, most)
     return Occupied(keys[numbered[1]], False) if numbered else Occupied(_thinned(keys), True)
 
@@ -43,7 +60,7 @@ def occupied_cells(grid: Grid, points: Floats, most: int) -> Occupied:
 def count_cells(parts: Sequence[Occupied], most: int) -> int:
     """Exact up to `most`, and an estimate beyond."""
     keys = np.concatenate([part.keys for part in parts])
-    if not any(part.is_thinned for part in parts) and (count := len(_distinct(keys))) <= most:
+    if not any(part.is_thinned for part in parts) and (count := len(distinct(keys))) <= most:
         return count
     return max(len(_thinned(keys)) * _THINNING, most + 1)
 
@@ -61,23 +78,21 @@ class Cells(NamedTuple):
         return self.corners - shares * grid.step
 
 
-def tally_cells(grid: Grid, points: Floats, weights: Floats) -> tuple[Cells, Ints]:
-    """The cells, and each point's. Sums are whole numbers, so no order of adding changes them."""
-    keys = cell_keys(grid, points)
+def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
+    """The cells, and runs by their numbers. Sums are whole, so no order of adding changes them."""
+    keys, starts = _cell_runs(grid, tree)
     most = 1 << 16
     while (numbered := _numbered(keys, most)) is None:
         most *= 16
     cell_of, first = numbered
-    corners = points[first]
+    corners, runs = tree.points[starts[first]], Runs(cell_of, starts)
     _move_to_marks(grid, corners)
-    rows, depths = (
-        np.zeros(len(first), np.int64),
-        np.zeros((len(first), 2, points.shape[1]), np.int64),
-    )
-    _add_depths(grid, points, weights, cell_of, corners, rows, depths)
+    rows = np.zeros(len(first), np.int64)
+    depths = np.zeros((len(first), 2, corners.shape[1]), np.int64)
+    _add_depths(grid, tree.points, weights, runs, corners, rows, depths)
     order = np.argsort(keys[first])
     cells = Cells(keys[first][order], rows[order], corners[order], depths[order])
-    return cells, np.argsort(order).astype(np.int32)[cell_of]
+    return cells, Runs(gathered(np.argsort(order).astype(np.int32), cell_of), starts)
 
 
 def merge_cells(parts: Sequence[Cells]) -> Cells:
@@ -89,21 +104,22 @@ def merge_cells(parts: Sequence[Cells]) -> Cells:
     return Cells(keys[first], rows, corners[first], depths)
 
 
-def cell_keys(grid: Grid, points: Floats) -> Ints:
-    keys = np.empty(len(points), np.uint64)
-    run_blocks(
-        lambda *span: _hash_cells(grid, points, keys, *span), len(points), 2**18 // points.shape[1]
-    )
-    return keys
+def _cell_runs(grid: Grid, tree: Tree) -> Runs:
+    found: dict[int, Runs] = {}
 
+    def work(first: int, last: int) -> None:
+        size = tree.leaf_starts[last] - tree.leaf_starts[first]
+        room = Runs(np.empty(size, np.uint64), np.empty(size, np.int32))
+        count = _find_runs(grid, tree, room, first, last)
+        found[first] = Runs(room.labels[:count].copy(), room.starts[:count].copy())
 
-def _distinct(keys: Ints) -> Ints:
-    keys = np.sort(keys)  # several times as fast as np.unique's hashing
-    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
+    run_blocks(work, len(tree.leaves), 2**14 // tree.points.shape[1])
+    keys, starts = zip(*(found[first] for first in sorted(found)), strict=True)
+    return Runs(np.concatenate(keys), np.concatenate([*starts, [np.int32(len(tree.points))]]))
 
 
 def _thinned(keys: Ints) -> Ints:
-    return _distinct(keys[keys < np.uint64(2**64 // _THINNING)])
+    return distinct(keys[keys < np.uint64(2**64 // _THINNING)])
 
 
 def _numbered(keys: Ints, most: int) -> tuple[Ints, Ints] | None:
@@ -126,19 +142,43 @@ def _mark(grid: Grid, column: int, value: float) -> float:
     return float(min(mark, grid.intervals))
 
 
+@inline
+def _key(grid: Grid, points: Floats, point: int) -> np.uint64:
+    """64 bits for a point's cell. Among 30,000 cells two collide once in 4e10 grids."""
+    key, width = np.uint64(0), len(grid.low)
+    for column in range(width):
+        mark = np.float64(_mark(grid, column, at(points, point * width + column)))
+        key ^= mark.view(np.uint64)
+        key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
+        key += np.uint64(1)
+    return key ^ (key >> np.uint64(32))
+
+
+@inline
+def _in_one_cell(grid: Grid, boxes: Floats, node: int) -> bool:
+    width = len(grid.low)
+    for column in range(width):
+        low, high = at(boxes, 2 * node * width + column), at(boxes, (2 * node + 1) * width + column)
+        if _mark(grid, column, low) != _mark(grid, column, high):
+            return False
+    return True
+
+
 @kernel
-def _hash_cells(grid: Grid, points: Floats, keys: Ints, first: int, last: int) -> None:
-    """A 64-bit key for each point's cell. Among 30,000 cells two collide once in 4e10 grids."""
-    width = points.shape[1]
-    for point in range(first, last):
-        key = np.uint64(0)
-        for column in range(width):
-            mark = np.float64(_mark(grid, column, at(points, point * width + column)))
-            key ^= mark.view(np.uint64)
-            key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-            key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
-            key += np.uint64(1)
-        put(keys, point, key ^ (key >> np.uint64(32)))
+def _find_runs(grid: Grid, tree: Tree, out: Runs, first: int, last: int) -> int:
+    count, previous = 0, np.uint64(0)
+    for leaf in range(first, last):
+        start, stop = at(tree.leaf_starts, leaf), at(tree.leaf_starts, leaf + 1)
+        if _in_one_cell(grid, tree.boxes, at(tree.leaves, leaf)):
+            stop = start + 1
+        for point in range(start, stop):
+            key = _key(grid, tree.points, point)
+            put(out.labels, count, key)
+            put(out.starts, count, point)
+            count += (key != previous) | (count == 0)
+            previous = key
+    return count
 
 
 @kernel
@@ -174,20 +214,24 @@ def _add_depths(
     grid: Grid,
     points: Floats,
     weights: Floats,
-    cell_of: Ints,
+    runs: Runs,
     corners: Floats,
     rows: Ints,
     depths: Ints,
 ) -> None:
     width = points.shape[1]
-    for point in range(len(points)):
-        cell, weight = at(cell_of, point), np.int64(at(weights, point))
-        put(rows, cell, at(rows, cell) + weight)
+    for run in range(len(runs.labels)):
+        cell, first, last = at(runs.labels, run), at(runs.starts, run), at(runs.starts, run + 1)
+        for point in range(first, last):
+            put(rows, cell, at(rows, cell) + np.int64(at(weights, point)))
         for column in range(width):
-            if at(grid.step, column):
-                way = at(corners, cell * width + column) - at(points, point * width + column)
-                depth = min(max(way / at(grid.step, column), -2.0), 2.0) * _LIMB
-                high, slot = np.int64(depth), 2 * cell * width + column
-                put(depths, slot, at(depths, slot) + weight * high)
-                low = np.int64((depth - high) * _LIMB)
-                put(depths, slot + width, at(depths, slot + width) + weight * low)
+            corner, step = at(corners, cell * width + column), at(grid.step, column)
+            highs = lows = np.int64(0)
+            for point in range(first, last if step else first):
+                depth = min(max((corner - at(points, point * width + column)) / step, -2.0), 2.0)
+                weight, high = np.int64(at(weights, point)), np.int64(depth * _LIMB)
+                highs += weight * high
+                lows += weight * np.int64((depth * _LIMB - high) * _LIMB)
+            slot = 2 * cell * width + column
+            put(depths, slot, at(depths, slot) + highs)
+            put(depths, slot + width, at(depths, slot + width) + lows)

@@ -1,5 +1,6 @@
 """The `oddrows` command. It imports the engine only once there is work, so `--help` is quick."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -45,4 +46,9 @@ def main() -> None:
     # A column's name may not fit the terminal's encoding.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
-    app(prog_name="oddrows")
+    # Collecting among the libraries' many objects, on import and at exit, frees nothing.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="oddrows")
+    finally:
+        gc.freeze()

@@ -139,7 +139,7 @@ def fit_together(detectors: Sequence[Detector], X: ArrayLike) -> Sequence[Detect
     # The graph for the largest k holds all the others.
     for detector in sorted(detectors, key=lambda one: -getattr(one, "n_neighbors", 0)):
         rows = detector._fitted_rows(X)
-        space = space or Space(rows)
+        space = space or Space(rows, shared=True)
         with using_jobs(detector.n_jobs):
             detector._fit_space(space)
     return detectors

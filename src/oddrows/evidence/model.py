@@ -118,7 +118,7 @@ class Evidence:
         tamed = self.shape.tamed(linear)
         graph = graph_of_new_rows(self._index, tamed, self.k)
         # A row of the reference is not its own neighbour.
-        graph.lists.copies[:] = np.maximum(graph.lists.copies - 1, 0)
+        graph.lists.pile[:] = np.maximum(graph.lists.pile - 1, 1)
         nearby = (
             1 / np.column_stack(list(map(graph.mean_over_rows, self._consistency)))[graph.of_row]
         )

@@ -11,7 +11,7 @@ from oddrows.neighbors.graph import Graph, graph_of_new_rows, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.metrics import METRICS
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, gathered
 from oddrows.runtime.messages import notify, require_choice, require_whole
 
 Learned = dict[str, Any]
@@ -90,6 +90,8 @@ class GraphMethod(Method):
     """A method that is a few passes over the neighbour graph."""
 
     least_k: ClassVar[int] = 1
+    #: If not, it must read an edge's length with `edge_length`.
+    keeps_lengths: ClassVar[bool] = True
     stored_as = StoredGraph
     works_from_disk = True
 
@@ -101,14 +103,16 @@ class GraphMethod(Method):
         require_choice("metric", self.metric, *METRICS)
 
     def fit(self, space: Space, cutoff: Cutoff) -> Fit:
-        k = self.usable_k(len(space.rows), len(space.index(self.metric).points))
-        graph = self.graph_of(space)
+        index = space.index(self.metric)
+        k, graph = self.usable_k(len(space.rows), len(index.points)), self.graph_of(space)
         learned = self.learn(graph, k)
-        scores = self.score(graph, k, learned)[graph.of_row]
-        return Fit(scores, self.model(graph.index, k, learned), details={"k": k})
+        scores = self.score(graph, k, learned)
+        del graph  # the peak of memory is here
+        return Fit(gathered(scores, index.of_row), self.model(index, k, learned), details={"k": k})
 
     def graph_of(self, space: Space) -> Graph:
-        return space.graph(self.metric, min(self.n_neighbors, len(space.rows) // 2))
+        k = min(self.n_neighbors, len(space.rows) // 2)
+        return space.graph(self.metric, k, self.keeps_lengths)
 
     def model(self, index: Index, k: int, learned: Learned) -> Scorer:
         return GraphModel(self, index, k, learned)

@@ -14,7 +14,7 @@ from oddrows.methods.refinement import IndexRows, Refined, Rows, refine
 from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.space import MIN_ROWS, Space
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, gathered
 from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
 
 # Wide tables get so few intervals that cells say nothing of their rows.
@@ -47,11 +47,11 @@ class CellRdos(Rdos):
         found = self.over_cells(rows, cutoff)
         if found is None:
             return super().fit(space, cutoff)
-        scores, (locations, exact) = found.rough[rows.cell_of], found.exact()
+        scores, (locations, exact) = rows.runs.by_point(found.rough), found.exact()
         scores[locations] = exact
         model = RdosModel(self, index, found.details["k"], found.learned, found.cell_index)
         return Fit(
-            scores[index.of_row],
+            gathered(scores, index.of_row),
             model,
             found.sample_scores,
             found.details,

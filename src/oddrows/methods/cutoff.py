@@ -87,14 +87,17 @@ def oddest_first(scores: Floats, count: int) -> Ints:
     count = min(count, len(scores))
     if count == 0:
         return np.empty(0, np.int64)
-    cut = np.partition(scores, len(scores) - count)[len(scores) - count]
-    chosen = np.flatnonzero(scores >= cut)
-    return chosen[np.argsort(-scores[chosen], kind="stable")][:count]
+    # The cut through a sample lies below the true one, and leaves few scores to choose from.
+    sample = scores[:: math.isqrt(len(scores) // count)]
+    chosen = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    values = scores[chosen]
+    chosen = chosen[values >= np.partition(values, -count)[-count]]
+    return np.asarray(chosen[np.argsort(-scores[chosen], kind="stable")][:count])
 
 
-def score_counts(scores: Floats) -> tuple[Floats, Ints]:
-    """The distinct scores, cut to 12 significant bits, and how often each occurs."""
-    rounded = (scores.view(np.int64) & -(1 << 40)).view(np.float64)
+def score_counts(scores: Floats, bits: int = 12) -> tuple[Floats, Ints]:
+    """The distinct scores, cut to so many bits after the first, and how often each occurs."""
+    rounded = (scores.view(np.int64) & -(1 << 52 - bits)).view(np.float64)
     return np.unique(rounded, return_counts=True)
 
 

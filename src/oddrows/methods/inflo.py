@@ -64,8 +64,8 @@ def _mean_with(
     lists: Lists, density: Floats, more: Floats, sums: Floats, out: Floats, first: int, last: int
 ) -> None:
     for query in range(first, last):
-        rows = more[query] + lists.copies[query]
-        total = sums[query] + lists.copies[query] * density[lists.own[query]]
+        rows = more[query] + (lists.pile[query] - 1)
+        total = sums[query] + (lists.pile[query] - 1) * density[lists.own[query]]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
             rows += at(lists.weights, other)

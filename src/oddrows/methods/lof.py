@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from oddrows.methods.base import Learned
 from oddrows.methods.ratio import RatioMethod
-from oddrows.neighbors.graph import Graph, Lists
+from oddrows.neighbors.graph import Graph, Lists, edge_length
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.lanes import at
@@ -13,6 +13,8 @@ from oddrows.runtime.lanes import at
 @dataclass(frozen=True)
 class Lof(RatioMethod):
     """The neighbours' mean reachability density over the row's own."""
+
+    keeps_lengths = False  # it reads each once, so measuring again costs no more than storing
 
     def tail_fence(self, scores: Floats) -> float:
         return 1.5  # as in scikit-learn
@@ -24,16 +26,20 @@ class Lof(RatioMethod):
     def _score(self, graph: Graph, learned: Learned) -> Floats:
         density = learned["density"]
         own: Floats = density if graph.is_whole else graph.per_query(_density, learned["radius"])
-        return graph.mean_over_rows(density) / own[: len(graph.queries)]
+        scores = graph.mean_over_rows(density)
+        scores /= own[: len(scores)]
+        return scores
 
 
 @kernel
 def _density(lists: Lists, radius: Floats, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
-        rows = lists.copies[query]
+        rows = lists.pile[query] - 1
         reach = rows * radius[lists.own[query]]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
             rows += at(lists.weights, other)
-            reach += at(lists.weights, other) * max(at(radius, other), at(lists.distance, edge))
+            reach += at(lists.weights, other) * max(
+                at(radius, other), edge_length(lists, query, edge)
+            )
         out[query] = rows / reach

@@ -30,7 +30,7 @@ class Loop(RatioMethod):
 
     def _learn(self, graph: Graph) -> Learned:
         spread = graph.shared(graph.per_query(_spread))
-        excess, weights = _excess(graph, spread, spread), graph.lists.copies + 1
+        excess, weights = _excess(graph, spread, spread), graph.lists.pile
         peak = excess.max() or 1e-300  # dividing by it keeps the squares finite
         own = np.array([peak, (weights * (excess / peak) ** 2).sum(), weights.sum()])
         peaks, sums, rows = graph.pooled(own).T

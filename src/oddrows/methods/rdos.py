@@ -48,12 +48,22 @@ class RdosModel(GraphModel):
 
 def rdos_scores(graph: Graph, depth: int) -> Floats:
     """Score each query over the depths 2 to `depth`."""
+    return _ordered_terms(graph, depth, (depth - 2) // 2, (depth - 1) // 2)
+
+
+def rdos_ceilings(graph: Graph, depth: int) -> Floats:
+    """Each query's greatest term."""
+    return _ordered_terms(graph, depth, depth - 2, depth - 2)
+
+
+def _ordered_terms(graph: Graph, depth: int, low: int, high: int) -> Floats:
+    """The mean of each query's terms in two places of their order."""
     near, ranks = reverse_ranks(graph, depth)
     scores = np.empty(len(graph.queries))
 
     def work(first: int, last: int) -> None:
         profile, terms = np.empty((2, depth)), np.zeros((depth - 1, LANES))
-        _score(near.lists, ranks, profile, terms, scores, first, last)
+        _score(near.lists, ranks, profile, terms, low, high, scores, first, last)
 
     near.each_block(work)
     return scores
@@ -90,7 +100,7 @@ def optimal_depth(graph: Graph, k: int) -> int:
 def _fill_profile(lists: Lists, ranks: Floats, query: int, profile: Floats) -> None:
     """Put d_i and R_i, for i from 1, in the two rows of `profile`."""
     depth = profile.shape[1]
-    filled = int(min(at(lists.copies, query), depth))
+    filled = int(min(at(lists.pile, query) - 1, depth))
     for place in range(filled):
         put(profile, place, 0.0)
         put(profile, depth + place, 1.0)
@@ -111,7 +121,15 @@ def _fill_profile(lists: Lists, ranks: Floats, query: int, profile: Floats) -> N
 
 @kernel
 def _score(
-    lists: Lists, ranks: Floats, profile: Floats, terms: Floats, out: Floats, first: int, last: int
+    lists: Lists,
+    ranks: Floats,
+    profile: Floats,
+    terms: Floats,
+    low: int,
+    high: int,
+    out: Floats,
+    first: int,
+    last: int,
 ) -> None:
     """The terms of LANES queries are sorted side by side, which takes no branch."""
     depth, count = profile.shape[1], len(terms)
@@ -129,7 +147,7 @@ def _score(
                 store(terms, place * LANES, lesser(held, moved))
                 moved = greater(held, moved)
             store(terms, done * LANES, moved)
-        middle = load(terms, (count - 1) // 2 * LANES) + load(terms, count // 2 * LANES)
+        middle = load(terms, low * LANES) + load(terms, high * LANES)
         store(terms, 0, middle * splat(0.5) + splat(0.0))  # adding 0 turns -0 into 0
         for lane in range(size):
             put(out, group + lane, at(terms, lane))

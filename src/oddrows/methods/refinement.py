@@ -6,6 +6,7 @@ cell with a dense pile, or a column that one stray has squeezed into a single in
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,11 +14,11 @@ import numpy as np
 from oddrows.cells.grid import Cells, Grid, Occupied, occupied_cells, tally_cells
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.rdos import rdos_scores
-from oddrows.neighbors.bounds import LeafBounds
+from oddrows.methods.suspects import Suspects, find_suspects, screened_scores
 from oddrows.neighbors.graph import graph_at, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.sampling import draw, row_keys
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 
 SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
@@ -43,8 +44,8 @@ class Scored(NamedTuple):
 
     def united(self, other: "Scored") -> "Scored":
         both = [np.concatenate(pair) for pair in zip(self, other, strict=True)]
-        distinct = np.unique(both[0], return_index=True)[1]
-        return Scored._make(column[distinct] for column in both)
+        once = np.unique(both[0], return_index=True)[1]
+        return Scored._make(column[once] for column in both)
 
     def score_at_rank(self, rank: int) -> float:
         order = np.argsort(-self.scores)
@@ -122,28 +123,8 @@ def refine(
     return Refined(kept.locations, kept.scores, count, whole_cells, suspects <= share, sample)
 
 
-class Suspects:
-    """A tree's leaves by the upper bound on their scores, highest first."""
-
-    def __init__(self, index: Index, depth: int, rows: int, bar: float) -> None:
-        bounds = LeafBounds(index, depth)
-        # A bound on term i falls as i grows, so the middle depth's bounds the median.
-        middle = 2 + (depth - 2) // 2
-        leaves = np.flatnonzero(bounds.radius * rows / middle >= bar)
-        ceilings = np.maximum(bounds.ranks(leaves) - middle, 0) * bounds.radius[leaves] / middle
-        leaves, ceilings = leaves[ceilings >= bar], ceilings[ceilings >= bar]
-        order = np.argsort(-ceilings, kind="stable")
-        self._leaves, self._ceilings = leaves[order], ceilings[order]
-        self._sizes = np.diff(index.tree.leaf_starts)
-
-    def share_reaching(self, bar: float) -> float:
-        return float((self._ceilings >= bar).sum() / len(self._sizes))
-
-    def locations(self, share: float, bar: float) -> Flags:
-        count = max(int(share * len(self._sizes)) + 1, _LEAST_TOP)
-        chosen = np.zeros(len(self._sizes), bool)
-        chosen[self._leaves[self._ceilings >= bar][:count]] = True
-        return np.repeat(chosen, self._sizes)
+def leaves_wanted(share: float, leaves: int) -> int:
+    return max(int(share * leaves) + 1, _LEAST_TOP)
 
 
 class IndexRows:
@@ -152,38 +133,41 @@ class IndexRows:
     def __init__(self, index: Index) -> None:
         self._index, self.box = index, index.tree.boxes[0]
         self.row_count, self.location_count = index.row_count, len(index.points)
-        self._scores = np.full(len(index.points), np.nan)
+        self._scores = np.empty(len(index.points))  # or a ceiling that is under the bar
+        self._is_scored = np.zeros(len(index.points), bool)
         self._suspects: Suspects | None = None
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
-        return [occupied_cells(grid, self._index.points, most)]
+        return [occupied_cells(grid, self._index.tree, most)]
 
     def tally(self, grid: Grid) -> Cells:
-        cells, self.cell_of = tally_cells(grid, self._index.points, self._index.weights)
+        cells, self.runs = tally_cells(grid, self._index.tree, self._index.weights)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:
         index = self._index
         drawn = index.of_row[draw(row_keys(index.points)[index.of_row], SAMPLE_ROWS)]
-        self._score(np.unique(drawn), depth)
+        self._score(distinct(drawn), depth, -np.inf)
         return self._scores[drawn]
 
     def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
-        wanted, suspects = cells[self.cell_of], 1.0
+        locations, suspects = self.runs.points_in(cells), 1.0
         if share:
-            self._suspects = self._suspects or Suspects(self._index, depth, self.row_count, bar)
-            wanted |= self._suspects.locations(share, bar)
-            suspects = self._suspects.share_reaching(bar)
-        locations = np.flatnonzero(wanted)
-        self._score(locations, depth)
-        if share and not np.isnan(self._scores).any():
-            locations, suspects = np.arange(len(wanted)), 0.0
+            self._suspects = self._suspects or find_suspects(self._index, depth, bar)
+            count, leaves = self._suspects.count_reaching(bar), len(self._index.tree.leaves)
+            more = self._suspects.locations(0, min(count, leaves_wanted(share, leaves)))
+            locations, suspects = distinct(np.append(locations, more)), count / leaves
+        self._score(locations, depth, bar)
+        if share and self._is_scored.all():
+            locations, suspects = np.arange(self.location_count), 0.0
         found = Scored(locations, self._scores[locations], self._index.weights[locations])
         return found.reaching(bar), suspects
 
-    def _score(self, locations: Ints, depth: int) -> None:
-        new = locations[np.isnan(self._scores[locations])]
+    def _score(self, locations: Ints, depth: int, bar: float) -> None:
+        new = locations[~self._is_scored[locations]]
         if len(new) > _WORTH_SCORING_ALL * self.location_count:
             self._scores = rdos_scores(whole_graph(self._index, depth), depth)
-        elif len(new):
-            self._scores[new] = rdos_scores(graph_at(self._index, new, depth), depth)
+            self._is_scored[:] = True
+        else:
+            self._scores[new] = screened_scores(partial(graph_at, self._index), new, depth, bar)
+            self._is_scored[new] = True

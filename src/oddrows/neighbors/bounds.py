@@ -1,4 +1,4 @@
-"""Cheap upper bounds, for each leaf, on its rows' k-th distance and reverse ranks."""
+"""Cheap upper bounds, for each node, on its rows' k-th distance and reverse ranks."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.metrics import true_distances
-from oddrows.neighbors.tree import CHILD, FIRST, NODE_FIELDS, Tree, subtree_sums
+from oddrows.neighbors.tree import CHILD, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
@@ -15,42 +15,27 @@ from oddrows.runtime.threads import run_blocks
 _ROUNDING = 1.0 + 1e-9
 
 
-class LeafBounds:
-    """Leaves are numbered as in `Tree.leaf_starts`."""
-
+class NodeBounds:
     def __init__(self, index: Index, k: int) -> None:
         self._index = index
-        tree = index.tree
-        self._rows = subtree_sums(tree, index.weights)
-        self._diagonal = np.empty(len(tree.nodes))
-        radius = np.empty(len(tree.nodes))
-        _measure(tree, self._rows, k, index.squared, self._diagonal, radius)
-        leaves = np.flatnonzero(tree.nodes[:, CHILD] == 0)
-        self._leaves = leaves[np.argsort(tree.nodes[leaves, FIRST], kind="stable")]
-        #: The diagonal of the smallest box that holds the leaf and more than k rows.
-        self.radius = true_distances(radius[self._leaves], index.metric)
-        self._searched_radius = radius[self._leaves]
+        self._diagonal, self._radius = np.empty((2, len(index.tree.nodes)))
+        _measure(index.tree, index.node_weights, k, index.squared, self._diagonal, self._radius)
 
-    def ranks(self, leaves: Ints) -> Floats:
+    def radii(self, nodes: Ints) -> Floats:
+        """For a leaf, the diagonal of the smallest box that holds it and more than k rows."""
+        return true_distances(self._radius[nodes], self._index.metric)
+
+    def ranks(self, nodes: Ints) -> Floats:
         """A row that outranks p, seen from p's neighbour, lies within twice the radius of p."""
-        tree, squared = self._index.tree, self._index.squared
-        nodes, reach = self._leaves[leaves], 2 * self._searched_radius[leaves]
-        out = np.empty(len(leaves))
+        index, tree = self._index, self._index.tree
+        facts = tree, index.node_weights, self._diagonal, index.squared
+        nodes, reach, out = nodes.astype(np.int64), 2 * self._radius[nodes], np.empty(len(nodes))
 
         def work(first: int, last: int) -> None:
             span, pending = slice(first, last), np.empty(tree.depth + 1, np.int32)
-            _rows_near(
-                tree,
-                self._rows,
-                self._diagonal,
-                squared,
-                nodes[span],
-                reach[span],
-                pending,
-                out[span],
-            )
+            _rows_near(*facts, nodes[span], reach[span], pending, out[span])
 
-        run_blocks(work, len(leaves), 2048 // tree.points.shape[1])
+        run_blocks(work, len(nodes), 4096 // tree.points.shape[1])
         return out
 
 
@@ -74,6 +59,10 @@ def _measure(
         child = tree.nodes[node, CHILD]
         if child:
             radius[child], radius[child + 1] = radius[node], radius[node]
+    for node in range(len(tree.nodes) - 1, -1, -1):
+        child = tree.nodes[node, CHILD]
+        if child:
+            radius[node] = max(radius[child], radius[child + 1])
 
 
 @kernel
@@ -82,15 +71,15 @@ def _rows_near(
     rows: Floats,
     diagonal: Floats,
     squared: bool,
-    leaves: Ints,
+    nodes: Ints,
     reach: Floats,
     pending: Ints,
     out: Floats,
 ) -> None:
-    """Count every box within reach of a leaf whole, once it is about as small as the reach."""
+    """Count every box within reach of a node whole, once it is about as small as the reach."""
     width, boxes = tree.points.shape[1], tree.boxes
-    for place in range(len(leaves)):
-        own, count, top = 2 * leaves[place] * width, 0.0, 1
+    for place in range(len(nodes)):
+        own, count, top = 2 * nodes[place] * width, 0.0, 1
         limit = reach[place] ** 2 if squared else reach[place]
         put(pending, 0, 0)
         while top:

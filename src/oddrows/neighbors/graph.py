@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddrows.neighbors.index import Index, even_groups
-from oddrows.neighbors.locations import merge_rows, require_width
-from oddrows.neighbors.metrics import embed, true_distances
+from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.metrics import METRICS, embed, pair_distance, true_distances
+from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.tree import build_tree
-from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.jit import kernel
+from oddrows.runtime.arrays import Floats, Ints, require_width
+from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at
 from oddrows.runtime.threads import run_blocks
 
@@ -24,10 +25,12 @@ class Lists(NamedTuple):
     start: Ints
     stop: Ints
     neighbor: Ints
-    distance: Floats
+    distance: Floats  # empty in a graph without lengths, where `edge_length` measures anew
     own: Ints  # the location that the query coincides with, or -1
-    copies: Floats  # other rows at distance 0
+    pile: Floats  # rows at distance 0, counting the query
     weights: Floats  # rows at each location
+    points: Floats
+    metric: int  # its position in METRICS
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ class Graph:
 
     def radii(self, searched: bool = False) -> Floats:
         """The length of each query's last edge, or 0 if it has none."""
-        return self.per_query(_last_edge, self.searched if searched else self.lists.distance)
+        lists = self.lists._replace(distance=self.searched) if searched else self.lists
+        return replace(self, lists=lists).per_query(_last_edge)
 
     def mean_distances(self, k: int) -> Floats:
         """The mean distance from each query to its k nearest other rows."""
@@ -100,9 +104,9 @@ class Graph:
         return replace(self, k=k, lists=self.lists._replace(stop=stop))
 
 
-def whole_graph(index: Index, k: int) -> Graph:
-    """The graph of all the fitted rows."""
-    return _search(index, index.points, index.tree.leaf_starts, index.of_row, k, fitted=True)
+def whole_graph(index: Index, k: int, lengths: bool = True) -> Graph:
+    """The graph of all the fitted rows. The edges' lengths are over half of its memory."""
+    return _search(index, index.points, index.tree.leaf_starts, index.of_row, k, True, lengths)
 
 
 def graph_at(index: Index, locations: Ints, k: int) -> Graph:
@@ -120,43 +124,66 @@ def graph_of_new_rows(index: Index, rows: Floats, k: int) -> Graph:
 
 
 def _search(
-    index: Index, queries: Floats, group_starts: Ints, of_row: Ints, k: int, fitted: bool
+    index: Index,
+    queries: Floats,
+    group_starts: Ints,
+    of_row: Ints,
+    k: int,
+    fitted: bool,
+    lengths: bool = True,
 ) -> Graph:
-    edges = index.nearest(queries, group_starts, k)
+    edges = index.nearest(queries, group_starts, k, lengths)
     if queries is index.points:
-        copies = index.weights - 1.0
+        pile = index.weights
     else:
-        copies = np.where(edges.own < 0, 0.0, index.weights[edges.own] - fitted)
-    distance = true_distances(edges.distance, index.metric)
-    lists = Lists(
-        edges.start, edges.stop, edges.neighbor, distance, edges.own, copies, index.weights
+        pile = np.where(edges.own < 0, 1.0, index.weights[edges.own] + (not fitted))
+    return Graph(index, queries, of_row, k, lists_of(index, edges, pile), edges.distance)
+
+
+def lists_of(index: Index, edges: Edges, pile: Floats) -> Lists:
+    return Lists(
+        edges.start,
+        edges.stop,
+        edges.neighbor,
+        true_distances(edges.distance, index.metric),
+        edges.own,
+        pile,
+        index.weights,
+        index.points,
+        METRICS.index(index.metric),
     )
-    return Graph(index, queries, of_row, k, lists, edges.distance)
+
+
+@inline
+def edge_length(lists: Lists, query: int, edge: int) -> float:
+    if len(lists.distance):
+        return float(at(lists.distance, edge))
+    return pair_distance(lists.points, query, at(lists.neighbor, edge), lists.metric)
 
 
 @kernel
 def _cut(lists: Lists, k: int, by_rows: bool, stop: Ints, first: int, last: int) -> None:
     for query in range(first, last):
         edge, end = lists.start[query], lists.stop[query]
-        count, distance = lists.copies[query] * by_rows, 0.0
-        while edge < end and (count < k or at(lists.distance, edge) == distance):
+        count, distance = (lists.pile[query] - 1) * by_rows, 0.0
+        while edge < end and (count < k or edge_length(lists, query, edge) == distance):
             count += at(lists.weights, at(lists.neighbor, edge)) if by_rows else 1.0
-            distance = at(lists.distance, edge)
+            distance = edge_length(lists, query, edge)
             edge += 1
         stop[query] = edge
 
 
 @kernel
-def _last_edge(lists: Lists, lengths: Floats, out: Floats, first: int, last: int) -> None:
+def _last_edge(lists: Lists, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
         stop = at(lists.stop, query)
-        out[query] = at(lengths, stop - 1) if stop > at(lists.start, query) else 0.0
+        out[query] = edge_length(lists, query, stop - 1) if stop > at(lists.start, query) else 0.0
 
 
 @kernel
 def _mean_over_rows(lists: Lists, values: Floats, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
-        rows = lists.copies[query]
+        rows = lists.pile[query] - 1
         total = rows * values[lists.own[query]]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
@@ -170,7 +197,7 @@ def _mean_over_edges(
     lists: Lists, values: Floats, of_copies: Floats, out: Floats, first: int, last: int
 ) -> None:
     for query in range(first, last):
-        rows = lists.copies[query]
+        rows = lists.pile[query] - 1
         total = rows * of_copies[query]
         for edge in range(lists.start[query], lists.stop[query]):
             weight = at(lists.weights, at(lists.neighbor, edge))
@@ -182,7 +209,7 @@ def _mean_over_edges(
 @kernel
 def _mean_distance(lists: Lists, k: int, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
-        edge, wanted, total = lists.start[query], k - lists.copies[query], 0.0
+        edge, wanted, total = lists.start[query], k + 1 - lists.pile[query], 0.0
         while wanted > 0:
             rows = min(wanted, at(lists.weights, at(lists.neighbor, edge)))
             total += rows * at(lists.distance, edge)

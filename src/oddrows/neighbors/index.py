@@ -62,18 +62,21 @@ class Index:
         """The wide-table path, where it is faster than the tree. Both give the same answers."""
         return Products(self.points) if self.squared and self._products_pay() else None
 
-    def nearest(self, queries: Floats, group_starts: Ints, k: int) -> Edges:
+    def nearest(self, queries: Floats, group_starts: Ints, k: int, lengths: bool = True) -> Edges:
         """Each query's k nearest other locations, and ties. A group's queries should lie close."""
         count = len(queries)
         k = min(k, len(self.points))
         if self.products:
             group_starts = even_groups(count)
         # Room for ties is guessed generously, since pages that stay untouched cost nothing.
-        edges = _new_edges(count, 2 * k * count + min(8 * k * count, 2**24))
+        edges = _new_edges(count, 2 * k * count + min(8 * k * count, 2**24), lengths)
         self._search(queries, group_starts, k, edges)
-        if edges.claimed[0] > len(edges.neighbor):
+        if edges.claimed[0] > np.iinfo(edges.start.dtype).max:
+            edges = _new_edges(count, int(edges.claimed[0]), lengths)
+            self._search(queries, group_starts, k, edges)
+        elif edges.claimed[0] > len(edges.neighbor):
             # The groups that did not fit hold their claims, and are searched again.
-            larger = _new_edges(0, int(edges.claimed[0]))
+            larger = _new_edges(0, int(edges.claimed[0]), lengths)
             larger.neighbor[: len(edges.neighbor)] = edges.neighbor
             larger.distance[: len(edges.distance)] = edges.distance
             edges = edges._replace(neighbor=larger.neighbor, distance=larger.distance)
@@ -108,16 +111,20 @@ class Index:
         with serial_blas() if products else nullcontext():
             run_blocks(work, count, LANES * groups, "Counting ranks")
 
-    def rows_within(self, centres: Floats, radii: Floats) -> Floats:
-        """The rows strictly within each radius of its centre. Close centres should be adjacent."""
-        pending = Balls(np.arange(len(radii)), radii, False, np.full(len(radii), -1.0))
-        fitted = self.tree, self.weights, self.node_weights
+    def weigh_around(self, centres: Floats, pending: Balls) -> None:
+        """As `weigh`, in rows and around any points. Close centres should be adjacent."""
+        fitted, count = (self.tree, self.weights, self.node_weights), len(centres)
 
         def work(first: int, last: int) -> None:
             scratch = balls.new_scratch(self.tree)
             balls.weigh_in_tree(*fitted, centres, pending, self.squared, scratch, first, last)
 
-        run_blocks(work, len(radii), LANES * self._groups_per_block(len(radii) // LANES))
+        run_blocks(work, count, LANES * self._groups_per_block(count // LANES))
+
+    def rows_within(self, centres: Floats, radii: Floats) -> Floats:
+        """The rows strictly within each radius of its centre."""
+        pending = Balls(np.arange(len(radii)), radii, False, np.full(len(radii), -1.0))
+        self.weigh_around(centres, pending)
         return pending.weight
 
     def _search(self, queries: Floats, group_starts: Ints, k: int, edges: Edges) -> None:
@@ -164,12 +171,13 @@ def even_groups(count: int) -> Ints:
     return np.append(np.arange(0, count, LANES), count)
 
 
-def _new_edges(queries: int, room: int) -> Edges:
+def _new_edges(queries: int, room: int, lengths: bool = True) -> Edges:
+    offsets = np.int32 if room < 2**31 else np.int64
     return Edges(
-        np.full(queries, -1),
-        np.full(queries, -1),
+        np.full(queries, -1, offsets),
+        np.full(queries, -1, offsets),
         np.empty(room, np.int32),
-        np.empty(room),
+        np.empty(room * lengths),
         np.empty(queries, np.int32),
         np.zeros(1, np.int64),
     )

@@ -47,7 +47,7 @@ class Edges(NamedTuple):
     start: Ints
     stop: Ints
     neighbor: Ints
-    distance: Floats
+    distance: Floats  # empty if the lengths are not to be kept
     own: Ints  # the location that the query coincides with, or -1
     claimed: Ints  # one counter: the room asked for so far, which may exceed what there is
 
@@ -182,6 +182,12 @@ def _sort_run(points: Floats, values: Ints, first: int, last: int) -> None:
 
 
 @inline
+def _length(best: Floats, lane: int, place: int, k: int) -> float:
+    """Every neighbour past the k-th ties with it."""
+    return float(at(best, min(place, k - 1) * LANES + lane))
+
+
+@inline
 def finish_group(
     points: Floats,
     scratch: Scratch,
@@ -226,7 +232,7 @@ def finish_group(
     needed = 0
     for lane in range(last - first):
         needed += int(at(scratch.hits, LANES + lane))
-    edge = edges.start[first]
+    edge = np.int64(edges.start[first])
     if edge < 0:
         edge = fetch_add(edges.claimed, 0, needed)
     if edge + needed > len(edges.neighbor):
@@ -235,8 +241,9 @@ def finish_group(
     for lane in range(last - first):
         count = int(at(scratch.hits, lane))
         for place in range(count):
-            put(edges.distance, edge + place, at(best, place * LANES + lane))
             put(edges.neighbor, edge + place, int(at(scratch.best_location, place * LANES + lane)))
+        for place in range(int(at(scratch.hits, LANES + lane)) if len(edges.distance) else 0):
+            put(edges.distance, edge + place, _length(best, lane, place, k))
         put(scratch.cursor, lane, edge + count)
         put(edges.own, first + lane, int(at(scratch.own, lane)))
         put(edges.start, first + lane, edge)
@@ -249,19 +256,18 @@ def finish_group(
             lanes &= lanes - 1
             edge = at(scratch.cursor, lane)
             put(edges.neighbor, edge, at(scratch.seen, tie))
-            put(edges.distance, edge, at(best, (k - 1) * LANES + lane))
             put(scratch.cursor, lane, edge + 1)
 
     # Ties go by coordinates, so that no sum over a list depends on the walk or the tree.
     repeats &= bits(live)
     while repeats:
-        query = first + lowest_bit(repeats)
+        lane = lowest_bit(repeats)
         repeats &= repeats - 1
-        run, stop = at(edges.start, query), at(edges.stop, query)
-        for edge in range(run + 1, stop + 1):
-            if edge == stop or at(edges.distance, edge) != at(edges.distance, run):
-                _sort_run(points, edges.neighbor, run, edge)
-                run = edge
+        run, start, count = 0, at(edges.start, first + lane), int(at(scratch.hits, LANES + lane))
+        for place in range(1, count + 1):
+            if place == count or _length(best, lane, place, k) != _length(best, lane, run, k):
+                _sort_run(points, edges.neighbor, start + run, start + place)
+                run = place
 
 
 @kernel

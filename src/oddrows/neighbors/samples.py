@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddrows.neighbors.distances import aligned, four_point_powers, set_lane, to_distances
-from oddrows.neighbors.locations import merge_rows, read_only, require_width
+from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import embed, true_distances
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import LANES, Lanes, at, lesser, select, splat, store
 from oddrows.runtime.threads import run_blocks

@@ -19,13 +19,14 @@ def require_rows(count: int) -> None:
 
 
 class Space:
-    """Builds each metric's index and graph on first use."""
+    """Builds each metric's index on first use. It keeps graphs only if methods share it."""
 
-    def __init__(self, rows: Floats, codes: Ints | None = None) -> None:
+    def __init__(self, rows: Floats, codes: Ints | None = None, shared: bool = False) -> None:
         require_rows(len(rows))
         self.rows = rows
         #: Each row's level in each category.
         self.codes = np.empty((len(rows), 0), np.int32) if codes is None else codes
+        self._shared = shared
         self._indexes: dict[str, Index] = {}
         self._graphs: dict[str, Graph] = {}
 
@@ -34,8 +35,11 @@ class Space:
             self._indexes[metric] = Index(embed(self.rows, metric), metric)
         return self._indexes[metric]
 
-    def graph(self, metric: str, k: int) -> Graph:
+    def graph(self, metric: str, k: int, lengths: bool) -> Graph:
         """The whole graph, for k or more."""
+        if not self._shared:
+            # A kernel's arc sine may differ from NumPy's in the last bit.
+            return whole_graph(self.index(metric), k, lengths or metric == "haversine")
         if metric not in self._graphs or self._graphs[metric].k < k:
             self._graphs[metric] = whole_graph(self.index(metric), k)
         return self._graphs[metric]

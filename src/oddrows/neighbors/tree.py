@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.locations import UNSPLIT, Locations
+from oddrows.neighbors.locations import Locations
+from oddrows.neighbors.sorting import UNSPLIT
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.lanes import LANES, at, put
@@ -21,6 +22,7 @@ class Tree(NamedTuple):
     points: Floats
     nodes: Ints
     boxes: Floats  # node, lowest or highest, column
+    leaves: Ints  # their nodes, in the order of their points
     leaf_starts: Ints  # with the number of points at the end
     depth: int
 
@@ -32,11 +34,13 @@ def build_tree(locations: Locations) -> Tree:
     depths = locations.split_depth[splits]
     depth = int(depths.max(initial=0)) + 2
     nodes = np.empty((2 * len(splits) + 1, NODE_FIELDS), np.int32)
-    leaf_starts = np.empty(len(splits) + 2, np.int64)
+    leaves, starts = np.empty(len(splits) + 1, np.int32), np.empty(len(splits) + 2, np.int64)
     pending = np.empty((depth + 1, 3), np.int64)
-    node_count, leaf_count = _link(splits, depths, len(points), nodes, leaf_starts, pending)
+    node_count, leaf_count = _link(splits, depths, len(points), nodes, leaves, starts, pending)
     boxes = np.empty((node_count, 2, points.shape[1]))
-    tree = Tree(points, nodes[:node_count], boxes, leaf_starts[: leaf_count + 1], depth)
+    tree = Tree(
+        points, nodes[:node_count], boxes, leaves[:leaf_count], starts[: leaf_count + 1], depth
+    )
     block = (1 << 15) // points.shape[1]
     run_blocks(lambda *span: _bound(tree, points, True, *span), node_count, block)
     _bound(tree, boxes.reshape(2 * node_count, -1), False, 0, node_count)
@@ -52,7 +56,13 @@ def subtree_sums(tree: Tree, values: Floats) -> Floats:
 
 @kernel
 def _link(
-    splits: Ints, depths: Ints, count: int, nodes: Ints, leaf_starts: Ints, pending: Ints
+    splits: Ints,
+    depths: Ints,
+    count: int,
+    nodes: Ints,
+    leaves: Ints,
+    leaf_starts: Ints,
+    pending: Ints,
 ) -> tuple[int, int]:
     """A node parts at its shallowest split. One that merging made small becomes a leaf."""
     nodes[0, FIRST], nodes[0, LAST] = 0, count
@@ -64,7 +74,7 @@ def _link(
         first, last = nodes[node, FIRST], nodes[node, LAST]
         if last - first <= LANES:
             nodes[node, CHILD] = 0
-            leaf_starts[leaf_count] = first
+            leaves[leaf_count], leaf_starts[leaf_count] = node, first
             leaf_count += 1
             continue
         shallowest = at(depths, low)

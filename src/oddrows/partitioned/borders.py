@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oddrows.neighbors.balls import Balls
-from oddrows.neighbors.graph import Graph, Lists
+from oddrows.neighbors.graph import Graph, lists_of
 from oddrows.neighbors.index import Index, even_groups
-from oddrows.neighbors.metrics import true_distances
 from oddrows.neighbors.nearest import Edges
 from oddrows.partitioned.partitions import Partitions
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
 
@@ -32,13 +31,17 @@ class Reach(NamedTuple):
 
 
 class Surroundings(Index):
-    """A partition's locations and then its guests. Its balls are weighed over the whole table."""
+    """The locations that some lists reach. Balls around them are weighed over the whole table."""
 
-    def __init__(self, partitions: Partitions, partition: int, reach: Reach) -> None:
+    def __init__(
+        self, partitions: Partitions, partition: int, reach: Reach, some: Ints | None = None
+    ) -> None:
+        """They are `some` of the partition's locations, or all, and then its guests."""
         self._partitions, self._partition = partitions, partition
         self.home, self.metric = partitions.index(partition), partitions.metric
-        self._points = np.concatenate([self.home.points, reach.guest_points])
-        self.weights = np.concatenate([self.home.weights, reach.guest_weights])
+        own = slice(None) if some is None else some
+        self._points = np.concatenate([self.home.points[own], reach.guest_points])
+        self.weights = np.concatenate([self.home.weights[own], reach.guest_weights])
 
     @property
     def points(self) -> Floats:
@@ -50,44 +53,43 @@ class Surroundings(Index):
         count = _crossing(self._points, region, pending, balls, owners)
         balls, owners = balls[:count], owners[:count]
         centres, radii = self._points[owners], pending.radius[balls]
-        home.weigh(pending, home.weights)
-        guest = owners >= len(home.points)
-        pending.weight[balls[guest]] = home.rows_within(centres[guest], radii[guest])
+        home.weigh_around(self._points, pending)
         for other, near in _touched(self._partitions, self._partition, centres, radii):
-            pending.weight[balls[near]] += self._partitions.index(other).rows_within(
-                centres[near], radii[near]
-            )
+            index = self._partitions.index(other)
+            pending.weight[balls[near]] += index.rows_within(centres[near], radii[near])
 
 
 @dataclass(frozen=True)
 class PartGraph(Graph):
-    """The graph of all of a partition's locations, or of some."""
-
-    of_all: bool
+    """The graph of all of a partition's locations."""
 
     @property
     def is_whole(self) -> bool:
-        return self.of_all
+        return True
 
 
-def graph_fields(
-    partitions: Partitions, partition: int, reach: Reach, k: int, chosen: Ints | None
-) -> tuple[Any, ...]:
-    """The arguments of a PartGraph."""
-    index = Surroundings(partitions, partition, reach)
-    own = np.arange(len(reach.start), dtype=np.int32) if chosen is None else chosen.astype(np.int32)
-    distance = true_distances(reach.distance, partitions.metric)
-    lists = Lists(
-        reach.start,
-        reach.stop,
-        reach.neighbor,
-        distance,
-        own,
-        index.weights[own] - 1,
-        index.weights,
+def part_graph(partitions: Partitions, partition: int, reach: Reach, k: int) -> PartGraph:
+    index, count = Surroundings(partitions, partition, reach), len(reach.start)
+    own = np.arange(count, dtype=np.int32)
+    lists = lists_of(index, _edges(reach, reach.neighbor, own), index.weights[:count])
+    return PartGraph(index, index.points[:count], own, k, lists, reach.distance)
+
+
+def graph_among(partitions: Partitions, partition: int, chosen: Ints, k: int) -> Graph:
+    """The graph of some of a partition's locations, which holds only those that they reach."""
+    reach = search(partitions, partition, k, chosen)
+    size = partitions.starts[partition + 1] - partitions.starts[partition]
+    reached = distinct(np.append(chosen, reach.neighbor))
+    index = Surroundings(partitions, partition, reach, reached[reached < size])
+    neighbor, own = (
+        np.searchsorted(reached, one).astype(np.int32) for one in (reach.neighbor, chosen)
     )
-    queries = index.points[: len(own)] if chosen is None else index.points[own]
-    return index, queries, own, k, lists, reach.distance, chosen is None
+    lists = lists_of(index, _edges(reach, neighbor, own), index.weights[own])
+    return Graph(index, index.points[own], own, k, lists, reach.distance)
+
+
+def _edges(reach: Reach, neighbor: Ints, own: Ints) -> Edges:
+    return Edges(reach.start, reach.stop, neighbor, reach.distance, own, np.array([len(neighbor)]))
 
 
 def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None = None) -> Reach:
@@ -119,13 +121,8 @@ def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None =
     add(partition, home, np.arange(len(border)), edges, border)
     for other, asked in _touched(partitions, partition, centres, radii):
         index = partitions.index(other)
-        add(
-            other,
-            index,
-            asked,
-            index.nearest(centres[asked], even_groups(len(asked)), k),
-            np.arange(len(asked)),
-        )
+        lists = index.nearest(centres[asked], even_groups(len(asked)), k)
+        add(other, index, asked, lists, np.arange(len(asked)))
 
     query, distance, numbers, points, weights = map(np.concatenate, zip(*found, strict=True))
     kept = np.flatnonzero(distance <= radii[query])
@@ -176,8 +173,11 @@ def _touched(
     """Other partitions, each with the balls that touch its box. `radii` may shrink meanwhile."""
     boxes, squared = partitions.boxes, partitions.metric != "manhattan"
     apart = np.maximum(np.maximum(boxes[:, 0] - boxes[home, 1], boxes[home, 0] - boxes[:, 1]), 0)
-    near = np.empty(len(radii), np.int64)
-    for other in np.argsort(apart.sum(axis=1), kind="stable").tolist():
+    near, order = np.empty(len(radii), np.int64), np.argsort(apart.sum(axis=1), kind="stable")
+    low = (centres - _ROUNDING * radii[:, None]).min(axis=0, initial=np.inf)
+    high = (centres + _ROUNDING * radii[:, None]).max(axis=0, initial=-np.inf)
+    in_range = ((low <= boxes[:, 1]) & (boxes[:, 0] <= high)).all(axis=1)
+    for other in order[in_range[order]].tolist():
         if other != home and (count := _touching(centres, radii, boxes[other], squared, near)):
             yield other, near[:count].copy()
 

@@ -1,19 +1,22 @@
 """Cell-RDOS over partitions: tallies are merged, and candidates are scored against all rows."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.cells.grid import Cells, Grid, Occupied, merge_cells, occupied_cells, tally_cells
+from oddrows.cells.grid import Cells, Grid, Occupied, Runs, merge_cells, occupied_cells, tally_cells
 from oddrows.methods.cell_rdos import CellScores
-from oddrows.methods.rdos import rdos_scores
-from oddrows.methods.refinement import SAMPLE_ROWS, Scored, Suspects
+from oddrows.methods.cutoff import score_counts
+from oddrows.methods.refinement import SAMPLE_ROWS, Scored, leaves_wanted
+from oddrows.methods.suspects import Suspects, find_suspects, screened_scores
 from oddrows.neighbors.sampling import row_keys
-from oddrows.partitioned.borders import PartGraph, graph_fields, search
+from oddrows.partitioned.borders import graph_among
 from oddrows.partitioned.partitions import Partitions
 from oddrows.partitioned.statistics import draw_rows
 from oddrows.partitioned.workers import Workers
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 
 
 class PartitionedRows:
@@ -21,7 +24,7 @@ class PartitionedRows:
 
     def __init__(self, partitions: Partitions, workers: Workers) -> None:
         self._partitions, self._workers, self._each = partitions, workers, range(len(partitions))
-        self._rounds = 0
+        self._ceilings: list[tuple[Floats, Ints, int]] | None = None
         self.row_count, self.location_count = partitions.row_count, int(partitions.starts[-1])
         self.box = np.array(
             [partitions.boxes[:, 0].min(axis=0), partitions.boxes[:, 1].max(axis=0)]
@@ -37,41 +40,74 @@ class PartitionedRows:
             self._workers.map("Counting cells", partial(_tally, self._partitions, grid), self._each)
         )
         self._partitions.scratch.save("cells", keys=cells.keys)
+        self._done = _Round(np.zeros(len(cells.keys), bool), np.inf, np.inf)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:
         drawn = draw_rows(partial(_keyed, self._partitions), self._each, SAMPLE_ROWS, self._workers)
-        distinct, places = np.unique(drawn, return_inverse=True)
-        task = partial(_scores_of, self._partitions, depth, distinct)
+        locations, places = np.unique(drawn, return_inverse=True)
+        task = partial(_scores_of, self._partitions, depth, locations)
         return np.concatenate(self._workers.map("Scoring a sample", task, self._each))[places]
 
     def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
         """A leaf's bound counts only its own partition's rows, so it guides and proves nothing."""
-        task = partial(_search, self._partitions, depth, cells, share, bar, self._rounds)
-        self._rounds += 1
+        ceiling = self._least_ceiling(depth, share, bar) if share else np.inf
+        # The bar only rises, so what earlier rounds scored need not be scored again.
+        cells = cells | (share >= 1)
+        new = _Round(cells & ~self._done.cells, ceiling, self._done.least_ceiling)
+        self._done = _Round(cells, min(ceiling, new.most_ceiling), np.inf)
+        task = partial(_search, self._partitions, depth, new, bar)
         found = self._workers.map("Refining", task, self._each)
-        return Scored._make(map(np.concatenate, zip(*found, strict=True))), 1.0
+        return Scored._make(map(np.concatenate, zip(*found, strict=True))), float(share < 1)
 
-    def save_scores(self, found: CellScores) -> None:
-        task = partial(_save_scores, self._partitions, found.rough, *found.exact())
-        self._workers.map("Scoring partitions", task, self._each)
+    def scores_by_location(self, found: CellScores) -> Callable[[int], Floats]:
+        return partial(_all_scores, self._partitions, found.rough, *found.exact())
+
+    def _least_ceiling(self, depth: int, share: float, bar: float) -> float:
+        """The bound above which lies this share of all the partitions' leaves."""
+        if self._ceilings is None:
+            task = partial(_bound, self._partitions, depth, bar)
+            self._ceilings = self._workers.map("Bounding scores", task, self._each)
+        ceilings, counts, leaves = map(np.hstack, zip(*self._ceilings, strict=True))
+        order = np.argsort(-ceilings)
+        place = np.searchsorted(np.cumsum(counts[order]), leaves_wanted(share, leaves.sum()))
+        return max(float(ceilings[order[place]]), bar) if place < len(order) else bar
+
+
+class _Round(NamedTuple):
+    """Candidates: the rows of some cells, and the leaves whose bound lies in a range."""
+
+    cells: Flags
+    least_ceiling: float
+    most_ceiling: float
 
 
 def _occupied(partitions: Partitions, grid: Grid, most: int, partition: int) -> Occupied:
-    return occupied_cells(grid, partitions.index(partition).points, most)
+    return occupied_cells(grid, partitions.index(partition).tree, most)
 
 
 def _tally(partitions: Partitions, grid: Grid, partition: int) -> Cells:
     index = partitions.index(partition)
-    cells, cell_of = tally_cells(grid, index.points, index.weights)
-    partitions.scratch.save(partitions.name(partition), cell_keys=cells.keys, cell_of=cell_of)
+    cells, runs = tally_cells(grid, index.tree, index.weights)
+    partitions.scratch.save(partitions.name(partition), cell_keys=cells.keys, **runs._asdict())
     return cells
 
 
-def _by_location(partitions: Partitions, partition: int, by_cell: np.ndarray) -> np.ndarray:
+def _own_cells(partitions: Partitions, partition: int) -> tuple[Ints, Runs]:
+    """The partition's cells among all, and its runs by its own numbers for them."""
     load, name = partitions.scratch.load, partitions.name(partition)
-    own = by_cell[np.searchsorted(load("cells", "keys"), load(name, "cell_keys"))]
-    return own[load(name, "cell_of")]  # type: ignore[no-any-return]
+    runs = Runs._make(load(name, key) for key in Runs._fields)
+    return np.searchsorted(load("cells", "keys"), load(name, "cell_keys")), runs
+
+
+def _bound(
+    partitions: Partitions, depth: int, bar: float, partition: int
+) -> tuple[Floats, Ints, int]:
+    """Save the suspects. Return their ceilings to 5 bits with counts, and the number of leaves."""
+    index = partitions.index(partition)
+    suspects = find_suspects(index, depth, bar)
+    partitions.scratch.save(partitions.name(partition), **suspects._asdict())
+    return *score_counts(suspects.ceilings, bits=5), len(index.tree.leaves)
 
 
 def _keyed(partitions: Partitions, partition: int) -> tuple[Ints, Ints]:
@@ -86,39 +122,26 @@ def _own(partitions: Partitions, partition: int, locations: Ints) -> slice:
 
 def _scores_of(partitions: Partitions, depth: int, locations: Ints, partition: int) -> Floats:
     chosen = locations[_own(partitions, partition, locations)] - partitions.starts[partition]
-    if not len(chosen):
-        return np.empty(0)
-    reach = search(partitions, partition, depth, chosen)
-    return rdos_scores(PartGraph(*graph_fields(partitions, partition, reach, depth, chosen)), depth)
+    return screened_scores(partial(graph_among, partitions, partition), chosen, depth, -np.inf)
 
 
-def _search(
-    partitions: Partitions,
-    depth: int,
-    cells: Flags,
-    share: float,
-    bar: float,
-    done: int,
-    partition: int,
-) -> Scored:
-    index, wanted = partitions.index(partition), _by_location(partitions, partition, cells)
-    if share >= 1:
-        wanted[:] = True
-    elif share:
-        wanted |= Suspects(index, depth, partitions.row_count, bar).locations(share, bar)
-    # The bar only rises, so what earlier rounds scored need not be scored again.
-    scratch, name = partitions.scratch, partitions.name(partition)
-    seen = scratch.load(name, f"round{done - 1}") if done else np.zeros_like(wanted)
-    scratch.save(name, **{f"round{done}": wanted | seen})
-    wanted &= ~seen
-    locations = np.flatnonzero(wanted) + partitions.starts[partition]
-    scores = _scores_of(partitions, depth, locations, partition)
-    return Scored(locations, scores, index.weights[wanted]).reaching(bar)
+def _search(partitions: Partitions, depth: int, new: _Round, bar: float, partition: int) -> Scored:
+    cells, runs = _own_cells(partitions, partition)
+    chosen = runs.points_in(new.cells[cells]) if new.cells[cells].any() else np.empty(0, np.int64)
+    if new.least_ceiling < np.inf:
+        load = partial(partitions.scratch.load, partitions.name(partition))
+        suspects = Suspects._make(map(load, Suspects._fields))
+        first, last = map(suspects.count_reaching, (new.most_ceiling, new.least_ceiling))
+        chosen = distinct(np.append(chosen, suspects.locations(first, last)))
+    scores = screened_scores(partial(graph_among, partitions, partition), chosen, depth, bar)
+    rows = partitions.index(partition).weights[chosen]
+    return Scored(chosen + partitions.starts[partition], scores, rows).reaching(bar)
 
 
-def _save_scores(
+def _all_scores(
     partitions: Partitions, rough: Floats, locations: Ints, exact: Floats, partition: int
-) -> None:
-    scores, own = _by_location(partitions, partition, rough), _own(partitions, partition, locations)
+) -> Floats:
+    (cells, runs), own = _own_cells(partitions, partition), _own(partitions, partition, locations)
+    scores = runs.by_point(rough[cells])
     scores[locations[own] - partitions.starts[partition]] = exact[own]
-    partitions.scratch.save(partitions.name(partition), scores=scores)
+    return scores

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from oddrows.methods.base import GraphMethod
-from oddrows.partitioned.borders import PartGraph, Reach, graph_fields, search
+from oddrows.partitioned.borders import PartGraph, Reach, part_graph, search
 from oddrows.partitioned.partitions import Partitions
 from oddrows.partitioned.workers import Workers
 from oddrows.runtime.arrays import Floats, Ints
@@ -71,8 +71,12 @@ class _ExchangingGraph(PartGraph):
         )
 
 
+def saved_scores(partitions: Partitions, partition: int) -> Floats:
+    return partitions.scratch.load(partitions.name(partition), "scores")
+
+
 def score_partitions(method: GraphMethod, k: int, partitions: Partitions, workers: Workers) -> int:
-    """Leave each partition's "scores" in the scratch folder. Return the guests that crossed."""
+    """Leave scores for `saved_scores`. Return the guests that crossed."""
     for completed in count():
         task = partial(_score, method, k, partitions, completed)
         guests = workers.map("Scoring partitions", task, range(len(partitions)))
@@ -91,7 +95,7 @@ def _score(
         else search(partitions, partition, k)
     )
     exchange = _Exchange(partitions, partition, reach.guests, completed)
-    graph = _ExchangingGraph(*graph_fields(partitions, partition, reach, k, None), exchange)  # type: ignore[call-arg]
+    graph = _ExchangingGraph(**vars(part_graph(partitions, partition, reach, k)), exchange=exchange)
     try:
         scratch.save(name, scores=method.score(graph, k, method.learn(graph, k)))
     except _Waiting:

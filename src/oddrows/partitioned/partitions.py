@@ -14,7 +14,7 @@ from oddrows.neighbors.tree import Tree, subtree_sums
 from oddrows.partitioned.scratch import Scratch, Sheet
 from oddrows.partitioned.spool import Span
 from oddrows.partitioned.workers import Workers
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, gathered
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.lanes import at, put
 
@@ -50,15 +50,11 @@ class Partitions:
         return f"partition-{self.numbers[partition]}"
 
     def index(self, partition: int) -> Index:
-        load = partial(self.scratch.load, self.name(partition))
-        tree = Tree(
-            load("points"),
-            load("nodes"),
-            load("boxes"),
-            load("leaf_starts"),
-            self.depths[partition],
-        )
-        return Index.of_parts(tree, load("weights"), load("node_weights"), self.metric)
+        *tree, weights, node_weights = self.scratch.load_all(self.name(partition), "index")
+        if not len(weights):
+            weights = self.scratch.load("all", "ones")[: len(tree[0])]
+        tree_depth = self.depths[partition]
+        return Index.of_parts(Tree._make([*tree, tree_depth]), weights, node_weights, self.metric)
 
 
 @dataclass(frozen=True)
@@ -91,6 +87,7 @@ def partition(
     built = workers.map("Indexing", partial(_build, scratch, routed, routes, task_rows), numbers)
     routed.path.unlink()
     boxes, sizes, depths, weights = zip(*built, strict=True)
+    scratch.save("all", ones=np.ones(max(sizes)))  # the weights of partitions without repeats
     starts = np.cumsum([0, *sizes])
     found = Partitions(
         scratch,
@@ -105,15 +102,22 @@ def partition(
     return found, routes
 
 
-def collect_scores(partitions: Partitions, routes: Routes, scores: Sheet, workers: Workers) -> None:
-    """Bring each partition's "scores", one for each location, back into row order."""
-    workers.map(
-        "Gathering scores", partial(_send, partitions, routes, scores), range(len(partitions))
-    )
+def collect_scores(
+    partitions: Partitions,
+    routes: Routes,
+    by_location: Callable[[int], Floats],
+    scores: Sheet,
+    workers: Workers,
+) -> None:
+    """Bring each partition's scores, one for each location, back into row order."""
+    scratch = partitions.scratch
+    scratch.remove("partition-*", "index")
     # A task may run twice, so it must not overwrite what it reads.
-    ordered = partitions.scratch.sheet("ordered-scores", np.float64, *scores.shape)
-    workers.map("Gathering scores", partial(_reorder, routes.order, scores, ordered), routes.spans)
-    ordered.path.replace(scores.path)
+    routed = scratch.sheet("routed-scores", np.float64, *scores.shape)
+    task = partial(_send, partitions, routes, by_location, routed)
+    workers.map("Gathering scores", task, range(len(partitions)))
+    scratch.remove("partition-*")
+    workers.map("Gathering scores", partial(_reorder, routes.order, routed, scores), routes.spans)
 
 
 def _cut(sample: Floats, count: int) -> tuple[Splits, Floats]:
@@ -198,46 +202,48 @@ def _pieces(routes: Routes, number: int) -> list[Span]:
 def _build(
     scratch: Scratch, routed: Sheet, routes: Routes, most_rows: int, number: int
 ) -> tuple[Floats, int, int, int]:
-    pieces, total = _pieces(routes, number), int(routes.sizes[:, number].sum())
+    pieces, name = _pieces(routes, number), f"partition-{number}"
     # So many rows can only be repeats, which are merged piece by piece before they meet.
-    if crowded := total > most_rows:
+    if routes.sizes[:, number].sum() > most_rows:
         parts = [merge_rows(routed.read(*piece)).points for piece in pieces]
+        index = Index(np.concatenate(parts))
+        merged = np.split(index.of_row, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        rows = np.zeros(len(index.points))
+        batches: Any = (
+            ([piece], places[merge_rows(routed.read(*piece)).of_row])
+            for piece, places in zip(pieces, merged, strict=True)
+        )
     else:
-        parts = [routed.read(*piece) for piece in pieces]
-    starts = np.cumsum([0, *map(len, parts)])
-    index = Index(np.concatenate(parts))
-    del parts
-    name, tree = f"partition-{number}", index.tree
-    rows, filled = (
-        np.zeros(len(index.points)) if crowded else index.weights,
-        np.zeros(len(index.points)),
-    )
+        index = Index(routed.read_all(pieces))
+        rows, batches = index.weights, [(pieces, index.of_row)]
+    filled = np.zeros(len(rows))
     with scratch.writing(f"{name}.of_row") as file:
-        for piece, first, last in zip(pieces, starts, starts[1:], strict=False):
-            of_row = index.of_row[first:last]
-            if crowded:
-                of_row = of_row[merge_rows(routed.read(*piece)).of_row]
+        for some, of_row in batches:
+            if rows is not index.weights:
                 np.add.at(rows, of_row, 1.0)
-            if (had_blank := routes.order.read(*piece) < 0).any():
-                np.add.at(filled, of_row[had_blank], 1.0)
+            np.add.at(filled, of_row[routes.order.read_all(some) < 0], 1.0)
             file.write(of_row.data)
-    weights = rows - np.maximum(filled - MOST_FILLED_COPIES, 0)
-    shape = {
-        "points": tree.points,
-        "nodes": tree.nodes,
-        "boxes": tree.boxes,
-        "leaf_starts": tree.leaf_starts,
-    }
-    scratch.save(name, weights=weights, node_weights=subtree_sums(tree, weights), **shape)
+    tree, weights = index.tree, rows
+    if filled.any():
+        weights = rows - np.maximum(filled - MOST_FILLED_COPIES, 0)
+    stored = weights if weights.max() > 1 else weights[:0]
+    scratch.save_all(name, "index", [*tree[:-1], stored, subtree_sums(tree, weights)])
     return tree.boxes[0].copy(), len(weights), tree.depth, int(weights.sum())
 
 
-def _send(partitions: Partitions, routes: Routes, scores: Sheet, partition: int) -> None:
-    scratch, name = partitions.scratch, partitions.name(partition)
-    by_location = scratch.load(name, "scores")
-    with (scratch.folder / f"{name}.of_row").open("rb") as file:
-        for first, last in _pieces(routes, partitions.numbers[partition]):
-            scores.write(first, by_location[np.frombuffer(file.read(4 * (last - first)), np.int32)])
+def _send(
+    partitions: Partitions,
+    routes: Routes,
+    by_location: Callable[[int], Floats],
+    routed: Sheet,
+    partition: int,
+) -> None:
+    scores, name = by_location(partition), partitions.name(partition)
+    with (partitions.scratch.folder / f"{name}.of_row").open("rb") as file:
+        routed.write_all(
+            (first, gathered(scores, np.frombuffer(file.read(4 * (last - first)), np.int32)))
+            for first, last in _pieces(routes, partitions.numbers[partition])
+        )
 
 
 def _reorder(order: Sheet, routed: Sheet, scores: Sheet, span: Span) -> None:

@@ -1,11 +1,13 @@
 """A private folder of arrays. Tasks may run twice, so every write is atomic or repeatable."""
 
+import math
 import mmap
 import pickle
 import secrets
 import shutil
+import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,17 +35,30 @@ class Scratch:
 
     def save(self, name: str, **arrays: NDArray[Any]) -> None:
         for key, array in arrays.items():
-            with self.writing(f"{name}.{key}") as file:
-                head = [ord(array.dtype.char), array.ndim, *array.shape]
-                file.write(np.resize(np.array(head, np.int64), _HEAD_BYTES // 8).data)
-                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            self.save_all(name, key, [array])
 
     def load(self, name: str, key: str) -> NDArray[Any]:
-        """Mapped, so that only the pages that are used take memory, until the array is dropped."""
+        return self.load_all(name, key)[0]
+
+    def save_all(self, name: str, key: str, arrays: Iterable[NDArray[Any]]) -> None:
+        with self.writing(f"{name}.{key}") as file:
+            for array in arrays:
+                head = [ord(array.dtype.char), array.ndim, *array.shape]
+                file.write(struct.pack("8q", *head, *[0] * (8 - len(head))))
+                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+                file.write(bytes(-array.nbytes % _HEAD_BYTES))
+
+    def load_all(self, name: str, key: str) -> list[NDArray[Any]]:
+        """Mapped, so that only the pages that are used take memory, until they are dropped."""
         with (self.folder / f"{name}.{key}").open("rb", 0) as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        kind, dimensions, *shape = np.frombuffer(content, np.int64, _HEAD_BYTES // 8).tolist()
-        return np.frombuffer(content, chr(kind), offset=_HEAD_BYTES).reshape(shape[:dimensions])
+        arrays, offset = [], 0
+        while offset < len(content):
+            kind, dimensions, *shape = struct.unpack_from("8q", content, offset)
+            array = np.ndarray(shape[:dimensions], chr(kind), content, offset + _HEAD_BYTES)
+            offset += _HEAD_BYTES + array.nbytes + -array.nbytes % _HEAD_BYTES
+            arrays.append(array)
+        return arrays
 
     def keep(self, name: str, value: object) -> None:
         """For what is too large to send with every task. Nobody else can write in the folder."""
@@ -56,8 +71,8 @@ class Scratch:
     def new_name(self, name: str) -> str:
         return f"{name}.{secrets.token_hex(8)}"
 
-    def remove(self, name: str) -> None:
-        for path in self.folder.glob(f"{name}.*"):
+    def remove(self, name: str, key: str = "*") -> None:
+        for path in self.folder.glob(f"{name}.{key}"):
             path.unlink()
 
     def sheet(self, name: str, dtype: type, *shape: int) -> "Sheet":
@@ -77,19 +92,28 @@ class Sheet:
 
     @property
     def row_bytes(self) -> int:
-        return self.dtype.itemsize * int(np.prod(self.shape[1:]))
+        return self.dtype.itemsize * math.prod(self.shape[1:])
 
     def read(self, first: int, last: int) -> NDArray[Any]:
-        out = np.empty((last - first, *self.shape[1:]), self.dtype)
-        with self.path.open("rb") as file:
-            file.seek(first * self.row_bytes)
-            file.readinto(out.reshape(-1).view(np.uint8).data)
-        return out
+        return self.read_all([(first, last)])
 
     def write(self, first: int, rows: NDArray[Any]) -> None:
+        self.write_all([(first, rows)])
+
+    def read_all(self, spans: Sequence[tuple[int, int]]) -> NDArray[Any]:
+        out = np.empty((sum(last - first for first, last in spans), *self.shape[1:]), self.dtype)
+        room, size = out.reshape(-1).view(np.uint8).data, self.row_bytes
+        with self.path.open("rb") as file:
+            for first, last in spans:
+                file.seek(first * size)
+                room = room[file.readinto(room[: (last - first) * size]) :]
+        return out
+
+    def write_all(self, pieces: Iterable[tuple[int, NDArray[Any]]]) -> None:
         with self.path.open("r+b") as file:
-            file.seek(first * self.row_bytes)
-            file.write(np.ascontiguousarray(rows, self.dtype).reshape(-1).view(np.uint8).data)
+            for first, rows in pieces:
+                file.seek(first * self.row_bytes)
+                file.write(np.ascontiguousarray(rows, self.dtype).reshape(-1).view(np.uint8).data)
 
     def mapped(self) -> NDArray[Any]:
         """It stays readable after the folder is removed."""

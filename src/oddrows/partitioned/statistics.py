@@ -13,7 +13,7 @@ from oddrows.partitioned.workers import Workers
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.scaling import Scaling, departures, from_marks, ordered, telling_ranks
 
-# One column's values, or what is derived from them, given some rows.
+# One column's values, or what is derived from them, given some rows. A blank stays NaN.
 Measure = Callable[[Floats], Floats]
 
 
@@ -97,15 +97,15 @@ def _lowest(
 
 
 def _column(column: int, rows: Floats) -> Floats:
-    return ordered(rows[:, column])
+    return rows[:, column]
 
 
 def _departures(column: int, centre: float, rows: Floats) -> Floats:
-    return ordered(departures(rows[:, column], centre))
+    return departures(rows[:, column], centre)
 
 
 def _count(values: Sheet, measure: Measure, span: Span) -> int:
-    return len(measure(values.read(*span)))
+    return int(np.count_nonzero(~np.isnan(measure(values.read(*span)))))
 
 
 def _order_statistics(
@@ -119,7 +119,7 @@ def _order_statistics(
     deviations = 5.0
     while True:
         brackets = [
-            _brackets(measure(spool.sample), np.array(wanted) / count, deviations)
+            _brackets(ordered(measure(spool.sample)), np.array(wanted) / count, deviations)
             for measure, count, wanted in zip(measures, counts, ranks, strict=True)
         ]
         found = workers.map(
@@ -153,16 +153,15 @@ def _inside(
     rows = values.read(*span)
     found: list[list[tuple[int, Floats, Ints]]] = []
     for measure, own in zip(measures, brackets, strict=True):
-        column = measure(rows)
-        ends = zip(
-            np.searchsorted(column, own[:, 0]),
-            np.searchsorted(column, own[:, 1], "right"),
-            strict=True,
-        )
-        found.append(
-            [(int(low), *np.unique(column[low:high], return_counts=True)) for low, high in ends]
-        )
+        column = np.ascontiguousarray(measure(rows))
+        found.append([_bracketed(column, low, high) for low, high in own])
     return found
+
+
+def _bracketed(column: Floats, low: float, high: float) -> tuple[int, Floats, Ints]:
+    below = column < low
+    inside = column.compress((column <= high) ^ below)
+    return int(np.count_nonzero(below)), *np.unique(inside, return_counts=True)
 
 
 def _pick(rank: int, found: list[tuple[int, Floats, Ints]]) -> float:

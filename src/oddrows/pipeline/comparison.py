@@ -109,7 +109,7 @@ def compare(
         uses = assign_roles(found, Choices(columns, ignore, id, None, label), "auto" in scorers)
         table = gather(source, {column.name: column for column in found}, uses)
         labels = _labels(found[labelled[0]]) if labelled else None
-        stage = Stage(table, (), scale)
+        stage = Stage(table, (), scale, shared=True)
         cutoff = Cutoff(lambda _: 0.0, min(top, len(table.values)))
         sharing = [one for one in scorers.values() if isinstance(one, GraphMethod)]
         start = time.perf_counter()

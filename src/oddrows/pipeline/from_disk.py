@@ -20,7 +20,7 @@ from oddrows.neighbors.sampling import row_keys
 from oddrows.neighbors.space import require_rows
 from oddrows.partitioned.cell_scores import PartitionedRows
 from oddrows.partitioned.cutting import cut
-from oddrows.partitioned.graph_scores import score_partitions
+from oddrows.partitioned.graph_scores import saved_scores, score_partitions
 from oddrows.partitioned.partitions import collect_scores, partition
 from oddrows.partitioned.scratch import Scratch, Sheet, scratch_folder
 from oddrows.partitioned.spool import Span, Spool, convert, survey
@@ -181,14 +181,14 @@ def _by_partitions(
     rows = PartitionedRows(partitions, workers)
     found = method.over_cells(rows, cutoff) if isinstance(method, CellRdos) else None
     if found:
-        rows.save_scores(found)
-        details = found.details
+        details, by_location = found.details, rows.scores_by_location(found)
     else:
         if getattr(method, "depth", "") == "optimal":
             raise InputError("the optimal depth needs a grid, or the whole table in memory")
         k = method.usable_k(rows.row_count, rows.location_count)
         details = {"k": k, "border_rows": score_partitions(method, k, partitions, workers)}
-    collect_scores(partitions, routes, scores, workers)
+        by_location = partial(saved_scores, partitions)
+    collect_scores(partitions, routes, by_location, scores, workers)
     if spool.incomplete:
         lowest = min(float(batch.min()) for _, batch in in_batches(scores.mapped()))
         workers.map(

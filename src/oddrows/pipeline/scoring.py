@@ -77,6 +77,9 @@ def report_blanks(rows: int) -> None:
 
 def cut_groups(table: Prepared, groups: list[GroupFit], cutoff: Cutoff) -> Outcome:
     """All groups' scores in input order, with one cut through them."""
+    if len(groups) == 1 and isinstance(groups[0].rows, slice):
+        scores = groups[0].scores()
+        return Outcome(table, groups, scores, *cutoff.apply(scores, groups[0].typical_scores()))
     rows = len(table.values)
     scores, flags = np.full(rows, np.nan), np.zeros(rows, bool)
     for group in groups:
@@ -125,7 +128,10 @@ def fit_groups(table: Prepared, method: Method, scale: str, cutoff: Cutoff) -> l
 class Stage:
     """One group's rows, scaled and filled once for any number of methods."""
 
-    def __init__(self, table: Prepared, key: tuple[str, ...], scale: str) -> None:
+    def __init__(
+        self, table: Prepared, key: tuple[str, ...], scale: str, shared: bool = False
+    ) -> None:
+        self._shared = shared
         self._table, self._key, self._rows = table, key, table.groups[key]
         self._values = table.values[self._rows]
         self._scaling = fit_scaling(self._values, scale)
@@ -136,11 +142,11 @@ class Stage:
         scaled = self._scaling.apply(self._values)
         filled = fill_blanks(scaled, scaled)
         if filled is scaled:
-            return Space(filled)
+            return Space(filled, shared=self._shared)
         standing_in = _stand_ins(filled, np.flatnonzero(np.isnan(scaled).any(axis=1)))
         takes_part = standing_in == np.arange(len(filled))
         self._fitted_as = (np.cumsum(takes_part) - 1)[standing_in]
-        return Space(filled[takes_part])
+        return Space(filled[takes_part], shared=self._shared)
 
     def fit(self, method: Method, cutoff: Cutoff) -> GroupFit:
         group = self._key, self._rows, self._scaling

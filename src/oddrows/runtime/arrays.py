@@ -1,4 +1,4 @@
-"""The array types used throughout, and the care of arrays that live on disk."""
+"""The array types used throughout, and ways to read large arrays."""
 
 import mmap
 from collections.abc import Iterator
@@ -7,9 +7,48 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oddrows.runtime.messages import InputError
+from oddrows.runtime.threads import run_blocks
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def read_only(rows: Floats) -> Floats:
+    """A contiguous, read-only view, so that callers' arrays all share one compiled kernel."""
+    view = np.ascontiguousarray(rows, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+def require_width(rows: Floats, width: int) -> None:
+    """Kernels check no bounds."""
+    if rows.shape[-1] != width:
+        raise InputError(f"rows of {rows.shape[-1]} columns do not fit a model of {width}")
+
+
+def gathered(values: NDArray[Any], places: Ints) -> NDArray[Any]:
+    """`values[places]`, on all threads."""
+    out = np.empty(len(places), values.dtype)
+
+    def work(first: int, last: int) -> None:
+        values.take(places[first:last], out=out[first:last], mode="clip")  # "raise" would buffer
+
+    run_blocks(work, len(places), 1 << 16)
+    return out
+
+
+def distinct(numbers: Ints) -> Ints:
+    """In ascending order."""
+    numbers = np.sort(numbers)  # several times as fast as np.unique's hashing
+    return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
+
+
+def ranges(firsts: Ints, lasts: Ints) -> Ints:
+    """All the numbers of several ranges, one range after another."""
+    sizes = lasts - firsts
+    return np.arange(sizes.sum()) + np.repeat(lasts - np.cumsum(sizes), sizes)
 
 
 def release(array: NDArray[Any]) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,13 +31,21 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba first imports all that it could compile, which takes a second. Kernels need none."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
     # Numba checks only the kernel's own file for changes, but names the cache after the function.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 

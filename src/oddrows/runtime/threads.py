@@ -4,17 +4,22 @@ Numba's `parallel=True` aborts under two calling threads or kills a forked child
 Ctrl-C. Threads that live for one call, while the caller only waits, have none of these faults.
 """
 
+import heapq
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
+from typing import TypeVar
 
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.progress import phase
 
+Task = TypeVar("Task", bound=int | tuple[int, ...])
+
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_is_worker = ContextVar("is_worker", default=False)
 _GRACE_SECONDS = 0.2
 
 
@@ -49,42 +54,61 @@ def run_blocks(
 ) -> None:
     """Call `work(first, last)` on every block of `range(total)`, in no fixed order."""
     block = max(1, block)
-    if total <= block and label is None:
-        if total:
-            work(0, total)
+    starts = range(0, total, block)
+    # A worker hears no Ctrl-C and shows no progress, so it needs no other thread for one job.
+    if (_is_worker.get() and thread_count() == 1) or (total <= block and label is None):
+        for first in starts:
+            work(first, min(first + block, total))
         return
 
-    starts = iter(range(0, total, block))
-    lock = threading.Lock()
+    def run(first: int) -> list[int]:
+        work(first, min(first + block, total))
+        advance(min(block, total - first))
+        return []
+
+    with phase(label, total) as advance:
+        run_tasks(run, starts, min(thread_count(), len(starts)))
+
+
+def run_tasks(work: Callable[[Task], Iterable[Task]], tasks: Iterable[Task], threads: int) -> None:
+    """Call `work` on the tasks and on all that it returns, taking the least one first."""
+    waiting, running = sorted(tasks), 0
+    changed = threading.Condition()
     failures: list[BaseException] = []
 
-    def take() -> int | None:
-        with lock:
-            return None if failures else next(starts, None)
-
     def drain() -> None:
-        try:
-            while (first := take()) is not None:
-                last = min(first + block, total)
+        nonlocal running
+        _is_worker.set(True)
+        while True:
+            with changed:
+                while running and not (waiting or failures):
+                    changed.wait()
+                if failures or not waiting:
+                    return
+                task, running = heapq.heappop(waiting), running + 1
+            more: Iterable[Task] = ()
+            try:
                 with using_jobs(1):
-                    work(first, last)
-                advance(last - first)
-        except BaseException as failure:
-            failures.append(failure)
+                    more = work(task)
+            except BaseException as failure:
+                failures.append(failure)
+            with changed:
+                running -= 1
+                for one in more:
+                    heapq.heappush(waiting, one)
+                changed.notify_all()
 
-    count = min(thread_count(), -(-total // block))
-    workers = [threading.Thread(target=drain, daemon=True) for _ in range(count)]
-    with phase(label, total) as advance:
-        try:
-            for worker in workers:
-                worker.start()
-            for worker in workers:
-                # An endless wait cannot be interrupted on Windows.
-                while worker.is_alive():
-                    worker.join(_GRACE_SECONDS)
-        except BaseException as interrupt:
-            # Each worker ends with its block; Ctrl-C does not wait for that.
-            failures.append(interrupt)
-            raise
+    workers = [threading.Thread(target=drain, daemon=True) for _ in range(threads)]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            # An endless wait cannot be interrupted on Windows.
+            while worker.is_alive():
+                worker.join(_GRACE_SECONDS)
+    except BaseException as interrupt:
+        # Each worker ends with its task; Ctrl-C does not wait for that.
+        failures.append(interrupt)
+        raise
     if failures:
         raise failures[0]

@@ -6,7 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, read_only, require_width
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.lanes import at, put
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import run_blocks
 
@@ -25,14 +27,29 @@ class Scaling:
     spread: Floats
 
     def apply(self, rows: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            scaled = rows - self.centre
-            scaled /= self.spread
-        return np.clip(scaled, -_FURTHEST, _FURTHEST, out=scaled)
+        """Scale one row or many."""
+        rows, width = read_only(rows), len(self.centre)
+        require_width(rows, width)
+        scaled = np.empty(rows.shape)
+        flat = rows.reshape(-1), read_only(self.centre), read_only(self.spread), scaled.reshape(-1)
+        run_blocks(lambda *span: _scale(*flat, *span), rows.size // width, 2**18 // width)
+        return scaled
 
     def undo(self, scaled: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.clip(scaled * self.spread + self.centre, -_LARGEST, _LARGEST)
+
+
+@kernel
+def _scale(
+    rows: Floats, centre: Floats, spread: Floats, out: Floats, first: int, last: int
+) -> None:
+    width = len(centre)
+    for row in range(first, last):
+        for column in range(width):
+            value = (at(rows, row * width + column) - at(centre, column)) / at(spread, column)
+            value = _FURTHEST if value > _FURTHEST else value  # NaN passes both tests
+            put(out, row * width + column, -_FURTHEST if value < -_FURTHEST else value)
 
 
 def check_scale(scale: str) -> None:

@@ -13,17 +13,21 @@ WORK = {
     "pykdtree search": contenders.pykdtree_search,
     "SciPy search": contenders.scipy_search,
     "LOF": partial(contenders.ours, "LOF"),
+    "LOF, one thread": partial(contenders.ours, "LOF", jobs=1),
     "kNN": partial(contenders.ours, "KNN"),
     "RDOS": partial(contenders.ours, "RDOS"),
+    "RDOS, one thread": partial(contenders.ours, "RDOS", jobs=1),
     "Cell-RDOS": partial(contenders.ours, "CellRDOS"),
 }
 # Our work, and the peers whose best time it is set against.
-RATIOS = {
-    "LOF": ["scikit-learn LOF"],
-    "kNN": ["pykdtree search", "SciPy search"],
-    "RDOS": ["scikit-learn LOF"],
-    "Cell-RDOS": ["scikit-learn LOF"],
-}
+RATIOS = [
+    ("LOF", ["scikit-learn LOF"]),
+    ("kNN", ["pykdtree search", "SciPy search"]),
+    ("RDOS", ["scikit-learn LOF"]),
+    ("Cell-RDOS", ["scikit-learn LOF"]),
+    ("LOF", ["LOF, one thread"]),
+    ("RDOS", ["RDOS, one thread"]),
+]
 
 
 def main() -> None:
@@ -39,7 +43,7 @@ def main() -> None:
         print_row([table, *(f"{cost.seconds:.3g} ({cost.megabytes:.0f})" for cost in row.values())])
 
     print_header("Times as fast", *TABLES, "geometric mean")
-    for name, peers in RATIOS.items():
+    for name, peers in RATIOS:
         ratios = [
             min(row[peer].seconds for peer in peers) / row[name].seconds for row in costs.values()
         ]

@@ -1,33 +1,24 @@
-"""Cut space into partitions of about equal size, each with its own index on disk."""
+"""Send rows to partitions, each with its own index on disk, and bring their scores back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oddrows.neighbors.donors import MOST_FILLED_COPIES
 from oddrows.neighbors.index import Index
-from oddrows.neighbors.locations import SMALLEST_VALUE, merge_rows
+from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.tree import Tree, subtree_sums
+from oddrows.partitioned.regions import Splits, choose_splits, sort_by_region
 from oddrows.partitioned.scratch import Scratch, Sheet
 from oddrows.partitioned.spool import Span
 from oddrows.partitioned.workers import Workers
 from oddrows.runtime.arrays import Flags, Floats, Ints, gathered
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import at, put
 
 # Gives a span's points, and which of its rows had a blank.
 Points = Callable[[Span], tuple[Floats, Flags]]
-
-
-class Splits(NamedTuple):
-    """A tree of cuts. Rows above a node's pivot go to its second child; ~p is partition p."""
-
-    column: Ints
-    pivot: Floats
-    children: Ints
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,7 @@ def partition(
     workers: Workers,
 ) -> tuple[Partitions, Routes]:
     """The cuts come from distinct rows of the sample, so a pile of repeats weighs as one."""
-    splits, regions = _cut(merge_rows(sample).points, count)
+    splits, regions = choose_splits(merge_rows(sample).points, count)
     rows = spans[-1][1]
     routed = scratch.sheet("routed", np.float64, rows, sample.shape[1])
     order = scratch.sheet("order", np.int32, rows)
@@ -120,77 +111,16 @@ def collect_scores(
     workers.map("Gathering scores", partial(_reorder, routes.order, routed, scores), routes.spans)
 
 
-def _cut(sample: Floats, count: int) -> tuple[Splits, Floats]:
-    nodes: list[Any] = []
-    regions: list[Floats] = []
-
-    def cut(points: Floats, count: int, region: Floats) -> int:
-        if count < 2 or len(points) < 2:
-            regions.append(region)
-            return ~(len(regions) - 1)
-        # Borders are short across the widest spread, which a stray must not decide.
-        low, high = np.quantile(points, [0.05, 0.95], axis=0)
-        column = int((high - low if (high > low).any() else np.ptp(points, axis=0)).argmax())
-        values = np.sort(points[:, column])
-        pivot = values[len(values) * (count // 2) // count]
-        pivot = pivot if pivot < values[-1] else values[values < pivot][-1]
-        above = points[:, column] > pivot
-        share = int(np.clip(round(count * above.mean()), 1, count - 1))
-        lower, upper, node = region.copy(), region.copy(), len(nodes)
-        lower[1, column] = upper[0, column] = pivot
-        nodes.append(None)
-        children = cut(points[~above], count - share, lower), cut(points[above], share, upper)
-        nodes[node] = column, pivot, children
-        return node
-
-    everywhere = np.repeat([[-np.inf], [np.inf]], sample.shape[1], axis=1)
-    if cut(sample, count, everywhere) < 0:
-        nodes.append((0, np.inf, (~0, ~0)))
-    return Splits._make(map(np.array, zip(*nodes, strict=True))), np.array(regions)
-
-
 def _route(
     points: Points, splits: Splits, count: int, routed: Sheet, order: Sheet, span: Span
 ) -> Ints:
     rows, incomplete = points(span)
-    sizes, out, places = (
-        np.zeros(count, np.int64),
-        np.empty_like(rows),
-        np.empty(len(rows), np.int32),
-    )
-    _sort_by_partition(
-        rows, splits, np.empty(len(rows), np.int32), sizes, np.empty_like(sizes), out, places
-    )
+    out, places, sizes = sort_by_region(rows, splits, count)
     routed.write(span[0], out)
     order.write(
         span[0], np.where(incomplete[places], ~places, places) if incomplete.any() else places
     )
     return sizes
-
-
-@kernel
-def _sort_by_partition(
-    rows: Floats, splits: Splits, homes: Ints, sizes: Ints, cursors: Ints, out: Floats, places: Ints
-) -> None:
-    width = rows.shape[1]
-    for row in range(len(rows)):
-        node = 0
-        while node >= 0:
-            value = at(rows, row * width + at(splits.column, node))
-            value = 0.0 if abs(value) < SMALLEST_VALUE else value
-            node = at(splits.children, 2 * node + (value > at(splits.pivot, node)))
-        put(homes, row, ~node)
-        sizes[~node] += 1
-    filled = 0
-    for home in range(len(sizes)):
-        cursors[home] = filled
-        filled += sizes[home]
-    for row in range(len(rows)):
-        place = at(cursors, at(homes, row))
-        put(cursors, at(homes, row), place + 1)
-        put(places, place, row)
-        for column in range(width):
-            put(out, place * width + column, at(rows, row * width + column))
 
 
 def _pieces(routes: Routes, number: int) -> list[Span]:

@@ -84,10 +84,9 @@ def _telling_rows(batch: pa.Table, share: float) -> Ints:
     rows = [np.arange(min(max(math.ceil(share * len(batch)), _FEWEST_PER_BATCH), len(batch)))]
     for column in batch.columns if len(rows[0]) < len(batch) else []:
         if holds_numbers(column.type):
-            copy_numbers(column.combine_chunks(), values := np.empty(len(batch)))
-            if not np.nanmax(values[rows[0]], initial=-np.inf) > np.nanmin(
-                values[rows[0]], initial=np.inf
-            ):
+            copy_numbers(column[: len(rows[0])].combine_chunks(), run := np.empty(len(rows[0])))
+            if not np.nanmax(run, initial=-np.inf) > np.nanmin(run, initial=np.inf):
+                copy_numbers(column.combine_chunks(), values := np.empty(len(batch)))
                 rows.append(np.flatnonzero(np.isfinite(values) & (values != values[0]))[:1])
     return np.unique(np.concatenate(rows))
 

@@ -112,7 +112,8 @@ def imports_of(*arguments):
 
 def test_heavy_libraries_stay_off_paths_that_do_not_need_them(table):
     assert not imports_of("--help") & {"numba", "pyarrow", "numpy"}
-    assert imports_of("detect", table) & {"numba", "sklearn"} == {"numba"}
+    imports_of("detect", table)  # compiling imports more
+    assert imports_of("detect", table) & {"numba", "sklearn", "numba.np.linalg"} == {"numba"}
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -54,6 +54,17 @@ def test_ties_may_outgrow_the_room_set_aside_for_them(search_path):
     assert all(len(set(graph.lists.neighbor[edges_of(graph, q)])) == 149 for q in range(150))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_a_graph_without_lengths_is_the_same_graph(search_path, metric):
+    index = Index(np.random.default_rng(0).normal(size=(900, 3)).round(1), metric)
+    full, lean = (whole_graph(index, 7, lengths).within_locations(5) for lengths in (True, False))
+    assert not len(lean.lists.distance)
+    assert (lean.radii() == full.radii()).all()
+    for query in range(len(index.points)):
+        ours, theirs = (one.lists.neighbor[edges_of(one, query)].tolist() for one in (lean, full))
+        assert ours == theirs
+
+
 def test_negative_zero_and_vanishing_values_are_zero():
     assert len(Index(np.array([[0.0], [-0.0], [1e-200], [1.0]])).points) == 2
 

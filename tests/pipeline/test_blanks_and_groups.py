@@ -70,3 +70,14 @@ def test_each_row_is_judged_within_its_group(method):
     assert len(result.clean()) == 1001
     assert result.notices[-1].endswith("kept: yeti")
     assert result.reasons()[950][0].expected == pytest.approx(500, rel=0.2)
+
+
+@pytest.mark.parametrize("memory", [None, "50KB"])
+@pytest.mark.parametrize("method", ["auto", "rdos"])
+@pytest.mark.parametrize(("factor", "is_flagged"), [(1, False), (1.1, True)])
+def test_a_last_row_of_totals_is_not_odd(method, memory, factor, is_flagged):
+    rows = related_columns(500)
+    table = np.vstack([rows, factor * rows.sum(axis=0)]).round(2)
+    result = oddrows.detect(table, method, memory=memory)
+    assert result.is_outlier[-1] == is_flagged
+    assert any("totals" in notice for notice in result.notices) != is_flagged

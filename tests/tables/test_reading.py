@@ -161,6 +161,15 @@ def test_a_first_accent_far_down(read):
     assert read(text.encode("cp1252"), top=1).outliers()["b"].to_pylist() == ["é"]
 
 
+def test_a_pandas_series_with_its_index(read):
+    assert read(FRAME.price.rename(0).to_csv()).table.values[:, 0].tolist() == VALUES[:, 0].tolist()
+
+
+def test_an_accountants_zero(read):
+    text = "a,b\n" + "$ 1.50,x\n$ -,y\n$ 3.25,z\n" * 4
+    assert read(text).table.values[:3, 0].tolist() == [1.5, 0, 3.25]
+
+
 def test_options_name_columns_in_any_case(read):
     assert read(CSV, columns="SIZE, Price").table.values.tolist() == VALUES[:, ::-1].tolist()
 
@@ -171,6 +180,8 @@ def test_options_name_columns_in_any_case(read):
         ("a;b\n" + "1,234;5\n2,345;9\n" * 4, "--decimal", {"decimal": ","}, 1.234),
         ("a;b\n" + "1.234;5\n2.345;9\n" * 4, "--decimal", {"decimal": ","}, 1234),
         ("a\n" + "1,25\n2,5\n" * 4, "--delimiter", {"delimiter": ";"}, 1.25),
+        ("1,25\n2,05\n" * 4, "--delimiter", {"delimiter": ";"}, 1.25),
+        ("0\n" + "71.5\n72.25\n" * 9, "--header", {"header": True}, 71.5),
         ("8,x,7\n" + "1,5,3\n2,9,4\n" * 4, "--no-header", {"header": False}, 8),
         ("1,2\n" + "4,5,3\n2,9,4\n" * 4, "--skip-rows", {"skip_rows": 1}, 4),
         (

@@ -100,6 +100,7 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
         share: Any = None if self.contamination == "auto" else self.contamination
         cutoff = Cutoff(method.tail_fence, self.n_outliers, share)
         fit = method.fit(space, cutoff)
+        assert fit.model
         self._model = fit.model
         self.outlier_scores_ = fit.scores
         self.is_outlier_, self.threshold_ = cutoff.apply(fit.scores, fit.typical_scores)

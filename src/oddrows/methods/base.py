@@ -29,7 +29,7 @@ class Fit:
     """A method's scores for the rows that it was fitted on, in their order."""
 
     scores: Floats
-    model: Scorer
+    model: Scorer | None  # None where it would hold rows that are only on disk
     #: Stands in for `scores` when a fence is set, if only some of those are exact.
     sample_scores: Floats | None = None
     #: Facts about the run, fit for JSON.
@@ -90,7 +90,7 @@ class GraphMethod(Method):
     """A method that is a few passes over the neighbour graph."""
 
     least_k: ClassVar[int] = 1
-    #: If not, it must read an edge's length with `edge_length`.
+    #: If not, its kernels must use `edge_length` and `own_location`.
     keeps_lengths: ClassVar[bool] = True
     stored_as = StoredGraph
     works_from_disk = True

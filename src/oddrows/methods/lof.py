@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from oddrows.methods.base import Learned
 from oddrows.methods.ratio import RatioMethod
-from oddrows.neighbors.graph import Graph, Lists, edge_length
+from oddrows.neighbors.graph import Graph, Lists, edge_length, own_location
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.lanes import at
@@ -35,7 +35,7 @@ class Lof(RatioMethod):
 def _density(lists: Lists, radius: Floats, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
         rows = lists.pile[query] - 1
-        reach = rows * radius[lists.own[query]]
+        reach = rows * radius[own_location(lists, query)]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
             rows += at(lists.weights, other)

@@ -26,7 +26,7 @@ class Lists(NamedTuple):
     stop: Ints
     neighbor: Ints
     distance: Floats  # empty in a graph without lengths, where `edge_length` measures anew
-    own: Ints  # the location that the query coincides with, or -1
+    own: Ints  # the location that the query coincides with, or -1; empty as `distance` is
     pile: Floats  # rows at distance 0, counting the query
     weights: Floats  # rows at each location
     points: Floats
@@ -105,7 +105,7 @@ class Graph:
 
 
 def whole_graph(index: Index, k: int, lengths: bool = True) -> Graph:
-    """The graph of all the fitted rows. The edges' lengths are over half of its memory."""
+    """The graph of all the fitted rows. Without lengths it takes under half the memory."""
     return _search(index, index.points, index.tree.leaf_starts, index.of_row, k, True, lengths)
 
 
@@ -134,7 +134,7 @@ def _search(
 ) -> Graph:
     edges = index.nearest(queries, group_starts, k, lengths)
     if queries is index.points:
-        pile = index.weights
+        pile, edges = index.weights, edges if lengths else edges._replace(own=edges.own[:0].copy())
     else:
         pile = np.where(edges.own < 0, 1.0, index.weights[edges.own] + (not fitted))
     return Graph(index, queries, of_row, k, lists_of(index, edges, pile), edges.distance)
@@ -152,6 +152,11 @@ def lists_of(index: Index, edges: Edges, pile: Floats) -> Lists:
         index.points,
         METRICS.index(index.metric),
     )
+
+
+@inline
+def own_location(lists: Lists, query: int) -> int:
+    return int(lists.own[query]) if len(lists.own) else query
 
 
 @inline
@@ -184,7 +189,7 @@ def _last_edge(lists: Lists, out: Floats, first: int, last: int) -> None:
 def _mean_over_rows(lists: Lists, values: Floats, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
         rows = lists.pile[query] - 1
-        total = rows * values[lists.own[query]]
+        total = rows * values[own_location(lists, query)]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
             rows += at(lists.weights, other)

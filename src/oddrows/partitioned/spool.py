@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from oddrows.tables.columns import Column, Junk, read_with_mark, split_columns
 from oddrows.tables.formats.base import Source
 from oddrows.tables.reading import Input, reading
 from oddrows.tables.roles import MOST_CATEGORIES
+from oddrows.tables.totals import ends_in_totals
 
 _SUMMARY_VALUES, _FEWEST_PER_BATCH = 1 << 20, 100
 
@@ -138,7 +139,19 @@ def convert(
         np.sum([one.counts for one in done], axis=0),
     )
     spool = Spool(values, codes, spans, sample, stride, counts, sum(one.incomplete for one in done))
+    if ends_in_totals(values.mapped()):
+        spool = _with_last_row_blank(spool)
     return spool, levels, [junk for one in done for junk in one.junk]
+
+
+def _with_last_row_blank(spool: Spool) -> Spool:
+    last = spool.values.shape[0] - 1
+    present = ~np.isnan(spool.values.read(last, last + 1)[0])
+    spool.values.write(last, np.full(len(present), np.nan))
+    if last % spool.stride == 0:
+        spool.sample[-1] = np.nan
+    incomplete = spool.incomplete + bool(present.all())
+    return replace(spool, counts=spool.counts - present, incomplete=incomplete)
 
 
 def _batches(scratch: Scratch, part: Part) -> Iterator[pa.Table]:

@@ -13,11 +13,12 @@ from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.mooda import MoodaModel
 from oddrows.neighbors.donors import fill_blanks
 from oddrows.pipeline.drift import find_drift
+from oddrows.pipeline.fitting import GroupFit
 from oddrows.pipeline.model import GroupModel, Model, load
 from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.preparation import Prepared, gather
 from oddrows.pipeline.result import Result
-from oddrows.pipeline.scoring import GroupFit, cut_groups, listed, report_blanks
+from oddrows.pipeline.scoring import cut_groups, listed, report_blanks
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError, counted, noticing, notify
 from oddrows.runtime.threads import using_jobs

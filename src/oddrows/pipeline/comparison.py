@@ -13,9 +13,9 @@ from oddrows.methods.baselines import BASELINES
 from oddrows.methods.cutoff import Cutoff, oddest_first
 from oddrows.methods.registry import COMPARED_METHODS, make_method, parameter_names
 from oddrows.neighbors.space import require_rows
+from oddrows.pipeline.fitting import Stage
 from oddrows.pipeline.plan import make_plan
 from oddrows.pipeline.preparation import gather
-from oddrows.pipeline.scoring import Stage
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError, require_whole
 from oddrows.runtime.threads import using_jobs

@@ -80,7 +80,8 @@ def detect(
             table = prepare(source, choices, scorer.takes_raw_rows)
             outcome = cut_groups(table, fit_groups(table, scorer, scale, cutoff), cutoff)
         else:
-            from oddrows.pipeline.from_disk import detect_from_disk, require_support, work_site
+            from oddrows.pipeline.from_disk import detect_from_disk
+            from oddrows.pipeline.site import require_support, work_site
 
             require_support(method, scorer, choices, "model" in targets)
             if not on_dask:

@@ -7,9 +7,9 @@ import numpy as np
 
 from oddrows.evidence.model import KINDS
 from oddrows.methods.auto import AutoModel
+from oddrows.pipeline.fitting import MOST_ORDINARY, GroupFit
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason, blame, outer_limits
-from oddrows.pipeline.scoring import MOST_ORDINARY, GroupFit
 from oddrows.runtime.arrays import Flags, Floats, taken
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.roles import MEASUREMENT

@@ -1,11 +1,7 @@
 """The main job for a table that does not fit in memory, or that a cluster shares."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,64 +18,21 @@ from oddrows.partitioned.cell_scores import PartitionedRows
 from oddrows.partitioned.cutting import cut
 from oddrows.partitioned.graph_scores import saved_scores, score_partitions
 from oddrows.partitioned.partitions import collect_scores, partition
-from oddrows.partitioned.scratch import Scratch, Sheet, scratch_folder
+from oddrows.partitioned.scratch import Scratch, Sheet
 from oddrows.partitioned.spool import Span, Spool, convert, survey
 from oddrows.partitioned.statistics import draw_rows, rows_at, scaling_of
-from oddrows.partitioned.workers import Workers, dask_workers
-from oddrows.pipeline.plan import Plan
+from oddrows.pipeline.fitting import GroupFit
 from oddrows.pipeline.preparation import Prepared, report_junk
-from oddrows.pipeline.scoring import GroupFit, Outcome, report_blanks
+from oddrows.pipeline.scoring import Outcome, report_blanks
+from oddrows.pipeline.site import Site
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches
 from oddrows.runtime.messages import InputError
-from oddrows.runtime.threads import thread_count
 from oddrows.tables.columns import interpret
 from oddrows.tables.reading import Input
 from oddrows.tables.roles import CATEGORY, MEASUREMENT, Choices, assign_roles
 from oddrows.tables.scaling import Scaling
 
 _MOST_SPAN_VALUES = 1 << 21
-
-
-@dataclass(frozen=True)
-class Site:
-    """Where the work is done."""
-
-    scratch: Scratch
-    workers: Workers
-    task_rows: int
-
-
-def require_support(name: str, method: Method, choices: Choices, saves_model: bool) -> None:
-    """Refuse, before any work, what needs the whole table in memory."""
-    obstacle = None
-    if not method.works_from_disk:
-        obstacle = f"{name} cannot; auto, cell-rdos, rdos, lof and knn are among those that can"
-    elif choices.by is not None:
-        obstacle = "--by cannot"
-    elif name == "rdos" and getattr(method, "depth", "") == "optimal":
-        obstacle = "rdos with the optimal depth cannot; cell-rdos can"
-    elif saves_model and not isinstance(method, Auto):
-        obstacle = f"a {name} model would hold every row; an auto model can be saved"
-    if obstacle:
-        raise InputError(
-            f"this run must work from disk, unless --memory allows more, and {obstacle}"
-        )
-
-
-@contextmanager
-def work_site(
-    plan: Plan, method: Method, work_dir: Path | None, scheduler: str | None, client: Any
-) -> Iterator[Site]:
-    with ExitStack() as stack:
-        needed = plan.scratch_bytes(partitions=not isinstance(method, Auto))
-        scratch = stack.enter_context(scratch_folder(work_dir, needed))
-        if scheduler is None and client is None:
-            count = plan.tasks_at_once(thread_count())
-            yield Site(scratch, Workers(count), plan.task_rows(count, count))
-        else:
-            workers = stack.enter_context(dask_workers(scheduler, client))
-            workers.require_shared(scratch.folder)
-            yield Site(scratch, workers, plan.task_rows(workers.most_sharing(), workers.count))
 
 
 def detect_from_disk(
@@ -196,7 +149,7 @@ def _by_partitions(
         )
     details = details | {"partitions": len(partitions)}
     sample_scores, cells = (found.sample_scores, found.cell_index.points) if found else (None, None)
-    return Fit(scores.mapped(), _NoModel(), sample_scores, details, cells=cells)
+    return Fit(scores.mapped(), None, sample_scores, details, cells=cells)
 
 
 def _points(
@@ -212,8 +165,3 @@ def _points(
 def _excuse_empty(values: Sheet, scores: Sheet, lowest: float, span: Span) -> None:
     if (empty := np.isnan(values.read(*span)).all(axis=1)).any():
         scores.write(span[0], np.where(empty, lowest, scores.read(*span)))
-
-
-class _NoModel:
-    def score_new(self, rows: Floats) -> Floats:
-        raise InputError("a run from disk keeps a model only for auto")

@@ -12,10 +12,10 @@ from oddrows.methods.cutoff import top_positions
 from oddrows.pipeline.background import closest_partners, pair_of, thinned
 from oddrows.pipeline.drift import Drift
 from oddrows.pipeline.explanation import explain, repeated_causes
+from oddrows.pipeline.fitting import GroupFit
 from oddrows.pipeline.model import GroupModel, Model
 from oddrows.pipeline.preparation import Prepared
 from oddrows.pipeline.reasons import Reason, in_words
-from oddrows.pipeline.scoring import GroupFit
 from oddrows.runtime.arrays import Flags, Floats, Ints, taken
 from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import using_jobs
@@ -63,10 +63,10 @@ class Result:
     @cached_property
     def model(self) -> Model:
         """What was learned, for `oddrows.check`."""
-        if "partitions" in self.details:
-            raise InputError("a run from disk keeps a model only for auto")
         groups = []
         for one in self.groups:
+            if one.fit.model is None:
+                raise InputError("a run from disk keeps a model only for auto")
             ordinary = one.ordinary(self.table, self.is_outlier, _ORDINARY_IN_MODEL)
             groups.append(
                 GroupModel(one.key, one.scaling, one.base, one.unit, ordinary, one.fit.model)

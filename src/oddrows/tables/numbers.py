@@ -82,6 +82,7 @@ def read_numbers(texts: pa.Array) -> Readings:
     if pc.any(pc.match_substring_regex(values, r"[^-+\d.,eE]|\d-$")).as_py():
         for pattern, replacement in [
             (_MINUS, "-"),
+            (rf"^({_CURRENCY}\s*-|-\s*{_CURRENCY})$", "0"),  # as accountants write zero
             (rf"{_TYPED_AS_TEXT}|{_SPACES}?({_CURRENCY}|%){_SPACES}?", ""),
             (r"^\((.*)\)$", r"-\1"),
             (r"^(.*\d)-$", r"-\1"),

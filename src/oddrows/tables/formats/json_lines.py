@@ -11,7 +11,8 @@ from pyarrow import json as arrow_json
 from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import File, ReadOptions, tidy_names
 from oddrows.tables.formats.memory import to_arrow
-from oddrows.tables.formats.records import NO_DELIMITER, Chunk, TextSource
+from oddrows.tables.formats.records import Chunk, TextSource
+from oddrows.tables.formats.scanner import NO_DELIMITER
 
 
 class JsonLines(TextSource):

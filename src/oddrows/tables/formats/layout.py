@@ -4,19 +4,17 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.base import MOST_COLUMNS, ReadOptions, tidy_names
+from oddrows.tables.formats.header import find_header, padded
 from oddrows.tables.formats.records import LONGEST_RECORD, Chunk, Text
 from oddrows.tables.numbers import is_missing, looks_numeric
 
 _DELIMITERS = ["\t", ";", "|", ",", " "]  # the first that fits wins
 _HEAD_RECORDS, _SNIFFED_LINES = 200, 1000
-_TITLE_LINES = 12
-_YEARS = range(1800, 2200)
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
 
@@ -47,15 +45,17 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     body = list(full.values())[len(full) // 2 :]
     numeric = [column for column in range(width) if _is_numeric([row[column] for row in body])]
 
-    header = _header(records, comments, body, numeric, options.header, label)
+    header = find_header(records, comments, body, numeric, options.header, label)
     head = min(full) if header is None else header + 1
     if header is None:
         names = [""] * width
+        if delimiter == "," and not options.delimiter:
+            _check_halves(list(records.values()), label)
         _check_skipped(
             [records[number] for number in records if number < head], body, options, label
         )
     else:
-        names = _padded({**comments, **records}[header], body)
+        names = padded({**comments, **records}[header], body)
     if titles := sum(number < head and number != header for number in records):
         notify(f"{label}: {counted(titles, 'line')} above the table, taken as its title")
     commas = any("," in row[column] for row in body for column in numeric)
@@ -135,101 +135,15 @@ def _is_numeric(values: list[str]) -> bool:
     return 2 * sum(map(looks_numeric, present)) > len(present)
 
 
-def _header(
-    records: dict[int, list[str]],
-    comments: dict[int, list[str]],
-    body: list[list[str]],
-    numeric: list[int],
-    wanted: bool | None,
-    label: str,
-) -> int | None:
-    """The header's record: the fullest line with words where the rows have numbers."""
-    if wanted is False:
-        return None
-    width = len(body[0])
-    if (after_gap := _header_after_gap(records, comments, numeric, width)) is not None:
-        return after_gap
-    candidates: dict[int, int] = {}
-    for number, fields in records.items():
-        if not (len(fields) == width or (len(fields) == width - 1 and len(fields) > 1)):
-            continue
-        cells = _padded(fields, body)
-        filled = sum(bool(cell.strip()) for cell in cells)
-        numbers = [cells[column] for column in numeric if looks_numeric(cells[column])]
-        words = sum(not is_missing(cells[column]) for column in numeric) - len(numbers)
-        is_title = 2 * filled <= width and filled < 3 and number != max(records)
-        if not numbers and (words or not numeric):
-            candidates[number] = filled * 2 + (len(fields) == width)
-            if not numeric and not is_title:
-                break
-        elif is_title and not looks_numeric(cells[0]) and words + (0 not in numeric) and not wanted:
-            if candidates and max(candidates.values()) >= 2 * width:
-                break
-        elif len(fields) == width:
-            if max(candidates.values(), default=0) <= width and (
-                wanted or _names_are_numbers(cells, numbers, words, body, numeric, label)
-            ):
-                return number
-            break
-    if candidates and (wanted or max(candidates.values()) > width):
-        return max(candidates, key=lambda number: candidates[number])
-    # NumPy's savetxt writes the names as a comment.
-    above = comments.get(min(records) - 1, ["##"])
-    above[:] = [above[0][1:], *above[1:]][above[0] == "#" and len(above) > width :]
-    if len(above) == width and above[0][:1] != "#" and not any(map(looks_numeric, above)):
-        return min(records) - 1
-    return None
-
-
-def _header_after_gap(
-    records: dict[int, list[str]], comments: dict[int, list[str]], numeric: list[int], width: int
-) -> int | None:
-    """A short block, an empty line, then a full line of words: the block is a title."""
-    numeric_rows = 0
-    for place, (number, fields) in enumerate(list(records.items())[:_TITLE_LINES]):
-        if len(fields) != width or not numeric:
-            continue
-        cells = [fields[column] for column in numeric]
-        follows_gap = place and number - 1 not in records and number - 1 not in comments
-        if follows_gap and not any(looks_numeric(cell) or is_missing(cell) for cell in cells):
-            return number if numeric_rows < 2 and len(set(fields)) == width else None
-        numeric_rows += all(map(looks_numeric, cells))
-    return None
-
-
-def _names_are_numbers(
-    cells: list[str],
-    numbers: list[str],
-    words: int,
-    body: list[list[str]],
-    numeric: list[int],
-    label: str,
-) -> bool:
-    """Whether a first line with numbers in it is a header all the same: years, or 0, 1, 2."""
-    whole = [int(number) for number in numbers if number.strip().isdecimal()]
-    if len(whole) == len(numbers) >= 2:
-        counts = whole[0] <= 1 and all(b - a == 1 for a, b in pairwise(whole))
-        years = all(year in _YEARS for year in whole) and whole == sorted(set(whole))
-        below = [row[column].strip() for row in body for column in numeric[-len(whole) :]]
-        if counts and (words or not all(value.lstrip("-").isdecimal() for value in below)):
-            return True
-        if years and not all(value.isdecimal() and int(value) in _YEARS for value in below):
-            spans = [{len(row[column].strip()) for row in body} for column in numeric]
-            if words or len(whole) > 3 or any(span != {4} for span in spans):
-                return True
-    if words and words < len(numbers):
-        raise InputError(
-            f"{label}: cannot tell whether the line that starts {','.join(cells)[:40]!r} is a "
-            "header or a row; give --header or --no-header"
-        )
-    return words > 0
-
-
-def _padded(fields: list[str], body: list[list[str]]) -> list[str]:
-    """A header may lack a name for a trailing delimiter, or for R's row names in front."""
-    if len(fields) == len(body[0]):
-        return fields
-    return ["", *fields] if any(row[-1].strip() for row in body) else [*fields, ""]
+def _check_halves(rows: list[list[str]], label: str) -> None:
+    """One column of decimal commas looks like two of whole numbers, but for its 3,05."""
+    lines = [",".join(row) for row in rows]
+    if all(re.fullmatch(r"-?[\d.]+,\d+", line) for line in lines):
+        for line in filter(re.compile(r",0\d|^-0,").search, lines):
+            raise InputError(
+                f"{label}: is {line} one number with a decimal comma, or two? "
+                "Give --delimiter ';' or --delimiter ,"
+            )
 
 
 def _check_skipped(

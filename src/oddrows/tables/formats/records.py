@@ -6,20 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import at, bytes_up_to, lowest_bit, put
 from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import File, Source
-
-Bytes = NDArray[np.uint8]
+from oddrows.tables.formats.scanner import Bytes, gather_records, scan_records
 
 LONGEST_RECORD = 16 << 20
 _FIRST_BLOCK, _BLOCK = 1 << 18, 8 << 20
-_QUOTE, _LF, _CR, _SPACE, _TAB, _HASH = b'"\n\r \t#'
-NO_DELIMITER = -1  # and so no quoting either
 
 
 class Chunk(NamedTuple):
@@ -38,7 +32,7 @@ class Chunk(NamedTuple):
         if keep.all() and not blanks_to_tabs:
             return self.text[: self.bounds[-1]]
         out = np.empty(self.bounds[-1], np.uint8)
-        return out[: _gather(self.text, self.bounds, keep, blanks_to_tabs, out)]
+        return out[: gather_records(self.text, self.bounds, keep, blanks_to_tabs, out)]
 
 
 class Text:
@@ -84,7 +78,7 @@ class Text:
             data, block = rest + block, next(blocks, None)
             text = np.frombuffer(data, np.uint8)
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
-            count, breaks = _scan(
+            count, breaks = scan_records(
                 text, delimiter, width, skip_lines - records, block is None, bounds, is_row
             )
             rest, records = data[bounds[count] :], records + count
@@ -133,109 +127,3 @@ def _encoding_of(block: bytes, given: str | None) -> str:
         whole_lines = block[: (block.rfind(b"\n") + 1) // 2 * 2] if len(block) > 4096 else block
         name = UnicodeDammit(whole_lines, user_encodings=["utf-8", "cp1252"]).original_encoding
     return codecs.lookup(name or "utf-8").name
-
-
-@inline
-def _is_blank(byte: int) -> bool:
-    return byte == _SPACE or byte == _TAB
-
-
-@inline
-def _line_end(text: Bytes, position: int) -> int:
-    while position < len(text) and at(text, position) != _LF and at(text, position) != _CR:
-        position += 1
-    return position
-
-
-@inline
-def _is_comment(text: Bytes, start: int, delimiter: int, width: int) -> bool:
-    """A line that starts with # is a row if it has a row's fields, as after #N/A or #1042."""
-    end = _line_end(text, start)
-    if delimiter == _SPACE or start + 1 == end or text[start + 1] == _HASH:
-        return True
-    fields, quoted = 1, False
-    for position in range(start, end):
-        quoted ^= text[position] == _QUOTE
-        fields += text[position] == delimiter and not quoted
-    return fields != width or text[start + 1] == _SPACE
-
-
-@kernel
-def _scan(
-    text: Bytes, delimiter: int, width: int, skip: int, final: bool, bounds: Ints, is_row: Flags
-) -> tuple[int, int]:
-    """Return the whole records found, and the line breaks inside quotes."""
-    size = len(text)
-    count = breaks = start = 0
-    while start < size:
-        end = start
-        while end < size and (_is_blank(at(text, end)) or at(text, end) == delimiter):
-            end += 1
-        row = end < size and at(text, end) != _LF and at(text, end) != _CR
-        if count < skip or (
-            at(text, start) == _HASH and _is_comment(text, start, delimiter, width)
-        ):
-            row, end = False, _line_end(text, start)
-        closed = True
-        while end < size:
-            if end + 64 < size:  # quotes and line ends are all low bytes
-                low = bytes_up_to(text, end, _QUOTE)
-                end += lowest_bit(low) if low else 64
-            byte = at(text, end)
-            if byte <= _QUOTE:
-                if byte == _LF or byte == _CR:
-                    break
-                if byte == _QUOTE and delimiter != NO_DELIMITER:
-                    # A quote opens only at the start of a field, or as the second of a pair.
-                    before = at(text, end - 1) if end > start else delimiter
-                    if before == delimiter or (delimiter == _SPACE and before == _TAB):
-                        while end < size and at(text, end) == _QUOTE:
-                            end += 1
-                            while end < size and at(text, end) != _QUOTE:
-                                breaks += at(text, end) == _LF or at(text, end) == _CR
-                                end += 1
-                            closed = end < size
-                            end += 1
-                        continue
-            end += 1
-        # At the end of a block, even a CR may be half of a line end.
-        if not closed or (end + 1 >= size and not final):
-            break
-        put(bounds, count, start)
-        is_row[count] = row
-        count += 1
-        start = min(end + 1, size)
-        if start < size and at(text, end) == _CR and at(text, start) == _LF:
-            start += 1
-    bounds[count] = start
-    return count, breaks
-
-
-@kernel
-def _gather(text: Bytes, bounds: Ints, keep: Flags, blanks_to_tabs: bool, out: Bytes) -> int:
-    size = 0
-    for record in range(len(keep)):
-        if not keep[record]:
-            continue
-        start, stop = at(bounds, record), at(bounds, record + 1)
-        if not blanks_to_tabs:
-            for offset in range(stop - start):
-                put(out, size + offset, at(text, start + offset))
-            size += stop - start
-            continue
-        first, gap, quoted, in_quotes = size, False, False, False
-        for position in range(start, stop):
-            byte = at(text, position)
-            if _is_blank(byte) and not in_quotes:
-                gap = size > first
-                continue
-            if gap and byte != _LF and byte != _CR:
-                put(out, size, _TAB)
-                size += 1
-            if gap or size == first:
-                quoted = byte == _QUOTE
-            in_quotes ^= quoted and byte == _QUOTE
-            gap = False
-            put(out, size, byte)
-            size += 1
-    return size

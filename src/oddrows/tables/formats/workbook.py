@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, notify
@@ -35,7 +35,7 @@ class Workbook(Source):
             self._check_size(zipfile.ZipFile(content))
             content.seek(0)
             book = CalamineWorkbook.from_filelike(content)
-            rows = book.get_sheet_by_name(self._sheet(book, options.sheet)).to_python(
+            rows = _sheet_named(book, self._sheet(book, options.sheet)).to_python(
                 skip_empty_area=not options.skip_rows
             )
         except (zipfile.BadZipFile, CalamineError) as error:
@@ -73,7 +73,7 @@ class Workbook(Source):
     def _sheet(self, book: CalamineWorkbook, wanted: str | int | None) -> str:
         names = book.sheet_names
         if wanted is None:
-            filled = (name for name in names if book.get_sheet_by_name(name).height)
+            filled = (name for name in names if _sheet_named(book, name).height)
             name = names[0] if len(names) == 1 else next(chain(filled, names))
             if len(names) > 1:
                 notify(f"{self.label}: reading sheet {name!r} of {len(names)}; --sheet chooses")
@@ -84,6 +84,10 @@ class Workbook(Source):
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
             return names[int(wanted) - 1]
         raise InputError(f"no sheet {wanted!r} in {self.label}; it has {', '.join(names)}")
+
+
+def _sheet_named(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _spelled(cell: object) -> object:

@@ -18,24 +18,26 @@ _REPEATS, _ENOUGH_SECONDS = 5, 8.0
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    outcome: Any = None
 
 
-def measure(work: Callable[[Any], Any], rows: np.ndarray | Path, threads: int = THREADS) -> Cost:
+def measure(work: Callable[[Any], Any], rows: np.ndarray | Path, keep: bool = False) -> Cost:
     """The best of five runs (fewer, once they add up to 8 s), after imports and compilation."""
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(THREADS)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_measure_here, work, rows).result()
+        return process.submit(_measure_here, work, rows, keep).result()
 
 
-def _measure_here(work: Callable[[Any], Any], rows: np.ndarray | Path) -> Cost:
+def _measure_here(work: Callable[[Any], Any], rows: np.ndarray | Path, keep: bool) -> Cost:
     if isinstance(rows, np.ndarray):
         work(rows[:1000])
     times: list[float] = []
     while len(times) < _REPEATS and sum(times) < _ENOUGH_SECONDS:
         start = time.perf_counter()
-        work(rows)
+        outcome = work(rows)
         times.append(time.perf_counter() - start)
-    return Cost(min(times), peak_megabytes())
+        outcome = outcome if keep else None
+    return Cost(min(times), peak_megabytes(), outcome)
 
 
 def peak_megabytes() -> float:

@@ -1,11 +1,14 @@
 """Tables larger than memory, and Dask: python -m benchmarks.scale FOLDER [WORD]
 
-FOLDER needs 25 GB. The tables that are made there are kept for the next run.
+FOLDER needs 35 GB. The tables that are made there are kept for the next run.
 """
 
 import argparse
+import time
+import warnings
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,26 +28,24 @@ def table(folder: Path, millions: int) -> Path:
     return path
 
 
-def stream(path: Path) -> None:
+def stream(path: Path) -> dict[str, Any]:
     for _ in parquet.ParquetFile(path).iter_batches():
         pass
+    return {}
 
 
-def detect(method: str, memory: str, path: Path, **options: object) -> None:
-    import warnings
-
+def detect(method: str, memory: str, path: Path, report: bool = False, **more: Any) -> Any:
     import oddrows
 
     warnings.simplefilter("ignore", oddrows.Notice)
-    found = oddrows.detect(
-        path, method, top=100, memory=memory, jobs=THREADS, work_dir=path.parent, **options
-    )
-    found.to_dict()
+    page = path.with_name("report.html") if report else None
+    options = {"memory": memory, "jobs": THREADS, "work_dir": path.parent, "report": page}
+    found = oddrows.detect(path, method, top=100, **options, **more).to_dict()
+    facts = {"top": {one["row"] for one in found["outliers"]}} | found["details"]
+    return facts | ({"report": page.stat().st_size} if page else {})
 
 
 def on_dask(workers: int, path: Path) -> float:
-    import time
-
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -55,32 +56,51 @@ def on_dask(workers: int, path: Path) -> float:
         return time.perf_counter() - start
 
 
-RUNS = {
-    "PyArrow streaming read, 100 million": (stream, 100),
-    "cell-rdos from disk, 10 million": (partial(detect, "cell-rdos", "1GB"), 10),
-    "cell-rdos from disk, 100 million": (partial(detect, "cell-rdos", "1GB"), 100),
-    "rdos from disk, 3 million": (partial(detect, "rdos", "1GB"), 3),
-    "rdos from disk, 30 million": (partial(detect, "rdos", "1GB"), 30),
-    "rdos in memory, 30 million": (partial(detect, "rdos", "20GB"), 30),
-    "auto from disk, 10 million": (partial(detect, "auto", "1GB"), 10),
-    "auto from disk, 30 million": (partial(detect, "auto", "1GB"), 30),
-    "auto from disk, 100 million": (partial(detect, "auto", "1GB"), 100),
-}
+def runs(method: str, place: str, *sizes: int, report: bool = False) -> list[tuple[str, Any, int]]:
+    work = partial(detect, method, "1GB" if place == "from disk" else "20GB", report=report)
+    return [(f"{method} {place}{' with a report' * report}", work, size) for size in sizes]
+
+
+RUNS = [
+    ("PyArrow streaming read", stream, 100),
+    *runs("rdos", "from disk", 3, 10, 30, 100),
+    *runs("rdos", "in memory", 30),
+    *runs("cell-rdos", "from disk", 100, 10),
+    *runs("cell-rdos", "from disk", 10, report=True),
+    *runs("auto", "from disk", 100, 30, 10),
+    *runs("auto", "from disk", 10, report=True),
+    *runs("auto", "in memory", 10),
+    *runs("auto", "in memory", 10, report=True),
+]
+
+
+def remarks(facts: dict[str, Any], rows: int, exact_top: set[int] | None) -> str:
+    said = []
+    if "border_rows" in facts:
+        said.append(f"{facts['partitions']} partitions borrow {facts['border_rows'] / rows:.1%}")
+    if exact_top and "cells" in facts:
+        said.append(f"{len(facts['top'] & exact_top)} of rdos's top 100")
+    if "report" in facts:
+        said.append(f"{facts['report'] / 1e6:.1f} MB of HTML")
+    return "; ".join(said)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("word", nargs="?", default="", help="run only the lines that hold it")
-    options = parser.parse_args()
-    print_header("Work, with 3 columns", "Seconds", "Peak MB")
-    for name, (work, millions) in RUNS.items():
+    options, exact_tops = parser.parse_args(), {}
+    print_header("Work", "Million rows", "Seconds", "Peak MB", "")
+    for name, work, millions in RUNS:
         if options.word in name:
-            cost = measure(work, table(options.folder, millions))
-            print_row([name, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}"])
-    for workers in (1, 2):
-        if options.word in (name := f"rdos on Dask, 10 million, workers: {workers}"):
-            print_row([name, f"{on_dask(workers, table(options.folder, 10)):.1f}", ""])
+            seconds, megabytes, facts = measure(work, table(options.folder, millions), keep=True)
+            if name.startswith("rdos"):
+                exact_tops[millions] = facts["top"]
+            said = remarks(facts, millions * MILLION, exact_tops.get(millions))
+            print_row([name, millions, f"{seconds:.1f}", f"{megabytes:.0f}", said])
+    for workers, name in enumerate(["rdos on one Dask worker", "rdos on two Dask workers"], 1):
+        if options.word in name:
+            print_row([name, 10, f"{on_dask(workers, table(options.folder, 10)):.1f}", "", ""])
 
 
 if __name__ == "__main__":

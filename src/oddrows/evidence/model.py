@@ -15,7 +15,7 @@ from oddrows.neighbors.index import Index
 from oddrows.neighbors.samples import Samples, draw_samples
 from oddrows.neighbors.sampling import evenly
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.progress import phase
+from oddrows.runtime.threads import run_blocks, thread_count
 from oddrows.tables.scaling import Scaling
 
 KINDS = ("far", "isolated", "inconsistent", "inconsistent")
@@ -29,7 +29,7 @@ _ROUNDS, _ROUND_ROWS = 60, 16
 _MOST_LEVELS, _ROWS_PER_LEVEL, _MOST_CODE_LEVELS = 31, 20, 500
 _BLAMED_SIGMAS, _MOST_BLAMED = 3.5, 4
 _CLEAR_SIGMAS = 4.0
-_BATCH_VALUES = 1 << 19
+_BATCH_VALUES, _FEWEST_SHARED = 1 << 19, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,15 @@ class Evidence:
     def measure(self, rows: Floats, codes: Ints) -> Floats:
         """A column for each of KINDS, in standard deviations, weighted."""
         out = np.empty((len(rows), len(KINDS)))
-        step = _BATCH_VALUES // rows.shape[1] + 1
-        with phase("Weighing evidence", len(rows)) as advance:
-            for first in range(0, len(rows), step):
-                part = slice(first, first + step)
-                out[part] = self._sigmas(*self._raw(rows[part], codes[part])) * _WEIGHTS
-                advance(len(out[part]))
+        threads = min(thread_count(), rows.size // _FEWEST_SHARED + 1)
+        batches = (rows.size // (_BATCH_VALUES * threads) + 1) * threads
+
+        def work(first: int, last: int) -> None:
+            out[first:last] = self._sigmas(*self._raw(rows[first:last], codes[first:last]))
+
+        label = "Weighing evidence" if batches > 1 else None
+        run_blocks(work, len(rows), len(rows) // batches + 1, label)
+        out *= _WEIGHTS
         return out
 
     def inconsistencies(

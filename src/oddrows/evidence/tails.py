@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import Flags, Floats, read_only
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.lanes import at
+from oddrows.runtime.threads import run_blocks
 
 #: The size that 1% of Gaussian values exceed.
 LEVEL_SIGMAS = 2.576
@@ -37,8 +40,23 @@ class Tails(NamedTuple):
 
 def joined(sizes: Floats) -> Floats:
     """One size for each row: nearly its greatest, but agreement counts for something."""
-    peak = np.maximum(sizes.max(axis=1), 1e-300)
-    return peak * np.square(np.square(sizes / peak[:, None])).sum(axis=1) ** 0.25  # type: ignore[no-any-return]
+    sizes, out = read_only(sizes), np.empty(len(sizes))
+    run_blocks(lambda *span: _join(sizes, out, *span), len(sizes), 2**18 // sizes.shape[1])
+    return out
+
+
+@kernel
+def _join(sizes: Floats, out: Floats, first: int, last: int) -> None:
+    """The 4-norm, taken relative to the peak so that it cannot overflow."""
+    width = sizes.shape[1]
+    for row in range(first, last):
+        peak, total = 1e-300, 0.0
+        for place in range(row * width, (row + 1) * width):
+            peak = max(peak, at(sizes, place))
+        for place in range(row * width, (row + 1) * width):
+            share = at(sizes, place) / peak
+            total += (share * share) * (share * share)
+        out[row] = peak * math.sqrt(math.sqrt(total))
 
 
 def fit_tails(

@@ -1,5 +1,6 @@
 """scikit-learn's detectors, for `compare`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,4 +46,7 @@ class OneClassSvm(Method):
         return Fit(model.score_new(space.rows), model)
 
 
-BASELINES = {"isolation-forest": IsolationForest, "one-class-svm": OneClassSvm}
+BASELINES: dict[str, Callable[[int], Method]] = {
+    "isolation-forest": IsolationForest,
+    "one-class-svm": OneClassSvm,
+}

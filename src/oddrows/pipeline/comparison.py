@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.methods.base import GraphMethod
+from oddrows.methods.base import GraphMethod, Method
 from oddrows.methods.baselines import BASELINES
 from oddrows.methods.cutoff import Cutoff, oddest_first
 from oddrows.methods.registry import COMPARED_METHODS, make_method, parameter_names
@@ -123,7 +123,7 @@ def compare(
     return Comparison(scores, seconds, graph_seconds, min(top, len(table.values)), labels, uses)
 
 
-def _method(name: str, k: int | None, seed: int | None) -> Any:
+def _method(name: str, k: int | None, seed: int | None) -> Method:
     if name in BASELINES:
         return BASELINES[name](seed or 0)
     return make_method(

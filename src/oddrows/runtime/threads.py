@@ -8,6 +8,7 @@ import heapq
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
@@ -16,6 +17,7 @@ from typing import TypeVar
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.progress import phase
 
+Item = TypeVar("Item")
 Task = TypeVar("Task", bound=int | tuple[int, ...])
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
@@ -47,6 +49,18 @@ def using_jobs(jobs: int | None) -> Iterator[None]:
         yield
     finally:
         _jobs.reset(token)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Fetch each item, none of which is None, while the caller works on the one before."""
+    if thread_count() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = helper.submit(next, items, None)
+            yield item
 
 
 def run_blocks(

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from oddrows.runtime.messages import InputError, counted
-from oddrows.runtime.threads import thread_count
+from oddrows.runtime.threads import read_ahead, thread_count
 from oddrows.tables.formats.base import File, ReadOptions
 from oddrows.tables.formats.layout import find_layout, split_record
 from oddrows.tables.formats.records import Chunk, TextSource
@@ -33,7 +33,7 @@ class Delimited(TextSource):
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         lines = 0
-        for chunk in self.chunks():
+        for chunk in read_ahead(self.chunks()):
             if chunk.has_inner_breaks:
                 self._check_quotes(chunk, lines)
             if chunk.is_row.any():

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from oddrows import RDOS
-from oddrows.runtime.threads import run_blocks, using_jobs
+from oddrows.runtime.threads import run_blocks, run_tasks, using_jobs
 from tests.generate import clusters
 
 
@@ -65,3 +65,14 @@ def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_pa
         command = [sys.executable, "user.py"]
         outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
     assert outputs == ["1 0", "1 1", "22 0"]
+
+
+def test_tasks_may_bring_more_tasks():
+    done = []
+
+    def work(number):
+        done.append(number)
+        return [2 * number, 2 * number + 1] if number < 64 else []
+
+    run_tasks(work, [1], 3)
+    assert sorted(done) == list(range(1, 128))

@@ -20,9 +20,8 @@ holds_compiled_code(__name__)
 
 LANES = 16
 
-# Vectors and masks exist only inside kernels, where a type checker cannot follow.
+# Vectors exist only inside kernels, where a type checker cannot follow.
 Lanes = Any
-Mask = Any
 
 
 class VectorType(types.Type):  # type: ignore[misc]

@@ -157,3 +157,10 @@ def test_the_dearest_product_is_ordinary(count):
 def test_small_tables_of_counts_are_ordinary(seed):
     rows = np.random.default_rng(seed).poisson([0.3, 2, 0.5], (30, 3))
     assert not AutoDetector().fit(rows).is_outlier_.any()
+
+
+def test_the_thin_edge_of_two_columns_is_not_isolated():
+    rows = np.random.default_rng(0).normal(size=(30_000, 3))
+    rows[:10_000, 2] += 50
+    assert oddrows.detect(rows[:, :2]).is_outlier.sum() <= 3
+    assert oddrows.detect(rows).is_outlier.sum() <= 6

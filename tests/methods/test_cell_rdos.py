@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddrows import RDOS, CellRDOS
+from oddrows import RDOS, CellRDOS, detect
+from oddrows.methods import refinement
 from oddrows.methods.suspects import find_suspects, screened_scores
 from oddrows.neighbors.graph import graph_at
 from oddrows.neighbors.index import Index
@@ -54,6 +55,27 @@ def test_the_refined_top_is_that_of_exact_rdos(stray, count):
     assert (top(model, count) == best).all()
     assert (model.outlier_scores_[best] == exact.outlier_scores_[best]).all()
     assert model.is_outlier_.sum() == count
+
+
+def crowded(shape):
+    rows = np.random.default_rng(1).normal(size=(60_000, 3))
+    if shape == "pile":
+        rows[:2000] = 0
+    elif shape == "clump":
+        rows[:6000] = rows[:6000] / 1000 + 0.4
+    else:
+        rows[:30_000, 1:] = 0
+    return rows
+
+
+@pytest.mark.parametrize("memory", [None, "12MB"])
+@pytest.mark.parametrize("shape", ["pile", "clump", "line"])
+def test_rows_beside_a_crowd_are_found_without_a_proof(monkeypatch, shape, memory):
+    monkeypatch.setattr(refinement, "_LOCATIONS_TO_PROVE", 0)
+    monkeypatch.setattr(refinement, "_FIRST_LOCATIONS", 0)
+    exact = detect(crowded(shape), "rdos", top=100)
+    found = detect(crowded(shape), "cell-rdos", top=100, param=SMALL_GRID, memory=memory)
+    assert (found.ranking() == exact.ranking()).all()
 
 
 def test_a_stray_pushes_the_intervals_past_1e12():

@@ -23,7 +23,10 @@ FRAME = pd.DataFrame(clusters(20_000, 3).round(1), columns=["x", "y", "z"])
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 
@@ -66,7 +69,6 @@ def test_an_unreachable_scheduler_is_a_clear_error(run, weather):
 
 
 def test_killing_a_worker_in_mid_run_changes_nothing(client, monkeypatch):
-
     each, victims = DaskWorkers.each, list(client.run(os.getpid).values())[:1]
 
     def each_with_a_death(self, label, task, items, take):

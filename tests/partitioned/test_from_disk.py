@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import oddrows
 from oddrows import InputError
-from oddrows.partitioned import statistics
+from oddrows.partitioned import spool, statistics
 from oddrows.partitioned.scratch import Sheet
 from oddrows.pipeline.plan import parse_size
 from tests.generate import assert_close, awkward_tables, clusters
@@ -80,6 +80,18 @@ def test_skew_and_sizes_beyond_every_sample(method):
     rows = rows[np.argsort(rows[:, 0])]
     rows[::97, 1] = np.nan
     assert_same(*both(rows, method, "60MB"))
+
+
+def test_roles_from_a_sample_are_those_of_the_whole(monkeypatch):
+    monkeypatch.setattr(spool, "_SUMMARY_VALUES", 5000)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(20_000, 2)), columns=["late", "whole"])
+    frame.loc[:8000, "late"] = np.nan
+    frame["shuffled"], frame["rising"] = random.permutation(20_000), np.arange(20_000) * 5
+    frame["drawn"] = random.integers(20_000, size=20_000)
+    inside, outside = both(frame, "knn", "3MB", columns=None)
+    assert [use.used for use in outside.columns] == [True, True, False, False, True]
+    assert outside.columns == inside.columns
 
 
 @pytest.mark.parametrize("metric", ["manhattan", "haversine"])

@@ -75,9 +75,10 @@ def test_each_row_is_judged_within_its_group(method):
 @pytest.mark.parametrize("memory", [None, "50KB"])
 @pytest.mark.parametrize("method", ["auto", "rdos"])
 @pytest.mark.parametrize(("factor", "is_flagged"), [(1, False), (1.1, True)])
-def test_a_last_row_of_totals_is_not_odd(method, memory, factor, is_flagged):
+def test_a_row_of_totals_is_not_odd(tmp_path, method, memory, factor, is_flagged):
     rows = related_columns(500)
-    table = np.vstack([rows, factor * rows.sum(axis=0)]).round(2)
-    result = oddrows.detect(table, method, memory=memory)
-    assert result.is_outlier[-1] == is_flagged
+    table = np.vstack([rows, factor * rows.sum(axis=0), rows.mean(axis=0)]).round(2)
+    np.savetxt(tmp_path / "a.csv", table, "%.2f", ",")
+    result = oddrows.detect([tmp_path / "a.csv"] * 2, method, memory=memory)
+    assert result.is_outlier[[500, 1002]].tolist() == [is_flagged] * 2
     assert any("totals" in notice for notice in result.notices) != is_flagged

@@ -48,3 +48,11 @@ def test_the_ranking_is_shown_when_nothing_stands_out(run):
     text = run("detect", "in.csv").stdout
     assert text.startswith("Nothing stands out")
     assert text.count("expected about") >= 10
+
+
+def test_a_large_value_is_spelled_out_until_it_differs():
+    rows = 1_700_000_000 + np.random.default_rng(0).integers(20, size=(200, 1))
+    rows[5] = 1_700_000_400
+    assert str(oddrows.detect(rows).reasons()[5][0]).startswith(
+        "c1 is 1700000400, expected about 17"
+    )

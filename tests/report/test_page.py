@@ -143,3 +143,10 @@ def test_a_result_shows_itself_in_a_notebook():
     figure.draw_without_rendering()
     assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == (r"$\b$", HOSTILE)
     assert result.plot().axes[0].get_ylabel() == HOSTILE
+
+
+def test_a_plot_of_the_largest_floats_can_be_saved(tmp_path):
+    rows = clusters(300, 2)
+    rows[:2, 0] = 1.7e308, -1.7e308
+    oddrows.detect(rows).plot().savefig(tmp_path / "plot.png")
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")

@@ -33,6 +33,8 @@ def result_text(result: "Result", top: int | None) -> str:
     lines += ["", *_column_lines(map(asdict, result.columns))]
     if plan := result.details.get("plan"):
         lines.append(f"Worked {_PLACES[plan]}.")
+    if result.details.get("top_is_proven") is False:
+        lines.append("Only the likely rows got exact scores; --method rdos scores them all.")
     return _joined(lines)
 
 
@@ -47,6 +49,7 @@ def clusters_text(found: Mapping[str, Any]) -> str:
             f"{counted(len(table) - 1, 'cluster')} of {counted(found['rows'], 'row')} by "
             f"{found['method']}, the best of {len(found['pareto_front'])} on the Pareto front.",
             f"Silhouette {found['silhouette']:.3f} in the range-scaled columns {_names(chosen)}.",
+            "Each row joins the nearest of these reference points, which need not be centres.",
             "",
             *table_lines(table),
             "",

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddrows.evidence.regression import Regression, fit_regression, value_terms
 from oddrows.evidence.shape import Shape, fit_shape
-from oddrows.evidence.tails import GROSS_SIGMAS, LEVEL_SIGMAS, Tails, fit_tails, joined
+from oddrows.evidence.tails import GROSS_SIGMAS, LEVEL_SIGMAS, Tails, fit_tail, fit_tails, joined
 from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.graph import graph_of_new_rows
 from oddrows.neighbors.index import Index
@@ -21,6 +21,7 @@ from oddrows.tables.scaling import Scaling
 KINDS = ("far", "isolated", "inconsistent", "inconsistent")
 # Far rows are the commonest kind of outlier, and the other kinds have more chances to be high.
 _WEIGHTS = np.array([1.0, 0.8, 0.8, 0.8])
+_LEAST_LEVELS = np.array([1.0, 0.25, LEVEL_SIGMAS, LEVEL_SIGMAS])
 
 # A sample and a reference of fixed size keep the cost linear in rows, at any width.
 _SAMPLE_ROWS, _SAMPLE_VALUES = 60_000, 1 << 22
@@ -180,9 +181,15 @@ def fit_evidence(rows: Floats, codes: Ints, scaling: Scaling, k: int, seed: int)
     evidence = replace(evidence, reference_faults=faults)
     checked = sound[evenly(len(sound), _SAMPLE_ROWS // 3)]
     raw = evidence._raw(rows[checked], codes[checked])[0]
-    return replace(
-        evidence, tails=fit_tails(raw, np.array([1.0, 0.25, LEVEL_SIGMAS, LEVEL_SIGMAS]))
-    )
+    return replace(evidence, tails=_evidence_tails(raw))
+
+
+def _evidence_tails(raw: Floats) -> Tails:
+    tails = fit_tails(raw, _LEAST_LEVELS)
+    # In two or three columns the gaps are under their floor, but still widen fast in the tails.
+    level, power = fit_tail(raw[:, 1])
+    tails.power[1] = power ** min(level / _LEAST_LEVELS[1], 1.0)
+    return tails
 
 
 def _few_valued(linear: Floats) -> tuple[Ints, Floats]:

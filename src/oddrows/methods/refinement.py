@@ -1,8 +1,8 @@
 """Give exact RDOS scores to the rows that may be in the top, and to few others.
 
-Candidates come from two queues. One holds the rows of the best cells. The other holds the tree's
-leaves by an upper bound on their scores, and catches what a grid cannot see: a row that shares a
-cell with a dense pile, or a column that one stray has squeezed into a single interval.
+Candidates are first the rows of the best cells. The tree then supplies what a grid cannot see, such
+as a row that shares a cell with a dense pile, or a column that one stray has squeezed into a single
+interval: the leaves with the highest bounds on their scores, and at last those beside a crowd.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ import numpy as np
 from oddrows.cells.grid import Cells, Grid, Occupied, occupied_cells, tally_cells
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.rdos import rdos_scores
-from oddrows.methods.suspects import Suspects, find_suspects, screened_scores
+from oddrows.methods.suspects import Suspects, exposed_locations, find_suspects, screened_scores
+from oddrows.neighbors.crowds import beside_a_crowd
 from oddrows.neighbors.graph import graph_at, whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.sampling import draw, row_keys
@@ -25,9 +26,9 @@ _CANDIDATES_PER_OUTLIER = 10
 # The top 100 are always refined, so that the ranking shown beyond the cut is right too.
 _LEAST_TOP = 100
 # The first round takes this share of the leaves, or this many locations. Later ones double.
-_FIRST_LEAVES, _FIRST_LOCATIONS = 1 / 64, 1 << 15
-# With no more than this share of the leaves in doubt, the proof is finished.
-_WORTH_PROVING = 1 / 8
+_FIRST_LEAVES, _FIRST_LOCATIONS = 1 / 64, 1 << 14
+# With no more than this share of the leaves in doubt, or these locations, the proof is finished.
+_LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE = 1 / 8, 1 << 17
 # Past this share of the locations, scoring them all together is cheaper.
 _WORTH_SCORING_ALL = 0.25
 
@@ -74,6 +75,9 @@ class Rows(Protocol):
         Return the rows that reach it, and the share of leaves that could: 1 if that is unknown.
         """
 
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
+        """The same for `exposed_locations`. The share is 0 if that left no row unscored."""
+
 
 @dataclass(frozen=True)
 class Refined:
@@ -101,10 +105,9 @@ def refine(
     rows_before = np.empty(len(order))
     rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
 
-    rows, share = (
-        _CANDIDATES_PER_OUTLIER * top,
-        max(_FIRST_LEAVES, _FIRST_LOCATIONS / table.location_count),
-    )
+    rows = _CANDIDATES_PER_OUTLIER * top
+    share = max(_FIRST_LEAVES, _FIRST_LOCATIONS / table.location_count)
+    provable = max(_LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE / table.location_count)
     whole_cells = rows_before < rows
     first = known = table.search(depth, whole_cells, 0.0, -np.inf)[0]
     while True:
@@ -114,9 +117,13 @@ def refine(
         found, suspects = table.search(depth, rows_before < rows, share, bar)
         known = known.united(found)
         is_stable = known.reaching(bar).rows.sum() == before
-        if suspects <= share or (is_stable and suspects > _WORTH_PROVING):
+        if suspects <= share:
             break
-        share *= 2
+        if is_stable and suspects > provable:
+            found, suspects = table.search_exposed(depth, bar)
+            known = known.united(found)
+            break
+        share = max(2 * share, suspects if suspects <= provable else 0.0)
     # Which other rows were looked at depends on the tree, so they keep their cells' scores.
     kept = first.united(known.reaching(min(level, known.score_at_rank(top))))
     count = int(kept.rows.sum())
@@ -157,8 +164,17 @@ class IndexRows:
             count, leaves = self._suspects.count_reaching(bar), len(self._index.tree.leaves)
             more = self._suspects.locations(0, min(count, leaves_wanted(share, leaves)))
             locations, suspects = distinct(np.append(locations, more)), count / leaves
+        return self._found(locations, depth, bar, suspects)
+
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
+        exposed = exposed_locations(self._index, depth, bar, partial(beside_a_crowd, self._index))
+        return self._found(exposed, depth, bar, 1.0)
+
+    def _found(
+        self, locations: Ints, depth: int, bar: float, suspects: float
+    ) -> tuple[Scored, float]:
         self._score(locations, depth, bar)
-        if share and self._is_scored.all():
+        if bar > -np.inf and self._is_scored.all():
             locations, suspects = np.arange(self.location_count), 0.0
         found = Scored(locations, self._scores[locations], self._index.weights[locations])
         return found.reaching(bar), suspects

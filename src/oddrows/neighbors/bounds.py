@@ -21,6 +21,10 @@ class NodeBounds:
         self._diagonal, self._radius = np.empty((2, len(index.tree.nodes)))
         _measure(index.tree, index.node_weights, k, index.squared, self._diagonal, self._radius)
 
+    def searched_radii(self, nodes: Ints) -> Floats:
+        """As `radii`, between points, which for haversine is the chord."""
+        return self._radius[nodes]
+
     def radii(self, nodes: Ints) -> Floats:
         """For a leaf, the diagonal of the smallest box that holds it and more than k rows."""
         return true_distances(self._radius[nodes], self._index.metric)

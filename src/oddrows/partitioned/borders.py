@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.neighbors.balls import Balls
+from oddrows.neighbors.crowds import beside_a_crowd
 from oddrows.neighbors.graph import Graph, lists_of
 from oddrows.neighbors.index import Index, even_groups
 from oddrows.neighbors.nearest import Edges
 from oddrows.partitioned.partitions import Partitions
-from oddrows.runtime.arrays import Floats, Ints, distinct
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.lanes import at, put
 
@@ -86,6 +87,24 @@ def graph_among(partitions: Partitions, partition: int, chosen: Ints, k: int) ->
     )
     lists = lists_of(index, _edges(reach, neighbor, own), index.weights[own])
     return Graph(index, index.points[own], own, k, lists, reach.distance)
+
+
+def beside_any_crowd(
+    partitions: Partitions, partition: int, boxes: Floats, radii: Floats, rows: Floats
+) -> Flags:
+    """As `beside_a_crowd`, for a partition's boxes and the crowds of all partitions."""
+    found = beside_a_crowd(partitions.index(partition), boxes, radii, rows)
+    region = partitions.regions[partition]
+    room = np.minimum(boxes[:, 0] - region[0], region[1] - boxes[:, 1]).min(axis=1)
+    border = np.flatnonzero(~found & (room <= radii / 2))
+    low, high = boxes[border, 0], boxes[border, 1]
+    reach = ((high - low).sum(axis=1) + radii[border]) / 2
+    for other, near in _touched(partitions, partition, (low + high) / 2, reach):
+        asked = border[near]
+        found[asked] |= beside_a_crowd(
+            partitions.index(other), boxes[asked], radii[asked], rows[asked]
+        )
+    return found
 
 
 def _edges(reach: Reach, neighbor: Ints, own: Ints) -> Edges:

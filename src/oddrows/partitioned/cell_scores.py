@@ -10,13 +10,16 @@ from oddrows.cells.grid import Cells, Grid, Occupied, Runs, merge_cells, occupie
 from oddrows.methods.cell_rdos import CellScores
 from oddrows.methods.cutoff import score_counts
 from oddrows.methods.refinement import SAMPLE_ROWS, Scored, leaves_wanted
-from oddrows.methods.suspects import Suspects, find_suspects, screened_scores
+from oddrows.methods.suspects import Suspects, exposed_locations, find_suspects, screened_scores
 from oddrows.neighbors.sampling import row_keys
-from oddrows.partitioned.borders import graph_among
+from oddrows.partitioned.borders import beside_any_crowd, graph_among
 from oddrows.partitioned.partitions import Partitions
 from oddrows.partitioned.statistics import draw_rows
 from oddrows.partitioned.workers import Workers
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
+
+# A graph of chosen locations takes more memory for each than the plan allows a whole partition's.
+_FEWEST_HALVED = 50_000
 
 
 class PartitionedRows:
@@ -56,12 +59,17 @@ class PartitionedRows:
         cells = cells | (share >= 1)
         new = _Round(cells & ~self._done.cells, ceiling, self._done.least_ceiling)
         self._done = _Round(cells, min(ceiling, new.most_ceiling), np.inf)
-        task = partial(_search, self._partitions, depth, new, bar)
-        found = self._workers.map("Refining", task, self._each)
-        return Scored._make(map(np.concatenate, zip(*found, strict=True))), float(share < 1)
+        return self._found(partial(_search, self._partitions, depth, new, bar)), float(share < 1)
+
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
+        return self._found(partial(_search_exposed, self._partitions, depth, bar)), 1.0
 
     def scores_by_location(self, found: CellScores) -> Callable[[int], Floats]:
         return partial(_all_scores, self._partitions, found.rough, *found.exact())
+
+    def _found(self, task: Callable[[int], Scored]) -> Scored:
+        found = self._workers.map("Refining", task, self._each)
+        return Scored._make(map(np.concatenate, zip(*found, strict=True)))
 
     def _least_ceiling(self, depth: int, share: float, bar: float) -> float:
         """The bound above which lies this share of all the partitions' leaves."""
@@ -133,7 +141,19 @@ def _search(partitions: Partitions, depth: int, new: _Round, bar: float, partiti
         suspects = Suspects._make(map(load, Suspects._fields))
         first, last = map(suspects.count_reaching, (new.most_ceiling, new.least_ceiling))
         chosen = distinct(np.append(chosen, suspects.locations(first, last)))
-    scores = screened_scores(partial(graph_among, partitions, partition), chosen, depth, bar)
+    return _scored(partitions, depth, bar, partition, chosen)
+
+
+def _search_exposed(partitions: Partitions, depth: int, bar: float, partition: int) -> Scored:
+    is_crowded = partial(beside_any_crowd, partitions, partition)
+    chosen = exposed_locations(partitions.index(partition), depth, bar, is_crowded)
+    return _scored(partitions, depth, bar, partition, chosen)
+
+
+def _scored(partitions: Partitions, depth: int, bar: float, partition: int, chosen: Ints) -> Scored:
+    graph_of = partial(graph_among, partitions, partition)
+    halves = np.array_split(chosen, 1 + (len(chosen) > _FEWEST_HALVED))
+    scores = np.concatenate([screened_scores(graph_of, half, depth, bar) for half in halves])
     rows = partitions.index(partition).weights[chosen]
     return Scored(chosen + partitions.starts[partition], scores, rows).reaching(bar)
 

@@ -11,15 +11,15 @@ import pyarrow as pa
 
 from oddrows.partitioned.scratch import Scratch, Sheet
 from oddrows.partitioned.workers import Workers
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, distinct, ranges
 from oddrows.tables.arrow import copy_numbers, holds_numbers
 from oddrows.tables.columns import Column, Junk, read_with_mark, split_columns
 from oddrows.tables.formats.base import Source
 from oddrows.tables.reading import Input, reading
 from oddrows.tables.roles import MOST_CATEGORIES
-from oddrows.tables.totals import ends_in_totals
+from oddrows.tables.totals import find_totals
 
-_SUMMARY_VALUES, _FEWEST_PER_BATCH = 1 << 20, 100
+_SUMMARY_VALUES, _RUN_ROWS = 1 << 20, 50
 
 Span = tuple[int, int]
 
@@ -81,15 +81,19 @@ def _survey(
 
 
 def _telling_rows(batch: pa.Table, share: float) -> Ints:
-    """A run of rows, which shows a counter, and another for a column that seems constant."""
-    rows = [np.arange(min(max(math.ceil(share * len(batch)), _FEWEST_PER_BATCH), len(batch)))]
-    for column in batch.columns if len(rows[0]) < len(batch) else []:
+    """Evenly spaced runs of rows, which show a counter, and another for a seeming constant."""
+    runs = math.ceil(share * len(batch) / _RUN_ROWS)
+    if runs * _RUN_ROWS >= len(batch):
+        return np.arange(len(batch))
+    firsts = np.arange(runs) * len(batch) // runs
+    rows = [ranges(firsts, firsts + _RUN_ROWS)]
+    for column in batch.columns:
         if holds_numbers(column.type):
-            copy_numbers(column[: len(rows[0])].combine_chunks(), run := np.empty(len(rows[0])))
-            if not np.nanmax(run, initial=-np.inf) > np.nanmin(run, initial=np.inf):
+            copy_numbers(column.take(rows[0]).combine_chunks(), seen := np.empty(len(rows[0])))
+            if not np.nanmax(seen, initial=-np.inf) > np.nanmin(seen, initial=np.inf):
                 copy_numbers(column.combine_chunks(), values := np.empty(len(batch)))
                 rows.append(np.flatnonzero(np.isfinite(values) & (values != values[0]))[:1])
-    return np.unique(np.concatenate(rows))
+    return distinct(np.concatenate(rows))
 
 
 class _Converted(NamedTuple):
@@ -103,7 +107,7 @@ class _Converted(NamedTuple):
 
 def convert(
     parts: list[Part],
-    names: list[str],
+    source: Input,
     marks: dict[str, str],
     categories: list[str],
     task_rows: int,
@@ -115,7 +119,7 @@ def convert(
     values = scratch.sheet("values", np.float64, rows, len(marks))
     codes = scratch.sheet("codes", np.int32, rows, len(categories))
     stride = max(rows * len(marks) // _SUMMARY_VALUES, 1)
-    task = partial(_convert, scratch, names, marks, categories, values, codes, stride)
+    task = partial(_convert, scratch, source.names, marks, categories, values, codes, stride)
     done = [one for batch in workers.map("Laying out columns", task, parts) for one in batch]
     scratch.remove("parsed")
 
@@ -139,17 +143,16 @@ def convert(
         np.sum([one.counts for one in done], axis=0),
     )
     spool = Spool(values, codes, spans, sample, stride, counts, sum(one.incomplete for one in done))
-    if ends_in_totals(values.mapped()):
-        spool = _with_last_row_blank(spool)
+    for row in find_totals(values.mapped(), source.row_counts):
+        spool = _with_blank_row(spool, row)
     return spool, levels, [junk for one in done for junk in one.junk]
 
 
-def _with_last_row_blank(spool: Spool) -> Spool:
-    last = spool.values.shape[0] - 1
-    present = ~np.isnan(spool.values.read(last, last + 1)[0])
-    spool.values.write(last, np.full(len(present), np.nan))
-    if last % spool.stride == 0:
-        spool.sample[-1] = np.nan
+def _with_blank_row(spool: Spool, row: int) -> Spool:
+    present = ~np.isnan(spool.values.read(row, row + 1)[0])
+    spool.values.write(row, np.full(len(present), np.nan))
+    if row % spool.stride == 0:
+        spool.sample[row // spool.stride] = np.nan
     incomplete = spool.incomplete + bool(present.all())
     return replace(spool, counts=spool.counts - present, incomplete=incomplete)
 

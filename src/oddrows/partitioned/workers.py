@@ -79,7 +79,7 @@ class DaskWorkers(Workers):
         numbers = {future.key: number for number, future in enumerate(futures)}
         try:
             with phase(label, len(items)) as advance:
-                for future in as_completed(futures):
+                for future in as_completed(futures, loop=client.loop):
                     take(numbers[future.key], future.result())
                     future.release()
                     advance(1)

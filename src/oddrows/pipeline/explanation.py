@@ -52,7 +52,7 @@ def explain(
                 ]
         for row, own, blamed, kind in zip(rows.tolist(), values, found, kinds, strict=True):
             reasons[row] = [
-                Reason(names[column], float(own[column]), float(f"{expected:.10g}"), kind)
+                Reason(names[column], float(own[column]), float(f"{expected:.14g}"), kind)
                 for column, expected in blamed
             ]
     return reasons
@@ -62,7 +62,9 @@ def repeated_causes(reasons: Iterable[list[Reason]]) -> list[tuple[int, str]]:
     """Counts of the causes that several rows share, commonest first."""
     reasons = [why for why in reasons if why]
     same = Counter((one.column, one.value) for why in reasons for one in why)
-    causes = Counter({f"{column} is {value:.7g}": count for (column, value), count in same.items()})
+    causes = Counter(
+        {f"{column} is {value:.15g}": count for (column, value), count in same.items()}
+    )
     for why in reasons:
         if all(same[one.column, one.value] < _FEWEST_REPEATS for one in why):
             side = "higher" if why[0].value > why[0].expected else "lower"

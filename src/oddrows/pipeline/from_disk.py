@@ -62,7 +62,9 @@ def _prepare(
     source: Input, choices: Choices, with_categories: bool, site: Site
 ) -> tuple[Prepared, Spool]:
     parts, columns = survey(source, site.scratch, site.workers)
-    uses = assign_roles(interpret(columns, source), choices, with_categories)
+    uses = assign_roles(
+        interpret(columns, source), choices, with_categories, sum(source.row_counts)
+    )
     require_rows(sum(source.row_counts))
     mark = {column.name: column.mark for column in columns}
     del columns
@@ -70,7 +72,7 @@ def _prepare(
     categories = [use.name for use in uses if use.used and use.role == CATEGORY]
     span_rows = min(site.task_rows, _MOST_SPAN_VALUES // len(marks))
     spool, levels, junk = convert(
-        parts, source.names, marks, categories, span_rows, site.scratch, site.workers
+        parts, source, marks, categories, span_rows, site.scratch, site.workers
     )
     report_junk(junk)
     too_varied = set(categories) - set(levels)

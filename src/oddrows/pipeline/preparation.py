@@ -11,7 +11,7 @@ from oddrows.runtime.progress import phase
 from oddrows.tables.columns import JUNK_SHOWN, Column, Junk, read_columns
 from oddrows.tables.reading import Input
 from oddrows.tables.roles import CATEGORY, GROUP, ID, MEASUREMENT, Choices, ColumnUse, assign_roles
-from oddrows.tables.totals import ends_in_totals
+from oddrows.tables.totals import find_totals
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ def gather(source: Input, columns: dict[str, Column], uses: list[ColumnUse]) -> 
     for place, column in enumerate(measured):
         values[:, place] = column.numbers
         report_junk(column.junk())
-    if ends_in_totals(values):
-        values[-1] = np.nan
+    values[find_totals(values, source.row_counts)] = np.nan
     categories = {
         use.name: columns[use.name].labels() for use in uses if use.used and use.role == CATEGORY
     }

@@ -27,7 +27,9 @@ class Reason:
 
     def __str__(self) -> str:
         expected = rounded(self.expected, self.value)
-        return f"{self.column} is {self.value:.7g}, expected about {expected}"
+        return (
+            f"{self.column} is {rounded(self.value, self.expected, 7)}, expected about {expected}"
+        )
 
 
 def in_words(reasons: list[Reason]) -> str:
@@ -35,11 +37,11 @@ def in_words(reasons: list[Reason]) -> str:
     return kind + "; ".join(map(str, reasons))
 
 
-def rounded(expected: float, value: float) -> str:
-    """Three digits, or as many as it takes to show the difference from the value."""
-    gap = abs(expected - value)
-    digits = 3 + int(np.clip(np.log10(abs(expected) / gap), 0, 9)) if gap and expected else 3
-    return f"{float(f'{expected:.{digits}g}'):.12g}"
+def rounded(number: float, other: float, digits: int = 3) -> str:
+    """So many digits, and more where it takes them to show the difference from the other."""
+    if (gap := abs(number - other)) and number:
+        digits = max(digits, 3 + int(np.clip(np.log10(abs(number)) - np.log10(gap), 0, 12)))
+    return f"{float(f'{number:.{digits}g}'):.15g}"
 
 
 def blame(

@@ -14,8 +14,9 @@ const svg = (tag, attributes = {}, ...children) => filled(document.createElement
 function number(value, digits = 7) {
   if (value === null) return "";
   const size = Math.abs(value);
-  const isExtreme = size >= 1e12 || (size > 0 && size < 1e-4);
-  return isExtreme ? value.toExponential(1) : String(Number(value.toPrecision(digits)));
+  if (size >= 1e15 || (size > 0 && size < 1e-4)) return Number(value.toPrecision(digits)).toExponential();
+  // A timestamp keeps all of its whole digits.
+  return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
 function linearAxis(title, low, high) {

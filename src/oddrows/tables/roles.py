@@ -46,8 +46,13 @@ class Choices:
     label: Selection = None
 
 
-def assign_roles(columns: list[Column], choices: Choices, with_categories: bool) -> list[ColumnUse]:
-    """One entry for each column, with those named in `columns` first and in that order."""
+def assign_roles(
+    columns: list[Column], choices: Choices, with_categories: bool, rows: int = 0
+) -> list[ColumnUse]:
+    """One entry for each column, with the chosen ones first and in their order.
+
+    The columns may be a sample of a table of so many `rows`.
+    """
     names = [column.name for column in columns]
     chosen, ignored, ids, groups, labels = (
         find_columns(names, one) for one in vars(choices).values()
@@ -66,7 +71,7 @@ def assign_roles(columns: list[Column], choices: Choices, with_categories: bool)
         elif position in chosen:
             role, why = _chosen_role(column, with_categories)
         else:
-            role, why = _role(column)
+            role, why = _role(column, rows)
             if chosen and role != ID:
                 role, why = "ignored", "not among the chosen columns"
         used = role == MEASUREMENT or (role == CATEGORY and with_categories)
@@ -97,7 +102,7 @@ def _chosen_role(column: Column, with_categories: bool) -> tuple[str, str]:
     raise InputError(f"column {column.name!r} is not numeric ({why})")
 
 
-def _role(column: Column) -> tuple[str, str]:
+def _role(column: Column, rows: int = 0) -> tuple[str, str]:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name)
     last_word = "index" if column.name.startswith(("Unnamed: ", "__index_level")) else ""
     last_word = last_word or "".join(words[-1:]).lower()
@@ -119,9 +124,7 @@ def _role(column: Column) -> tuple[str, str]:
             return _coded_role(len(np.unique(values)), len(values))
         if last_word in _SERIAL_WORDS and 2 * len(np.unique(values)) > len(values):
             return ID, "id, by its name"
-        if float(values.max()) - float(values.min()) + 1 == len(values) >= 20 and len(
-            np.unique(values)
-        ) == len(values):
+        if _fills_a_range(values, max(rows / len(column), 1.0)):
             return ID, "counter: each number of a range, once"
     return MEASUREMENT, "measurement"
 
@@ -152,6 +155,13 @@ def _coded_role(distinct: int, rows: int) -> tuple[str, str]:
 
 def _is_category(distinct: int, rows: int) -> bool:
     return distinct <= min(MOST_CATEGORIES, rows // 5)
+
+
+def _fills_a_range(values: Floats, stride: float) -> bool:
+    """One row in `stride` was looked at. Such a sample falls a little short of the range's ends."""
+    span = float(values.max()) - float(values.min()) + 1
+    fits = abs(len(values) * stride - span) <= 20 * (stride - 1)
+    return fits and len(values) >= 20 and len(np.unique(values)) == len(values)
 
 
 def _are_days(values: Floats) -> bool:

@@ -1,4 +1,6 @@
-"""A last row of totals is no row of data, and would be the oddest."""
+"""A file's row of totals is no row of data, and would be the oddest."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -7,23 +9,34 @@ from oddrows.runtime.messages import notify
 
 # Values are often shown rounded, and added up unrounded.
 _TOLERANCE = 1e-4
-_FIRST_LOOK = 1000
+_LAST_ROWS, _FEWEST_ADDED, _FIRST_LOOK = 6, 5, 1000
 
 
-def ends_in_totals(values: Floats) -> bool:
-    """Whether at least half of the last row's values are the sums of those above them."""
-    last, count = np.array(values[-1]), len(values) - 1
-    sums, peaks = np.zeros((2, len(last)))
+def find_totals(values: Floats, row_counts: list[int]) -> list[int]:
+    """Among each file's last rows, the one with mostly the sums of the values above it."""
+    found = []
     with np.errstate(over="ignore", invalid="ignore"):
-        if not (np.abs(last) > 2 * _peaks(values[: min(count, _FIRST_LOOK)])).any():
-            return False
-        for first, batch in in_batches(values, (1 << 21) // len(last)):
-            sums += np.nansum(batch[: count - first], axis=0)
-            peaks = np.maximum(peaks, _peaks(batch[: count - first]))
-        fits = (np.abs(last - sums) <= _TOLERANCE * np.abs(last)) & (np.abs(last) > 2 * peaks)
-    if found := bool(fits.any() and 2 * fits.sum() >= (np.abs(last) > 0).sum()):
-        notify("the last row holds the totals of its columns, so its values are taken as blank")
+        for first, last in pairwise(np.cumsum([0, *row_counts]).tolist()):
+            start = max(last - _LAST_ROWS, first + _FEWEST_ADDED)
+            peaks = _peaks(values[first : min(start, first + _FIRST_LOOK)])
+            if (np.abs(values[start:last]) > 2 * peaks).any():
+                found += _totals_among(values, first, start, last)
+    if found:
+        rows = ", ".join(f"{row + 1:,}" for row in found[:10]) + ", ..." * (len(found) > 10)
+        notify(f"the totals of columns in row {rows} are taken as blank")
     return found
+
+
+def _totals_among(values: Floats, first: int, start: int, last: int) -> list[int]:
+    sums, peaks = np.zeros((2, values.shape[1]))
+    for _, batch in in_batches(values[first:start], (1 << 21) // len(sums)):
+        sums, peaks = sums + np.nansum(batch, axis=0), np.maximum(peaks, _peaks(batch))
+    for row, own in enumerate(np.nan_to_num(values[start:last]), start):
+        fits = (np.abs(own - sums) <= _TOLERANCE * np.abs(own)) & (np.abs(own) > 2 * peaks)
+        if fits.any() and 2 * fits.sum() >= np.count_nonzero(own):
+            return [row]
+        sums, peaks = sums + own, np.maximum(peaks, np.abs(own))
+    return []
 
 
 def _peaks(rows: Floats) -> Floats:

@@ -64,7 +64,8 @@ class Delimited(TextSource):
                     raise InputError(
                         f"{self.label}: line {lines + number + 1:,} has {counted(count, 'field')} "
                         f"and the table has {len(self.names)}: {chunk.record(number)[:60]!r}; "
-                        "mend it, or give --delimiter or --skip-rows"
+                        "mend it, put '# ' before it if it is a note, or give --delimiter or "
+                        "--skip-rows"
                     ) from None
             raise
 

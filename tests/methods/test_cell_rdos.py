@@ -72,7 +72,7 @@ def crowded(shape):
 @pytest.mark.parametrize("shape", ["pile", "clump", "line"])
 def test_rows_beside_a_crowd_are_found_without_a_proof(monkeypatch, shape, memory):
     monkeypatch.setattr(refinement, "_LOCATIONS_TO_PROVE", 0)
-    monkeypatch.setattr(refinement, "_FIRST_LOCATIONS", 0)
+    monkeypatch.setattr(refinement, "_FIRST_LOCATIONS", 1)
     exact = detect(crowded(shape), "rdos", top=100)
     found = detect(crowded(shape), "cell-rdos", top=100, param=SMALL_GRID, memory=memory)
     assert (found.ranking() == exact.ranking()).all()

@@ -25,8 +25,8 @@ SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
 # The top 100 are always refined, so that the ranking shown beyond the cut is right too.
 _LEAST_TOP = 100
-# The first round takes this share of the leaves, or this many locations. Later ones double.
-_FIRST_LEAVES, _FIRST_LOCATIONS = 1 / 64, 1 << 14
+# The first round takes leaves with about this many locations. Later ones double.
+_FIRST_LOCATIONS = 1 << 14
 # With no more than this share of the leaves in doubt, or these locations, the proof is finished.
 _LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE = 1 / 8, 1 << 17
 # Past this share of the locations, scoring them all together is cheaper.
@@ -106,7 +106,7 @@ def refine(
     rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
 
     rows = _CANDIDATES_PER_OUTLIER * top
-    share = max(_FIRST_LEAVES, _FIRST_LOCATIONS / table.location_count)
+    share = _FIRST_LOCATIONS / table.location_count
     provable = max(_LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE / table.location_count)
     whole_cells = rows_before < rows
     first = known = table.search(depth, whole_cells, 0.0, -np.inf)[0]

@@ -15,7 +15,7 @@ from oddrows.runtime.arrays import Flags, Floats, Ints, ranges
 # Subtrees of about this many locations are bounded first. In a dense table few pass.
 _BRANCH = 256
 # The tree may have cut a crowd into several nodes, so one needs only this share of the rows.
-_CROWD_SHARE = 1 / 8
+_CROWD_SHARE = 1 / 4
 
 # As `beside_a_crowd`, over the whole table.
 CrowdTest = Callable[[Floats, Floats, Floats], Flags]

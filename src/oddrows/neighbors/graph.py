@@ -134,7 +134,7 @@ def _search(
 ) -> Graph:
     edges = index.nearest(queries, group_starts, k, lengths)
     if queries is index.points:
-        pile, edges = index.weights, edges if lengths else edges._replace(own=edges.own[:0].copy())
+        pile = index.weights
     else:
         pile = np.where(edges.own < 0, 1.0, index.weights[edges.own] + (not fitted))
     return Graph(index, queries, of_row, k, lists_of(index, edges, pile), edges.distance)

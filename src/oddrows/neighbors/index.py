@@ -178,6 +178,6 @@ def _new_edges(queries: int, room: int, lengths: bool = True) -> Edges:
         np.full(queries, -1, offsets),
         np.empty(room, np.int32),
         np.empty(room * lengths),
-        np.empty(queries, np.int32),
+        np.empty(queries * lengths, np.int32),
         np.zeros(1, np.int64),
     )

@@ -48,7 +48,7 @@ class Edges(NamedTuple):
     stop: Ints
     neighbor: Ints
     distance: Floats  # empty if the lengths are not to be kept
-    own: Ints  # the location that the query coincides with, or -1
+    own: Ints  # the location that the query coincides with, or -1; empty without lengths
     claimed: Ints  # one counter: the room asked for so far, which may exceed what there is
 
 
@@ -245,7 +245,8 @@ def finish_group(
         for place in range(int(at(scratch.hits, LANES + lane)) if len(edges.distance) else 0):
             put(edges.distance, edge + place, _length(best, lane, place, k))
         put(scratch.cursor, lane, edge + count)
-        put(edges.own, first + lane, int(at(scratch.own, lane)))
+        if len(edges.own):
+            put(edges.own, first + lane, int(at(scratch.own, lane)))
         put(edges.start, first + lane, edge)
         edge += int(at(scratch.hits, LANES + lane))
         put(edges.stop, first + lane, edge)

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,14 @@ def search_path(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Index, "_products_pay", lambda index: request.param == "products")
         yield request.param
+
+
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A process that a script starts in the background inherits an order to ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

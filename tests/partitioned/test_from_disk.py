@@ -172,6 +172,7 @@ def test_scratch_is_private_and_removed_after_success_and_error(monkeypatch, tmp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_scratch_is_removed_after_an_interrupt(tmp_path, stop):
     np.save(tmp_path / "in.npy", clusters(300_000, 3))
@@ -186,9 +187,7 @@ def test_scratch_is_removed_after_an_interrupt(tmp_path, stop):
         "--work-dir",
         ".",
     ]
-    process = subprocess.Popen(
-        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = subprocess.Popen(command, cwd=tmp_path)
     while process.poll() is None and not list(tmp_path.glob("oddrows-*/values")):
         time.sleep(0.01)
     process.send_signal(stop)

@@ -30,14 +30,6 @@ def test_a_forked_child_can_work():
         assert pool.apply_async(scores, [0]).get(120) == expected
 
 
-@pytest.fixture
-def ctrl_c_is_heard():
-    """A process that a script starts in the background inherits an order to ignore it."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.mark.usefixtures("ctrl_c_is_heard")
 def test_ctrl_c_returns_at_once_and_starts_no_more_blocks():
     started, finished, release = [], threading.Event(), threading.Event()

@@ -5,7 +5,7 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from datetime import date, time
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,9 +16,12 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import as_text, holds_numbers
+from oddrows.tables.formats.base import Source
 from oddrows.tables.formats.records import TextSource
 from oddrows.tables.reading import Input
 from oddrows.tables.typed import typed_batches
+from oddrows.tables.writers.parquet import write_parquet
+from oddrows.tables.writers.sheet import rewrite_workbook, write_sheet
 
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx", ".npy": "npy"} | {
     ".jsonl": "jsonl",
@@ -36,24 +39,27 @@ def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: Bi
     if len(texts) == len(source.sources) and len(alike) == 1 and _suits(texts[0], path):
         with _packed(path, sink) as out:
             _copy(texts, source.row_counts, keep, with_rest, out)
-    elif (
-        _format(path) == "xlsx"
-        and len(source.sources) == 1
-        and (cells := source.sources[0].cells(keep))
-    ):
+    elif _format(path) == "xlsx" and len(source.sources) == 1 and source.sources[0].is_workbook:
         with _packed(path, sink) as out:
-            _write_sheet(cells, out)
+            rewrite_workbook(source.sources[0], keep, with_rest, out)
     else:
         one_dialect = len({one.delimiter for one in source.sources}) == 1
         as_written = one_dialect and _format(path) in (None, "csv", "tsv")
-        write_table(typed_batches(source, keep, as_written), path, sink)
+        write_table(typed_batches(source, keep, as_written), path, sink, source.sources[0])
 
 
-def write_table(batches: Iterable[pa.Table], path: Path, sink: BinaryIO) -> None:
+def write_table(
+    batches: Iterable[pa.Table], path: Path, sink: BinaryIO, source: Source | None = None
+) -> None:
     """Write one or more batches of the same schema. An unknown extension means CSV."""
     batches = iter(batches)
     first, kind = next(batches), _format(path)
-    writer = {"parquet": _parquet, "xlsx": _xlsx, "npy": _npy, "jsonl": _json_lines}.get(kind or "")
+    writer = {
+        "parquet": partial(write_parquet, source=source),
+        "xlsx": write_sheet,
+        "npy": _npy,
+        "jsonl": _json_lines,
+    }.get(kind or "")
     with _packed(path, sink) as out:
         if writer:
             writer(first.schema, chain([first], batches), out)
@@ -98,14 +104,6 @@ def _copy(
                 write(last := text)
 
 
-def _parquet(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
-    from pyarrow import parquet
-
-    with parquet.ParquetWriter(sink, schema) as writer:
-        for batch in batches:
-            writer.write_table(batch)
-
-
 def _csv(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO, delimiter: str) -> None:
     import pyarrow.compute as pc
     from pyarrow import csv
@@ -145,29 +143,5 @@ def _npy(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None
     np.save(sink, np.column_stack([column.to_numpy() for column in pa.concat_tables(batches)]))
 
 
-def _xlsx(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
-    rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
-    _write_sheet(chain([schema.names], rows), sink)
-
-
-def _write_sheet(rows: Iterable[Iterable[object]], sink: BinaryIO) -> None:
-    from xlsxwriter import Workbook
-
-    rules = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    dates = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    with Workbook(sink, {"in_memory": True, **rules, **dates}) as book:
-        sheet = book.add_worksheet()
-        # Even with formulas off, the library takes text in braces for an array formula.
-        sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell) if cell[2] else 0)
-        for kind, pattern in [(date, "yyyy-mm-dd"), (time, "hh:mm:ss")]:
-            style = book.add_format({"num_format": pattern})
-            sheet.add_write_handler(
-                kind, lambda _, *cell, style=style: sheet.write_datetime(*cell[:3], style)
-            )
-        for number, row in enumerate(rows):
-            cells = [str(cell) if isinstance(cell, list | dict | bytes) else cell for cell in row]
-            if sheet.write_row(number, 0, cells):
-                raise InputError(
-                    f"a sheet holds {_SHEET_ROWS:,} rows and 32,767 characters in a cell; "
-                    "write CSV or Parquet"
-                )
+def require_known_format(path: Path) -> None:
+    pass

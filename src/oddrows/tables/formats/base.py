@@ -55,6 +55,11 @@ class Source(ABC):
     is_quick = False
     #: Between fields, if the source is delimited text. It hints at the decimal mark.
     delimiter: str | None = None
+    is_workbook = False
+    #: The columns that hold a stored pandas index.
+    index_names: Sequence[str] = ()
+    #: How a Parquet source is compressed.
+    codec: str | None = None
 
     @abstractmethod
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
@@ -62,6 +67,9 @@ class Source(ABC):
 
     @abstractmethod
     def estimated_rows(self) -> int: ...
+
+    def require_unchanged(self) -> None:  # noqa: B027
+        """Refuse a file that is no longer the one that was opened."""
 
     def parts(self) -> "Sequence[Source]":
         """Pieces that can be read apart, in order."""
@@ -92,9 +100,12 @@ class File:
         with self.open_raw() as stream:
             self.is_packed = stream.read(2) == _GZIP
 
-    def open_raw(self) -> Any:
+    def require_unchanged(self) -> None:
         if self._stamp_now() != self._stamp:
             raise InputError(f"{self.label} changed while it was being read")
+
+    def open_raw(self) -> Any:
+        self.require_unchanged()
         if self._content is not None:
             return pa.BufferReader(self._content)
         return pa.OSFile(os.fsencode(str(self.path)))

@@ -26,7 +26,7 @@ _MOST_CELLS = 200_000_000
 class Workbook(Source):
     """The sheet is turned into CSV, so titles, headers and junk are handled as they are there."""
 
-    is_text = True
+    is_text = is_workbook = True
 
     def __init__(self, file: File, options: ReadOptions) -> None:
         self.label = file.label

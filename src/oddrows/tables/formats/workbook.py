@@ -1,95 +1,146 @@
-"""One sheet of an xlsx workbook."""
+"""The table in one sheet of an xlsx workbook."""
 
 import csv
 import io
-import re
-import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from datetime import date, datetime, time, timedelta
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, notify
-from oddrows.tables.formats.base import File, ReadOptions, Source
-from oddrows.tables.formats.delimited import Delimited
+from oddrows.tables.formats.base import File, ReadOptions, Source, tidy_names
+from oddrows.tables.formats.book import Book, Rows
+from oddrows.tables.formats.layout import find_layout
+from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text, spelled
+from oddrows.tables.formats.records import Text
+from oddrows.tables.numbers import is_missing
 
 _MOST_UNPACKED = 2 << 30
-_MOST_CELLS = 200_000_000
+_TOP_ROWS = 200
 
 
 class Workbook(Source):
-    """The sheet is turned into CSV, so titles, headers and junk are handled as they are there."""
+    """Cells have types of their own, so a number is never parsed and text is never converted."""
 
-    is_text = is_workbook = True
+    is_workbook = True
 
     def __init__(self, file: File, options: ReadOptions) -> None:
-        self.label = file.label
-        try:
-            content = io.BytesIO(file.seekable().read())
-            self._check_size(zipfile.ZipFile(content))
-            content.seek(0)
-            book = CalamineWorkbook.from_filelike(content)
-            rows = _sheet_named(book, self._sheet(book, options.sheet)).to_python(
-                skip_empty_area=not options.skip_rows
-            )
-        except (zipfile.BadZipFile, CalamineError) as error:
-            raise InputError(f"cannot read {self.label} as a workbook: {error}") from None
-        text = io.StringIO()
-        csv.writer(text).writerows([_spelled(cell) for cell in row] for row in rows)
-        as_csv = replace(options, delimiter=",", encoding="utf-8")
-        self._csv = Delimited(File(Path(self.label), text.getvalue().encode()), as_csv)
-        self.names, self._rows = self._csv.names, rows
-
-    def cells(self, keep: Flags) -> list[Any]:
-        chosen = np.concatenate([chunk.is_row for chunk in self._csv.chunks()])
-        chosen[chosen] = keep
-        chosen[: self._csv.head] = True
-        return list(compress(self._rows, chosen))
+        self.label, self._file = file.label, file
+        with file.seekable() as stream:
+            self.book = Book(stream.read(), self.label, _MOST_UNPACKED)
+        self.sheet, self._rows, self.left = self._choose(options.sheet)
+        filled = [
+            number
+            for number, row in self._rows.items()
+            if number >= options.skip_rows and not all(map(_is_blank, row))
+        ]
+        if not filled:
+            raise InputError(f"{self.label}: sheet {self.sheet!r} is empty")
+        head = self._head(filled[:_TOP_ROWS], options)
+        #: Where the title and the header end, and the numbers of the table's rows.
+        self._end, self._body = filled[head - 1] + 1 if head else filled[0], filled[head:]
+        used = self._used(filled[max(head - 1, 0) :])
+        self._columns = range(used[0], used[-1] + 1)
+        header = self._texts(filled[head - 1], self._columns) if head else [""] * len(self._columns)
+        self.names = tidy_names(header)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        return self._csv.batches(as_text)
+        rows = [self._rows[number] for number in self._body]
+        columns = [
+            _array([row[column] for row in rows], position in as_text)
+            for position, column in enumerate(self._columns)
+        ]
+        yield pa.table(columns, self.names)
 
     def estimated_rows(self) -> int:
-        return self._csv.estimated_rows()
+        return len(self._body)
 
-    def _check_size(self, archive: zipfile.ZipFile) -> None:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
-            raise InputError(f"{self.label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")
-        # The reader fills the whole rectangle, so one far cell could take all memory.
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
-            if corner:
-                columns = sum((code - 64) * 26**place for place, code in enumerate(corner[1][::-1]))
-                if columns * int(corner[2]) > _MOST_CELLS:
-                    raise InputError(f"{self.label} spans over the limit of {_MOST_CELLS:,} cells")
+    def require_unchanged(self) -> None:
+        self._file.require_unchanged()
 
-    def _sheet(self, book: CalamineWorkbook, wanted: str | int | None) -> str:
-        names = book.sheet_names
+    def kept_rows(self, keep: Flags, with_rest: bool) -> Iterator[tuple[int, list[Any]]]:
+        """The title, the header and the kept rows, moved up. `with_rest` keeps the gaps too."""
+        if not with_rest:
+            yield from (pair for pair in self._rows.items() if pair[0] < self._end)
+            yield from enumerate(map(self._rows.__getitem__, compress(self._body, keep)), self._end)
+            return
+        dropped, gone = set(compress(self._body, ~keep)), 0
+        for number, row in self._rows.items():
+            if number in dropped:
+                gone += 1
+            else:
+                yield number - gone, row
+
+    def _choose(self, wanted: str | int | None) -> tuple[str, Rows, int]:
+        sheets = self.book.sheets
+        names = [sheet.name for sheet in sheets]
         if wanted is None:
-            filled = (name for name in names if _sheet_named(book, name).height)
-            name = names[0] if len(names) == 1 else next(chain(filled, names))
-            if len(names) > 1:
-                notify(f"{self.label}: reading sheet {name!r} of {len(names)}; --sheet chooses")
-            return name
-        for name in names:
-            if name.casefold() == str(wanted).casefold():
-                return name
+            for name in (sheet.name for sheet in sheets if sheet.has_cells and not sheet.is_hidden):
+                rows, left = self.book.rows(name)
+                if rows:
+                    if len(names) > 1:
+                        notify(
+                            f"{self.label}: reading sheet {name!r} of {len(names)}; --sheet chooses"
+                        )
+                    return name, rows, left
+            hidden = ", ".join(sheet.name for sheet in sheets if sheet.is_hidden)
+            hint = f", but for hidden sheets; --sheet chooses among {hidden}" if hidden else ""
+            raise InputError(f"{self.label} is empty{hint}")
+        found = [name for name in names if name.casefold() == str(wanted).casefold()]
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        raise InputError(f"no sheet {wanted!r} in {self.label}; it has {', '.join(names)}")
+            found.append(names[int(wanted) - 1])
+        if not found:
+            raise InputError(f"no sheet {wanted!r} in {self.label}; it has {', '.join(names)}")
+        return found[0], *self.book.rows(found[0])
+
+    def _head(self, top: list[int], options: ReadOptions) -> int:
+        """How many of these rows are title and header, by the rules for CSV."""
+        text, used, lines = io.StringIO(), self._used(top), list[int]()
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL)  # in quotes, # starts no comment
+        for place, number in enumerate(top):
+            has_gap = place > 0 and number > top[place - 1] + 1
+            cells = [cell.replace("\0", " ")[:200] for cell in self._texts(number, used)]
+            writer.writerows([[]] * has_gap + [cells])
+            lines.append(lines[-1] + 1 + has_gap if lines else 0)
+        as_csv = replace(options, delimiter=",", encoding="utf-8", skip_rows=0)
+        file = File(Path(self.label), text.getvalue().encode())
+        head = find_layout(Text(file, "utf-8"), as_csv).head
+        return sum(line < head for line in lines)
+
+    def _used(self, numbers: list[int]) -> list[int]:
+        rows = [self._rows[number] for number in numbers]
+        return [at for at in range(len(rows[0])) if any(row[at] is not None for row in rows)]
+
+    def _texts(self, number: int, columns: Sequence[int]) -> list[str]:
+        row = self._rows[number]
+        return ["" if row[column] is None else spelled(row[column]) for column in columns]
 
 
-def _sheet_named(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+def _is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _spelled(cell: object) -> object:
-    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16
-    return f"{cell:.0f}" if whole else cell
+def _array(cells: list[Any], is_output: bool) -> pa.Array:
+    kinds = set(map(type, cells)) - {type(None)}
+    if str in kinds and len(kinds) > 1:
+        # Among numbers, "n/a" is a blank, as it is in CSV. An error such as #N/A is kept.
+        has_numbers = kinds <= {str, int, float}
+        texts = {cell for cell in cells if type(cell) is str}
+        if all(
+            _is_blank(one) or (has_numbers and one[0] != "#" and is_missing(one)) for one in texts
+        ):
+            cells, kinds = [None if type(cell) is str else cell for cell in cells], kinds - {str}
+    if kinds and kinds <= {int, float}:
+        if all(cell is None or (cell % 1 == 0 and abs(cell) <= LARGEST_EXACT) for cell in cells):
+            return pa.array([None if cell is None else int(cell) for cell in cells], pa.int64())
+        return pa.array([None if cell is None else float(cell) for cell in cells], pa.float64())
+    if kinds == {date, datetime}:  # the library gives midnight as a date
+        return pa.array([datetime.combine(c, time()) if type(c) is date else c for c in cells])
+    if len(kinds) <= 1 and kinds <= {str, bool, date, datetime, time, timedelta}:
+        return pa.array(cells)
+    return mixed_text(cells, is_output)

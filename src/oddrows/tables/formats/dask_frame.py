@@ -1,6 +1,7 @@
-"""A Dask DataFrame, whose partitions are computed where they are needed."""
+"""A Dask DataFrame, computed once: a shuffle may give another order each time."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import narwhals
@@ -8,17 +9,32 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags
+from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import Source, tidy_names
-from oddrows.tables.formats.memory import Frame
+from oddrows.tables.formats.memory import Frame, counts_from, index_levels
+from oddrows.tables.formats.pandas_index import Levels
+from oddrows.tables.formats.snapshots import pandas_snapshot
 
 
 class DaskFrame(Source):
     label = "the Dask DataFrame"
 
     def __init__(self, frame: Any) -> None:
-        self._frame = frame
-        self.names = tidy_names([str(name) for name in frame.columns])
-        self._sizes: list[int] = list(frame.map_partitions(len).compute())
+        import dask
+
+        frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame
+        if not hasattr(type(frame), "columns"):
+            raise InputError(f"cannot read a table from a Dask {type(frame).__name__}")
+        self._meta = frame._meta
+        self._partitions = dask.persist(*map(dask.delayed(pandas_snapshot), frame.to_delayed()))
+        facts = dask.compute(*map(dask.delayed(_facts), self._partitions))
+        self._sizes: list[int] = [size for size, _ in facts]
+        # Dask numbers the rows of each partition from 0, or carries on from the one before.
+        firsts = zip(facts, accumulate(self._sizes, initial=0), strict=False)
+        is_plain = all(start in (0, first) for (_, start), first in firsts)
+        self._levels = {} if is_plain else index_levels(self._meta)
+        self.names = tidy_names([*map(str, frame.columns), *self._levels])
+        self.index_names = self.names[len(frame.columns) :]
 
     def estimated_rows(self) -> int:
         return sum(self._sizes)
@@ -27,7 +43,7 @@ class DaskFrame(Source):
         """Delayed sources, which Dask turns into real ones on the worker that gets them."""
         import dask
 
-        return [dask.delayed(_as_source)(part) for part in self._frame.to_delayed()]
+        return [dask.delayed(_as_source)(part, self._levels) for part in self._partitions]
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         for part in self.parts():
@@ -38,12 +54,16 @@ class DaskFrame(Source):
         from dask.dataframe import from_delayed
 
         masks = np.split(keep, np.cumsum(self._sizes)[:-1])
-        parts = map(dask.delayed(_kept), self._frame.to_delayed(), masks)
-        return from_delayed(list(parts), meta=self._frame._meta)
+        parts = map(dask.delayed(_kept), self._partitions, masks)
+        return from_delayed(list(parts), meta=self._meta)
 
 
-def _as_source(partition: Any) -> Source:
-    return Frame(narwhals.from_native(partition))
+def _facts(partition: Any) -> tuple[int, int | None]:
+    return len(partition), counts_from(partition.index)
+
+
+def _as_source(partition: Any, levels: Levels) -> Source:
+    return Frame(narwhals.from_native(partition), levels)
 
 
 def _kept(partition: Any, keep: Flags) -> Any:

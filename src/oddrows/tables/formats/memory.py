@@ -8,61 +8,135 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, release
 from oddrows.runtime.messages import InputError
+from oddrows.tables.arrow import rows_at
 from oddrows.tables.formats.base import Source, tidy_names
+from oddrows.tables.formats.pandas_index import Levels, stored_counter, stored_levels, with_index
+from oddrows.tables.formats.snapshots import array_snapshot, frame_snapshot
+
+_VALUES_PER_BATCH = 1 << 20
 
 
 class Array(Source):
     is_quick = True
+    label = "the array"
 
-    def __init__(self, array: Any, label: str = "the array", is_file: bool = False) -> None:
-        self._is_file = is_file
-        self.label, self._array = label, np.asanyarray(array)
-        fields = self._array.dtype.names
-        if self._array.ndim not in ((1,) if fields else (1, 2)):
-            raise InputError(f"{label} is no table: it has {self._array.ndim} dimensions")
-        if self._array.dtype.kind == "c":
-            raise InputError(f"{label} holds complex numbers")
-        width = self._array.shape[1] if self._array.ndim == 2 else 1
-        self.names = tidy_names(list(fields or [""] * width))
+    def __init__(self, array: Any) -> None:
+        try:
+            array = np.asanyarray(array)
+        except ValueError:
+            raise InputError("the rows of the list differ in length") from None
+        self._describe(array)
+        self._array = array_snapshot(array)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        step = (1 << 21) // max(len(self.names), 1) + 1
-        for first in range(0, len(self._array), step):
-            part = self._array[first : first + step].copy()
-            release(self._array)
+        step = 2 * _VALUES_PER_BATCH // max(len(self.names), 1) + 1
+        for first in range(0, self._count, step):
+            part = self._rows(first, min(first + step, self._count))
             fields = part.dtype.names
             columns = [part[name] for name in fields] if fields else part.reshape(len(part), -1).T
             native = (column.astype(column.dtype.newbyteorder("=")) for column in columns)
             yield pa.table([to_arrow(column) for column in native], self.names)
 
     def estimated_rows(self) -> int:
-        return len(self._array)
+        return self._count
 
     def select(self, keep: Flags) -> Any:
-        return None if self._is_file else self._array[keep]
+        return self._array[keep]
+
+    def _describe(self, array: Any) -> None:
+        fields = array.dtype.names
+        if array.ndim not in ((1,) if fields else (1, 2)):
+            raise InputError(f"{self.label} is no table: it has {array.ndim} dimensions")
+        if array.dtype.kind == "c":
+            raise InputError(f"{self.label} holds complex numbers")
+        width = array.shape[1] if array.ndim == 2 else 1
+        self.names, self._count = tidy_names(list(fields or [""] * width)), len(array)
+
+    def _rows(self, first: int, last: int) -> Any:
+        part = self._array[first:last].copy()
+        release(self._array)
+        return part
 
 
 class Frame(Source):
+    """An index that says more than a row's place follows the columns.
+
+    A partition of a Dask frame is a copy already, and is told the `levels` of the whole.
+    """
+
     label = "the table"
 
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
-        self.names = tidy_names([str(name) for name in frame.columns])
+    def __init__(self, frame: Any, levels: Levels | None = None) -> None:
+        self._frame = frame_snapshot(frame) if levels is None else frame
+        self._table: pa.Table | None = None
+        names = [str(name) for name in frame.columns]
+        if frame.implementation.is_pyarrow():
+            self._table = _with_labels(self._frame.to_native())
+            names, levels = self._table.column_names, stored_levels(self._table.schema)
+        else:
+            if levels is None and frame.implementation.is_pandas():
+                native = frame.to_native()
+                levels = {} if counts_from(native.index) == 0 else index_levels(native)
+            names += levels or {}
+        self._levels, self.names = levels or {}, tidy_names(names)
+        pairs = zip(self.names, names, strict=True)
+        self.index_names = [tidy for tidy, name in pairs if name in self._levels]
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        # Whole columns are converted, as a slice of Python objects might get a type of its own.
+        table = self._converted() if self._table is None else self._table
+        step = _VALUES_PER_BATCH // max(len(self.names), 1)
+        for first in range(0, max(len(table), 1), step):
+            yield table.slice(first, step)
+
+    def estimated_rows(self) -> int:
+        return len(self._frame)
+
+    def select(self, keep: Flags) -> Any:
+        rows = np.flatnonzero(keep)
+        if self._table is not None:
+            return rows_at(self._table, rows)
+        if self._frame.implementation.is_pandas():
+            return self._frame.to_native().take(rows)
+        return self._frame[rows, :].to_native()
+
+    def _converted(self) -> pa.Table:
         columns = []
         for series in self._frame.iter_columns():
             try:
                 columns.append(series.to_arrow())
             except (pa.ArrowException, TypeError, OverflowError):
                 columns.append(to_arrow(series.to_list()))
-        yield pa.table(columns, self.names)
+        for level in range(len(self._levels)):
+            columns.append(to_arrow(self._frame.to_native().index.get_level_values(level)))
+        table = pa.table(columns, self.names)
+        levels = dict(zip(self.index_names, self._levels.values(), strict=True))
+        return table.replace_schema_metadata(with_index(table.schema, levels).metadata)
 
-    def estimated_rows(self) -> int:
-        return len(self._frame)
 
-    def select(self, keep: Flags) -> Any:
-        return self._frame[np.flatnonzero(keep), :].to_native()
+def counts_from(index: Any) -> int | None:
+    """Where a pandas index starts, if it has no name and only counts the rows."""
+    if index.nlevels > 1 or index.name is not None:
+        return None
+    if not len(index):
+        return 0
+    if index.dtype.kind not in "iu" or index.hasnans:
+        return None
+    first = int(index[0])
+    counts = int(index[-1]) - first == len(index) - 1 and index.is_monotonic_increasing
+    return first if counts and index.is_unique else None
+
+
+def index_levels(frame: Any) -> Levels:
+    """Columns for a pandas frame's index, named as by `reset_index` but never twice."""
+    levels: Levels = {}
+    for place, name in enumerate(frame.index.names):
+        unnamed = f"level_{place}" if frame.index.nlevels > 1 else "index"
+        column = unnamed if name is None else str(name)
+        while column in levels or column in map(str, frame.columns):
+            column += "_"
+        levels[column] = name
+    return levels
 
 
 def to_arrow(values: Any) -> pa.Array:
@@ -71,3 +145,11 @@ def to_arrow(values: Any) -> pa.Array:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _with_labels(table: pa.Table) -> pa.Table:
+    levels, counter = stored_levels(table.schema), stored_counter(table.schema, len(table))
+    if counter and not counter.is_default:
+        table = table.append_column(counter.column, counter.values(0, len(table)))
+        levels = {counter.column: counter.name}
+    return table.replace_schema_metadata(with_index(table.schema, levels).metadata)

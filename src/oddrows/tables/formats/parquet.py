@@ -1,15 +1,16 @@
-"""Parquet: a file, or a folder of them."""
+"""A Parquet file."""
 
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
-from pathlib import Path
+from itertools import accumulate, pairwise
+from statistics import mode
 
 import pyarrow as pa
-from pyarrow import parquet
 
-from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import thread_count
 from oddrows.tables.formats.base import File, Source, tidy_names
+from oddrows.tables.formats.int96 import Needs, merged, needs_of, open_reader
+from oddrows.tables.formats.pandas_index import stored_counter, stored_levels, with_index
 
 _VALUES_PER_BATCH, _ROWS_PER_PART = 1 << 20, 1 << 21
 
@@ -19,12 +20,37 @@ class ParquetFile(Source):
 
     def __init__(self, file: File) -> None:
         self.label, self._file = file.label, file
-        self.names = tidy_names(parquet.read_schema(file.seekable()).names)
-        facts = parquet.read_metadata(file.seekable())
-        self._group_rows = {n: facts.row_group(n).num_rows for n in range(facts.num_row_groups)}
+        reader = open_reader(file)
+        facts, self.stored = reader.metadata, reader.schema_arrow
+        groups = [facts.row_group(number) for number in range(facts.num_row_groups)]
+        ends = pairwise(accumulate((group.num_rows for group in groups), initial=0))
+        self._group_rows = {number: range(*pair) for number, pair in enumerate(ends)}
+        leaves = range(facts.num_columns)
+        if groups and leaves:
+            self.codec = mode(groups[0].column(leaf).compression for leaf in leaves)
+        old = [one.path for one in map(facts.schema.column, leaves) if one.physical_type == "INT96"]
+        self.counter = counter = stored_counter(self.stored, self.estimated_rows())
+        self.settle(needs_of(file, old) if old else Needs(), not (counter and counter.is_default))
+
+    def settle(self, needs: Needs, with_counter: bool) -> None:
+        """Fix the columns. A folder does so again, alike for all its files."""
+        self.needs, self._counted = needs, self.counter if with_counter else None
+        schema, self.levels = self.stored, stored_levels(self.stored)
+        if needs.fine:
+            exact = open_reader(self._file, "ns").schema_arrow
+            schema = merged(schema.empty_table(), exact.empty_table(), needs).schema
+        if self._counted:
+            schema = schema.append(pa.field(self._counted.column, pa.int64()))
+            self.levels = {self._counted.column: self._counted.name}
+        self.schema, self.names = with_index(schema, self.levels), tidy_names(schema.names)
+        pairs = zip(self.names, schema.names, strict=True)
+        self.index_names = [name for name, stored in pairs if stored in self.levels]
 
     def estimated_rows(self) -> int:
-        return sum(self._group_rows.values())
+        return sum(map(len, self._group_rows.values()))
+
+    def require_unchanged(self) -> None:
+        self._file.require_unchanged()
 
     def parts(self) -> Sequence[Source]:
         groups, parts = list(self._group_rows.items()), []
@@ -35,42 +61,20 @@ class ParquetFile(Source):
         return parts
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        reader = parquet.ParquetFile(self._file.seekable(), buffer_size=1 << 20, pre_buffer=False)
+        tables = self._read("us")
+        if self.needs.fine:
+            tables = (
+                merged(*two, self.needs) for two in zip(tables, self._read("ns"), strict=True)
+            )
+        first = min((rows.start for rows in self._group_rows.values()), default=0)
+        for table in tables:
+            labels = [self._counted.values(first, len(table))] if self._counted else []
+            yield pa.Table.from_arrays([*table.columns, *labels], schema=self.schema)
+            first += len(table)
+
+    def _read(self, unit: str) -> Iterator[pa.Table]:
         size = _VALUES_PER_BATCH // max(len(self.names), 1)
-        for batch in reader.iter_batches(
+        for batch in open_reader(self._file, unit).iter_batches(
             size, list(self._group_rows), use_threads=thread_count() > 1
         ):
             yield pa.Table.from_batches([batch])
-
-
-class ParquetFolder(Source):
-    """Files go in the order of their paths. A folder such as `year=2013` adds a column."""
-
-    is_quick = True
-
-    def __init__(self, folder: Path) -> None:
-        from pyarrow import dataset
-
-        found = dataset.dataset(folder.absolute(), format="parquet", partitioning="hive")
-        if not found.files:
-            raise InputError(f"{folder} is a folder with no Parquet file in it")
-        # Arrow would take the first file's columns for all, and drop the others' in silence.
-        schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
-        self._schema = pa.unify_schemas(schemas, promote_options="permissive")
-        self._files = sorted(found.get_fragments(), key=lambda file: file.path)
-        self.label, self.names = str(folder), tidy_names(self._schema.names)
-
-    def estimated_rows(self) -> int:
-        return sum(file.count_rows() for file in self._files)
-
-    def parts(self) -> Sequence[Source]:
-        parts = [copy(self) for _ in self._files]
-        for part, file in zip(parts, self._files, strict=True):
-            part._files = [file]
-        return parts
-
-    def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        size = _VALUES_PER_BATCH // len(self.names)
-        for file in self._files:
-            for batch in file.to_batches(self._schema, batch_size=size, batch_readahead=1):
-                yield pa.Table.from_batches([batch])

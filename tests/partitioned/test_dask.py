@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+from importlib import metadata
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,14 @@ def test_an_unreachable_scheduler_is_a_clear_error(run, weather):
         )
     assert outcome.exit_code == 2
     assert "cannot reach a Dask scheduler" in outcome.stderr
+
+
+@pytest.mark.parametrize(("theirs", "cause"), [("numpy", "has oddrows 2"), ("-", "has no oddrows")])
+def test_workers_with_another_version_are_refused(client, monkeypatch, theirs, cause):
+    run = client.run
+    monkeypatch.setattr(client, "run", lambda *_, **how: run(metadata.version, theirs, **how))
+    with pytest.raises(oddrows.InputError, match=cause):
+        oddrows.detect(FRAME, client=client)
 
 
 def test_killing_a_worker_in_mid_run_changes_nothing(client, monkeypatch):

@@ -1,7 +1,6 @@
 """The `oddrows` command. It imports the engine only once there is work, so `--help` is quick."""
 
 import gc
-import signal
 import sys
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.compare import compare
 from oddrows.cli.detect import METHOD_LIST, detect
+from oddrows.cli.process import exit_status
 
 app = typer.Typer(
     add_completion=False,
@@ -43,12 +43,8 @@ def _root(
 
 
 def main() -> None:
-    # A column's name may not fit the terminal's encoding.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     # Collecting among the libraries' many objects, on import and at exit, frees nothing.
     gc.set_threshold(200_000)
-    try:
-        app(prog_name="oddrows")
-    finally:
-        gc.freeze()
+    status = exit_status(lambda: app(prog_name="oddrows"))
+    gc.freeze()
+    sys.exit(status)

@@ -33,10 +33,9 @@ def check(
     data that it was made from, so guard it as you do the data.
     """
     keywords = options.keywords(locals())
-    with running():
+    with running(keywords, as_json) as show:
         from oddrows import pipeline
 
         result = pipeline.check(data=files, **keywords)
-        text = as_json_text(result.to_dict()) if as_json else result_text(result, top)
-    print(text)
+        show(as_json_text(result.to_dict()) if as_json else result_text(result, top))
     raise Exit(int(result.is_outlier.any() or bool(result.drift)))

@@ -34,8 +34,8 @@ def cluster(
 ) -> None:
     """Cluster the rows by NLMOGA, or by FS-NLMOGA with --select-columns."""
     keywords = options.keywords(locals())
-    with running():
+    with running(keywords, as_json) as show:
         from oddrows import pipeline
 
         found = pipeline.cluster(files, **keywords).to_dict()
-    print(as_json_text(found) if as_json else clusters_text(found))
+        show(as_json_text(found) if as_json else clusters_text(found))

@@ -36,8 +36,8 @@ def compare(
 ) -> None:
     """Run several methods side by side, and show where they agree."""
     keywords = options.keywords(locals())
-    with running():
+    with running(keywords, as_json) as show:
         from oddrows import pipeline
 
         found = pipeline.compare(files, **keywords).to_dict()
-    print(as_json_text(found) if as_json else comparison_text(found))
+        show(as_json_text(found) if as_json else comparison_text(found))

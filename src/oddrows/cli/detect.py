@@ -62,9 +62,8 @@ def detect(
     nothing.
     """
     keywords = options.keywords(locals())
-    with running():
+    with running(keywords, as_json) as show:
         from oddrows import pipeline
 
         result = pipeline.detect(files, **keywords)
-        text = as_json_text(result.to_dict()) if as_json else result_text(result, top)
-    print(text)
+        show(as_json_text(result.to_dict()) if as_json else result_text(result, top))

@@ -36,7 +36,9 @@ Scores = Annotated[
     Path | None, Option(metavar="PATH", help="Write every row's score, as CSV or Parquet.")
 ]
 Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged rows.")]
-Clean = Annotated[Path | None, Option(metavar="PATH", help="Write all the other rows.")]
+Clean = Annotated[
+    Path | None, Option(metavar="PATH", help="Write all the other rows; - is standard output.")
+]
 Report = Annotated[Path | None, Option(metavar="PATH", help="Write an HTML report.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. [default: all usable cores]")]

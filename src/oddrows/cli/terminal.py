@@ -1,18 +1,21 @@
-"""Standard error: progress, notices and errors."""
+"""What a command says while it runs: progress, notices, errors and its summary."""
 
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from oddrows.runtime.messages import InputError, collect_notices
 from oddrows.runtime.progress import Advance, shown_by
+from oddrows.runtime.streams import is_standard_output
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+FAILED, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+_OUTPUTS = "scores", "outliers", "clean", "labels", "report", "save_model"
 _QUIET_SECONDS = 0.3
 
 
@@ -25,25 +28,52 @@ def printable(text: object) -> str:
 
 
 @contextmanager
-def running() -> Iterator[None]:
-    """Show progress while a command works, then its notices, or its error in one line."""
+def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[str], None]]:
+    """Show progress while a command works, then its notices, and its summary or its error."""
+    outputs = [Path(keywords[name]) for name in _OUTPUTS if keywords.get(name)]
+    is_taken = any(map(is_standard_output, outputs))
+    summary: list[str] = []
     try:
-        with collect_notices() as notices, ExitStack() as display:
+        if is_taken and as_json:
+            raise InputError("--json and another output cannot both go to standard output")
+        with _showing_notices(), ExitStack() as display:
             if sys.stderr.isatty():
                 display.enter_context(_progress_bars())
-            yield
-    except InputError as error:
+            yield summary.append
+        _show(summary, is_taken)
+    except (InputError, OSError) as error:
+        # As after `| head`. Other outputs would be lost with it, and that must be said.
+        if isinstance(error.__cause__, BrokenPipeError) and outputs[is_taken:] == []:
+            raise typer.Exit(CLOSED_PIPE) from None
         print(f"error: {printable(error)}", file=sys.stderr)
-        raise typer.Exit(_BAD_INPUT) from None
+        raise typer.Exit(FAILED) from None
     except MemoryError:
         print("error: not enough memory for this table", file=sys.stderr)
-        raise typer.Exit(_BAD_INPUT) from None
+        raise typer.Exit(FAILED) from None
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr, flush=True)
         # Drafts are removed by now. A normal exit would unload code that workers may still run.
-        os._exit(_INTERRUPTED)
-    for notice in notices:
-        print(f"notice: {printable(notice)}", file=sys.stderr)
+        os._exit(INTERRUPTED)
+
+
+def _show(lines: list[str], aside: bool) -> None:
+    try:
+        print(*lines, file=sys.stderr if aside else sys.stdout, flush=True)
+    except BrokenPipeError:
+        raise typer.Exit(CLOSED_PIPE) from None
+    except OSError as error:
+        raise InputError(f"cannot write standard output: {error.strerror}") from error
+
+
+@contextmanager
+def _showing_notices() -> Iterator[None]:
+    """Also after an error, which one of them may explain."""
+    with collect_notices() as notices:
+        try:
+            yield
+        finally:
+            for notice in notices:
+                print(f"notice: {printable(notice)}", file=sys.stderr)
 
 
 @contextmanager

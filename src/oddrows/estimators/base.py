@@ -15,6 +15,7 @@ from oddrows.methods.base import Fit, Method
 from oddrows.methods.cutoff import Cutoff
 from oddrows.methods.registry import make_method, parameter_names
 from oddrows.neighbors.space import MIN_ROWS, Space
+from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.threads import using_jobs
 
@@ -41,7 +42,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _parameters(self, names: Sequence[str]) -> dict[str, Any]:
         """These parameters' values, with any kind of `random_state` turned into a seed."""
-        values = {name: getattr(self, name) for name in names}
+        values = {name: plain(getattr(self, name)) for name in names}
         if not isinstance(seed := values.get("random_state", 0), Integral):
             values["random_state"] = int(check_random_state(seed).randint(2**31 - 1))
         return values
@@ -98,7 +99,7 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     def _fit_space(self, space: Space) -> Self:
         method = self._method()
         share: Any = None if self.contamination == "auto" else self.contamination
-        cutoff = Cutoff(method.tail_fence, self.n_outliers, share)
+        cutoff = Cutoff(method.tail_fence, plain(self.n_outliers), share)
         fit = method.fit(space, cutoff)
         assert fit.model
         self._model = fit.model

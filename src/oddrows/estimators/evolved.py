@@ -13,6 +13,7 @@ from oddrows.evolution.clusters import find_clusters
 from oddrows.evolution.nsga import Settings
 from oddrows.methods.base import Fit
 from oddrows.methods.mooda import MoodaModel
+from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.threads import using_jobs
 
@@ -49,7 +50,7 @@ class NLMOGA(ClusterMixin, Estimator):  # type: ignore[misc]
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         settings = Settings(**self._parameters([field.name for field in fields(Settings)]))
         with using_jobs(self.n_jobs):
-            found = find_clusters(rows, self.n_clusters, self._selects_columns, settings)
+            found = find_clusters(rows, plain(self.n_clusters), self._selects_columns, settings)
         self._clustering = found
         self.labels_ = found.labels(rows)
         self.reference_points_ = found.scaling.undo(found.centres)

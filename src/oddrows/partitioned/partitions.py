@@ -76,7 +76,7 @@ def partition(
     numbers = np.flatnonzero(routes.sizes.sum(axis=0)).tolist()
     task_rows = 2 * rows // count
     built = workers.map("Indexing", partial(_build, scratch, routed, routes, task_rows), numbers)
-    routed.path.unlink()
+    routed.remove()
     boxes, sizes, depths, weights = zip(*built, strict=True)
     scratch.save("all", ones=np.ones(max(sizes)))  # the weights of partitions without repeats
     starts = np.cumsum([0, *sizes])

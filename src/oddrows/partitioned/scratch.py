@@ -1,5 +1,7 @@
 """A private folder of arrays. Tasks may run twice, so every write is atomic or repeatable."""
 
+import errno
+import gc
 import math
 import mmap
 import pickle
@@ -7,9 +9,11 @@ import secrets
 import shutil
 import struct
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,18 +24,25 @@ from oddrows.runtime.messages import InputError
 
 # An array's type and shape. Tasks open thousands of files, and a .npy header is slow to parse.
 _HEAD_BYTES = 64
+_JOINED_BYTES = 1 << 25
+_ADVICE = "give a --work-dir with more room"
+
+# What `Sheet.mapped` has handed out, which a result may read long after the run.
+_mapped: weakref.WeakValueDictionary[tuple[Path, int], Any] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Scratch:
     folder: Path
+    is_shared: bool = False  # with other machines
 
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
         draft = self.folder / self.new_name("draft")
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(self.folder / name)
+        with _working_in(self.folder.parent):  # here, or a caller that reads would blame its input
+            with draft.open("wb") as file:
+                yield file
+            _once_unmapped(partial(draft.replace, self.folder / name))
 
     def save(self, name: str, **arrays: NDArray[Any]) -> None:
         for key, array in arrays.items():
@@ -73,9 +84,13 @@ class Scratch:
 
     def remove(self, name: str, key: str = "*") -> None:
         for path in self.folder.glob(f"{name}.{key}"):
-            path.unlink()
+            with suppress(PermissionError):  # then it goes with the folder
+                _once_unmapped(path.unlink)
 
     def sheet(self, name: str, dtype: type, *shape: int) -> "Sheet":
+        if self.is_shared:
+            (self.folder / name).mkdir()
+            return SharedSheet(self.folder / name, np.dtype(dtype), shape)
         sheet = Sheet(self.folder / name, np.dtype(dtype), shape)
         with sheet.path.open("wb") as file:
             file.truncate(sheet.row_bytes * shape[0])
@@ -84,7 +99,7 @@ class Scratch:
 
 @dataclass(frozen=True)
 class Sheet:
-    """An array in a file, of which each task reads or writes its own rows."""
+    """An array in a file, of which each task on this machine reads or writes its own rows."""
 
     path: Path
     dtype: np.dtype[Any]
@@ -119,29 +134,112 @@ class Sheet:
         """It stays readable after the folder is removed."""
         if not self.row_bytes:
             return np.empty(self.shape, self.dtype)
-        return np.memmap(self.path, self.dtype, "r", shape=self.shape)
+        array = np.memmap(self.path, self.dtype, "r", shape=self.shape)
+        _mapped[self.path.parent, id(array)] = array
+        return array
+
+    def remove(self) -> None:
+        self.path.unlink()
+
+
+class SharedSheet(Sheet):
+    """A folder with a file for each write, named by the rows that it reaches.
+
+    NFS may lose one of two machines' writes to neighbouring ranges of one file.
+    """
+
+    def write_all(self, pieces: Iterable[tuple[int, NDArray[Any]]]) -> None:
+        if found := [(first, np.asarray(rows, self.dtype)) for first, rows in pieces if rows.size]:
+            spans = np.array([(first, first + len(rows)) for first, rows in found], np.int64)
+            arrays = spans, np.concatenate([rows for _, rows in found])
+            name = f"{self.path.name}/{spans.min()}-{spans.max()}"
+            Scratch(self.path.parent).save_all(name, "rows", arrays)
+
+    def read_all(self, spans: Sequence[tuple[int, int]]) -> NDArray[Any]:
+        firsts, lasts = np.array(spans, np.int64).reshape(-1, 2).T
+        shifts = np.cumsum(lasts - firsts) - lasts
+        out = np.empty(((lasts - firsts).sum(), *self.shape[1:]), self.dtype)
+        is_read = np.full(len(out), not out.size)
+        # A later write to a few rows of a piece comes after it.
+        for low, high in sorted(self._reaches(), key=lambda reach: reach[0] - reach[1]):
+            for wanted in np.flatnonzero((firsts < high) & (lasts > low)):
+                held, rows = Scratch(self.path).load_all(f"{low}-{high}", "rows")
+                offsets = np.cumsum(held[:, 1] - held[:, 0]) - held[:, 1]
+                common = held.clip(firsts[wanted], lasts[wanted])
+                for piece in np.flatnonzero(common[:, 0] < common[:, 1]):
+                    place = slice(*common[piece] + shifts[wanted])
+                    out[place], is_read[place] = rows[slice(*common[piece] + offsets[piece])], True
+        if not is_read.all():
+            raise InputError(f"rows that a worker wrote in {self.path.parent.parent} are missing")
+        return out
+
+    def mapped(self) -> NDArray[Any]:
+        """The client joins the pieces, and does so again only if there are more."""
+        whole = self.path.with_name(f"{self.path.name}.{len(self._reaches())}")
+        if not whole.exists():
+            count, step = self.shape[0], _JOINED_BYTES // max(self.row_bytes, 1) + 1
+            with Scratch(whole.parent).writing(whole.name) as file:
+                for first in range(0, count, step):
+                    file.write(self.read(first, min(first + step, count)).tobytes())
+        return Sheet(whole, self.dtype, self.shape).mapped()
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def _reaches(self) -> list[tuple[int, int]]:
+        names = (path.stem.split("-") for path in self.path.glob("*.rows"))
+        return [(int(low), int(high)) for low, high in names]
 
 
 @contextmanager
-def scratch_folder(parent: Path | None, needed: int) -> Iterator[Scratch]:
+def scratch_folder(parent: Path | None, needed: int, is_shared: bool = False) -> Iterator[Scratch]:
     """Only the user can enter it, and it is removed however the work ends."""
     parent = (parent or Path(tempfile.gettempdir())).absolute()
-    advice = "give a --work-dir with more room"
-    try:
+    with _working_in(parent):
         if (free := shutil.disk_usage(parent).free) < needed:
             raise InputError(
                 f"working from disk needs about {needed / 1e9:.1f} GB in {parent}, which has "
-                f"{free / 1e9:.1f} GB free; {advice}"
+                f"{free / 1e9:.1f} GB free; {_ADVICE}"
             )
         folder = Path(tempfile.mkdtemp(prefix="oddrows-", dir=parent))
-    except OSError as error:
-        raise InputError(f"cannot work in {parent}: {error.strerror}") from error
+        try:
+            yield Scratch(folder, is_shared)
+        finally:
+            _remove(folder)
+
+
+@contextmanager
+def _working_in(parent: Path) -> Iterator[None]:
     try:
-        yield Scratch(folder)
+        yield
     except OSError as error:
-        raise InputError(f"cannot work in {parent}: {error.strerror or error}; {advice}") from error
-    finally:
-        # Renaming first keeps a task that is still running from adding files.
-        with suppress(OSError):
-            folder = folder.rename(f"{folder}-ended")
-        shutil.rmtree(folder, ignore_errors=True)
+        advice = f"; {_ADVICE}" * (error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        raise InputError(f"cannot work in {parent}: {error.strerror or error}{advice}") from error
+
+
+def _once_unmapped(change: Callable[[], object]) -> None:
+    """Windows will not delete or replace a mapped file, and garbage may still hold the map."""
+    try:
+        change()
+    except PermissionError:
+        gc.collect()
+        change()
+
+
+def _remove(folder: Path) -> None:
+    """Windows and NFS keep a mapped file. It goes when the last array that reads it does."""
+    ended = folder
+    with suppress(OSError):  # Renaming first keeps a task that is still running from adding files.
+        ended = folder.rename(f"{folder}-ended")
+    shutil.rmtree(ended, ignore_errors=True)
+    if ended.exists():
+        gc.collect()
+        for (home, _), array in list(_mapped.items()):
+            if home == folder:
+                weakref.finalize(array, _close_and_remove, array.base, ended)
+        shutil.rmtree(ended, ignore_errors=True)
+
+
+def _close_and_remove(mapping: mmap.mmap, folder: Path) -> None:
+    mapping.close()
+    shutil.rmtree(folder, ignore_errors=True)

@@ -2,7 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,6 +60,9 @@ class DaskWorkers(Workers):
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise InputError("the Dask scheduler has no workers") from None
+        # The question must be one that a worker without oddrows can unpickle.
+        for address, found in client.run(metadata.version, "oddrows", on_error="return").items():
+            _require_version(found, _version(), f"the Dask worker at {address}")
         super().__init__(sum(client.nthreads().values()))
         self._client = client
 
@@ -68,6 +74,7 @@ class DaskWorkers(Workers):
         take: Callable[[int, Outcome], object],
     ) -> None:
         from distributed import KilledWorker, as_completed
+        from distributed.comm import CommClosedError
 
         client, shared = self._client, _Serial(task)
         futures = [
@@ -87,6 +94,8 @@ class DaskWorkers(Workers):
             raise InputError(
                 "Dask workers keep dying; give a --memory that they can hold"
             ) from error
+        except (CommClosedError, CancelledError) as error:
+            raise InputError("the connection to the Dask cluster was lost") from error
         finally:
             client.cancel(futures)
 
@@ -105,11 +114,24 @@ class _Serial:
     """Dask has a thread for each task already."""
 
     def __init__(self, task: Callable[[Any], Any]) -> None:
-        self._task = task
+        self._task, self._version = task, _version()
 
     def __call__(self, item: Any) -> Any:
+        _require_version(_version(), self._version, "a Dask worker that joined later")
         with using_jobs(1):
             return self._task(item)
+
+
+@cache
+def _version() -> str:
+    return metadata.version("oddrows")
+
+
+def _require_version(found: object, ours: str, worker: str) -> None:
+    """Another version may score otherwise, or lay out its files otherwise."""
+    if found != ours:
+        has = f"oddrows {found}" if isinstance(found, str) else "no oddrows"
+        raise InputError(f"{worker} has {has}; install version {ours} on every machine")
 
 
 @contextmanager

@@ -19,9 +19,11 @@ from oddrows.pipeline.outputs import Target, planned_outputs, write_outputs
 from oddrows.pipeline.preparation import Prepared, gather
 from oddrows.pipeline.result import Result
 from oddrows.pipeline.scoring import cut_groups, listed, report_blanks
+from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError, counted, noticing, notify
 from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
 from oddrows.tables.columns import find_columns, read_columns
 from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.reading import Input, open_input, paths_in
@@ -30,6 +32,7 @@ from oddrows.tables.roles import GROUP, ID, MEASUREMENT, ColumnUse
 _FEWEST_FOR_EMPTY = 10  # rows; in fewer, a blank column may be chance
 
 
+@with_plain_options
 def check(
     model: Model | str | os.PathLike[str],
     data: Any,
@@ -47,6 +50,7 @@ def check(
     targets = planned_outputs(inputs, scores=scores, outliers=outliers, clean=clean)
     with using_jobs(jobs), noticing() as notices:
         known = model if isinstance(model, Model) else load(Path(model))
+        access = Access(known.access.gates | Access.of(inputs).gates)
         cutoff = Cutoff(lambda _: known.threshold, top, None, threshold)
         table = _prepare(known, open_input(data, ReadOptions(**reading)))
         by_key = {group.key: group for group in known.groups}
@@ -62,7 +66,7 @@ def check(
             table.values[:, table.named(MEASUREMENT).index(one.column)] = np.nan
         groups = [_judge(table, *pair) for pair in pairs]
         outcome = cut_groups(table, groups, cutoff)
-        result = Result(known.method, known.parameters, *outcome, {}, notices, jobs, drift)
+        result = Result(known.method, known.parameters, *outcome, {}, notices, jobs, drift, access)
         write_outputs(result, targets)
     return result
 

@@ -13,9 +13,11 @@ from oddrows.pipeline.command_line import command_line
 from oddrows.pipeline.outputs import Target, per_row, planned_outputs, write_report
 from oddrows.pipeline.preparation import Prepared, prepare
 from oddrows.pipeline.report_content import clustering_content
+from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
 from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.output import Outputs
@@ -62,6 +64,7 @@ class Clusters:
         }
 
 
+@with_plain_options
 def cluster(
     data: Any,
     clusters: int,
@@ -85,15 +88,16 @@ def cluster(
     settings = Settings(**{"random_state": seed or 0, **(param or {})})
     targets = planned_outputs(paths_in(data), labels=labels, report=report)
     with using_jobs(jobs):
-        table = prepare(open_input(data, ReadOptions(**reading)), Choices(columns, ignore, id))
+        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data))
+        table = prepare(open_input(data, ReadOptions(**reading)), choices)
         scaling = fit_scaling(table.values, "robust")
         scaled = scaling.apply(table.values)
         rows = np.where(np.isnan(scaled), scaling.undo(fill_blanks(scaled, scaled)), table.values)
-        found = find_clusters(rows, clusters, select_columns, settings)
+        found = find_clusters(rows, plain(clusters), select_columns, settings)
         result = Clusters(
             "fs-nlmoga" if select_columns else "nlmoga", found.labels(rows), found, table
         )
-        with Outputs() as outputs:
+        with Outputs(access, table.source.sources) as outputs:
             for kind, path in targets.items():
                 with outputs.open(path) as sink:
                     if kind == "report":

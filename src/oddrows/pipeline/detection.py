@@ -13,15 +13,19 @@ from oddrows.pipeline.plan import make_plan
 from oddrows.pipeline.preparation import prepare
 from oddrows.pipeline.result import Result
 from oddrows.pipeline.scoring import cut_groups, fit_groups
+from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import noticing, notify
 from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
 from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.reading import open_input, paths_in
 from oddrows.tables.roles import Choices
 from oddrows.tables.scaling import check_scale
+from oddrows.tables.withheld import withheld_columns
 
 
+@with_plain_options
 def detect(
     data: Any,
     method: str = DEFAULT_METHOD,
@@ -74,6 +78,7 @@ def detect(
     with using_jobs(jobs), noticing() as notices:
         source = open_input(data, ReadOptions(**reading))
         choices, plan = Choices(columns, ignore, id, by), make_plan(source, scorer, memory)
+        withheld, access = withheld_columns(source.names, choices), Access.of(paths_in(data))
         on_dask = scheduler is not None or client is not None
         place = "dask" if on_dask else "memory" if plan.fits else "disk"
         if place == "memory":
@@ -96,6 +101,6 @@ def detect(
         details = {"plan": place} | (
             groups[0].fit.details if by is None else {"groups": len(groups)}
         )
-        result = Result(method, asdict(scorer), *outcome, details, notices, jobs)
-        write_outputs(result, targets, command)
+        result = Result(method, asdict(scorer), *outcome, details, notices, jobs, access=access)
+        write_outputs(result, targets, command, withheld)
     return result

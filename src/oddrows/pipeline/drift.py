@@ -37,12 +37,12 @@ def find_drift(table: Prepared, groups: list[tuple[GroupModel, Ints | slice]]) -
         outside = outside + ((scaled < low) | (scaled > high)).sum(axis=0)
         present = present + (~np.isnan(scaled)).sum(axis=0)
     before = np.vstack([group.scaling.undo(group.ordinary) for group, _ in groups])
-    return [
+    return [  # A median adds two values, which halving keeps finite.
         Drift(
             name,
             float(outside[place] / present[place]),
-            float(np.nanmedian(table.values[:, place])),
-            float(np.median(before[:, place])),
+            2 * float(np.nanmedian(table.values[:, place] / 2)),
+            2 * float(np.median(before[:, place] / 2)),
         )
         for place, name in enumerate(table.named(MEASUREMENT))
         if outside[place] >= max(_FEWEST_OUTSIDE, _DRIFTED_SHARE * present[place])

@@ -17,6 +17,7 @@ from oddrows.tables.roles import MEASUREMENT
 # Ordinary rows are thinned so that explaining all the flagged ones compares about this many values.
 _COMPARISONS = 1e9
 _FEWEST_ORDINARY = 500
+_LARGEST = 1.79e308
 _FEWEST_REPEATS, _MOST_CAUSES = 3, 6
 
 Blamed = list[tuple[int, float]]  # columns, each with its expected value
@@ -52,7 +53,7 @@ def explain(
                 ]
         for row, own, blamed, kind in zip(rows.tolist(), values, found, kinds, strict=True):
             reasons[row] = [
-                Reason(names[column], float(own[column]), float(f"{expected:.14g}"), kind)
+                Reason(names[column], float(own[column]), _tidied(expected), kind)
                 for column, expected in blamed
             ]
     return reasons
@@ -71,6 +72,11 @@ def repeated_causes(reasons: Iterable[list[Reason]]) -> list[tuple[int, str]]:
             causes[f"{why[0].column} is {side} than expected"] += 1
     common = causes.most_common(_MOST_CAUSES)
     return [(count, cause) for cause, count in common if count >= _FEWEST_REPEATS]
+
+
+def _tidied(expected: float) -> float:
+    """Without the noise of scaling, and finite, as JSON needs."""
+    return float(f"{min(max(expected, -_LARGEST), _LARGEST):.14g}")
 
 
 def _plausible(predicted: float, value: float, low: float, high: float) -> float:

@@ -1,7 +1,7 @@
 """What a run learned, for judging later rows."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,6 +11,7 @@ from oddrows.pipeline.model_file import read_model, write_model
 from oddrows.pipeline.state import Arrays, pack, unpack
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
+from oddrows.tables.access import Access
 from oddrows.tables.output import Outputs, check_outputs
 from oddrows.tables.roles import ColumnUse
 from oddrows.tables.scaling import Scaling
@@ -38,10 +39,11 @@ class Model:
     columns: list[ColumnUse]
     levels: dict[str, list[str]]
     groups: list[GroupModel]
+    access: Access = field(default=Access(), repr=False, compare=False, metadata={"stored": False})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         check_outputs([Path(path)], [])
-        with Outputs() as outputs, outputs.open(Path(path)) as sink:
+        with Outputs(self.access) as outputs, outputs.open(Path(path)) as sink:
             self.write(sink)
 
     def write(self, sink: BinaryIO) -> None:
@@ -66,4 +68,4 @@ def load(path: str | os.PathLike[str]) -> Model:
         model: Model = unpack(Model, content | {"groups": []}, arrays)
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged: its parts do not fit together") from error
-    return replace(model, groups=groups)
+    return replace(model, groups=groups, access=Access.of([Path(path)]))

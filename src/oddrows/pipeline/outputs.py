@@ -1,7 +1,7 @@
 """The files that a run writes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,7 +16,7 @@ from oddrows.runtime.progress import phase
 from oddrows.tables.arrow import as_text
 from oddrows.tables.formats.records import TextSource
 from oddrows.tables.output import Outputs, check_outputs
-from oddrows.tables.writing import write_rows, write_table
+from oddrows.tables.writing import require_known_format, write_rows, write_table
 
 _BATCH_ROWS = 1 << 20
 
@@ -27,18 +27,23 @@ def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
     """The outputs that were asked for, checked before any work starts."""
     targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
     check_outputs(targets.values(), inputs)
+    for kind, path in targets.items():
+        if kind not in ("model", "report"):
+            require_known_format(path)
     return targets
 
 
-def write_outputs(result: Result, targets: dict[str, Path], command: str = "") -> None:
-    with Outputs() as outputs, phase("Writing"):
+def write_outputs(
+    result: Result, targets: dict[str, Path], command: str = "", withheld: Collection[str] = ()
+) -> None:
+    with Outputs(result.access, result.table.source.sources) as outputs, phase("Writing"):
         for kind, path in targets.items():
             with outputs.open(path) as sink:
                 if kind == "scores":
                     columns = {"score": result.scores, "is_outlier": result.is_outlier}
                     write_table(per_row(result.table, columns), path, sink)
                 elif kind == "report":
-                    write_report(detection_content(result, command), sink)
+                    write_report(detection_content(result, command, withheld), sink)
                 elif kind == "model":
                     result.model.write(sink)
                 else:

@@ -1,12 +1,10 @@
 """Choose between working in memory and working from disk."""
 
-import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from oddrows.methods.base import Method
+from oddrows.runtime.machine import usable_memory
 from oddrows.runtime.messages import InputError
 from oddrows.tables.reading import Input
 
@@ -15,7 +13,6 @@ _LIBRARIES = 400e6
 _SAFE_SHARE = 0.6
 _LEAST_PER_TASK = 200e6
 _FEWEST_TASK_ROWS, _MOST_TASK_ROWS = 16, 4_000_000
-_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
 @dataclass(frozen=True)
@@ -39,12 +36,10 @@ class Plan:
     def fits(self) -> bool:
         return self.needed <= self.room
 
-    def scratch_bytes(self, partitions: bool) -> int:
+    def scratch_bytes(self, partitions: bool, shared: bool = False) -> int:
         """The parsed table and the scores; with partitions, also their indexes and graphs."""
-        return int(
-            self.rows
-            * (16 * self.width + 8 + partitions * (8 * self.width + 24 + self.method_bytes / 2))
-        )
+        own = 16 * self.width + 8 + partitions * (8 * self.width + 24 + self.method_bytes / 2)
+        return int(self.rows * (own + shared * (8 * self.width + 8)))  # the client's copies
 
     def tasks_at_once(self, threads: int) -> int:
         return max(min(threads, int(self.room // _LEAST_PER_TASK)), 1)
@@ -58,7 +53,7 @@ class Plan:
 
 def make_plan(source: Input, method: Method, memory: int | str | None) -> Plan:
     rows = sum(one.estimated_rows() for one in source.sources)
-    budget = _SAFE_SHARE * _machine_memory() if memory is None else parse_size(memory)
+    budget = _SAFE_SHARE * usable_memory() if memory is None else parse_size(memory)
     k = 0 if method.takes_raw_rows else getattr(method, "n_neighbors", 0)
     return Plan(budget, rows, len(source.names), 80 + 28 * min(k, rows))
 
@@ -69,14 +64,3 @@ def parse_size(size: int | str) -> float:
     if not match or not float(match[1]):
         raise InputError(f"memory must be a size such as 500MB or 2GB, not {size!r}")
     return float(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
-
-
-def _machine_memory() -> float:
-    """What the machine has, or less if a container says so."""
-    limits = []
-    with suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits, default=8e9)

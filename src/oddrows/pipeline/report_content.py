@@ -1,7 +1,7 @@
 """Gather what a report shows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,9 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_COLUMNS, _MOST_OTHERS = 500, 10, 120, 20
 _SIMILAR_ROWS, _LONGEST_TEXT, _EXACT_RANKS = 3, 80, 2000
 
 
-def detection_content(result: "Result", command: str) -> dict[str, Any]:
+def detection_content(
+    result: "Result", command: str, withheld: Collection[str] = ()
+) -> dict[str, Any]:
     table, flagged = result.table, result.flagged_count
     shown = min(flagged or _FEWEST_ROWS, _MOST_ROWS)
     best, scores = top_positions(result.scores, max(shown, _EXACT_RANKS))
@@ -40,7 +42,7 @@ def detection_content(result: "Result", command: str) -> dict[str, Any]:
     values, sample = taken(table.values, positions), thinned(table.values)
     place = {names[column]: number for number, column in enumerate(columns)}
     partners = closest_partners(sample[:, columns])
-    other_names, others = _other_cells(table, positions)
+    other_names, others = _other_cells(table, positions, withheld)
     rows = []
     for number, (position, why) in enumerate(reasons.items()):
         blamed = [
@@ -150,9 +152,12 @@ def _listed(values: Floats) -> Any:
     return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
-def _other_cells(table: Prepared, positions: Ints) -> tuple[list[str], list[list[str]]]:
+def _other_cells(
+    table: Prepared, positions: Ints, withheld: Collection[str]
+) -> tuple[list[str], list[list[str]]]:
     """The rows' ids, dates and text, as they were written."""
-    names = [use.name for use in table.uses if use.role != MEASUREMENT][:_MOST_OTHERS]
+    names = [use.name for use in table.uses if use.role != MEASUREMENT]
+    names = [name for name in names if name not in withheld][:_MOST_OTHERS]
     places = [table.source.names.index(name) for name in names]
     cells: list[list[str]] = [[] for _ in positions]
     first = 0
@@ -177,7 +182,8 @@ def _similar(result: "Result", position: int, values: Floats, why: list[Reason])
     if distances.min() == 0 and len(distances) > _SIMILAR_ROWS:
         distances[distances.argmin()] = np.inf  # a row that is not flagged finds itself
     nearest = np.argpartition(distances, min(_SIMILAR_ROWS, len(distances) - 1))[:_SIMILAR_ROWS]
-    return group.scaling.undo(ordinary[nearest[np.argsort(distances[nearest])]]).round(12)
+    rows = group.scaling.undo(ordinary[nearest[np.argsort(distances[nearest])]])
+    return np.where(np.abs(rows) < 1e15, rows.clip(-1e15, 1e15).round(12), rows)  # or it overflows
 
 
 def _curve(result: "Result", best: Floats) -> dict[str, Any]:

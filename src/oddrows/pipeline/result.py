@@ -19,9 +19,9 @@ from oddrows.pipeline.reasons import Reason, in_words
 from oddrows.runtime.arrays import Flags, Floats, Ints, taken
 from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection, find_columns
 from oddrows.tables.roles import MEASUREMENT, ColumnUse
-from oddrows.tables.typed import typed_batches
 
 _ORDINARY_IN_MODEL = 10_000
 _SUMMED_UP = 5000
@@ -42,6 +42,7 @@ class Result:
     notices: list[str]
     jobs: int | None = field(repr=False)
     drift: list[Drift] = field(default_factory=list)  # from `check`
+    access: Access = field(default=Access(), repr=False)
 
     @property
     def columns(self) -> list[ColumnUse]:
@@ -72,7 +73,9 @@ class Result:
                 GroupModel(one.key, one.scaling, one.base, one.unit, ordinary, one.fit.model)
             )
         levels = self.table.levels
-        return Model(self.method, self.parameters, self.threshold, self.columns, levels, groups)
+        return Model(
+            self.method, self.parameters, self.threshold, self.columns, levels, groups, self.access
+        )
 
     @cached_property
     def _explained(self) -> dict[int, list[Reason]]:
@@ -94,7 +97,7 @@ class Result:
 
     def ranking(self, count: int | None = None) -> Ints:
         """The 0-based positions of the oddest rows, oddest first: by default, the flagged ones."""
-        count = self.flagged_count if count is None else count
+        count = self.flagged_count if count is None else int(count)
         return top_positions(self.scores, count)[0]
 
     def reasons(self, rows: Sequence[int] | None = None) -> dict[int, list[Reason]]:
@@ -156,6 +159,8 @@ class Result:
         return {"row": row + 1, "score": score, **kind, "reasons": reasons}
 
     def _select(self, keep: Flags) -> Any:
+        from oddrows.tables.typed import typed_batches
+
         source = self.table.source
         own = source.sources[0].select(keep)
         return pa.concat_tables(typed_batches(source, keep)) if own is None else own

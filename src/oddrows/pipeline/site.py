@@ -47,9 +47,10 @@ def work_site(
     plan: Plan, method: Method, work_dir: Path | None, scheduler: str | None, client: Any
 ) -> Iterator[Site]:
     with ExitStack() as stack:
-        needed = plan.scratch_bytes(partitions=not isinstance(method, Auto))
-        scratch = stack.enter_context(scratch_folder(work_dir, needed))
-        if scheduler is None and client is None:
+        shared = scheduler is not None or client is not None
+        needed = plan.scratch_bytes(not isinstance(method, Auto), shared)
+        scratch = stack.enter_context(scratch_folder(work_dir, needed, shared))
+        if not shared:
             count = plan.tasks_at_once(thread_count())
             yield Site(scratch, Workers(count), plan.task_rows(count, count))
         else:

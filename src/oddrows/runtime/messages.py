@@ -40,11 +40,14 @@ def collect_notices() -> Iterator[list[str]]:
 
 @contextmanager
 def noticing() -> Iterator[list[str]]:
-    """Gather notices for a result, and pass them on as well once the work is done."""
-    with collect_notices() as notices:
-        yield notices
-    for notice in notices:
-        notify(notice)
+    """Gather notices for a result, and pass them on as well, however the work ends."""
+    notices: list[str] = []
+    try:
+        with collect_notices() as notices:
+            yield notices
+    finally:
+        for notice in notices:
+            notify(notice)
 
 
 def counted(count: int, noun: str) -> str:

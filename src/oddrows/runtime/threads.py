@@ -5,7 +5,6 @@ Ctrl-C. Threads that live for one call, while the caller only waits, have none o
 """
 
 import heapq
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from contextvars import ContextVar
 from numbers import Integral
 from typing import TypeVar
 
+from oddrows.runtime.machine import usable_cores
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.progress import phase
 
@@ -23,13 +23,6 @@ Task = TypeVar("Task", bound=int | tuple[int, ...])
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 _is_worker = ContextVar("is_worker", default=False)
 _GRACE_SECONDS = 0.2
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def thread_count() -> int:

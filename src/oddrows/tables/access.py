@@ -1,0 +1,78 @@
+"""Who may read the inputs, so that a new output lets in nobody else."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Self
+
+from oddrows.runtime.streams import input_status
+
+_READ, _ENTER, _SHARED = 0o044, 0o011, 0o077
+
+
+class _Gate(NamedTuple):
+    """A file or a folder that keeps out its group, or everybody else, or both."""
+
+    group: int
+    denied: int  # as bits of a mode
+    folder: Path | None  # it guards an output within it as well
+
+
+@dataclass(frozen=True)
+class Access:
+    gates: frozenset[_Gate] = frozenset()
+
+    @classmethod
+    def of(cls, inputs: Iterable[Path]) -> Self:
+        if os.name != "posix":  # a new file takes its folder's access list
+            return cls()
+        return cls(frozenset(gate for path in inputs for gate in _gates(path) if gate.denied))
+
+    def create(self, draft: Path, target: Path) -> BinaryIO:
+        """Open a new file that is to become `target`. It is never more readable than that."""
+        gates = [gate for gate in self.gates if gate.folder not in target.parents]
+        old = target.stat() if target.exists() else None
+        first_mode = 0o600 if old or gates else 0o666
+        file = open(draft, "xb", opener=partial(os.open, mode=first_mode))  # noqa: SIM115
+        with suppress(OSError):  # some file systems have no modes
+            if old:
+                _share(draft, stat.S_IMODE(old.st_mode), {old.st_gid})
+            elif gates:
+                os.umask(denied := os.umask(_SHARED))
+                for gate in gates:
+                    denied |= gate.denied
+                _share(draft, 0o666 & ~denied, {gate.group for gate in gates})
+        return file
+
+
+def _share(path: Path, mode: int, groups: set[int]) -> None:
+    """The bits for the group mean the same people only if it is the same group."""
+    if os.name == "posix":
+        with suppress(OSError):
+            os.chown(path, -1, min(groups))
+        if groups != {path.stat().st_gid}:
+            common = mode & mode >> 3 & 0o7
+            mode = mode & ~_SHARED | common << 3 | common
+    path.chmod(mode)
+
+
+def _gates(path: Path) -> Iterator[_Gate]:
+    status = input_status(path)
+    if status is None or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        return
+    real = Path(os.path.realpath("/dev/stdin" if str(path) == "-" else path))
+    within = real.rglob("*") if stat.S_ISDIR(status.st_mode) else ()
+    for one in filter(None, [status, *map(input_status, within)]):
+        yield _gate(one, _READ | _ENTER * stat.S_ISDIR(one.st_mode))
+    for folder in real.parents:
+        if above := input_status(folder):
+            yield _gate(above, _ENTER, folder)
+
+
+def _gate(status: os.stat_result, needed: int, folder: Path | None = None) -> _Gate:
+    missing = needed & ~status.st_mode
+    return _Gate(status.st_gid, sum(bits for bits in (0o070, 0o007) if missing & bits), folder)

@@ -318,3 +318,36 @@ def test_csv_spectrum(public_data):
 )
 def test_public_files_need_no_options(public_data, name, shape):
     assert oddrows.detect(public_data / name).table.values.shape == shape
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("12.3%", 0.123), ("(4)", -4), ("1,23,456.5", 123456.5)]
+)
+def test_percentages_brackets_and_lakhs(read, text, value):
+    assert read(f'{CSV}Roma,"{text}",3\n').table.values[-1, 0] == value
+
+
+def test_a_line_of_units_is_blank_and_kept(read):
+    result = read(f"{HEADER}\n,EUR,cm\n{BODY}", top=1)
+    assert np.isnan(result.table.values[0]).all()
+    assert result.clean()["size"][0].as_py() == "cm"
+
+
+def test_na_stays_text_in_a_column_of_text(read):
+    assert read(CSV, top=0).clean()["città"].to_pylist() == FRAME["città"].tolist()
+
+
+@pytest.mark.parametrize(("junk", "role"), [(10, "measurement"), (11, "text")])
+def test_a_fifth_of_a_column_may_be_junk(read, junk, role):
+    assert read(CSV + "Roma,ERR,3\n" * junk).columns[1].role == role
+
+
+def test_one_headless_column_of_decimal_commas_may_pass_for_two(read):
+    assert read("1,25\n2,5\n7,75\n" * 4).table.values[0].tolist() == [1, 25]
+
+
+@pytest.mark.parametrize("form", ["gzip", "json lines", "parquet", "utf-16"])
+def test_standard_input_in_any_format(run, form):
+    content = FORMS[form] if isinstance(FORMS[form], bytes) else FORMS[form].encode()
+    assert run("detect", "-", "--top", 0, "--clean", "c.parquet", stdin=content).exit_code == 0
+    assert pd.read_parquet("c.parquet").to_dict("list") == FRAME.to_dict("list")

@@ -59,3 +59,13 @@ def test_a_sentinel_does_not_flatten_its_column():
 def test_a_mostly_constant_column_does_not_blow_up():
     values = np.append(np.zeros(5000), RANDOM.normal(100, 5, 20))[:, None]
     assert np.abs(fit_scaling(values, "robust").apply(values)).max() < 2
+
+
+def test_case_and_stray_spaces_make_no_new_value():
+    frame = FRAME[["weight"]].assign(colour=["red", " Red", "blue ", "BLUE"] * 100)
+    assert oddrows.detect(frame, "knn").columns[1].why == "category with 2 values"
+
+
+def test_scaled_values_are_bounded():
+    values = np.append(RANDOM.normal(size=500), [1e300, -1e300])[:, None]
+    assert fit_scaling(values, "robust").apply(values)[-2:, 0].tolist() == [1e100, -1e100]

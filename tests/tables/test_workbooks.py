@@ -71,7 +71,7 @@ def test_a_numeric_cell_has_no_decimal_mark(decimal):
     book_of(x=NUMBERS, y=[*NUMBERS[:28], "1,5", "2,25"]).save("in.xlsx")
     result = oddrows.detect("in.xlsx", "knn", top=0, decimal=decimal, clean="c.parquet")
     assert result.table.values.T.tolist() == [NUMBERS, [*NUMBERS[:28], 1.5, 2.25]]
-    assert parquet.read_table("c.parquet")["y"].to_pylist()[27:29] == [str(NUMBERS[27]), "1,5"]
+    assert parquet.read_table("c.parquet")["y"].to_pylist() == [*NUMBERS[:28], 1.5, 2.25]
 
 
 def test_cells_keep_their_types_in_parquet():

@@ -155,3 +155,19 @@ def test_a_sheet_keeps_its_title_and_its_cells_types(tmp_path):
     book.save(tmp_path / "in.xlsx")
     oddrows.detect(tmp_path / "in.xlsx", top=1, clean=tmp_path / "c.xlsx")
     assert list(openpyxl.load_workbook(tmp_path / "c.xlsx").active.values) == rows
+
+
+def test_comments_below_the_header_go_to_the_clean_file_alone(table, tmp_path):
+    table.write_text("# about\n" + table.read_text() + "# end\n\n")
+    oddrows.detect(table, "knn", top=0, clean=tmp_path / "c.txt", outliers=tmp_path / "o.txt")
+    assert (tmp_path / "c.txt").read_text() == table.read_text()
+    assert (tmp_path / "o.txt").read_text() == "# about\nx,code\n"
+
+
+@pytest.mark.parametrize("kind", ["tsv", "parquet", "jsonl", "xlsx", "npy"])
+def test_any_format_may_be_gzipped(tmp_path, kind):
+    oddrows.detect(NUMBERS, "knn", top=0, clean=tmp_path / f"c.{kind}.gz")
+    assert (tmp_path / f"c.{kind}.gz").read_bytes().startswith(b"\x1f\x8b")
+    assert oddrows.detect(tmp_path / f"c.{kind}.gz", "knn").table.values[:, 0].tolist() == [
+        *NUMBERS
+    ]

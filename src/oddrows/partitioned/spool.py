@@ -12,8 +12,9 @@ import pyarrow as pa
 from oddrows.partitioned.scratch import Scratch, Sheet
 from oddrows.partitioned.workers import Workers
 from oddrows.runtime.arrays import Floats, Ints, distinct, ranges
-from oddrows.tables.arrow import copy_numbers, holds_numbers
-from oddrows.tables.columns import Column, Junk, read_with_mark, split_columns
+from oddrows.runtime.messages import notify
+from oddrows.tables.arrow import copy_numbers, holds_numbers, rows_at
+from oddrows.tables.columns import Column, Junk, read_with_marks, split_columns
 from oddrows.tables.formats.base import Source
 from oddrows.tables.reading import Input, reading
 from oddrows.tables.roles import MOST_CATEGORIES
@@ -31,7 +32,9 @@ class Part(NamedTuple):
     order: list[int]
     copies: list[str]
     rows: int
+    notices: list[str]
     first: int = 0
+    origin: int = 0  # the number of its source
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,15 @@ def survey(source: Input, scratch: Scratch, workers: Workers) -> tuple[list[Part
     estimate = sum(one.estimated_rows() for one in source.sources)
     share = _SUMMARY_VALUES / len(source.names) / max(estimate, 1)
     parts, summary, first = [], [], 0
+    source.row_counts = [0] * len(source.sources)
     for number, (one, order) in enumerate(zip(source.sources, source.orders, strict=True)):
         for part, batches in workers.map(
             "Reading", partial(_survey, scratch, order, share), one.parts()
         ):
-            parts.append(part._replace(first=first))
-            summary += batches
+            parts.append(part._replace(first=first, origin=number))
+            summary += [(number, batch) for batch in batches]
+            for notice in part.notices:
+                notify(notice)
             first += part.rows
             source.row_counts[number] += part.rows
     return parts, split_columns(source.names, summary)
@@ -68,7 +74,7 @@ def _survey(
     with reading(source.label):
         for batch in source.batches():
             batch = batch.select(order)
-            summary.append(batch.take(_telling_rows(batch, share)))
+            summary.append(rows_at(batch, _telling_rows(batch, share)))
             rows += len(batch)
             if not source.is_quick:
                 copies.append(scratch.new_name("parsed"))
@@ -77,7 +83,7 @@ def _survey(
                     pa.ipc.new_stream(file, batch.schema) as out,
                 ):
                     out.write_table(batch)
-    return Part(source if source.is_quick else None, order, copies, rows), summary
+    return Part(source if source.is_quick else None, order, copies, rows, source.notices()), summary
 
 
 def _telling_rows(batch: pa.Table, share: float) -> Ints:
@@ -108,7 +114,7 @@ class _Converted(NamedTuple):
 def convert(
     parts: list[Part],
     source: Input,
-    marks: dict[str, str],
+    marks: dict[str, list[str]],
     categories: list[str],
     task_rows: int,
     scratch: Scratch,
@@ -169,7 +175,7 @@ def _batches(scratch: Scratch, part: Part) -> Iterator[pa.Table]:
 def _convert(
     scratch: Scratch,
     names: list[str],
-    marks: dict[str, str],
+    marks: dict[str, list[str]],
     categories: list[str],
     values: Sheet,
     codes: Sheet,
@@ -178,10 +184,10 @@ def _convert(
 ) -> list[_Converted]:
     done, first = [], part.first
     for batch in filter(len, _batches(scratch, part)):
-        columns = {column.name: column for column in split_columns(names, [batch])}
+        columns = {column.name: column for column in split_columns(names, [(part.origin, batch)])}
         rows, blank = np.empty((len(batch), len(marks))), np.empty((len(marks), len(batch)), bool)
         for place, (name, mark) in enumerate(marks.items()):
-            rows[:, place] = numbers = read_with_mark(columns[name], mark)
+            rows[:, place] = numbers = read_with_marks(columns[name], mark)
             np.isnan(numbers, out=blank[place])
         values.write(first, rows)
         labelled = [columns[name].labels() for name in categories]

@@ -16,6 +16,7 @@ from oddrows.neighbors.space import require_rows
 from oddrows.pipeline.fitting import Stage
 from oddrows.pipeline.plan import make_plan
 from oddrows.pipeline.preparation import gather
+from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError, require_whole
 from oddrows.runtime.threads import using_jobs
@@ -80,6 +81,7 @@ class Comparison:
         }
 
 
+@with_plain_options
 def compare(
     data: Any,
     methods: str | Sequence[str] = COMPARED_METHODS,
@@ -106,7 +108,9 @@ def compare(
             raise InputError("compare needs the table in memory, and it would not fit")
         found, labelled = read_columns(source), find_columns(source.names, label)
         require_rows(len(found[0]))
-        uses = assign_roles(found, Choices(columns, ignore, id, None, label), "auto" in scorers)
+        uses = assign_roles(
+            found, source, Choices(columns, ignore, id, None, label), "auto" in scorers
+        )
         table = gather(source, {column.name: column for column in found}, uses)
         labels = _labels(found[labelled[0]]) if labelled else None
         stage = Stage(table, (), scale, shared=True)

@@ -27,9 +27,9 @@ from oddrows.pipeline.scoring import Outcome, report_blanks
 from oddrows.pipeline.site import Site
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches
 from oddrows.runtime.messages import InputError
-from oddrows.tables.columns import interpret
+from oddrows.tables.columns import interpret, must_read_again
 from oddrows.tables.reading import Input
-from oddrows.tables.roles import CATEGORY, MEASUREMENT, Choices, assign_roles
+from oddrows.tables.roles import CATEGORY, MEASUREMENT, Choices, assign_roles, note_spellings
 from oddrows.tables.scaling import Scaling
 
 _MOST_SPAN_VALUES = 1 << 21
@@ -62,11 +62,12 @@ def _prepare(
     source: Input, choices: Choices, with_categories: bool, site: Site
 ) -> tuple[Prepared, Spool]:
     parts, columns = survey(source, site.scratch, site.workers)
-    uses = assign_roles(
-        interpret(columns, source), choices, with_categories, sum(source.row_counts)
-    )
+    if must_read_again(interpret(columns, source), source):
+        return _prepare(source, choices, with_categories, site)
+    uses = assign_roles(columns, source, choices, with_categories)
+    note_spellings(source, columns, uses)
     require_rows(sum(source.row_counts))
-    mark = {column.name: column.mark for column in columns}
+    mark = {column.name: column.marks for column in columns}
     del columns
     marks = {use.name: mark[use.name] for use in uses if use.role == MEASUREMENT}
     categories = [use.name for use in uses if use.used and use.role == CATEGORY]
@@ -146,9 +147,9 @@ def _by_partitions(
     collect_scores(partitions, routes, by_location, scores, workers)
     if spool.incomplete:
         lowest = min(float(batch.min()) for _, batch in in_batches(scores.mapped()))
-        workers.map(
-            "Gathering scores", partial(_excuse_empty, spool.values, scores, lowest), spool.spans
-        )
+        raw, scores = scores, scratch.sheet("excused-scores", np.float64, *scores.shape)
+        task = partial(_excuse_empty, spool.values, raw, scores, lowest)
+        workers.map("Gathering scores", task, spool.spans)
     details = details | {"partitions": len(partitions)}
     sample_scores, cells = (found.sample_scores, found.cell_index.points) if found else (None, None)
     return Fit(scores.mapped(), None, sample_scores, details, cells=cells)
@@ -164,6 +165,6 @@ def _points(
     return embed(fill_blanks(scaled, donors), metric), np.asarray(np.isnan(scaled).any(axis=1))
 
 
-def _excuse_empty(values: Sheet, scores: Sheet, lowest: float, span: Span) -> None:
-    if (empty := np.isnan(values.read(*span)).all(axis=1)).any():
-        scores.write(span[0], np.where(empty, lowest, scores.read(*span)))
+def _excuse_empty(values: Sheet, raw: Sheet, scores: Sheet, lowest: float, span: Span) -> None:
+    empty = np.isnan(values.read(*span)).all(axis=1)
+    scores.write(span[0], np.where(empty, lowest, raw.read(*span)))

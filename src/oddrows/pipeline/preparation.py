@@ -10,7 +10,16 @@ from oddrows.runtime.messages import counted, notify
 from oddrows.runtime.progress import phase
 from oddrows.tables.columns import JUNK_SHOWN, Column, Junk, read_columns
 from oddrows.tables.reading import Input
-from oddrows.tables.roles import CATEGORY, GROUP, ID, MEASUREMENT, Choices, ColumnUse, assign_roles
+from oddrows.tables.roles import (
+    CATEGORY,
+    GROUP,
+    ID,
+    MEASUREMENT,
+    Choices,
+    ColumnUse,
+    assign_roles,
+    note_spellings,
+)
 from oddrows.tables.totals import find_totals
 
 
@@ -39,12 +48,13 @@ def prepare(source: Input, choices: Choices, with_categories: bool = False) -> P
     with phase("Reading"):
         columns = read_columns(source)
     require_rows(len(columns[0]))
-    uses = assign_roles(columns, choices, with_categories)
+    uses = assign_roles(columns, source, choices, with_categories)
     return gather(source, {column.name: column for column in columns}, uses)
 
 
 def gather(source: Input, columns: dict[str, Column], uses: list[ColumnUse]) -> Prepared:
     """Collect the columns whose roles are settled."""
+    note_spellings(source, columns.values(), uses)
     measured = [columns[use.name] for use in uses if use.role == MEASUREMENT]
     values = np.empty((len(measured[0]), len(measured)))
     for place, column in enumerate(measured):

@@ -1,9 +1,19 @@
 """Between Arrow and NumPy, without the import of pandas that Arrow's own conversions make."""
 
+import base64
+import json
+import math
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints
+
+_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_INFINITE = {math.inf: "Infinity", -math.inf: "-Infinity"}
 
 
 def holds_numbers(kind: pa.DataType) -> bool:
@@ -27,9 +37,113 @@ def copy_numbers(array: pa.Array, out: Floats) -> None:
         out[present[array.offset : array.offset + len(array)] == 0] = np.nan
 
 
-def as_text(array: pa.Array) -> pa.Array:
+def decoded(array: pa.Array) -> pa.Array:
+    """The same values in the plain layout that Arrow's functions all take."""
+    if isinstance(array.type, pa.BaseExtensionType):
+        name = array.type.extension_name
+        if name == "arrow.uuid":
+            return pa.array([one and str(one) for one in array.to_pylist()], pa.string())
+        if name == "pandas.period":
+            return pa.array(array.to_pandas().astype("string"), pa.string())
+        return decoded(array.storage.cast(pa.bool_()) if name == "arrow.bool8" else array.storage)
+    if pa.types.is_dictionary(array.type):
+        return decoded(array.dictionary).take(array.indices)
+    if pa.types.is_run_end_encoded(array.type):
+        places = np.arange(array.offset, array.offset + len(array))
+        return decoded(array.values).take(np.searchsorted(array.run_ends, places, side="right"))
+    return array.cast(pa.string()) if pa.types.is_string_view(array.type) else array
+
+
+def rows_at(table: pa.Table, positions: Ints) -> pa.Table:
+    """`table.take` for ascending positions, and for the types that Arrow cannot take from."""
+    if len(positions) == len(table):
+        return table
     try:
+        return table.take(positions)
+    except pa.ArrowNotImplementedError:
+        runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
+        slices = [table.slice(run[0] if len(run) else 0, len(run)) for run in runs]
+        return pa.concat_tables(slices).combine_chunks()
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Spell values of any type without loss. Nested ones become JSON."""
+    array = decoded(array)
+    kind, types = array.type, pa.types
+    if types.is_duration(kind):
+        values = array.cast(pa.int64()).to_pylist()
+        texts = [None if one is None else _clock(one, _DIGITS[kind.unit]) for one in values]
+    elif _holds_bytes(kind):
+        texts = [None if one is None else _readable(one) for one in array.to_pylist()]
+    elif types.is_nested(kind) or types.is_interval(kind):
+        values = json_values(array)
+        texts = [None if one is None else json.dumps(one, ensure_ascii=False) for one in values]
+    elif types.is_timestamp(kind) and kind.tz:
+        return _zoned(array)
+    elif types.is_float16(kind):
+        return array.cast(pa.float32()).cast(pa.string())
+    else:
         return array.cast(pa.string())
-    except pa.ArrowException:  # lists, structs and raw bytes
-        texts = [None if value is None else str(value) for value in array.to_pylist()]
-        return pa.array(texts, pa.string())
+    return pa.array(texts, pa.string())
+
+
+def json_values(array: pa.Array) -> list[Any]:
+    """Values that JSON can hold. What it has no type for is text, and NaN is null."""
+    array = decoded(array)
+    kind, types = array.type, pa.types
+    values: list[Any]
+    if types.is_floating(kind):
+        floats = (None if one is None else float(one) for one in as_text(array).to_pylist())
+        return [one if one is None or math.isfinite(one) else _INFINITE.get(one) for one in floats]
+    if types.is_integer(kind) or types.is_boolean(kind) or types.is_null(kind):
+        return list(array.to_pylist())
+    if types.is_interval(kind):
+        units = "months", "days", "nanoseconds"
+        return [one and dict(zip(units, one, strict=True)) for one in array.to_pylist()]
+    if not types.is_nested(kind):
+        return list(as_text(array).to_pylist())
+    if types.is_union(kind):
+        return [json_values(pa.repeat(one.value, 1))[0] if one.is_valid else None for one in array]
+    if types.is_struct(kind):
+        fields = dict(zip(kind.names, map(json_values, array.flatten()), strict=True))
+        values = [{name: one[row] for name, one in fields.items()} for row in range(len(array))]
+    else:
+        if types.is_map(kind):
+            array = array.cast(pa.list_(kind.field(0)))
+        items = iter(json_values(array.flatten()))
+        values = [list(islice(items, len(one))) if one.is_valid else None for one in array]
+    valid = array.is_valid().to_pylist()
+    return [one if is_valid else None for one, is_valid in zip(values, valid, strict=True)]
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    plain = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+    return plain or bool(pa.types.is_fixed_size_binary(kind))
+
+
+def _readable(content: bytes) -> str:
+    with suppress(UnicodeError):
+        if (text := content.decode()).isprintable():
+            return text
+    return f"base64:{base64.b64encode(content).decode()}"
+
+
+def _clock(count: int, digits: int) -> str:
+    """A duration as hours, minutes and seconds."""
+    seconds, fraction = divmod(abs(count), 10**digits)
+    clock = f"{'-' * (count < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{fraction:0{digits}}" if fraction else clock
+
+
+def _zoned(times: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    texts = times.cast(pa.string())
+    # Before standard time, offsets had seconds, which the spelling would drop.
+    local = pc.local_timestamp(times).cast(pa.int64())
+    offsets = pc.subtract(local, times.cast(pa.int64()))
+    minute = 60 * 10 ** _DIGITS[times.type.unit]
+    is_even = pc.equal(pc.multiply(pc.divide(offsets, minute), minute), offsets)
+    universal = times.cast(pa.timestamp(times.type.unit, "UTC")).cast(pa.string())
+    texts = pc.if_else(is_even, texts, universal)
+    return pc.replace_substring_regex(texts, r"([-+]\d\d)(\d\d)$", r"\1:\2")

@@ -1,5 +1,6 @@
 """Gather each column of the input, and find the numbers in it."""
 
+import random
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.messages import InputError
-from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text
+from oddrows.runtime.messages import InputError, notify
+from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, holds_text
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
 from oddrows.tables.reading import Input
 
@@ -36,8 +37,9 @@ class Column:
 
     name: str
     parts: list[pa.Array]
+    origins: list[int]  # each part's source
     numbers: Floats | None = None  # NaN for a blank or for junk
-    mark: str = "."
+    marks: list[str] = field(default_factory=list)  # the decimal mark in each source
     junk_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __len__(self) -> int:
@@ -52,7 +54,7 @@ class Column:
     def _cell(self, row: int) -> str:
         for part in self.parts:
             if row < len(part):
-                return str(part[row].as_py())
+                return str(as_text(part.slice(row, 1))[0])
             row -= len(part)
         raise IndexError(row)
 
@@ -73,17 +75,29 @@ def _folded(label: str) -> str:
 
 
 def read_columns(source: Input) -> list[Column]:
-    return interpret(split_columns(source.names, source.batches()), source)
+    columns = interpret(split_columns(source.names, source.numbered_batches()), source)
+    if must_read_again(columns, source):
+        return read_columns(source)
+    for one in source.sources:
+        for notice in one.notices():
+            notify(notice)
+    return columns
 
 
-def split_columns(names: list[str], batches: Iterable[pa.Table]) -> list[Column]:
-    columns = [Column(name, []) for name in names]
-    for batch in batches:
+def must_read_again(columns: list[Column], source: Input) -> bool:
+    """Whether a file turned out to have decimal commas after its points were taken for granted."""
+    with_commas = {n for one in columns for n, mark in enumerate(one.marks) if mark == ","}
+    return sum(source.sources[number].leave_numbers_as_text() for number in with_commas) > 0
+
+
+def split_columns(names: list[str], batches: Iterable[tuple[int, pa.Table]]) -> list[Column]:
+    """Each batch comes with the number of its source."""
+    columns = [Column(name, [], []) for name in names]
+    for number, batch in batches:
         for column, values in zip(columns, batch.columns, strict=True):
-            for part in values.chunks:
-                if len(part):
-                    is_coded = pa.types.is_dictionary(part.type)
-                    column.parts.append(part.dictionary_decode() if is_coded else part)
+            for part in filter(len, values.chunks):
+                column.parts.append(decoded(part))
+                column.origins.append(number)
     return columns
 
 
@@ -94,21 +108,30 @@ def interpret(columns: list[Column], source: Input) -> list[Column]:
 
     candidates = [column for column in columns if _is_mostly_numeric(column)]
     readings = list(map(_readings, candidates))
-    votes = [_votes(*pair) for pair in zip(candidates, readings, strict=True) if any(readings)]
-    lean = sum(np.sign(point - comma) for point, comma in votes)
-    for number, (column, texts) in enumerate(zip(candidates, readings, strict=True)):
-        mark = source.options.decimal or "."
-        if texts and not source.options.decimal:
-            point, comma = votes[number]
-            side = point - comma or lean
-            mark = "." if side > 0 else "," if side < 0 else _customary_mark(column, texts, source)
-        _fill(column, texts, mark)
+    # For each column and source, the lead of values that need a point over those that need a comma.
+    leads = np.zeros((len(candidates), len(source.sources)))
+    if any(readings):
+        for lead, column, texts in zip(leads, candidates, readings, strict=True):
+            np.add.at(lead, column.origins, _point_leads(column, texts))
+    by_source = np.sign(leads).sum(axis=0)
+    for lead, column, texts in zip(leads, candidates, readings, strict=True):
+        marks = []
+        for number in range(len(source.sources)):
+            own = {place: one for place, one in texts.items() if column.origins[place] == number}
+            side = lead[number] or by_source[number] or lead.sum() or by_source.sum()
+            shown = "." if side > 0 else "," if side < 0 else None
+            marks.append(
+                source.options.decimal
+                or shown
+                or _customary_mark(column, own, source.sources[number].delimiter)
+            )
+        _fill(column, texts, marks)
     return columns
 
 
-def read_with_mark(column: Column, mark: str) -> Floats:
+def read_with_marks(column: Column, marks: list[str]) -> Floats:
     """Read a column that is already known to hold numbers."""
-    return _fill(column, _readings(column), mark)
+    return _fill(column, _readings(column), marks)
 
 
 def _readings(column: Column) -> dict[int, Readings]:
@@ -137,8 +160,11 @@ def find_columns(names: list[str], selection: Selection) -> list[int]:
 
 
 def probe(part: pa.Array, count: int = _PROBED_VALUES) -> list[str]:
-    """Some of the values that are there, evenly spaced."""
-    values = (part[row].as_py() for row in range(0, len(part), len(part) // count + 1))
+    """Some of the values that are there: one from each stretch, at a place that has no rhythm."""
+    step = len(part) // count + 1
+    draw = random.Random(0).randrange
+    rows = (min(row + draw(step), len(part) - 1) for row in range(0, len(part), step))
+    values = (part[row].as_py() for row in rows)
     return [value.strip() for value in values if value is not None and not is_missing(value)]
 
 
@@ -154,18 +180,25 @@ def _is_mostly_numeric(column: Column) -> bool:
     return lead >= 0
 
 
-def _votes(column: Column, texts: dict[int, Readings]) -> tuple[int, int]:
-    point, comma = np.sum([(0, 0), *(readings.votes() for readings in texts.values())], axis=0)
-    for part in column.parts:
-        if pa.types.is_floating(part.type):
+def _point_leads(column: Column, texts: dict[int, Readings]) -> list[int]:
+    leads = [0] * len(column.parts)
+    for place, part in enumerate(column.parts):
+        if place in texts:
+            point, comma = texts[place].votes()
+            leads[place] = point - comma
+        elif pa.types.is_floating(part.type):
             copy_numbers(part, numbers := np.empty(len(part)))
-            point += (np.trunc(numbers) < numbers).sum()
-    return int(point), int(comma)
+            # 7.804 may have been meant as 7804, and so is no evidence.
+            with np.errstate(all="ignore"):
+                is_doubtful = (np.round(numbers, 3) == numbers) & (np.abs(numbers) >= 1)
+                is_doubtful &= (np.round(numbers, 2) != numbers) & (np.abs(numbers) < 1000)
+            fractions = int(((np.trunc(numbers) != numbers) & np.isfinite(numbers)).sum())
+            leads[place] = fractions * (2 * int(is_doubtful.sum()) < fractions)
+    return leads
 
 
-def _customary_mark(column: Column, texts: dict[int, Readings], source: Input) -> str:
+def _customary_mark(column: Column, texts: dict[int, Readings], delimiter: str | None) -> str:
     """No value settles it. Custom does, unless the file's delimiter points the other way."""
-    delimiter = source.sources[0].delimiter
     for place, readings in texts.items():
         for row in np.flatnonzero(readings.doubtful())[:1].tolist():
             value = column.parts[place][row].as_py().strip()
@@ -177,12 +210,13 @@ def _customary_mark(column: Column, texts: dict[int, Readings], source: Input) -
     return "."
 
 
-def _fill(column: Column, texts: dict[int, Readings], mark: str) -> Floats:
+def _fill(column: Column, texts: dict[int, Readings], marks: list[str]) -> Floats:
     numbers, junk, first = np.empty(len(column)), [column.junk_rows], 0
     for place, part in enumerate(column.parts):
         out = numbers[first : first + len(part)]
         if place in texts:
-            out[:] = texts[place].with_point if mark == "." else texts[place].with_comma
+            has_point = marks[column.origins[place]] == "."
+            out[:] = texts[place].with_point if has_point else texts[place].with_comma
             wrong = ~np.isfinite(out) & ~texts[place].is_blank
         elif holds_numbers(part.type):
             copy_numbers(part, out)
@@ -194,5 +228,5 @@ def _fill(column: Column, texts: dict[int, Readings], mark: str) -> Floats:
             out[wrong] = np.nan
             junk.append(first + np.flatnonzero(wrong))
         first += len(part)
-    column.numbers, column.mark, column.junk_rows = numbers, mark, np.concatenate(junk)
+    column.numbers, column.marks, column.junk_rows = numbers, marks, np.concatenate(junk)
     return numbers

@@ -73,35 +73,64 @@ class Readings(NamedTuple):
 
 def read_numbers(texts: pa.Array) -> Readings:
     """Allow stray spaces, thousands separators, a currency sign, a percent sign and (negatives)."""
+    encoded = texts.fill_null("").dictionary_encode()
+    places, values = encoded.indices.to_numpy(), _bare(encoded.dictionary)
+    with_point, with_comma = (
+        _plain(values, mark).cast(pa.float64()).to_numpy(zero_copy_only=False) for mark in ".,"
+    )
+    is_blank = are_missing(encoded.dictionary).to_numpy(zero_copy_only=False)
+    return Readings(with_point[places], with_comma[places], is_blank[places])
+
+
+def plain_numbers(texts: pa.Array, mark: str) -> pa.Array:
+    """Each number as a program would spell it, and null for all else. It reads as it is scored."""
+    encoded = texts.dictionary_encode()
+    return _plain(_bare(encoded.dictionary), mark).take(encoded.indices)
+
+
+def are_missing(texts: pa.Array) -> pa.Array:
     import pyarrow.compute as pc
 
-    encoded = pc.dictionary_encode(texts.fill_null(""))
-    values = pc.utf8_trim_whitespace(encoded.dictionary)
-    is_blank = pc.is_in(pc.utf8_lower(values), pa.array(sorted(MISSING), values.type))
-    percent = pc.ends_with(values, "%").to_numpy(zero_copy_only=False)
+    folded = pc.utf8_lower(pc.utf8_trim_whitespace(texts.fill_null("")))
+    return pc.is_in(folded, pa.array(sorted(MISSING), texts.type))
+
+
+def currencies_in(texts: pa.Array) -> set[str]:
+    import pyarrow.compute as pc
+
+    found = pc.extract_regex(texts.unique(), f"(?P<sign>{_CURRENCY})").drop_null()
+    return set(found.field("sign").unique().to_pylist())
+
+
+def _bare(values: pa.Array) -> pa.Array:
+    """Without ornaments. A space between thousands becomes an underscore."""
+    import pyarrow.compute as pc
+
+    values = pc.utf8_trim_whitespace(values)
     if pc.any(pc.match_substring_regex(values, r"[^-+\d.,eE]|\d-$")).as_py():
         for pattern, replacement in [
+            ("_", "?"),
             (_MINUS, "-"),
             (rf"^({_CURRENCY}\s*-|-\s*{_CURRENCY})$", "0"),  # as accountants write zero
-            (rf"{_TYPED_AS_TEXT}|{_SPACES}?({_CURRENCY}|%){_SPACES}?", ""),
+            (rf"{_TYPED_AS_TEXT}|{_SPACES}?{_CURRENCY}{_SPACES}?", ""),
             (r"^\((.*)\)$", r"-\1"),
-            (r"^(.*\d)-$", r"-\1"),
+            (r"^(.*[\d%])-$", r"-\1"),
+            (rf"^%{_SPACES}?(.*)$", r"\1%"),  # as in Turkish
+            (rf"{_SPACES}?%$", "e-2"),
             (rf"{_SPACES}(\d\d\d)", r"_\1"),
         ]:
             values = pc.replace_substring_regex(values, pattern, replacement)
+    return values
 
-    def under(mark: str, separator: str) -> Floats:
-        whole = rf"(\d+|[1-9]\d{{0,2}}(([{separator}]\d\d)*([{separator}]\d{{3}})+|(_\d{{3}})+))"
-        if mark == ",":  # groups of two, as in India, go only with a point
-            whole = whole.replace(rf"([{separator}]\d\d)*", "")
-        pattern = rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}$"
-        plain = pc.if_else(pc.match_substring_regex(values, pattern), values, None)
-        for old, new in [(separator, ""), ("_", ""), (mark, ".")]:
-            plain = pc.replace_substring(plain, old, new)
-        numbers = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        return np.where(percent, numbers / 100, numbers)[places]  # type: ignore[no-any-return]
 
-    places = encoded.indices.to_numpy()
-    return Readings(
-        under(".", ","), under(",", "."), is_blank.to_numpy(zero_copy_only=False)[places]
-    )
+def _plain(values: pa.Array, mark: str) -> pa.Array:
+    import pyarrow.compute as pc
+
+    separator = "," if mark == "." else "."
+    lakhs = r"(,\d\d)*" if mark == "." else ""  # groups of two, as in India
+    whole = rf"(\d+|[1-9]\d{{0,2}}({lakhs}([{separator}]\d{{3}})+|(_\d{{3}})+))"
+    pattern = rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}$"
+    plain = pc.if_else(pc.match_substring_regex(values, pattern), values, None)
+    for old, new in [(separator, ""), ("_", ""), (mark, ".")]:
+        plain = pc.replace_substring(plain, old, new)
+    return plain

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,24 +14,61 @@ from oddrows.tables.formats.base import File, ReadOptions, Source
 from oddrows.tables.formats.delimited import Delimited
 from oddrows.tables.formats.memory import Array, Frame
 
+Item = TypeVar("Item")
+
+_FOREIGN = {
+    b"SQLite format 3\0": "a SQLite database; export a table from it as CSV or Parquet",
+    b"\xd0\xcf\x11\xe0": "an .xls or a password-protected workbook; save it as plain xlsx",
+    b"ARROW1\0": "an Arrow or Feather file; save it as Parquet",
+    b"Obj\x01": "an Avro file; save it as Parquet",
+    b"\x89HDF": "an HDF5 file; save it as Parquet",
+    b"%PDF-": "a PDF document, not a table",
+    b"\x89PNG": "a picture, not a table",
+    b"\xff\xd8\xff": "a picture, not a table",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard; unpack it, or use gzip",
+    b"\xfd7zXZ": "packed with xz; unpack it, or use gzip",
+    b"7z\xbc\xaf": "packed with 7-Zip; unpack it, or use gzip",
+} | {b"BZh%d1AY&SY" % size: "packed with bzip2; unpack it, or use gzip" for size in range(1, 10)}
+
+
+class Spelling(NamedTuple):
+    """How a column's text is read as numbers."""
+
+    marks: list[str]  # the decimal mark in each source
+    is_code: bool  # its numbers only label
+    is_measured: bool
+
 
 class Input:
     """One or more sources as one table, their columns matched by name."""
 
     def __init__(self, sources: list[Source], options: ReadOptions) -> None:
         self.sources, self.options = sources, options
-        self.names = sources[0].names
+        # An index that only some of the sources store is no column of the whole.
+        self._partial = {name for one in sources for name in one.index_names}
+        self._partial -= set(sources[0].names).intersection(*(one.names for one in sources))
+        self.names = [name for name in sources[0].names if name not in self._partial]
         self.orders = [self._order_in(source) for source in sources]
         #: Rows in each source, known once all have been read.
         self.row_counts = [0] * len(sources)
+        #: Of the numeric columns, known once their roles are.
+        self.spellings: dict[str, Spelling] = {}
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        return (batch for _, batch in self.numbered_batches(as_text))
+
+    def numbered_batches(self, as_text: Collection[int] = ()) -> Iterator[tuple[int, pa.Table]]:
+        """Each batch with the number of its source."""
         for number, (source, order) in enumerate(zip(self.sources, self.orders, strict=True)):
-            rows = 0
-            with reading(source.label):
-                for batch in source.batches({order[position] for position in as_text}):
-                    rows += len(batch)
-                    yield batch.select(order)
+            rows, known = 0, self.row_counts[number]
+            batches = source.batches({order[position] for position in as_text})
+            for batch in guarded(source, batches):
+                rows += len(batch)
+                if rows > known > 0:
+                    break
+                yield number, batch.select(order)
+            if known and rows != known:
+                raise InputError(f"{source.label} changed while it was being read")
             self.row_counts[number] = rows
 
     def _order_in(self, source: Source) -> list[int]:
@@ -39,7 +76,7 @@ class Input:
             return list(range(len(self.names)))
         theirs = [name.casefold() for name in source.names]
         ours = [name.casefold() for name in self.names]
-        for name in [*self.names, *source.names]:
+        for name in [*self.names, *(one for one in source.names if one not in self._partial)]:
             if theirs.count(name.casefold()) != 1 or ours.count(name.casefold()) != 1:
                 raise InputError(
                     f"column {name!r} is not in both {self.sources[0].label} and {source.label}"
@@ -89,12 +126,15 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
         raise InputError(f"no such file: {path}")
     with reading(str(path)):
         if path.is_dir():
-            from oddrows.tables.formats.parquet import ParquetFolder
+            from oddrows.tables.formats.parquet_folder import ParquetFolder
 
             return ParquetFolder(path)
         file = File(path)
         with file.open() as stream:
             start: bytes = stream.read(256)
+        for signature, name in _FOREIGN.items():
+            if start.startswith(signature):
+                raise InputError(f"{file.label} is {name}")
         if start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
             from oddrows.tables.formats.parquet import ParquetFile
 
@@ -104,14 +144,25 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
 
             return Workbook(file, options)
         if start.startswith(b"\x93NUMPY"):
-            mapped = path.is_file() and not file.is_packed
-            array = np.load(path, "r") if mapped else np.load(file.seekable())
-            return Array(array, file.label, is_file=True)
+            from oddrows.tables.formats.npy import NpyFile
+
+            return NpyFile(file)
         if b'{"' in start.translate(None, b"\0 \t\r\n\xef\xbb\xbf\xff\xfe")[:3]:
             from oddrows.tables.formats.json_lines import JsonLines
 
             return JsonLines(file, options)
         return Delimited(file, options)
+
+
+def guarded(source: Source, items: Iterator[Item]) -> Iterator[Item]:
+    """What is read from a source. A change to the file explains any error, and is one itself."""
+    try:
+        with reading(source.label):
+            yield from items
+    except InputError:
+        source.require_unchanged()
+        raise
+    source.require_unchanged()
 
 
 @contextmanager
@@ -121,4 +172,5 @@ def reading(label: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except (OSError, ValueError, EOFError, pa.ArrowException) as error:
-        raise InputError(f"cannot read {label}: {str(error).splitlines()[0]}") from error
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise InputError(f"cannot read {label}: {cause}") from error

@@ -12,6 +12,7 @@ from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import holds_text
 from oddrows.tables.columns import Column, Selection, find_columns, probe
+from oddrows.tables.reading import Input, Spelling
 
 MEASUREMENT, CATEGORY, ID, GROUP = "measurement", "category", "id", "group"
 
@@ -47,12 +48,13 @@ class Choices:
 
 
 def assign_roles(
-    columns: list[Column], choices: Choices, with_categories: bool, rows: int = 0
+    columns: list[Column], source: Input, choices: Choices, with_categories: bool
 ) -> list[ColumnUse]:
     """One entry for each column, with the chosen ones first and in their order.
 
-    The columns may be a sample of a table of so many `rows`.
+    The columns may be a sample of the source.
     """
+    rows, index = sum(source.row_counts), source.sources[0].index_names
     names = [column.name for column in columns]
     chosen, ignored, ids, groups, labels = (
         find_columns(names, one) for one in vars(choices).values()
@@ -70,6 +72,8 @@ def assign_roles(
             role, why = "ignored", "ignored on request"
         elif position in chosen:
             role, why = _chosen_role(column, with_categories)
+        elif column.name in index:
+            role, why = ID, "the table's index"
         else:
             role, why = _role(column, rows)
             if chosen and role != ID:
@@ -80,6 +84,17 @@ def assign_roles(
         found = "; ".join(f"{use.name}: {use.why}" for use in uses[:8])
         raise InputError(f"no numeric column to score ({found}); --columns overrides a role")
     return uses
+
+
+def note_spellings(source: Input, columns: Iterable[Column], uses: list[ColumnUse]) -> None:
+    """Have the outputs read each number as the scores did."""
+    codes = {use.name for use in uses if use.role in (ID, CATEGORY, GROUP, "text", "date")}
+    measured = {use.name for use in uses if use.role == MEASUREMENT}
+    source.spellings = {
+        one.name: Spelling(one.marks, one.name in codes, one.name in measured)
+        for one in columns
+        if one.marks
+    }
 
 
 def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:

@@ -1,91 +1,146 @@
 """The input's rows with one type for each column, for handing back in another format."""
 
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from oddrows.runtime.arrays import Flags
-from oddrows.tables.arrow import as_text, holds_text
-from oddrows.tables.numbers import MISSING
-from oddrows.tables.reading import Input
+from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at
+from oddrows.tables.formats.base import Source
+from oddrows.tables.numbers import are_missing, currencies_in, plain_numbers
+from oddrows.tables.reading import Input, Spelling
 
-# Leading zeros, a plus sign or more digits than a float holds mark a code, which stays text.
+# Leading zeros, or a plus sign before a whole number, mark a code, which stays text.
 _WHOLE = r"^-?(0|[1-9]\d{0,17})$"
-_DECIMAL = r"^-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?$"
-_PLAIN_COMMA = r"\d,(\d\d?|\d{4,})\s*$"
+_DECIMAL = r"^([-+]?((0|[1-9]\d*)\.\d*|\.\d+)|-?(0|[1-9]\d{0,14}))([eE][-+]?\d+)?$"
+_EXACT_IN_FLOAT = 2**53
 
 
 def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Iterator[pa.Table]:
     """The kept rows, in at least one batch. Types that the input had are kept.
 
-    A column of a text file becomes numbers only if that loses nothing.
+    A column of a text file holds its numbers as they were scored. It gets a numeric type if that
+    loses nothing, unless `leave_text` is set.
     """
-    everything = range(len(source.names))
-    infers = any(one.is_text for one in source.sources) and not leave_text
-    prepare = _with_points if infers else lambda batch: batch
-    schema = _schema(map(prepare, source.batches(everything)), infers)
-    first = 0
-    for batch in map(prepare, source.batches(everything)):
-        batch, first = batch.filter(keep[first : first + len(batch)]), first + len(batch)
-        columns = [_cast(*pair) for pair in zip(batch.columns, schema.types, strict=True)]
-        yield pa.Table.from_arrays(columns, schema=schema)
+    columns = [_Conversion(source.spellings.get(name), leave_text) for name in source.names]
+    # A sheet's measurements are taken as they were for scoring, where no mark can change a number.
+    sheets = [one for one in source.sources if one.is_workbook]
+    written = [place for place, one in enumerate(columns) if not any(map(one.parses, sheets))]
+    stored = None
+    for number, batch in source.numbered_batches(written):
+        stored = batch.schema if stored is None else stored
+        for column, values in zip(columns, batch.columns, strict=True):
+            column.observe(values, number, column.parses(source.sources[number]))
+    assert stored is not None
+    fields = [column.field_for(one) for column, one in zip(columns, stored, strict=True)]
+    schema, first = pa.schema(fields, stored.metadata), 0
+    for number, batch in source.numbered_batches(written):
+        kept, first = np.flatnonzero(keep[first : first + len(batch)]), first + len(batch)
+        converted = [
+            column.convert(values, number, column.parses(source.sources[number]), kind)
+            for column, values, kind in zip(
+                columns, rows_at(batch, kept).columns, schema.types, strict=True
+            )
+        ]
+        yield pa.Table.from_arrays(converted, schema=schema)
 
 
-def _with_points(batch: pa.Table) -> pa.Table:
-    """Rewrite the columns that plainly have decimal commas."""
-    import pyarrow.compute as pc
+@dataclass
+class _Conversion:
+    """One column's way to a single type. All batches are observed before any is converted."""
 
-    for place, values in enumerate(batch.columns):
-        if (
-            holds_text(values.type)
-            and pc.any(pc.match_substring_regex(values, _PLAIN_COMMA)).as_py()
-        ):
-            present = _without_blanks(values)
-            if pc.all(pc.match_substring_regex(present, r"^-?\d+(,\d+)?$")).as_py():
-                batch = batch.set_column(
-                    place, batch.field(place), pc.replace_substring(present, ",", ".")
-                )
-    return batch
+    spelling: Spelling | None
+    leave_text: bool
+    kinds: set[pa.DataType] = field(default_factory=set)
+    currencies: set[str] = field(default_factory=set)
+    is_ornate: bool = False
+    has_long_integers: bool = False
+
+    def parses(self, source: Source) -> bool:
+        """A format with types keeps its text, but for a sheet's measurements typed in as text."""
+        is_measured = bool(self.spelling and self.spelling.is_measured)
+        return source.is_text or (source.is_workbook and is_measured)
+
+    def observe(self, values: pa.ChunkedArray, source: int, is_text: bool) -> None:
+        if not (is_text and self.spelling and holds_text(values.type)):
+            self.kinds.add(values.type)
+            self._observe_size(values)
+            return
+        texts = values.unique()
+        texts = texts.filter(pc.invert(are_missing(texts)))
+        plain = plain_numbers(texts, self.spelling.marks[source])
+        if not plain.equals(pc.utf8_trim_whitespace(texts)):
+            self.is_ornate = True
+            self.currencies |= currencies_in(texts)
+        self.kinds.add(kind := _narrowest(plain))
+        if kind == pa.int64():
+            self._observe_size(plain.cast(kind))
+
+    def field_for(self, stored: pa.Field) -> pa.Field:
+        if len(self.kinds) == 1 and stored.type in self.kinds:
+            return stored
+        stays_text = self.leave_text or (self.is_ornate and not self._respells)
+        kind = pa.string() if stays_text else _common_type(self.kinds, self.has_long_integers)
+        return pa.field(stored.name, stored.type if kind == pa.null() else kind)
+
+    def convert(
+        self, values: pa.ChunkedArray, source: int, is_text: bool, kind: pa.DataType
+    ) -> pa.ChunkedArray | pa.Array:
+        if is_text and self.spelling and holds_text(values.type):
+            texts = values.combine_chunks()
+            if not holds_text(kind):
+                return plain_numbers(texts, self.spelling.marks[source]).cast(kind)
+            if self._respells:
+                return _respelled(texts, self.spelling.marks[source])
+        if values.type == kind:
+            return values
+        array = decoded(values.combine_chunks())
+        return (as_text(array) if holds_text(kind) else array).cast(kind)
+
+    @property
+    def _respells(self) -> bool:
+        """A code keeps its spelling, and so do amounts that only their currency tells apart."""
+        return bool(self.spelling and not self.spelling.is_code and len(self.currencies) < 2)
+
+    def _observe_size(self, values: pa.Array | pa.ChunkedArray) -> None:
+        if pa.types.is_integer(values.type):
+            ends = pc.min_max(values).as_py().values()
+            self.has_long_integers |= any(abs(end or 0) > _EXACT_IN_FLOAT for end in ends)
 
 
-def _schema(batches: Iterator[pa.Table], infers: bool) -> pa.Schema:
-    first = next(batches)
-    kinds = [set[pa.DataType]() for _ in first.columns]
-    for batch in chain([first], batches):
-        for found, values in zip(kinds, batch.columns, strict=True):
-            found.add(_narrowest(values) if infers and holds_text(values.type) else values.type)
-    fields = []
-    for field, found in zip(first.schema, kinds, strict=True):
-        try:
-            alone = [pa.schema([field.with_type(kind)]) for kind in found]
-            kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
-        except pa.ArrowException:
-            kind = pa.string()
-        fields.append(field.with_type(field.type if infers and kind == pa.null() else kind))
-    return pa.schema(fields, first.schema.metadata)
+def _respelled(texts: pa.Array, mark: str) -> pa.Array:
+    """Numbers in their plain spelling, and all else as it is."""
+    plain = plain_numbers(texts, mark)
+    scaled = pc.if_else(pc.match_substring(plain, "e-"), plain, None)  # as percentages are
+    return pc.coalesce(scaled.cast(pa.float64()).cast(pa.string()), plain, texts)
 
 
-def _without_blanks(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    import pyarrow.compute as pc
-
-    texts = pc.utf8_trim_whitespace(texts)
-    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(sorted(MISSING))), None, texts)
-
-
-def _narrowest(texts: pa.ChunkedArray) -> pa.DataType:
-    import pyarrow.compute as pc
-
-    present = _without_blanks(texts).drop_null()
-    for pattern, kind in [("^$", pa.null()), (_WHOLE, pa.int64()), (_DECIMAL, pa.float64())]:
-        if pc.all(pc.match_substring_regex(present, pattern), min_count=0).as_py():
-            return kind
-    return texts.type
+def _narrowest(plain: pa.Array) -> pa.DataType:
+    if not len(plain):
+        return pa.null()
+    if not plain.null_count:
+        if pc.all(pc.match_substring_regex(plain, _WHOLE)).as_py():
+            return pa.int64()
+        if pc.all(pc.match_substring_regex(plain, _DECIMAL)).as_py():
+            return pa.float64() if pc.all(pc.is_finite(plain.cast("f8"))).as_py() else pa.string()
+    return pa.string()
 
 
-def _cast(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    if values.type == kind:
-        return values
-    if holds_text(kind):
-        return as_text(values.combine_chunks()).cast(kind)
-    return (_without_blanks(values) if holds_text(values.type) else values).cast(kind)
+def _common_type(kinds: set[pa.DataType], has_long_integers: bool) -> pa.DataType:
+    """A type that holds the values of all these without loss, or else text."""
+    kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds} - {pa.null()}
+    if len(kinds) < 2:
+        return kinds.pop() if kinds else pa.null()
+    try:
+        alone = [pa.schema([("values", kind)]) for kind in kinds]
+        kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+    if pa.types.is_floating(kind):
+        is_exact = not has_long_integers and not any(map(pa.types.is_decimal, kinds))
+        return pa.float64() if is_exact else pa.string()
+    overflows = pa.uint64() in kinds and kind != pa.uint64()
+    return pa.string() if overflows or pa.types.is_binary(kind) else kind

@@ -2,10 +2,9 @@
 
 import codecs
 import gzip
-import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from contextlib import nullcontext
-from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,69 +13,103 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags
-from oddrows.runtime.messages import InputError
-from oddrows.tables.arrow import as_text, holds_numbers
+from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.base import Source
 from oddrows.tables.formats.records import TextSource
-from oddrows.tables.reading import Input
-from oddrows.tables.typed import typed_batches
+from oddrows.tables.reading import Input, guarded
+from oddrows.tables.writers.delimited import write_delimited
+from oddrows.tables.writers.json_lines import write_json_lines
+from oddrows.tables.writers.npy import write_npy
 from oddrows.tables.writers.parquet import write_parquet
 from oddrows.tables.writers.sheet import rewrite_workbook, write_sheet
 
-_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx", ".npy": "npy"} | {
+_FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
-    ".tsv": "tsv",
-    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".npy": "npy",
 }
-_SHEET_ROWS = 1_048_575
+_NOT_WRITTEN = re.compile(
+    r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xls[bm]?|ods|numbers|json|geojson|xml|html?"
+    r"|ya?ml|toml|pdf|docx?|feather|arrows?|ipc|orc|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
+    r"|dta|sav|sas7bdat|xpt|db|dbf|sqlite3?|duckdb|sql)"
+)
+
+
+def require_known_format(path: Path) -> None:
+    """A name that promises another format must not be filled with text."""
+    if _NOT_WRITTEN.fullmatch(extension := _extension(path)):
+        raise InputError(
+            f"cannot write {path}: oddrows does not write {extension} files; "
+            f"it writes {', '.join(_FORMATS)}, and .gz after any of them"
+        )
 
 
 def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: BinaryIO) -> None:
     """Text goes back byte for byte, unless the path names another format."""
+    first, kind = source.sources[0], _format(path)
     texts = [one for one in source.sources if isinstance(one, TextSource)]
-    alike = {(type(one), one.delimiter, one.text.encoding or "utf-8", *one.names) for one in texts}
-    if len(texts) == len(source.sources) and len(alike) == 1 and _suits(texts[0], path):
+    if len(texts) == len(source.sources) and _are_alike(texts, source) and _suits(texts[0], path):
         with _packed(path, sink) as out:
             _copy(texts, source.row_counts, keep, with_rest, out)
-    elif _format(path) == "xlsx" and len(source.sources) == 1 and source.sources[0].is_workbook:
+    elif kind == "xlsx" and len(source.sources) == 1 and first.is_workbook:
         with _packed(path, sink) as out:
-            rewrite_workbook(source.sources[0], keep, with_rest, out)
+            rewrite_workbook(first, keep, with_rest, out)
     else:
-        one_dialect = len({one.delimiter for one in source.sources}) == 1
-        as_written = one_dialect and _format(path) in (None, "csv", "tsv")
-        write_table(typed_batches(source, keep, as_written), path, sink, source.sources[0])
+        from oddrows.tables.typed import typed_batches
+
+        write_table(typed_batches(source, keep, kind in (None, "csv", "tsv")), path, sink, first)
 
 
 def write_table(
     batches: Iterable[pa.Table], path: Path, sink: BinaryIO, source: Source | None = None
 ) -> None:
-    """Write one or more batches of the same schema. An unknown extension means CSV."""
+    """Write one or more batches of the same schema. An extension such as .txt means CSV."""
     batches = iter(batches)
     first, kind = next(batches), _format(path)
-    writer = {
-        "parquet": partial(write_parquet, source=source),
-        "xlsx": write_sheet,
-        "npy": _npy,
-        "jsonl": _json_lines,
-    }.get(kind or "")
+    schema, batches = first.schema, chain([first], batches)
     with _packed(path, sink) as out:
-        if writer:
-            writer(first.schema, chain([first], batches), out)
-        else:
-            _csv(first.schema, chain([first], batches), out, "\t" if kind == "tsv" else ",")
+        if kind == "parquet":
+            write_parquet(schema, batches, out, source)
+        elif kind == "xlsx":
+            write_sheet(schema, batches, out)
+        elif kind == "jsonl":
+            write_json_lines(schema, batches, out)
+        elif kind == "npy":
+            write_npy(schema, batches, out)
+        elif escaped := write_delimited(schema, batches, out, "\t" if kind == "tsv" else ","):
+            notify(
+                f"{path}: {counted(escaped, 'cell')} escaped with a leading apostrophe, so that a "
+                "spreadsheet does not run a formula; Parquet and xlsx keep such text as it is"
+            )
+
+
+def _extension(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _format(path: Path) -> str | None:
-    return _FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return _FORMATS.get(_extension(path))
+
+
+def _are_alike(texts: list[TextSource], source: Input) -> bool:
+    """Whether these files' bytes can follow one another."""
+    dialects = {(type(one), one.delimiter, *one.names) for one in texts}
+    encodings = {one.text.encoding or "utf-8" for one in texts}
+    one_mark = all(len(set(one.marks)) == 1 for one in source.spellings.values())
+    return len(dialects) == len(encodings) == 1 and one_mark
 
 
 def _suits(source: TextSource, path: Path) -> bool:
     wanted = _format(path)
-    if wanted in (None, _format(Path(source.label))):
+    if wanted is None or source.delimiter is None:
+        return wanted in (None, "jsonl")
+    if wanted in ("csv", "tsv") and wanted == _format(Path(source.label)):
         return True
-    if source.delimiter is None:
-        return wanted == "jsonl"
     return wanted == ("tsv" if source.delimiter == "\t" else "csv") and source.delimiter != " "
 
 
@@ -88,60 +121,16 @@ def _packed(path: Path, sink: BinaryIO) -> Any:
 def _copy(
     sources: list[TextSource], counts: list[int], keep: Flags, with_rest: bool, sink: BinaryIO
 ) -> None:
-    encoding = sources[0].text.encoding or "utf-8"
-
-    def write(text: bytes) -> None:
+    def write(text: bytes, source: TextSource) -> None:
+        encoding = source.text.encoding or "utf-8"
         sink.write(text if encoding == "utf-8" else text.decode().encode(encoding))
 
     if sources[0].text.has_mark:
-        write(codecs.BOM_UTF8)
+        write(codecs.BOM_UTF8, sources[0])
     last = b"\n"
     for source, (first, stop) in zip(sources, pairwise(np.cumsum([0, *counts])), strict=True):
-        for text in source.kept_text(keep[first:stop], source is sources[0], with_rest):
-            if text:
-                if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
-                    write(b"\r\n" if b"\r\n" in last else b"\n")
-                write(last := text)
-
-
-def _csv(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO, delimiter: str) -> None:
-    import pyarrow.compute as pc
-    from pyarrow import csv
-
-    def inert(texts: pa.Array) -> pa.Array:
-        """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-        marked = pc.replace_substring_regex(texts, r"^(\s*[-+=@]|[\t\r])", r"'\1")
-        return pc.if_else(
-            pc.match_substring_regex(texts, r"^\s*[-+][\d.,]*([eE][-+]?\d+)?\s*$"), texts, marked
-        )
-
-    def cells(values: pa.ChunkedArray) -> Any:
-        if holds_numbers(values.type) or pa.types.is_boolean(values.type):
-            return values
-        return inert(as_text(values.combine_chunks()))
-
-    names = inert(pa.array(schema.names)).to_pylist()
-    quoted = (
-        '"{}"'.format(n.replace('"', '""')) if set(n) & set(f'{delimiter}"\r\n') else n
-        for n in names
-    )
-    sink.write(f"{delimiter.join(quoted)}\n".encode())
-    options = csv.WriteOptions(include_header=False, delimiter=delimiter)
-    for batch in batches:
-        csv.write_csv(pa.table([cells(values) for values in batch.columns], names), sink, options)
-
-
-def _json_lines(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
-    for batch in batches:
-        lines = (json.dumps(row, default=str, ensure_ascii=False) for row in batch.to_pylist())
-        sink.write("".join(f"{line}\n" for line in lines).encode())
-
-
-def _npy(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
-    if not all(holds_numbers(kind) or kind == pa.bool_() for kind in schema.types):
-        raise InputError("a .npy file holds only numbers; write CSV or Parquet")
-    np.save(sink, np.column_stack([column.to_numpy() for column in pa.concat_tables(batches)]))
-
-
-def require_known_format(path: Path) -> None:
-    pass
+        kept = source.kept_text(keep[first:stop], source is sources[0], with_rest)
+        for text in filter(None, guarded(source, kept)):
+            if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
+                write(b"\r\n" if b"\r\n" in last else b"\n", source)
+            write(last := text, source)

@@ -75,9 +75,13 @@ class Source(ABC):
         """Pieces that can be read apart, in order."""
         return [self]
 
-    def cells(self, keep: Flags) -> list[Any] | None:
-        """If this is a sheet: its title, its header and the kept rows, with their own types."""
-        return None
+    def notices(self) -> list[str]:
+        """What the user should know of how the rows were read, once they all have been."""
+        return []
+
+    def leave_numbers_as_text(self) -> bool:
+        """Stop taking decimal points for granted. Return whether that changes any batch."""
+        return False
 
     def select(self, keep: Flags) -> Any:
         """Some rows as the caller's own kind of table, or None if the caller gave a file."""
@@ -114,13 +118,19 @@ class File:
         return pa.input_stream(self.open_raw(), "gzip" if self.is_packed else None)
 
     def size(self) -> int:
-        """Unpacked, by a guess from the start of a packed file."""
+        """Unpacked, by a guess from the start of a packed file, which may have several members."""
         with self.open_raw() as raw:
             size: int = raw.size()
-            if self.is_packed:
-                start = raw.read(1 << 16)
-                size = size * len(zlib.decompressobj(31).decompress(start, 1 << 26)) // len(start)
-        return size
+            rest = start = raw.read(1 << 18 if self.is_packed else 0)
+        unpacked = 0
+        while rest.startswith(_GZIP) and unpacked < 1 << 24:
+            member = zlib.decompressobj(31)
+            try:
+                unpacked += len(member.decompress(rest, 1 << 24))
+            except zlib.error as error:
+                raise InputError(f"cannot read {self.label}: {error}") from None
+            rest = member.unused_data or member.unconsumed_tail
+        return size * unpacked // (len(start) - len(rest)) if unpacked else size
 
     def seekable(self) -> Any:
         if not self.is_packed:
@@ -128,11 +138,14 @@ class File:
         with self.open() as stream:
             return io.BytesIO(stream.read())
 
-    def _stamp_now(self) -> tuple[int, int] | None:
+    def _stamp_now(self) -> tuple[int, ...] | None:
         if self._content is not None or self.path is None:
             return None
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+        try:
+            status = self.path.stat()
+        except FileNotFoundError:
+            raise InputError(f"{self.label} was deleted or moved while it was being read") from None
+        return status.st_size, status.st_mtime_ns, status.st_ino
 
 
 def tidy_names(names: list[str]) -> list[str]:

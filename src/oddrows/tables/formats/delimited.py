@@ -11,7 +11,7 @@ from oddrows.runtime.threads import read_ahead, thread_count
 from oddrows.tables.formats.base import File, ReadOptions
 from oddrows.tables.formats.layout import find_layout, split_record
 from oddrows.tables.formats.records import Chunk, TextSource
-from oddrows.tables.numbers import MISSING
+from oddrows.tables.numbers import MISSING, is_missing, looks_numeric
 
 
 class Delimited(TextSource):
@@ -22,6 +22,7 @@ class Delimited(TextSource):
         super().__init__(file, options.encoding)
         layout = find_layout(self.text, options)
         self.names, self.delimiter, self.head = layout.names, layout.delimiter, layout.head
+        self.head_comments, self._starts_numeric = layout.comments, layout.numeric
         # Only plain decimal points can be left to Arrow, which is the fast way.
         has_points = options.decimal == "." or not (
             options.decimal or layout.has_commas or self.delimiter == ";"
@@ -29,7 +30,12 @@ class Delimited(TextSource):
         self._numeric = set(layout.numeric) if has_points else set()
 
     def chunks(self) -> Iterator[Chunk]:
-        return self.text.chunks(ord(self.delimiter), len(self.names), self.head)
+        by_mark = self.delimiter == " " or len(self.names) == 1 == len(self._starts_numeric)
+        return self.text.chunks(ord(self.delimiter), len(self.names), self.head, by_mark)
+
+    def leave_numbers_as_text(self) -> bool:
+        numeric, self._numeric = self._numeric, set()
+        return bool(numeric)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         lines = 0
@@ -47,13 +53,18 @@ class Delimited(TextSource):
         """Two stray quotes can swallow the rows between them, and still leave valid CSV."""
         number = int(np.diff(chunk.bounds).argmax())
         inner = chunk.record(number).splitlines()
-        if len(inner) > 2 and {line.count(self.delimiter) + 1 for line in inner} == {
-            len(self.names)
-        } != {1}:
+        if len(inner) > 2 and self._starts_numeric and all(map(self._looks_like_a_row, inner)):
             raise InputError(
                 f"{self.label}: a quote on line {lines + number + 1:,} joins {len(inner):,} lines "
                 "that each look like a row; remove it or double it"
             )
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        fields = line.split(self.delimiter)
+        return len(fields) == len(self.names) > 1 and all(
+            looks_numeric(fields[place]) or is_missing(fields[place])
+            for place in self._starts_numeric
+        )
 
     def _parse_as_text(self, chunk: Chunk, lines: int) -> pa.Table:
         try:

@@ -26,6 +26,7 @@ class Layout:
     head: int  # records before the first row
     numeric: list[int]  # columns that start with numbers
     has_commas: bool  # in those numbers
+    comments: int  # above the first row
 
 
 def find_layout(text: Text, options: ReadOptions) -> Layout:
@@ -45,6 +46,11 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     body = list(full.values())[len(full) // 2 :]
     numeric = [column for column in range(width) if _is_numeric([row[column] for row in body])]
 
+    for number, fields in list(comments.items()):
+        if len(fields) == width and delimiter != " " and _has_its_numbers(fields, numeric):
+            records[number] = full[number] = comments.pop(number)
+    records = dict(sorted(records.items()))
+
     header = find_header(records, comments, body, numeric, options.header, label)
     head = min(full) if header is None else header + 1
     if header is None:
@@ -59,7 +65,8 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     if titles := sum(number < head and number != header for number in records):
         notify(f"{label}: {counted(titles, 'line')} above the table, taken as its title")
     commas = any("," in row[column] for row in body for column in numeric)
-    return Layout(delimiter, tidy_names(names), head, numeric, commas)
+    above = sum(number < head and number != header for number in comments)
+    return Layout(delimiter, tidy_names(names), head, numeric, commas, above)
 
 
 def _sniff(text: Text, skip: int) -> str:
@@ -68,7 +75,9 @@ def _sniff(text: Text, skip: int) -> str:
     lines = re.split(r"\r\n|\r|\n", top, maxsplit=skip + _SNIFFED_LINES)[skip:]
     if len(lines) > _SNIFFED_LINES or (len(lines) > 2 and len(top) > 100_000):
         lines.pop()  # cut short
-    rows = "\n".join(line for line in lines if not re.match(r"#[# ]|#$|[\s,;]*$", line))
+    lines = [line for line in lines if not re.match(r"[\s,;]*$", line)]
+    unmarked = [line for line in lines if not re.match(r"#[# ]|#$", line)]
+    rows = "\n".join(unmarked if len(unmarked) > 1 else lines)
     lines = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "q", rows).split("\n")[:_HEAD_RECORDS]
     lines = [re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 2 :][-10:]]
     sniffer = csv.Sniffer()
@@ -115,9 +124,11 @@ def _head(
         break
     # A line such as "#N/A,1,2" is a row, as in the scanner, now that the width is known.
     widths = Counter(map(len, reversed((records or comments).values()))).most_common(1)
+    top = min((n for n, found in records.items() if len(found) == widths[0][0]), default=-1)
     for number, found in list(comments.items()):
         marked = re.match(r"#[# ]", delimiter.join(found)) or found == ["#"]
-        if len(found) == widths[0][0] and delimiter != " " and not marked:
+        marked = marked and (number < top or delimiter == " " or len(found) == 1)
+        if len(found) == widths[0][0] and not marked:
             records[number] = comments.pop(number)
     return dict(sorted(records.items())), comments
 
@@ -128,6 +139,12 @@ def split_record(chunk: Chunk, number: int, delimiter: str) -> list[str]:
         only = Chunk(chunk.text, chunk.bounds[number : number + 2], chunk.is_row[:1], True)
         record, delimiter = only.joined(np.ones(1, bool), True).tobytes().decode(), "\t"
     return next(csv.reader([record], delimiter=delimiter), [])
+
+
+def _has_its_numbers(fields: list[str], numeric: list[int]) -> bool:
+    """Above the table, a comment may have a row's fields by chance, but hardly its numbers."""
+    cells = [fields[column] for column in numeric if column and not is_missing(fields[column])]
+    return bool(cells) and all(map(looks_numeric, cells))
 
 
 def _is_numeric(values: list[str]) -> bool:

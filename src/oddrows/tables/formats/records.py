@@ -1,6 +1,7 @@
 """Cut text into records, so that rows can be parsed in batches and copied byte for byte."""
 
 import codecs
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.formats.base import File, Source
 from oddrows.tables.formats.scanner import Bytes, gather_records, scan_records
 
+# Code pages cannot be told apart from the few words of a table, so the commonest is taken.
+_CANDIDATES = "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"
 LONGEST_RECORD = 16 << 20
 _FIRST_BLOCK, _BLOCK = 1 << 18, 8 << 20
 
@@ -40,24 +43,26 @@ class Text:
 
     def __init__(self, file: File, encoding: str | None) -> None:
         self.file, self.encoding, self.has_mark = file, encoding, False
+        self.is_guessed = False
+        #: Lines below the head that the last full reading passed over.
+        self.comments = self.empty_rows = 0
 
     def blocks(self) -> Iterator[bytes]:
-        decoder, size = None, _FIRST_BLOCK
+        decoder, size, offset = None, _FIRST_BLOCK, 0
         with self.file.open() as stream:
-            while block := stream.read(size):
-                at_start, size = decoder is None and size == _FIRST_BLOCK, min(4 * size, _BLOCK)
-                if decoder is None and (
-                    self.encoding or np.frombuffer(block, np.uint8).max() > 127
-                ):
-                    self.encoding = _encoding_of(block, self.encoding)
+            while raw := stream.read(size):
+                block, size = raw, min(4 * size, _BLOCK)
+                if decoder is None and (self.encoding or not raw.isascii()):
+                    given, self.encoding = self.encoding, _encoding_of(raw, self.encoding)
+                    self.is_guessed |= not (given or self.encoding.startswith("utf"))
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 try:
-                    block = decoder.decode(block).encode() if decoder else block
-                except UnicodeError as error:
-                    raise InputError(
-                        f"{self.file.label} is not {self.encoding} text ({error}); give --encoding"
-                    ) from None
-                if at_start:
+                    block = decoder.decode(raw).encode() if decoder else raw
+                except UnicodeDecodeError as error:
+                    raise self._misfit(offset + error.start, f"{self.encoding} text") from None
+                if self.is_guessed and (damage := _damage_to_utf8(raw)) is not None:
+                    raise self._misfit(offset + damage, "in the encoding of the other lines")
+                if not offset:
                     if b"\0" in block:
                         raise InputError(
                             f"{self.file.label} holds NUL bytes, so it is no table of a known "
@@ -65,22 +70,41 @@ class Text:
                         )
                     self.has_mark = block.startswith(codecs.BOM_UTF8)
                     block = block.removeprefix(codecs.BOM_UTF8)
+                offset += len(raw)
                 yield block
+        self.file.require_unchanged()
         if decoder and decoder.getstate()[0]:
             raise InputError(f"{self.file.label} ends inside a character; give --encoding")
 
-    def chunks(self, delimiter: int, width: int, skip_lines: int = 0) -> Iterator[Chunk]:
-        """`width` tells a row that starts with # from a comment."""
-        rest, records = b"", 0
+    def _misfit(self, offset: int, expected: str) -> InputError:
+        feeds = returns = 0
+        with self.file.open() as stream:
+            while offset and (block := stream.read(min(offset, _BLOCK))):
+                feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
+                offset -= len(block)
+        return InputError(
+            f"{self.file.label}: line {max(feeds, returns) + 1:,} is not {expected}; "
+            "mend it, or give --encoding"
+        )
+
+    def chunks(
+        self, delimiter: int, width: int, skip_lines: int = 0, by_mark: bool = False
+    ) -> Iterator[Chunk]:
+        """`width` and `by_mark` tell a row that starts with # from a comment."""
+        rest, records, comments, empty_rows = b"", 0, 0, 0
         blocks = self.blocks()
         block: bytes | None = next(blocks, b"")
         while block is not None:
             data, block = rest + block, next(blocks, None)
             text = np.frombuffer(data, np.uint8)
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
+            skip = max(skip_lines - records, 0)
             count, breaks = scan_records(
-                text, delimiter, width, skip_lines - records, block is None, bounds, is_row
+                text, delimiter, width, by_mark, skip, block is None, bounds, is_row
             )
+            passed_over = text[bounds[skip:count][~is_row[skip:count]]]
+            comments += int((passed_over == ord("#")).sum())
+            empty_rows += int((passed_over == delimiter).sum()) * (delimiter != ord(" "))
             rest, records = data[bounds[count] :], records + count
             too_long = max(len(rest), np.diff(bounds[: count + 1]).max(initial=0)) > LONGEST_RECORD
             if too_long or (rest and block is None):
@@ -90,18 +114,33 @@ class Text:
                 )
             if count:
                 yield Chunk(text, bounds[: count + 1], is_row[:count], bool(breaks))
+        self.comments, self.empty_rows = comments, empty_rows
 
 
 class TextSource(Source):
     """A source whose rows can be handed back as the very bytes that they were."""
 
     head = 0  # records of title and header
+    head_comments = 0
 
     def __init__(self, file: File, encoding: str | None) -> None:
         self.label, self.text = file.label, Text(file, encoding)
 
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...
+
+    def require_unchanged(self) -> None:
+        self.text.file.require_unchanged()
+
+    def notices(self) -> list[str]:
+        text, found = self.text, []
+        if text.is_guessed:
+            found.append(f"read as {text.encoding}, which is a guess; --encoding names another")
+        if comments := self.head_comments + text.comments:
+            found.append(f"{counted(comments, 'line')} passed over as comments, for a leading #")
+        if text.empty_rows:
+            found.append(f"{counted(text.empty_rows, 'row')} of empty fields passed over")
+        return [f"{self.label}: {one}" for one in found]
 
     def estimated_rows(self) -> int:
         first = next(self.chunks(), None)
@@ -112,6 +151,8 @@ class TextSource(Source):
         rows, head = 0, self.head
         for chunk in self.chunks():
             chosen, count = ~chunk.is_row & with_rest, int(chunk.is_row.sum())
+            if rows + count > len(keep):
+                raise InputError(f"{self.label} changed while it was being read")
             chosen[chunk.is_row] = keep[rows : rows + count]
             chosen[:head] = with_head
             rows, head = rows + count, max(head - len(chosen), 0)
@@ -120,10 +161,22 @@ class TextSource(Source):
 
 def _encoding_of(block: bytes, given: str | None) -> str:
     """The encoding's name with its byte order, so that a byte-order mark survives as text."""
-    name = given and codecs.lookup(given).name.removesuffix("-sig")
-    if name in (None, "utf-16", "utf-32"):
-        from bs4.dammit import UnicodeDammit
+    if given is None:
+        import chardet
 
-        whole_lines = block[: (block.rfind(b"\n") + 1) // 2 * 2] if len(block) > 4096 else block
-        name = UnicodeDammit(whole_lines, user_encodings=["utf-8", "cp1252"]).original_encoding
-    return codecs.lookup(name or "utf-8").name
+        start = int((np.frombuffer(block, np.uint8) > 127).argmax()) // 4 * 4
+        given = chardet.detect(block[start:], include_encodings=_CANDIDATES)["encoding"] or "cp1252"
+    name = codecs.lookup(given).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        name += "-be" if block.startswith("\ufeff".encode(f"{name}-be")) else "-le"
+    return name
+
+
+def _damage_to_utf8(block: bytes) -> int | None:
+    """Where a block that is mostly UTF-8 beyond ASCII first breaks it, or first shows it."""
+    text = block.decode("utf-8", "replace")
+    beyond = len(text) - len(text.encode("ascii", "ignore"))
+    if not beyond or 2 * text.count("\ufffd") > beyond:
+        return None
+    found = re.search("\ufffd", text) or re.search("[^\0-\x7f]", text)
+    return len(text[: found.start()].encode()) if found else 0

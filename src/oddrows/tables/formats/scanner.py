@@ -10,6 +10,7 @@ from oddrows.runtime.lanes import at, bytes_up_to, lowest_bit, put
 Bytes = NDArray[np.uint8]
 
 _QUOTE, _LF, _CR, _SPACE, _TAB, _HASH = b'"\n\r \t#'
+_LOOK_AHEAD = 1 << 16
 NO_DELIMITER = -1  # and so no quoting either
 
 
@@ -26,21 +27,43 @@ def _line_end(text: Bytes, position: int) -> int:
 
 
 @inline
-def _is_comment(text: Bytes, start: int, delimiter: int, width: int) -> bool:
-    """A line that starts with # is a row if it has a row's fields, as after #N/A or #1042."""
+def _is_comment(text: Bytes, start: int, delimiter: int, width: int, by_mark: bool) -> bool:
+    """A line that starts with # is a row if it has a row's fields, as "# 12 Main St,4" has.
+
+    Where any prose might have those, `by_mark` lets "# " and "##" settle it.
+    """
     end = _line_end(text, start)
-    if delimiter == _SPACE or start + 1 == end or text[start + 1] == _HASH:
+    after = text[start + 1] if start + 1 < end else _SPACE
+    if width < 0 or (by_mark and (_is_blank(after) or after == _HASH)):
         return True
-    fields, quoted = 1, False
-    for position in range(start, end):
-        quoted ^= text[position] == _QUOTE
-        fields += text[position] == delimiter and not quoted
-    return fields != width or text[start + 1] == _SPACE
+    fields, quoted, may_quote = 1, False, False
+    for position in range(start + 1, len(text)):
+        byte, before = text[position], text[position - 1]
+        if quoted:
+            quoted, may_quote = byte != _QUOTE, True
+            continue
+        if byte == _LF or byte == _CR:
+            break
+        if delimiter == _SPACE:
+            parts = _is_blank(byte)
+            fields += _is_blank(before) and not parts
+        else:
+            parts = byte == delimiter
+            fields += parts
+        quoted, may_quote = may_quote and byte == _QUOTE, parts
+    return fields != width or quoted
 
 
 @kernel
 def scan_records(
-    text: Bytes, delimiter: int, width: int, skip: int, final: bool, bounds: Ints, is_row: Flags
+    text: Bytes,
+    delimiter: int,
+    width: int,
+    by_mark: bool,
+    skip: int,
+    final: bool,
+    bounds: Ints,
+    is_row: Flags,
 ) -> tuple[int, int]:
     """Return the whole records found, and the line breaks inside quotes."""
     size = len(text)
@@ -50,9 +73,11 @@ def scan_records(
         while end < size and (_is_blank(at(text, end)) or at(text, end) == delimiter):
             end += 1
         row = end < size and at(text, end) != _LF and at(text, end) != _CR
-        if count < skip or (
-            at(text, start) == _HASH and _is_comment(text, start, delimiter, width)
-        ):
+        if count < skip:
+            row, end = False, _line_end(text, start)
+        elif at(text, start) == _HASH and _is_comment(text, start, delimiter, width, by_mark):
+            if not final and size - start < _LOOK_AHEAD:
+                break  # it may be a row whose quoted lines go on in the next block
             row, end = False, _line_end(text, start)
         closed = True
         while end < size:

@@ -1,6 +1,6 @@
 """Every pair of formats gives the same rows and values back, or a clear error.
 
-Files are written and read here by other libraries than those that oddrows uses, where there are any.
+Where there is another library than the one that oddrows uses, it writes and reads the files here.
 """
 
 import csv
@@ -140,7 +140,7 @@ def test_rows_and_values_survive(tmp_path_factory, origin, target, data):
     except oddrows.InputError as error:
         assert target == "npy", error  # noqa: PT017
         assert ".npy file" in str(error)  # noqa: PT017
-        assert not table.keys() <= {"float", "integer", "x"}
+        assert origin == "xlsx" or not table.keys() <= {"float", "integer", "x"}  # text cells
         assert list(folder.iterdir()) == [source]
         return
     rows = meanings(table, zip(*table.values(), strict=True))

@@ -7,12 +7,12 @@ from oddrows.runtime.messages import InputError as InputError
 from oddrows.runtime.messages import Notice as Notice
 
 if TYPE_CHECKING:
+    from oddrows.api import *  # noqa: F403
     from oddrows.estimators import *  # noqa: F403
-    from oddrows.pipeline import *  # noqa: F403
 
 # Loaded on first use: scikit-learn alone takes over a second to import.
 _NAMES_BY_MODULE = {
-    "oddrows.pipeline": [
+    "oddrows.api": [
         "Clusters",
         "Comparison",
         "compare",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oddrows.methods.registry import METHODS
+from oddrows.detectors.registry import METHODS
 from tests.generate import assert_close
 from tests.reference import ranks
 

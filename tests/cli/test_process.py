@@ -105,7 +105,7 @@ def test_a_closed_pipe_ends_the_command_quietly(line):
 def with_a_fault(fault, before="pass"):
     """Run the command, and meet `fault` while an output is a draft."""
     script = (
-        f"import os, signal, oddrows.cli, oddrows.pipeline.outputs as outputs; {before}\n"
+        f"import os, signal, oddrows.cli, oddrows.api.outputs as outputs; {before}\n"
         "def write(*_):\n"
         "    from oddrows.runtime.messages import notify; notify('a hint')\n"
         f"    {fault}\n"

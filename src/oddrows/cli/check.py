@@ -18,8 +18,12 @@ def check(
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
+    findings: options.Findings = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
+    memory: options.Memory = None,
+    work_dir: options.WorkDir = None,
+    scheduler: options.Scheduler = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
@@ -34,8 +38,8 @@ def check(
     """
     keywords = options.keywords(locals())
     with running(keywords, as_json) as show:
-        from oddrows import pipeline
+        from oddrows import api
 
-        result = pipeline.check(data=files, **keywords)
+        result = api.check(data=files, **keywords)
         show(as_json_text(result.to_dict()) if as_json else result_text(result, top))
     raise Exit(int(result.is_outlier.any() or bool(result.drift)))

@@ -35,7 +35,7 @@ def cluster(
     """Cluster the rows by NLMOGA, or by FS-NLMOGA with --select-columns."""
     keywords = options.keywords(locals())
     with running(keywords, as_json) as show:
-        from oddrows import pipeline
+        from oddrows import api
 
-        found = pipeline.cluster(files, **keywords).to_dict()
+        found = api.cluster(files, **keywords).to_dict()
         show(as_json_text(found) if as_json else clusters_text(found))

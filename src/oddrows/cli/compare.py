@@ -7,7 +7,7 @@ from typer import Option
 from oddrows.cli import options
 from oddrows.cli.display import as_json_text, comparison_text
 from oddrows.cli.terminal import running
-from oddrows.methods.registry import COMPARED_METHODS
+from oddrows.detectors.registry import COMPARED_METHODS
 
 
 def compare(
@@ -37,7 +37,7 @@ def compare(
     """Run several methods side by side, and show where they agree."""
     keywords = options.keywords(locals())
     with running(keywords, as_json) as show:
-        from oddrows import pipeline
+        from oddrows import api
 
-        found = pipeline.compare(files, **keywords).to_dict()
+        found = api.compare(files, **keywords).to_dict()
         show(as_json_text(found) if as_json else comparison_text(found))

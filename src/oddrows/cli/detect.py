@@ -8,7 +8,7 @@ from typer import Option
 from oddrows.cli import options
 from oddrows.cli.display import as_json_text, result_text
 from oddrows.cli.terminal import running
-from oddrows.methods.registry import DEFAULT_METHOD, METHODS
+from oddrows.detectors.registry import DEFAULT_METHOD, METHODS
 
 # Click does not rewrap a paragraph that starts with a backspace.
 METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join(
@@ -34,6 +34,7 @@ def detect(
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
+    findings: options.Findings = None,
     report: options.Report = None,
     save_model: Annotated[
         Path | None,
@@ -41,14 +42,9 @@ def detect(
     ] = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Work from disk past this, such as 2GB. [default: 60% of all]"),
-    ] = None,
-    work_dir: Annotated[Path | None, Option(metavar="PATH", help="Where scratch files go.")] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    memory: options.Memory = None,
+    work_dir: options.WorkDir = None,
+    scheduler: options.Scheduler = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
@@ -63,7 +59,7 @@ def detect(
     """
     keywords = options.keywords(locals())
     with running(keywords, as_json) as show:
-        from oddrows import pipeline
+        from oddrows import api
 
-        result = pipeline.detect(files, **keywords)
+        result = api.detect(files, **keywords)
         show(as_json_text(result.to_dict()) if as_json else result_text(result, top))

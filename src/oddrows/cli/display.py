@@ -9,7 +9,7 @@ from oddrows.cli.terminal import printable
 from oddrows.runtime.messages import counted
 
 if TYPE_CHECKING:
-    from oddrows.pipeline import Result
+    from oddrows.api import Result
 
 _FEWEST_SHOWN, _MOST_SHOWN, _MOST_NAMES = 10, 20, 30
 _PLACES = {"memory": "in memory", "disk": "from disk", "dask": "on Dask"}
@@ -93,7 +93,7 @@ def table_lines(table: list[list[str]], last_is_text: bool = False) -> list[str]
 
 
 def _column_lines(columns: Iterable[Mapping[str, Any]]) -> list[str]:
-    from oddrows.tables.roles import treatments
+    from oddrows.tables.schema import treatments
 
     return [f"{heading}: {_names(names)}" for heading, names in treatments(columns).items()]
 

@@ -39,6 +39,15 @@ Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged
 Clean = Annotated[
     Path | None, Option(metavar="PATH", help="Write all the other rows; - is standard output.")
 ]
+Findings = Annotated[
+    Path | None, Option(metavar="PATH", help="Write what was found: a line for each cell.")
+]
+Memory = Annotated[
+    str | None,
+    Option(metavar="SIZE", help="Work from disk past this, such as 2GB. [default: 60% of all]"),
+]
+WorkDir = Annotated[Path | None, Option(metavar="PATH", help="Where scratch files go.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Report = Annotated[Path | None, Option(metavar="PATH", help="Write an HTML report.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. [default: all usable cores]")]

@@ -11,13 +11,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from oddrows.methods.base import Fit, Method
-from oddrows.methods.cutoff import Cutoff
-from oddrows.methods.registry import make_method, parameter_names
-from oddrows.neighbors.space import MIN_ROWS, Space
+from oddrows.detectors import base
+from oddrows.detectors.base import Fit
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.registry import make_detector, parameter_names
+from oddrows.neighbors.space import Space
 from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.threads import using_jobs
+from oddrows.tables.store import MIN_ROWS
 
 Seed = int | np.random.RandomState | None
 
@@ -92,17 +94,16 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     def _fitted_rows(self, X: ArrayLike) -> Floats:
         return validate_data(self, X, ensure_min_samples=MIN_ROWS, **self._input_rules())  # type: ignore[no-any-return]
 
-    def _method(self) -> Method:
+    def _method(self) -> base.Detector:
         names = parameter_names(self._method_name)
-        return make_method(self._method_name, self._parameters(names))
+        return make_detector(self._method_name, self._parameters(names))
 
     def _fit_space(self, space: Space) -> Self:
         method = self._method()
         share: Any = None if self.contamination == "auto" else self.contamination
         cutoff = Cutoff(method.tail_fence, plain(self.n_outliers), share)
-        fit = method.fit(space, cutoff)
-        assert fit.model
-        self._model = fit.model
+        fit = method.fit_space(space, cutoff)
+        self._model = fit.scorer
         self.outlier_scores_ = fit.scores
         self.is_outlier_, self.threshold_ = cutoff.apply(fit.scores, fit.typical_scores)
         self.offset_ = -self.threshold_

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from oddrows.detectors.base import Fit
+from oddrows.detectors.mooda.clusters import find_clusters
+from oddrows.detectors.mooda.detector import MoodaModel
+from oddrows.detectors.mooda.nsga import Settings
 from oddrows.estimators.base import Detector, Estimator, Seed
-from oddrows.evolution.clusters import find_clusters
-from oddrows.evolution.nsga import Settings
-from oddrows.methods.base import Fit
-from oddrows.methods.mooda import MoodaModel
 from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.threads import using_jobs
@@ -110,8 +110,8 @@ class MOODA(Detector):
     def _publish(self, fit: Fit) -> None:
         model = self._model
         self.kept_subspaces_ = [view.columns for view in model.views]
-        assert fit.subspace_of
-        self.subspaces_ = list(map(fit.subspace_of, range(len(fit.scores))))
+        assert fit.scored.tags is not None
+        self.subspaces_ = list(map(model.subspace, fit.scored.tags.tolist()))
         self.n_generations_ = fit.details["generations"]
         #: A row for each member: compactness, separation and deviation.
         self.pareto_front_ = np.abs(model.front.objectives) if model.front else np.empty((0, 3))

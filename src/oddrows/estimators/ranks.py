@@ -2,9 +2,12 @@
 
 from sklearn.utils.validation import check_is_fitted
 
+from oddrows.detectors.base import Fit
+from oddrows.detectors.neighbor.base import GraphModel
+from oddrows.detectors.neighbor.rdos import optimal_depth
 from oddrows.estimators.base import NeighborDetector
-from oddrows.methods.base import Fit
-from oddrows.methods.rdos import RdosModel
+from oddrows.neighbors.graph import whole_graph
+from oddrows.neighbors.index import Index
 from oddrows.runtime.threads import using_jobs
 
 
@@ -15,7 +18,7 @@ class RDOS(NeighborDetector):
     """
 
     _method_name = "rdos"
-    _model: RdosModel
+    _model: GraphModel
 
     def __init__(
         self,
@@ -35,7 +38,13 @@ class RDOS(NeighborDetector):
         """The optimal depth. It is worked out when first read, as it costs more than the fit."""
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
-            return self._model.optimal_depth
+            index = self._model.stored.index
+            index = index if self._cells is None else Index(self._cells, index.metric)
+            return optimal_depth(whole_graph(index, self._model.k), self._model.k)
+
+    def _publish(self, fit: Fit) -> None:
+        super()._publish(fit)
+        self._cells = fit.cells
 
 
 class CellRDOS(RDOS):

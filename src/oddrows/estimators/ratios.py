@@ -1,7 +1,7 @@
 """Estimators that set a row's spread against its neighbours'."""
 
+from oddrows.detectors.base import Fit
 from oddrows.estimators.base import NeighborDetector
-from oddrows.methods.base import Fit
 
 
 class LOF(NeighborDetector):

@@ -18,7 +18,7 @@ from oddrows.neighbors.distances import (
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import (
+from oddrows.runtime.simd import (
     LANES,
     Lanes,
     at,
@@ -53,7 +53,7 @@ class Rings(NamedTuple):
     centre: Ints
 
 
-class Scratch(NamedTuple):
+class BallBuffers(NamedTuple):
     """One thread's working memory."""
 
     rings: Rings
@@ -65,9 +65,9 @@ class Scratch(NamedTuple):
     pending_node: Ints
 
 
-def new_scratch(tree: Tree) -> Scratch:
+def new_buffers(tree: Tree) -> BallBuffers:
     slots, centres = np.empty(RINGS * LANES, np.int64), np.empty(LANES, np.int64)
-    return Scratch(
+    return BallBuffers(
         Rings(aligned(tree.points.shape[1]), aligned(RINGS), aligned(RINGS), slots, centres),
         aligned(RINGS),
         aligned(LANES + 4),
@@ -132,7 +132,7 @@ def add_inside(totals: Floats, limits: Floats, used: int, powers: Lanes, weight:
 
 @inline
 def _note(
-    scratch: Scratch,
+    buffers: BallBuffers,
     powers: Lanes,
     widest: Lanes,
     weights: Floats,
@@ -140,26 +140,31 @@ def _note(
     last: int,
     hits: int,
 ) -> int:
-    store(scratch.hits, hits * LANES, powers)
-    put(scratch.hit_weight, hits, at(weights, min(point, last - 1)))
+    store(buffers.hits, hits * LANES, powers)
+    put(buffers.hit_weight, hits, at(weights, min(point, last - 1)))
     return hits + int((bits(powers < widest) != 0) & (point < last))
 
 
 @inline
 def _walk(
-    tree: Tree, weights: Floats, node_weights: Floats, scratch: Scratch, used: int, squared: bool
+    tree: Tree,
+    weights: Floats,
+    node_weights: Floats,
+    buffers: BallBuffers,
+    used: int,
+    squared: bool,
 ) -> None:
     """Children go in a fixed order, so a ball's sum does not depend on its companions."""
-    rings, zero = scratch.rings, splat(0.0)
-    store(scratch.pending_gap, 0, zero)
-    store(scratch.pending_reach, 0, splat(np.inf))
-    put(scratch.pending_node, 0, 0)
+    rings, zero = buffers.rings, splat(0.0)
+    store(buffers.pending_gap, 0, zero)
+    store(buffers.pending_reach, 0, splat(np.inf))
+    put(buffers.pending_node, 0, 0)
     top = 1
     while top:
         top -= 1
-        node = at(scratch.pending_node, top)
-        gap = load(scratch.pending_gap, top * LANES)
-        parent_reach = load(scratch.pending_reach, top * LANES)
+        node = at(buffers.pending_node, top)
+        gap = load(buffers.pending_gap, top * LANES)
+        parent_reach = load(buffers.pending_reach, top * LANES)
         reach = box_reach(rings.tile, tree.boxes, node, squared)
         weight = splat(at(node_weights, node))
         widest = zero
@@ -169,34 +174,36 @@ def _walk(
             total = load(rings.total, ring * LANES)
             store(rings.total, ring * LANES, select(newly_inside, total + weight, total))
             limit = select(limit <= reach, limit, zero)
-            store(scratch.open_limit, ring * LANES, limit)
+            store(buffers.open_limit, ring * LANES, limit)
             widest = greater(widest, limit)
         if not bits(gap < widest):
             continue
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if left:
             gaps = sibling_gaps(rings.tile, tree.boxes, left, squared)
-            top = _push(scratch, top, left + 1, gaps[1], reach, widest)
-            top = _push(scratch, top, left, gaps[0], reach, widest)
+            top = _push(buffers, top, left + 1, gaps[1], reach, widest)
+            top = _push(buffers, top, left, gaps[0], reach, widest)
             continue
         last = at(tree.nodes, node * NODE_FIELDS + LAST)
         hits = 0
         for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
             a, b, c, d = four_point_powers(rings.tile, tree.points, first, last, squared)
-            hits = _note(scratch, a, widest, weights, first, last, hits)
-            hits = _note(scratch, b, widest, weights, first + 1, last, hits)
-            hits = _note(scratch, c, widest, weights, first + 2, last, hits)
-            hits = _note(scratch, d, widest, weights, first + 3, last, hits)
+            hits = _note(buffers, a, widest, weights, first, last, hits)
+            hits = _note(buffers, b, widest, weights, first + 1, last, hits)
+            hits = _note(buffers, c, widest, weights, first + 2, last, hits)
+            hits = _note(buffers, d, widest, weights, first + 3, last, hits)
         for hit in range(hits):
-            powers = load(scratch.hits, hit * LANES)
-            add_inside(rings.total, scratch.open_limit, used, powers, at(scratch.hit_weight, hit))
+            powers = load(buffers.hits, hit * LANES)
+            add_inside(rings.total, buffers.open_limit, used, powers, at(buffers.hit_weight, hit))
 
 
 @inline
-def _push(scratch: Scratch, top: int, node: int, gap: Lanes, reach: Lanes, widest: Lanes) -> int:
-    put(scratch.pending_node, top, node)
-    store(scratch.pending_gap, top * LANES, gap)
-    store(scratch.pending_reach, top * LANES, reach)
+def _push(
+    buffers: BallBuffers, top: int, node: int, gap: Lanes, reach: Lanes, widest: Lanes
+) -> int:
+    put(buffers.pending_node, top, node)
+    store(buffers.pending_gap, top * LANES, gap)
+    store(buffers.pending_reach, top * LANES, reach)
     return top + int(bits(gap < widest) != 0)
 
 
@@ -208,13 +215,13 @@ def weigh_in_tree(
     centres: Floats,
     balls: Balls,
     squared: bool,
-    scratch: Scratch,
+    buffers: BallBuffers,
     centre: int,
     last: int,
 ) -> None:
     """Weigh all the balls around `centres[centre:last]`."""
     while centre < last:
-        centre, used = take_balls(centres, balls, scratch.rings, centre, last, squared)
+        centre, used = take_balls(centres, balls, buffers.rings, centre, last, squared)
         if used:
-            _walk(tree, weights, node_weights, scratch, used, squared)
-            report_weights(balls, scratch.rings, used)
+            _walk(tree, weights, node_weights, buffers, used, squared)
+            report_weights(balls, buffers.rings, used)

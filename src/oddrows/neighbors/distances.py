@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline
-from oddrows.runtime.lanes import (
+from oddrows.runtime.simd import (
     LANES,
     Lanes,
     at,

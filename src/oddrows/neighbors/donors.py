@@ -9,12 +9,11 @@ import numpy as np
 from oddrows.neighbors.distances import set_lane
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.locations import merge_rows
-from oddrows.neighbors.nearest import Scratch, begin_group, narrowed, new_scratch, offer
-from oddrows.neighbors.sampling import draw, row_keys
+from oddrows.neighbors.nearest import SearchBuffers, begin_group, narrowed, new_buffers
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import (
+from oddrows.runtime.simd import (
     LANES,
     Lanes,
     at,
@@ -24,12 +23,14 @@ from oddrows.runtime.lanes import (
     lesser,
     load,
     put,
+    select,
     splat,
     store,
 )
 from oddrows.runtime.threads import run_blocks
+from oddrows.tables.sampling import draw, row_keys
 
-# Rows with few values are often the same in all of them. As a pile they would make their
+# Rows with few values are often the same in all of them. Together they would make their
 # neighbours look odd, so only this many of each take part in a fit.
 MOST_FILLED_COPIES = 16
 # A larger table's donors are a sample of this many values.
@@ -78,8 +79,8 @@ def _filled(rows: Floats, donors: Floats, medians: Floats) -> Floats:
     k, chosen = min(_CANDIDATES, len(tree.points)), np.empty(len(rows), np.int64)
 
     def work(first: int, last: int) -> None:
-        scratch, lane_weights = new_scratch(tree, k), np.empty(width * LANES)
-        _choose(tree, queries, weights, k, scratch, lane_weights, order, chosen, first, last)
+        buffers, lane_weights = new_buffers(tree, k), np.empty(width * LANES)
+        _choose(tree, queries, weights, k, buffers, lane_weights, order, chosen, first, last)
 
     run_blocks(work, len(rows), 16 * LANES, "Filling blanks")
     return np.where(blank, tree.points[chosen], rows)
@@ -88,7 +89,7 @@ def _filled(rows: Floats, donors: Floats, medians: Floats) -> Floats:
 @inline
 def _power(tile: Floats, weights: Floats, source: Floats, low: int, high: int, width: int) -> Lanes:
     """To a box whose corners start at `low` and `high`; for a point, the two are the same."""
-    total = splat(1e-300)  # never 0, which `offer` keeps for a query's own location
+    total = splat(1e-300)
     for column in range(width):
         value = load(tile, column * LANES)
         inside = lesser(
@@ -99,12 +100,30 @@ def _power(tile: Floats, weights: Floats, source: Floats, low: int, high: int, w
 
 
 @inline
-def _most_central(points: Floats, scratch: Scratch, lane: int, weights: Floats, k: int) -> int:
+def _offer(buffers: SearchBuffers, powers: Lanes, point: int, k: int) -> None:
+    """Ties go to the earlier point, so that no donor depends on the other rows of a batch."""
+    points = splat(point)
+    for place in range(k):
+        held, held_points = (
+            load(buffers.best, place * LANES),
+            load(buffers.best_location, place * LANES),
+        )
+        is_earlier = select(points < held_points, splat(0.0), splat(np.inf))
+        shifts = select(powers == held, is_earlier + splat(-1.0), powers - held) < splat(0.0)
+        store(buffers.best, place * LANES, select(shifts, powers, held))
+        store(buffers.best_location, place * LANES, select(shifts, points, held_points))
+        powers, points = select(shifts, held, powers), select(shifts, held_points, points)
+
+
+@inline
+def _most_central(
+    points: Floats, buffers: SearchBuffers, lane: int, weights: Floats, k: int
+) -> int:
     best, least = 0, np.inf
     for one in range(k):
-        point, total = int(at(scratch.best_location, one * LANES + lane)), 0.0
+        point, total = int(at(buffers.best_location, one * LANES + lane)), 0.0
         for two in range(k):
-            other = int(at(scratch.best_location, two * LANES + lane))
+            other = int(at(buffers.best_location, two * LANES + lane))
             for column in range(points.shape[1]):
                 if weights[column] < 1:
                     total += abs(points[point, column] - points[other, column])
@@ -119,26 +138,26 @@ def _choose(
     queries: Floats,
     weights: Floats,
     k: int,
-    scratch: Scratch,
+    buffers: SearchBuffers,
     lane_weights: Floats,
     order: Ints,
     chosen: Ints,
     first: int,
     last: int,
 ) -> None:
-    width, tile = queries.shape[1], scratch.tile
+    width, tile = queries.shape[1], buffers.tile
     for group in range(first, last, LANES):
         stop = min(group + LANES, last)
-        reach = begin_group(scratch, queries, group, stop, k)
+        reach = begin_group(buffers, queries, group, stop, k)
         for lane in range(LANES):
             set_lane(lane_weights, lane, weights, min(group + lane, stop - 1))
-        put(scratch.pending_node, 0, 0)
-        store(scratch.pending_gap, 0, splat(0.0))
+        put(buffers.pending_node, 0, 0)
+        store(buffers.pending_gap, 0, splat(0.0))
         top = 1
         while top:
             top -= 1
-            node = at(scratch.pending_node, top)
-            if not bits(load(scratch.pending_gap, top * LANES) <= reach):
+            node = at(buffers.pending_node, top)
+            if not bits(load(buffers.pending_gap, top * LANES) <= reach):
                 continue
             left = tree.nodes[node, CHILD]
             if left:
@@ -149,10 +168,10 @@ def _choose(
                 )
                 voters = bits(lesser(near, far) <= reach)
                 swap = 2 * bit_count(voters & bits(far < near)) > bit_count(voters)
-                put(scratch.pending_node, top + swap, left + 1)
-                store(scratch.pending_gap, (top + swap) * LANES, far)
-                put(scratch.pending_node, top + 1 - swap, left)
-                store(scratch.pending_gap, (top + 1 - swap) * LANES, near)
+                put(buffers.pending_node, top + swap, left + 1)
+                store(buffers.pending_gap, (top + swap) * LANES, far)
+                put(buffers.pending_node, top + 1 - swap, left)
+                store(buffers.pending_gap, (top + 1 - swap) * LANES, near)
                 top += 2
                 continue
             for point in range(tree.nodes[node, FIRST], tree.nodes[node, LAST]):
@@ -160,9 +179,9 @@ def _choose(
                     tile, lane_weights, tree.points, point * width, point * width, width
                 )
                 if bits(powers <= reach):
-                    offer(scratch, powers, point, k)
-            reach = narrowed(scratch, reach, k)
+                    _offer(buffers, powers, point, k)
+            reach = narrowed(buffers, reach, k)
         for query in range(group, stop):
             chosen[order[query]] = _most_central(
-                tree.points, scratch, query - group, weights[query], k
+                tree.points, buffers, query - group, weights[query], k
             )

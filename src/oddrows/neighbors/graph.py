@@ -13,7 +13,7 @@ from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.tree import build_tree
 from oddrows.runtime.arrays import Floats, Ints, require_width
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import at
+from oddrows.runtime.simd import at
 from oddrows.runtime.threads import run_blocks
 
 _EDGES_PER_BLOCK = 1 << 18
@@ -27,7 +27,7 @@ class Lists(NamedTuple):
     neighbor: Ints
     distance: Floats  # empty in a graph without lengths, where `edge_length` measures anew
     own: Ints  # the location that the query coincides with, or -1; empty as `distance` is
-    pile: Floats  # rows at distance 0, counting the query
+    multiplicity: Floats  # rows at distance 0, counting the query
     weights: Floats  # rows at each location
     points: Floats
     metric: int  # its position in METRICS
@@ -134,20 +134,20 @@ def _search(
 ) -> Graph:
     edges = index.nearest(queries, group_starts, k, lengths)
     if queries is index.points:
-        pile = index.weights
+        multiplicity = index.weights
     else:
-        pile = np.where(edges.own < 0, 1.0, index.weights[edges.own] + (not fitted))
-    return Graph(index, queries, of_row, k, lists_of(index, edges, pile), edges.distance)
+        multiplicity = np.where(edges.own < 0, 1.0, index.weights[edges.own] + (not fitted))
+    return Graph(index, queries, of_row, k, lists_of(index, edges, multiplicity), edges.distance)
 
 
-def lists_of(index: Index, edges: Edges, pile: Floats) -> Lists:
+def lists_of(index: Index, edges: Edges, multiplicity: Floats) -> Lists:
     return Lists(
         edges.start,
         edges.stop,
         edges.neighbor,
         true_distances(edges.distance, index.metric),
         edges.own,
-        pile,
+        multiplicity,
         index.weights,
         index.points,
         METRICS.index(index.metric),
@@ -170,7 +170,7 @@ def edge_length(lists: Lists, query: int, edge: int) -> float:
 def _cut(lists: Lists, k: int, by_rows: bool, stop: Ints, first: int, last: int) -> None:
     for query in range(first, last):
         edge, end = lists.start[query], lists.stop[query]
-        count, distance = (lists.pile[query] - 1) * by_rows, 0.0
+        count, distance = (lists.multiplicity[query] - 1) * by_rows, 0.0
         while edge < end and (count < k or edge_length(lists, query, edge) == distance):
             count += at(lists.weights, at(lists.neighbor, edge)) if by_rows else 1.0
             distance = edge_length(lists, query, edge)
@@ -188,7 +188,7 @@ def _last_edge(lists: Lists, out: Floats, first: int, last: int) -> None:
 @kernel
 def _mean_over_rows(lists: Lists, values: Floats, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
-        rows = lists.pile[query] - 1
+        rows = lists.multiplicity[query] - 1
         total = rows * values[own_location(lists, query)]
         for edge in range(lists.start[query], lists.stop[query]):
             other = at(lists.neighbor, edge)
@@ -202,7 +202,7 @@ def _mean_over_edges(
     lists: Lists, values: Floats, of_copies: Floats, out: Floats, first: int, last: int
 ) -> None:
     for query in range(first, last):
-        rows = lists.pile[query] - 1
+        rows = lists.multiplicity[query] - 1
         total = rows * of_copies[query]
         for edge in range(lists.start[query], lists.stop[query]):
             weight = at(lists.weights, at(lists.neighbor, edge))
@@ -214,7 +214,7 @@ def _mean_over_edges(
 @kernel
 def _mean_distance(lists: Lists, k: int, out: Floats, first: int, last: int) -> None:
     for query in range(first, last):
-        edge, wanted, total = lists.start[query], k + 1 - lists.pile[query], 0.0
+        edge, wanted, total = lists.start[query], k + 1 - lists.multiplicity[query], 0.0
         while wanted > 0:
             rows = min(wanted, at(lists.weights, at(lists.neighbor, edge)))
             total += rows * at(lists.distance, edge)

@@ -15,7 +15,7 @@ from oddrows.neighbors.wide_balls import weigh_by_products
 from oddrows.neighbors.wide_nearest import search_by_products
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.blas import serial_blas
-from oddrows.runtime.lanes import LANES
+from oddrows.runtime.simd import LANES
 from oddrows.runtime.threads import run_blocks, thread_count
 
 _FEWEST_FOR_PRODUCTS = 2000, 8  # locations and columns
@@ -31,6 +31,13 @@ class Index:
         self.weights = locations.weights
         self.of_row = locations.of_row
         self.metric = metric
+
+    @classmethod
+    def weighted(cls, points: Floats, weights: Floats, metric: str) -> "Index":
+        """Each point stands for so many rows."""
+        index = cls(points, metric)
+        index.weights = np.asarray(np.bincount(index.of_row, weights), float)
+        return index
 
     @classmethod
     def of_parts(cls, tree: Tree, weights: Floats, node_weights: Floats, metric: str) -> "Index":
@@ -53,9 +60,9 @@ class Index:
     def points(self) -> Floats:
         return self.tree.points
 
-    @property
+    @cached_property
     def row_count(self) -> int:
-        return len(self.of_row)
+        return int(self.weights.sum())
 
     @cached_property
     def products(self) -> Products | None:
@@ -93,7 +100,7 @@ class Index:
             if products:
                 weigh_by_products(products, tree.points, weights, pending, first, last)
             else:
-                scratch = balls.new_scratch(tree)
+                buffers = balls.new_buffers(tree)
                 balls.weigh_in_tree(
                     tree,
                     weights,
@@ -101,7 +108,7 @@ class Index:
                     tree.points,
                     pending,
                     self.squared,
-                    scratch,
+                    buffers,
                     first,
                     last,
                 )
@@ -116,8 +123,8 @@ class Index:
         fitted, count = (self.tree, self.weights, self.node_weights), len(centres)
 
         def work(first: int, last: int) -> None:
-            scratch = balls.new_scratch(self.tree)
-            balls.weigh_in_tree(*fitted, centres, pending, self.squared, scratch, first, last)
+            buffers = balls.new_buffers(self.tree)
+            balls.weigh_in_tree(*fitted, centres, pending, self.squared, buffers, first, last)
 
         run_blocks(work, count, LANES * self._groups_per_block(count // LANES))
 
@@ -131,11 +138,11 @@ class Index:
         tree, products = self.tree, self.products
 
         def work(first: int, last: int) -> None:
-            scratch, groups = nearest.new_scratch(tree, k), group_starts[first : last + 1]
+            buffers, groups = nearest.new_buffers(tree, k), group_starts[first : last + 1]
             if products and (edges.stop[groups[:-1]] < 0).any():
-                search_by_products(products, tree.points, queries, groups, k, scratch, edges)
+                search_by_products(products, tree.points, queries, groups, k, buffers, edges)
             # The tree also takes any group that the products gave up on.
-            nearest.search_tree(tree, queries, groups, k, self.squared, scratch, edges)
+            nearest.search_tree(tree, queries, groups, k, self.squared, buffers, edges)
 
         count = len(group_starts) - 1
         block = GROUPS_PER_BLOCK if products else self._groups_per_block(count)
@@ -154,12 +161,12 @@ class Index:
         fewest, narrowest = _FEWEST_FOR_PRODUCTS
         if count < fewest or not narrowest <= width <= MOST_COLUMNS:
             return False
-        starts, scratch = self.tree.leaf_starts, nearest.new_scratch(self.tree, _PROBED_K)
+        starts, buffers = self.tree.leaf_starts, nearest.new_buffers(self.tree, _PROBED_K)
         visits = queries = 0
         for leaf in (np.arange(_PROBED_LEAVES) + 0.5) * (len(starts) - 1) / _PROBED_LEAVES:
             points = self.points[starts[int(leaf)] : starts[int(leaf) + 1]]
             group, edges = even_groups(len(points)), _new_edges(len(points), 0)
-            visits += nearest.search_tree(self.tree, points, group, _PROBED_K, True, scratch, edges)
+            visits += nearest.search_tree(self.tree, points, group, _PROBED_K, True, buffers, edges)
             queries += len(points)
         # Both sides are processor cycles for one query, as measured.
         by_tree: float = visits / queries * (30 * width + 80)

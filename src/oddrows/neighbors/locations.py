@@ -7,8 +7,8 @@ import numpy as np
 from oddrows.neighbors.sorting import COPY, sort_rows
 from oddrows.runtime.arrays import Floats, Ints, read_only
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import LANES, at, put
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.simd import LANES, at, put
 from oddrows.runtime.threads import run_blocks
 
 # Within these bounds a squared difference neither overflows nor rounds to zero.

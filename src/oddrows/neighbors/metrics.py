@@ -6,8 +6,8 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline
-from oddrows.runtime.lanes import at
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.simd import at
 
 METRICS = ("euclidean", "manhattan", "haversine")
 _MANHATTAN, _HAVERSINE = METRICS.index("manhattan"), METRICS.index("haversine")

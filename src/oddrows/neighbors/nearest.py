@@ -16,7 +16,7 @@ from oddrows.neighbors.distances import (
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import (
+from oddrows.runtime.simd import (
     LANES,
     Lanes,
     at,
@@ -52,7 +52,7 @@ class Edges(NamedTuple):
     claimed: Ints  # one counter: the room asked for so far, which may exceed what there is
 
 
-class Scratch(NamedTuple):
+class SearchBuffers(NamedTuple):
     """One thread's working memory. The float arrays hold vectors, with a lane for each query."""
 
     tile: Floats
@@ -67,9 +67,9 @@ class Scratch(NamedTuple):
     cursor: Ints
 
 
-def new_scratch(tree: Tree, k: int) -> Scratch:
+def new_buffers(tree: Tree, k: int) -> SearchBuffers:
     count, width = tree.points.shape
-    return Scratch(
+    return SearchBuffers(
         aligned(width),
         aligned(k + 1),
         aligned(k + 1),
@@ -84,86 +84,94 @@ def new_scratch(tree: Tree, k: int) -> Scratch:
 
 
 @inline
-def begin_group(scratch: Scratch, queries: Floats, first: int, last: int, k: int) -> Lanes:
+def begin_group(buffers: SearchBuffers, queries: Floats, first: int, last: int, k: int) -> Lanes:
     """Load a group of queries. Return their reach: unlimited, or negative in a spare lane."""
     for lane in range(LANES):
-        set_lane(scratch.tile, lane, queries, min(first + lane, last - 1))
+        set_lane(buffers.tile, lane, queries, min(first + lane, last - 1))
     for place in range(k + 1):
-        store(scratch.best, place * LANES, splat(np.inf))
-    store(scratch.own, 0, splat(-1.0))
+        store(buffers.best, place * LANES, splat(np.inf))
+    store(buffers.own, 0, splat(-1.0))
     return select(lane_numbers() < splat(last - first), splat(np.inf), splat(-1.0))
 
 
 @inline
-def offer(scratch: Scratch, powers: Lanes, location: int, k: int) -> None:
+def offer(buffers: SearchBuffers, powers: Lanes, location: int, k: int) -> None:
     """Insert a location into every lane's sorted list, without a branch."""
     locations = splat(location)
     coincides = powers == splat(0.0)
-    store(scratch.own, 0, select(coincides, locations, load(scratch.own, 0)))
+    store(buffers.own, 0, select(coincides, locations, load(buffers.own, 0)))
     powers = select(coincides, splat(np.inf), powers)
     moved, moved_location = powers, locations
     for place in range(k + 1):
-        held = load(scratch.best, place * LANES)
-        held_location = load(scratch.best_location, place * LANES)
+        held = load(buffers.best, place * LANES)
+        held_location = load(buffers.best_location, place * LANES)
         shifts = powers < held
-        store(scratch.best, place * LANES, lesser(moved, held))
-        store(scratch.best_location, place * LANES, select(shifts, moved_location, held_location))
+        store(buffers.best, place * LANES, lesser(moved, held))
+        store(buffers.best_location, place * LANES, select(shifts, moved_location, held_location))
         moved = greater(held, powers)
         moved_location = select(shifts, held_location, locations)
 
 
 @inline
-def narrowed(scratch: Scratch, reach: Lanes, k: int) -> Lanes:
-    return lesser(load(scratch.best, (k - 1) * LANES) * splat(TIE_MARGIN), reach)
+def narrowed(buffers: SearchBuffers, reach: Lanes, k: int) -> Lanes:
+    return lesser(load(buffers.best, (k - 1) * LANES) * splat(TIE_MARGIN), reach)
 
 
 @inline
 def _note(
-    scratch: Scratch, powers: Lanes, reach: Lanes, location: int, last: int, seen: int, hits: int
+    buffers: SearchBuffers,
+    powers: Lanes,
+    reach: Lanes,
+    location: int,
+    last: int,
+    seen: int,
+    hits: int,
 ) -> int:
-    store(scratch.hits, hits * LANES, powers)
-    put(scratch.seen, seen + hits, location)
+    store(buffers.hits, hits * LANES, powers)
+    put(buffers.seen, seen + hits, location)
     return hits + int((bits(powers <= reach) != 0) & (location < last))
 
 
 @inline
-def _walk(tree: Tree, scratch: Scratch, reach: Lanes, k: int, squared: bool) -> tuple[int, int]:
+def _walk(
+    tree: Tree, buffers: SearchBuffers, reach: Lanes, k: int, squared: bool
+) -> tuple[int, int]:
     """Offer every location within reach. Return how many there were, and the nodes visited."""
     node = top = seen = visited = 0
     while True:
         visited += 1
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if left:
-            near, far = sibling_gaps(scratch.tile, tree.boxes, left, squared)
+            near, far = sibling_gaps(buffers.tile, tree.boxes, left, squared)
             # The lanes that still have business here vote on which child comes first.
             voters = bits(lesser(near, far) <= reach)
             if voters:
                 swap = bit_count(voters & bits(far < near)) > bit_count(voters & bits(near < far))
                 node = left + swap
-                store(scratch.pending_gap, top * LANES, near if swap else far)
-                put(scratch.pending_node, top, left + 1 - swap)
+                store(buffers.pending_gap, top * LANES, near if swap else far)
+                put(buffers.pending_node, top, left + 1 - swap)
                 top += bits((near if swap else far) <= reach) != 0
                 continue
         else:
             last = at(tree.nodes, node * NODE_FIELDS + LAST)
             hits = 0
             for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
-                a, b, c, d = four_point_powers(scratch.tile, tree.points, first, last, squared)
-                hits = _note(scratch, a, reach, first, last, seen, hits)
-                hits = _note(scratch, b, reach, first + 1, last, seen, hits)
-                hits = _note(scratch, c, reach, first + 2, last, seen, hits)
-                hits = _note(scratch, d, reach, first + 3, last, seen, hits)
+                a, b, c, d = four_point_powers(buffers.tile, tree.points, first, last, squared)
+                hits = _note(buffers, a, reach, first, last, seen, hits)
+                hits = _note(buffers, b, reach, first + 1, last, seen, hits)
+                hits = _note(buffers, c, reach, first + 2, last, seen, hits)
+                hits = _note(buffers, d, reach, first + 3, last, seen, hits)
             for hit in range(hits):
-                offer(scratch, load(scratch.hits, hit * LANES), at(scratch.seen, seen + hit), k)
+                offer(buffers, load(buffers.hits, hit * LANES), at(buffers.seen, seen + hit), k)
             seen += hits
-            reach = narrowed(scratch, reach, k)
+            reach = narrowed(buffers, reach, k)
         while True:
             if top == 0:
                 return seen, visited
             top -= 1
-            if bits(load(scratch.pending_gap, top * LANES) <= reach):
+            if bits(load(buffers.pending_gap, top * LANES) <= reach):
                 break
-        node = at(scratch.pending_node, top)
+        node = at(buffers.pending_node, top)
 
 
 @inline
@@ -190,7 +198,7 @@ def _length(best: Floats, lane: int, place: int, k: int) -> float:
 @inline
 def finish_group(
     points: Floats,
-    scratch: Scratch,
+    buffers: SearchBuffers,
     edges: Edges,
     first: int,
     last: int,
@@ -200,8 +208,8 @@ def finish_group(
 ) -> None:
     """Write the group's lists. Ties at the edge are gathered again from the locations seen."""
     live = lane_numbers() < splat(last - first)
-    best, one, zero = scratch.best, splat(1.0), splat(0.0)
-    reach = narrowed(scratch, splat(np.inf), k)
+    best, one, zero = buffers.best, splat(1.0), splat(0.0)
+    reach = narrowed(buffers, splat(np.inf), k)
     previous, repeats = zero, 0
     for place in range(k + 1):
         distances = to_distances(load(best, place * LANES), squared)
@@ -218,20 +226,20 @@ def finish_group(
     total, ties = listed, 0
     if bits(tied):
         for index in range(seen):
-            location = at(scratch.seen, index)
-            powers = point_powers(scratch.tile, points, location, squared)
+            location = at(buffers.seen, index)
+            powers = point_powers(buffers.tile, points, location, squared)
             if bits(tied & (powers <= reach) & (reach <= powers * splat(TIE_MARGIN**2))):
                 on_edge = tied & (to_distances(powers, squared) == radius)
                 total = total + select(on_edge, one, zero)
-                put(scratch.seen, ties, location)
-                put(scratch.seen_lanes, ties, bits(on_edge))
+                put(buffers.seen, ties, location)
+                put(buffers.seen_lanes, ties, bits(on_edge))
                 ties += 1
-    store(scratch.hits, 0, listed)
-    store(scratch.hits, LANES, total)
+    store(buffers.hits, 0, listed)
+    store(buffers.hits, LANES, total)
 
     needed = 0
     for lane in range(last - first):
-        needed += int(at(scratch.hits, LANES + lane))
+        needed += int(at(buffers.hits, LANES + lane))
     edge = np.int64(edges.start[first])
     if edge < 0:
         edge = fetch_add(edges.claimed, 0, needed)
@@ -239,32 +247,32 @@ def finish_group(
         edges.start[first], edges.stop[first] = edge, -1
         return
     for lane in range(last - first):
-        count = int(at(scratch.hits, lane))
+        count = int(at(buffers.hits, lane))
         for place in range(count):
-            put(edges.neighbor, edge + place, int(at(scratch.best_location, place * LANES + lane)))
-        for place in range(int(at(scratch.hits, LANES + lane)) if len(edges.distance) else 0):
+            put(edges.neighbor, edge + place, int(at(buffers.best_location, place * LANES + lane)))
+        for place in range(int(at(buffers.hits, LANES + lane)) if len(edges.distance) else 0):
             put(edges.distance, edge + place, _length(best, lane, place, k))
-        put(scratch.cursor, lane, edge + count)
+        put(buffers.cursor, lane, edge + count)
         if len(edges.own):
-            put(edges.own, first + lane, int(at(scratch.own, lane)))
+            put(edges.own, first + lane, int(at(buffers.own, lane)))
         put(edges.start, first + lane, edge)
-        edge += int(at(scratch.hits, LANES + lane))
+        edge += int(at(buffers.hits, LANES + lane))
         put(edges.stop, first + lane, edge)
     for tie in range(ties):
-        lanes = np.int64(at(scratch.seen_lanes, tie))
+        lanes = np.int64(at(buffers.seen_lanes, tie))
         while lanes:
             lane = lowest_bit(lanes)
             lanes &= lanes - 1
-            edge = at(scratch.cursor, lane)
-            put(edges.neighbor, edge, at(scratch.seen, tie))
-            put(scratch.cursor, lane, edge + 1)
+            edge = at(buffers.cursor, lane)
+            put(edges.neighbor, edge, at(buffers.seen, tie))
+            put(buffers.cursor, lane, edge + 1)
 
     # Ties go by coordinates, so that no sum over a list depends on the walk or the tree.
     repeats &= bits(live)
     while repeats:
         lane = lowest_bit(repeats)
         repeats &= repeats - 1
-        run, start, count = 0, at(edges.start, first + lane), int(at(scratch.hits, LANES + lane))
+        run, start, count = 0, at(edges.start, first + lane), int(at(buffers.hits, LANES + lane))
         for place in range(1, count + 1):
             if place == count or _length(best, lane, place, k) != _length(best, lane, run, k):
                 _sort_run(points, edges.neighbor, start + run, start + place)
@@ -278,7 +286,7 @@ def search_tree(
     group_starts: Ints,
     k: int,
     squared: bool,
-    scratch: Scratch,
+    buffers: SearchBuffers,
     edges: Edges,
 ) -> int:
     """Search for each group of queries that has no lists yet. Return the nodes visited."""
@@ -286,8 +294,8 @@ def search_tree(
     for group in range(len(group_starts) - 1):
         first, last = group_starts[group], group_starts[group + 1]
         if edges.stop[first] < 0:
-            reach = begin_group(scratch, queries, first, last, k)
-            seen, visited = _walk(tree, scratch, reach, k, squared)
-            finish_group(tree.points, scratch, edges, first, last, seen, k, squared)
+            reach = begin_group(buffers, queries, first, last, k)
+            seen, visited = _walk(tree, buffers, reach, k, squared)
+            finish_group(tree.points, buffers, edges, first, last, seen, k, squared)
             work += visited
     return work

@@ -6,7 +6,7 @@ from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.graph import Graph, Lists
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import LANES, at, bit_count, bits, exchange, load, put, splat
+from oddrows.runtime.simd import LANES, at, bit_count, bits, exchange, load, put, splat
 
 
 def reverse_ranks(graph: Graph, k: int) -> tuple[Graph, Floats]:

@@ -7,11 +7,11 @@ from oddrows.neighbors.graph import Graph
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import LANES, at, bits, load, put, select, splat, store
+from oddrows.runtime.simd import LANES, at, bits, load, put, select, splat, store
 from oddrows.runtime.threads import run_blocks
 
 
-def distant_admirers(
+def distant_reverse_neighbors(
     graph: Graph, own_radius: Floats, radius: Floats, values: Floats
 ) -> tuple[Floats, Floats]:
     """Take the rows beyond a query's `own_radius` that have it within their `radius`.

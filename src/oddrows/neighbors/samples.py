@@ -9,7 +9,7 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import embed, true_distances
 from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import LANES, Lanes, at, lesser, select, splat, store
+from oddrows.runtime.simd import LANES, Lanes, at, lesser, select, splat, store
 from oddrows.runtime.threads import run_blocks
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import (
+from oddrows.runtime.progress import phase
+from oddrows.runtime.simd import (
     LANES,
     at,
     bit_count,
@@ -24,7 +25,6 @@ from oddrows.runtime.lanes import (
     splat,
     store,
 )
-from oddrows.runtime.progress import phase
 from oddrows.runtime.threads import run_tasks, thread_count
 
 # What parts a sorted row from the one before it, where that is not the depth of a split.

@@ -8,7 +8,7 @@ from oddrows.neighbors.locations import Locations
 from oddrows.neighbors.sorting import UNSPLIT
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import LANES, at, put
+from oddrows.runtime.simd import LANES, at, put
 from oddrows.runtime.threads import run_blocks
 
 # The columns of `Tree.nodes`. A node's children are CHILD and CHILD + 1; a leaf has CHILD 0.

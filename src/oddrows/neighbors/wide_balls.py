@@ -7,7 +7,7 @@ from oddrows.neighbors.distances import aligned, point_powers
 from oddrows.neighbors.products import GROUPS_PER_BLOCK, Products, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import LANES, at, bits, greater, load, splat, widen
+from oddrows.runtime.simd import LANES, at, bits, greater, load, splat, widen
 
 
 def weigh_by_products(

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.neighbors.distances import point_powers
-from oddrows.neighbors.nearest import Edges, Scratch, begin_group, finish_group, offer
+from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer
 from oddrows.neighbors.products import Products, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import LANES, Lanes, at, bits, greater, lesser, load, put, splat, store
+from oddrows.runtime.simd import LANES, Lanes, at, bits, greater, lesser, load, put, splat, store
 
 
 class Proposals(NamedTuple):
@@ -27,7 +27,7 @@ def search_by_products(
     queries: Floats,
     group_starts: Ints,
     k: int,
-    scratch: Scratch,
+    buffers: SearchBuffers,
     edges: Edges,
 ) -> None:
     """Search for some groups. One with too many proposals is left without lists."""
@@ -42,7 +42,7 @@ def search_by_products(
     )
     for first, lower in products.lower_bounds(factors, lanes[0, 0] * len(points) // len(queries)):
         _propose(lower, first, products.slack, slack, k, proposals)
-    _decide(points, queries, group_starts, k, proposals, scratch, edges)
+    _decide(points, queries, group_starts, k, proposals, buffers, edges)
 
 
 @inline
@@ -93,7 +93,7 @@ def _decide(
     group_starts: Ints,
     k: int,
     proposals: Proposals,
-    scratch: Scratch,
+    buffers: SearchBuffers,
     edges: Edges,
 ) -> None:
     groups, room = proposals.point.shape
@@ -103,9 +103,9 @@ def _decide(
             continue
         reach = load(proposals.least_upper, (group * (k + 1) + k) * LANES)
         seen = _drop_beyond(proposals, group * room, proposals.size[group], reach)
-        begin_group(scratch, queries, first, last, k)
+        begin_group(buffers, queries, first, last, k)
         for entry in range(seen):
             point = at(proposals.point, group * room + entry)
-            put(scratch.seen, entry, point)
-            offer(scratch, point_powers(scratch.tile, points, point, True), point, k)
-        finish_group(points, scratch, edges, first, last, seen, k, True)
+            put(buffers.seen, entry, point)
+            offer(buffers, point_powers(buffers.tile, points, point, True), point, k)
+        finish_group(points, buffers, edges, first, last, seen, k, True)

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -18,7 +18,7 @@ def render_page(content: Mapping[str, Any]) -> str:
     )
 
 
-def render_table(verdict: str, rows: list[tuple[int, float, bool, str]]) -> str:
+def render_table(verdict: str, rows: Sequence[tuple[int, float, bool, str]]) -> str:
     """For a notebook."""
     return _render("notebook.html", verdict=verdict, rows=rows)
 

@@ -1,34 +1,22 @@
 """Gather each column of the input, and find the numbers in it."""
 
 import random
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, holds_text
+from oddrows.tables.batch import Text
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
 from oddrows.tables.reading import Input
 
 Selection = str | int | Sequence[str | int] | None
 
 _PROBED_VALUES = 300
-
-
-JUNK_SHOWN = 5
-
-
-class Junk(NamedTuple):
-    """The values of a numeric column that are no numbers."""
-
-    column: str
-    total: int
-    examples: list[tuple[int, str]]  # 0-based rows, and their text
 
 
 @dataclass
@@ -39,49 +27,32 @@ class Column:
     parts: list[pa.Array]
     origins: list[int]  # each part's source
     numbers: Floats | None = None  # NaN for a blank or for junk
-    marks: list[str] = field(default_factory=list)  # the decimal mark in each source
+    marks: Sequence[str] = ()  # the decimal mark in each source
+    doubtful: str | None = None  # a value that either mark would fit, if nothing settles it
     junk_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
-    def junk(self, first_row: int = 0) -> list[Junk]:
-        examples = [
-            (first_row + row, self._cell(row)) for row in self.junk_rows[:JUNK_SHOWN].tolist()
-        ]
-        return [Junk(self.name, len(self.junk_rows), examples)] if examples else []
+    def read(self, marks: Sequence[str]) -> Floats:
+        """Read a column that is already known to hold numbers."""
+        return _fill(self, _readings(self), marks)
 
-    def _cell(self, row: int) -> str:
+    def text(self) -> Text:
+        return Text.of([as_text(part) for part in self.parts])
+
+    def junk(self) -> Text:
+        """The cells that are no numbers. All others are "", which has the code 0."""
+        found, first = [pa.array([""])], 0
         for part in self.parts:
-            if row < len(part):
-                return str(as_text(part.slice(row, 1))[0])
-            row -= len(part)
-        raise IndexError(row)
-
-    def labels(self) -> tuple[list[str], Ints]:
-        """The distinct values as folded text in sorted order, and each row's place among them."""
-        texts = pa.chunked_array([as_text(part) for part in self.parts], pa.string())
-        encoded = texts.dictionary_encode(null_encoding="encode")
-        values = [_folded(value or "") for value in encoded.chunks[-1].dictionary.to_pylist()]
-        labels = sorted(set(values))
-        place = {label: number for number, label in enumerate(labels)}
-        codes: Ints = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
-        return labels, np.array([place[value] for value in values], np.int32)[codes]
-
-
-def _folded(label: str) -> str:
-    """Case, stray spaces and Unicode's several spellings of a letter do not make a new value."""
-    return unicodedata.normalize("NFKC", label).strip().casefold()
-
-
-def read_columns(source: Input) -> list[Column]:
-    columns = interpret(split_columns(source.names, source.numbered_batches()), source)
-    if must_read_again(columns, source):
-        return read_columns(source)
-    for one in source.sources:
-        for notice in one.notices():
-            notify(notice)
-    return columns
+            own = self.junk_rows[
+                slice(*np.searchsorted(self.junk_rows, [first, first + len(part)]))
+            ]
+            found.append(as_text(part.take(own - first)))
+            first += len(part)
+        text, codes = Text.of(found), np.zeros(len(self), np.int32)
+        codes[self.junk_rows] = text.codes[1:]
+        return Text(codes, text.distinct)
 
 
 def must_read_again(columns: list[Column], source: Input) -> bool:
@@ -127,11 +98,6 @@ def interpret(columns: list[Column], source: Input) -> list[Column]:
             )
         _fill(column, texts, marks)
     return columns
-
-
-def read_with_marks(column: Column, marks: list[str]) -> Floats:
-    """Read a column that is already known to hold numbers."""
-    return _fill(column, _readings(column), marks)
 
 
 def _readings(column: Column) -> dict[int, Readings]:
@@ -203,14 +169,11 @@ def _customary_mark(column: Column, texts: dict[int, Readings], delimiter: str |
         for row in np.flatnonzero(readings.doubtful())[:1].tolist():
             value = column.parts[place][row].as_py().strip()
             if delimiter == ";" or ("," in value and delimiter not in (",", None)):
-                raise InputError(
-                    f"column {column.name!r}: {value} may have a decimal mark or a thousands "
-                    "separator; give --decimal . or --decimal ,"
-                )
+                column.doubtful = value
     return "."
 
 
-def _fill(column: Column, texts: dict[int, Readings], marks: list[str]) -> Floats:
+def _fill(column: Column, texts: dict[int, Readings], marks: Sequence[str]) -> Floats:
     numbers, junk, first = np.empty(len(column)), [column.junk_rows], 0
     for place, part in enumerate(column.parts):
         out = numbers[first : first + len(part)]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import File, ReadOptions, Source
 from oddrows.tables.formats.delimited import Delimited
 from oddrows.tables.formats.memory import Array, Frame
+from oddrows.tables.schema import Schema
 
 Item = TypeVar("Item")
 
@@ -31,14 +32,6 @@ _FOREIGN = {
 } | {b"BZh%d1AY&SY" % size: "packed with bzip2; unpack it, or use gzip" for size in range(1, 10)}
 
 
-class Spelling(NamedTuple):
-    """How a column's text is read as numbers."""
-
-    marks: list[str]  # the decimal mark in each source
-    is_code: bool  # its numbers only label
-    is_measured: bool
-
-
 class Input:
     """One or more sources as one table, their columns matched by name."""
 
@@ -51,8 +44,8 @@ class Input:
         self.orders = [self._order_in(source) for source in sources]
         #: Rows in each source, known once all have been read.
         self.row_counts = [0] * len(sources)
-        #: Of the numeric columns, known once their roles are.
-        self.spellings: dict[str, Spelling] = {}
+        #: Known once the input has been loaded.
+        self.schema = Schema(())
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return (batch for _, batch in self.numbered_batches(as_text))

@@ -1,9 +1,7 @@
 """Decide what each column is, and so whether it is scored."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +10,9 @@ from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import holds_text
 from oddrows.tables.columns import Column, Selection, find_columns, probe
-from oddrows.tables.reading import Input, Spelling
-
-MEASUREMENT, CATEGORY, ID, GROUP = "measurement", "category", "id", "group"
+from oddrows.tables.reading import Input
+from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.store import require_rows
 
 MOST_CATEGORIES = 250
 _MOST_JUNK = 0.2
@@ -29,14 +27,6 @@ _DATE = re.compile(
 
 
 @dataclass(frozen=True)
-class ColumnUse:
-    name: str
-    used: bool
-    role: str
-    why: str
-
-
-@dataclass(frozen=True)
 class Choices:
     """What the user said about columns."""
 
@@ -47,77 +37,78 @@ class Choices:
     label: Selection = None
 
 
-def assign_roles(
-    columns: list[Column], source: Input, choices: Choices, with_categories: bool
-) -> list[ColumnUse]:
-    """One entry for each column, with the chosen ones first and in their order.
-
-    The columns may be a sample of the source.
-    """
-    rows, index = sum(source.row_counts), source.sources[0].index_names
+def decide_schema(
+    source: Input, choices: Choices, reads_all: bool, columns: list[Column]
+) -> Schema:
+    """The columns are a sample of the source. Unless `reads_all`, only measurements are used."""
     names = [column.name for column in columns]
     chosen, ignored, ids, groups, labels = (
         find_columns(names, one) for one in vars(choices).values()
     )
-    uses = []
-    for position in dict.fromkeys([*chosen, *range(len(columns))]):
-        column = columns[position]
-        if position in labels:
-            role, why = "label", "the label"
-        elif position in groups:
-            role, why = GROUP, "rows are judged within its groups"
-        elif position in ids:
-            role, why = ID, "named as the id"
-        elif position in ignored:
-            role, why = "ignored", "ignored on request"
-        elif position in chosen:
-            role, why = _chosen_role(column, with_categories)
+    for place in set(ignored) & set(groups):  # a group is known by its cells
+        raise InputError(f"column {names[place]!r} cannot be ignored and also form the groups")
+    rows, index = sum(source.row_counts), source.sources[0].index_names
+    require_rows(rows)
+    fields = []
+    for place in dict.fromkeys([*chosen, *range(len(columns))]):
+        column = columns[place]
+        if place in labels:
+            role, why = Role.LABEL, "the label"
+        elif place in groups:
+            role, why = Role.GROUP, "rows are judged within its groups"
+        elif place in ids:
+            role, why = Role.ID, "named as the id"
+        elif place in ignored:
+            role, why = Role.IGNORED, "ignored on request"
+        elif place in chosen:
+            role, why = _chosen_role(column, reads_all)
         elif column.name in index:
-            role, why = ID, "the table's index"
+            role, why = Role.ID, "the table's index"
         else:
             role, why = _role(column, rows)
-            if chosen and role != ID:
-                role, why = "ignored", "not among the chosen columns"
-        used = role == MEASUREMENT or (role == CATEGORY and with_categories)
-        uses.append(ColumnUse(column.name, used, role, why))
-    if not any(use.role == MEASUREMENT for use in uses):
-        found = "; ".join(f"{use.name}: {use.why}" for use in uses[:8])
-        raise InputError(f"no numeric column to score ({found}); --columns overrides a role")
-    return uses
-
-
-def note_spellings(source: Input, columns: Iterable[Column], uses: list[ColumnUse]) -> None:
-    """Have the outputs read each number as the scores did."""
-    codes = {use.name for use in uses if use.role in (ID, CATEGORY, GROUP, "text", "date")}
-    measured = {use.name for use in uses if use.role == MEASUREMENT}
-    source.spellings = {
-        one.name: Spelling(one.marks, one.name in codes, one.name in measured)
-        for one in columns
-        if one.marks
-    }
-
-
-def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
-    """The columns' names under a heading for each way that they were treated."""
-    headings: dict[str, list[str]] = {}
-    for use in uses:
-        heading = "Measurements" if use["role"] == MEASUREMENT else "Context (categories)"
-        headings.setdefault(heading if use["used"] else f"Left out ({use['why']})", []).append(
-            use["name"]
+            if chosen and role != Role.ID:
+                role, why = Role.IGNORED, "not among the chosen columns"
+        withheld = place in ignored or bool(chosen and place not in (*chosen, *ids, *groups))
+        is_context = reads_all and not withheld and role not in (Role.GROUP, Role.LABEL)
+        is_text = column.numbers is None or role in (
+            Role.CATEGORY,
+            Role.TEXT,
+            Role.GROUP,
+            Role.LABEL,
         )
-    return dict(sorted(headings.items(), key=lambda item: "MCL".index(item[0][0])))
+        field = Field(
+            column.name, role, why, Type.TEXT if is_text else Type.NUMBER, False, withheld
+        )
+        fields.append(
+            placed(replace(field, is_read=is_context or role == Role.MEASUREMENT), column, place)
+        )
+    if not any(field.role == Role.MEASUREMENT for field in fields):
+        found = "; ".join(f"{field.name}: {field.why}" for field in fields[:8])
+        raise InputError(f"no numeric column to score ({found}); --columns overrides a role")
+    found_ids = (field.name for field in fields if field.role == Role.ID)
+    return Schema(tuple(fields), names[ids[0]] if ids else next(found_ids, None))
 
 
-def _chosen_role(column: Column, with_categories: bool) -> tuple[str, str]:
+def placed(field: Field, column: Column, place: int) -> Field:
+    """The field with what is particular to this input."""
+    if column.doubtful and not field.withheld:
+        raise InputError(
+            f"column {column.name!r}: {column.doubtful} may have a decimal mark or a thousands "
+            "separator; give --decimal . or --decimal ,"
+        )
+    return replace(field, place=place, marks=() if column.doubtful else tuple(column.marks))
+
+
+def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:
     if column.numbers is not None and not np.isnan(column.numbers).all():
-        return MEASUREMENT, "chosen"
+        return Role.MEASUREMENT, "chosen"
     role, why = _role(column)
-    if role == CATEGORY and with_categories:
+    if role == Role.CATEGORY and reads_all:
         return role, "chosen"
     raise InputError(f"column {column.name!r} is not numeric ({why})")
 
 
-def _role(column: Column, rows: int = 0) -> tuple[str, str]:
+def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name)
     last_word = "index" if column.name.startswith(("Unnamed: ", "__index_level")) else ""
     last_word = last_word or "".join(words[-1:]).lower()
@@ -125,47 +116,47 @@ def _role(column: Column, rows: int = 0) -> tuple[str, str]:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)
     if junk > max(_MOST_JUNK * (junk + len(values)), 1):
-        return "text", f"text: {junk:,} of its values are not numbers"
+        return Role.TEXT, f"text: {junk:,} of its values are not numbers"
     if 2 * len(values) < len(column):
-        return "mostly empty", f"mostly empty: {1 - len(values) / len(column):.0%} blank"
+        return Role.MOSTLY_EMPTY, f"mostly empty: {1 - len(values) / len(column):.0%} blank"
     if values.min() == values.max():
-        return "constant", "constant"
+        return Role.CONSTANT, "constant"
     if _are_days(values):
-        return "date", "date or time"
+        return Role.DATE, "date or time"
     if _rises_steadily(values):
-        return ID, "counter: it rises steadily"
+        return Role.ID, "counter: it rises steadily"
     if (values == np.trunc(values)).all():
         if last_word in _CODE_WORDS:
             return _coded_role(len(np.unique(values)), len(values))
         if last_word in _SERIAL_WORDS and 2 * len(np.unique(values)) > len(values):
-            return ID, "id, by its name"
+            return Role.ID, "id, by its name"
         if _fills_a_range(values, max(rows / len(column), 1.0)):
-            return ID, "counter: each number of a range, once"
-    return MEASUREMENT, "measurement"
+            return Role.ID, "counter: each number of a range, once"
+    return Role.MEASUREMENT, "measurement"
 
 
-def _text_role(column: Column, last_word: str) -> tuple[str, str]:
+def _text_role(column: Column, last_word: str) -> tuple[Role, str]:
     if any(pa.types.is_temporal(part.type) for part in column.parts):
-        return "date", "date or time"
+        return Role.DATE, "date or time"
     texts = [part for part in column.parts if holds_text(part.type)]
     seen = [value for part in texts for value in probe(part, 600 // len(texts) + 1)]
     if 2 * sum(bool(_DATE.match(value)) for value in seen) > len(seen):
-        return "date", "date or time"
+        return Role.DATE, "date or time"
     # Many values in a few hundred rows settle it without a count.
-    distinct = len(column) if len(set(seen)) > MOST_CATEGORIES else len(column.labels()[0])
+    distinct = len(column) if len(set(seen)) > MOST_CATEGORIES else len(column.text().labels()[0])
     if distinct == 1:
-        return "constant", "constant"
+        return Role.CONSTANT, "constant"
     if last_word in _CODE_WORDS | _SERIAL_WORDS:
         return _coded_role(distinct, len(column))
     if _is_category(distinct, len(column)):
-        return CATEGORY, f"category with {distinct} values"
-    return "text", "free text"
+        return Role.CATEGORY, f"category with {distinct} values"
+    return Role.TEXT, "free text"
 
 
-def _coded_role(distinct: int, rows: int) -> tuple[str, str]:
+def _coded_role(distinct: int, rows: int) -> tuple[Role, str]:
     if _is_category(distinct, rows):
-        return CATEGORY, f"category with {distinct} values: a code, by its name"
-    return ID, "id, by its name"
+        return Role.CATEGORY, f"category with {distinct} values: a code, by its name"
+    return Role.ID, "id, by its name"
 
 
 def _is_category(distinct: int, rows: int) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.lanes import at, put
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 
 SCALES = ("robust", "range", "none")
@@ -32,7 +32,9 @@ class Scaling:
         require_width(rows, width)
         scaled = np.empty(rows.shape)
         flat = rows.reshape(-1), read_only(self.centre), read_only(self.spread), scaled.reshape(-1)
-        run_blocks(lambda *span: _scale(*flat, *span), rows.size // width, 2**18 // width)
+        run_blocks(
+            lambda *span: _scale(*flat, *span), rows.size // max(width, 1), 2**18 // max(width, 1)
+        )
         return scaled
 
     def undo(self, scaled: Floats) -> Floats:

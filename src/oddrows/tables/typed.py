@@ -10,13 +10,15 @@ import pyarrow.compute as pc
 from oddrows.runtime.arrays import Flags
 from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at
 from oddrows.tables.formats.base import Source
+from oddrows.tables.formats.mixed import LARGEST_EXACT
 from oddrows.tables.numbers import are_missing, currencies_in, plain_numbers
-from oddrows.tables.reading import Input, Spelling
+from oddrows.tables.reading import Input
+from oddrows.tables.schema import Field, Role
 
 # Leading zeros, or a plus sign before a whole number, mark a code, which stays text.
 _WHOLE = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^([-+]?((0|[1-9]\d*)\.\d*|\.\d+)|-?(0|[1-9]\d{0,14}))([eE][-+]?\d+)?$"
-_EXACT_IN_FLOAT = 2**53
+_LABELLING = Role.ID, Role.CATEGORY, Role.GROUP, Role.TEXT, Role.DATE
 
 
 def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Iterator[pa.Table]:
@@ -25,7 +27,8 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     A column of a text file holds its numbers as they were scored. It gets a numeric type if that
     loses nothing, unless `leave_text` is set.
     """
-    columns = [_Conversion(source.spellings.get(name), leave_text) for name in source.names]
+    numeric = {one.place: one for one in source.schema if one.marks}
+    columns = [_Conversion(numeric.get(place), leave_text) for place in range(len(source.names))]
     # A sheet's measurements are taken as they were for scoring, where no mark can change a number.
     sheets = [one for one in source.sources if one.is_workbook]
     written = [place for place, one in enumerate(columns) if not any(map(one.parses, sheets))]
@@ -52,7 +55,7 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
 class _Conversion:
     """One column's way to a single type. All batches are observed before any is converted."""
 
-    spelling: Spelling | None
+    numeric: Field | None  # None for a column that holds no numbers
     leave_text: bool
     kinds: set[pa.DataType] = field(default_factory=set)
     currencies: set[str] = field(default_factory=set)
@@ -61,17 +64,17 @@ class _Conversion:
 
     def parses(self, source: Source) -> bool:
         """A format with types keeps its text, but for a sheet's measurements typed in as text."""
-        is_measured = bool(self.spelling and self.spelling.is_measured)
+        is_measured = bool(self.numeric and self.numeric.role == Role.MEASUREMENT)
         return source.is_text or (source.is_workbook and is_measured)
 
     def observe(self, values: pa.ChunkedArray, source: int, is_text: bool) -> None:
-        if not (is_text and self.spelling and holds_text(values.type)):
+        if not (is_text and self.numeric and holds_text(values.type)):
             self.kinds.add(values.type)
             self._observe_size(values)
             return
         texts = values.unique()
         texts = texts.filter(pc.invert(are_missing(texts)))
-        plain = plain_numbers(texts, self.spelling.marks[source])
+        plain = plain_numbers(texts, self.numeric.marks[source])
         if not plain.equals(pc.utf8_trim_whitespace(texts)):
             self.is_ornate = True
             self.currencies |= currencies_in(texts)
@@ -89,12 +92,12 @@ class _Conversion:
     def convert(
         self, values: pa.ChunkedArray, source: int, is_text: bool, kind: pa.DataType
     ) -> pa.ChunkedArray | pa.Array:
-        if is_text and self.spelling and holds_text(values.type):
+        if is_text and self.numeric and holds_text(values.type):
             texts = values.combine_chunks()
             if not holds_text(kind):
-                return plain_numbers(texts, self.spelling.marks[source]).cast(kind)
+                return plain_numbers(texts, self.numeric.marks[source]).cast(kind)
             if self._respells:
-                return _respelled(texts, self.spelling.marks[source])
+                return _respelled(texts, self.numeric.marks[source])
         if values.type == kind:
             return values
         array = decoded(values.combine_chunks())
@@ -103,12 +106,14 @@ class _Conversion:
     @property
     def _respells(self) -> bool:
         """A code keeps its spelling, and so do amounts that only their currency tells apart."""
-        return bool(self.spelling and not self.spelling.is_code and len(self.currencies) < 2)
+        return bool(
+            self.numeric and self.numeric.role not in _LABELLING and len(self.currencies) < 2
+        )
 
     def _observe_size(self, values: pa.Array | pa.ChunkedArray) -> None:
         if pa.types.is_integer(values.type):
             ends = pc.min_max(values).as_py().values()
-            self.has_long_integers |= any(abs(end or 0) > _EXACT_IN_FLOAT for end in ends)
+            self.has_long_integers |= any(abs(end or 0) > LARGEST_EXACT for end in ends)
 
 
 def _respelled(texts: pa.Array, mark: str) -> pa.Array:

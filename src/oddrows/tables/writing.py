@@ -100,7 +100,7 @@ def _are_alike(texts: list[TextSource], source: Input) -> bool:
     """Whether these files' bytes can follow one another."""
     dialects = {(type(one), one.delimiter, *one.names) for one in texts}
     encodings = {one.text.encoding or "utf-8" for one in texts}
-    one_mark = all(len(set(one.marks)) == 1 for one in source.spellings.values())
+    one_mark = all(len(set(one.marks)) <= 1 for one in source.schema)
     return len(dialects) == len(encodings) == 1 and one_mark
 
 

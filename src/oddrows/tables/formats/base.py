@@ -68,6 +68,10 @@ class Source(ABC):
     @abstractmethod
     def estimated_rows(self) -> int: ...
 
+    def text_bytes(self) -> int:
+        """About how much text reading it brings into memory."""
+        return 0
+
     def require_unchanged(self) -> None:  # noqa: B027
         """Refuse a file that is no longer the one that was opened."""
 
@@ -82,6 +86,10 @@ class Source(ABC):
     def leave_numbers_as_text(self) -> bool:
         """Stop taking decimal points for granted. Return whether that changes any batch."""
         return False
+
+    def own_kind(self, table: pa.Table) -> Any:
+        """A table of ours as the caller's kind of table."""
+        return table
 
     def select(self, keep: Flags) -> Any:
         """Some rows as the caller's own kind of table, or None if the caller gave a file."""

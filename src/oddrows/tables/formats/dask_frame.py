@@ -11,7 +11,7 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError
 from oddrows.tables.formats.base import Source, tidy_names
-from oddrows.tables.formats.memory import Frame, counts_from, index_levels
+from oddrows.tables.formats.memory import Frame, counts_from, index_levels, to_pandas
 from oddrows.tables.formats.pandas_index import Levels
 from oddrows.tables.formats.snapshots import pandas_snapshot
 
@@ -48,6 +48,11 @@ class DaskFrame(Source):
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         for part in self.parts():
             yield from part.compute().batches()
+
+    def own_kind(self, table: pa.Table) -> Any:
+        from dask.dataframe import from_pandas
+
+        return from_pandas(to_pandas(table), 1)
 
     def select(self, keep: Flags) -> Any:
         import dask

@@ -100,6 +100,15 @@ class Frame(Source):
             return self._frame.to_native().take(rows)
         return self._frame[rows, :].to_native()
 
+    def own_kind(self, table: pa.Table) -> Any:
+        if self._table is not None:
+            return table
+        if self._frame.implementation.is_pandas():
+            return to_pandas(table)
+        import narwhals
+
+        return narwhals.from_arrow(table, backend=self._frame.implementation).to_native()
+
     def _converted(self) -> pa.Table:
         columns = []
         for series in self._frame.iter_columns():
@@ -112,6 +121,16 @@ class Frame(Source):
         table = pa.table(columns, self.names)
         levels = dict(zip(self.index_names, self._levels.values(), strict=True))
         return table.replace_schema_metadata(with_index(table.schema, levels).metadata)
+
+
+def to_pandas(table: pa.Table) -> Any:
+    """Whole numbers stay whole beside a blank."""
+    import pandas
+
+    has_blanks = any(one.null_count for one in table.columns if one.type == pa.int64())
+    return table.to_pandas(
+        types_mapper={pa.int64(): pandas.Int64Dtype()}.get if has_blanks else None
+    )
 
 
 def counts_from(index: Any) -> int | None:

@@ -132,6 +132,9 @@ class TextSource(Source):
     def require_unchanged(self) -> None:
         self.text.file.require_unchanged()
 
+    def text_bytes(self) -> int:
+        return self.text.file.size()
+
     def notices(self) -> list[str]:
         text, found = self.text, []
         if text.is_guessed:

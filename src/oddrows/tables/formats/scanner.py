@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.lanes import at, bytes_up_to, lowest_bit, put
+from oddrows.runtime.simd import at, bytes_up_to, lowest_bit, put
 
 Bytes = NDArray[np.uint8]
 

@@ -1,0 +1,21 @@
+"""The functions that users call, and their results."""
+
+from oddrows.api.checking import check
+from oddrows.api.clustering import Clusters, cluster
+from oddrows.api.comparison import Comparison, compare
+from oddrows.api.detection import detect
+from oddrows.api.result import Result
+from oddrows.models.loading import load
+from oddrows.models.model import Model
+
+__all__ = [
+    "Clusters",
+    "Comparison",
+    "Model",
+    "Result",
+    "check",
+    "cluster",
+    "compare",
+    "detect",
+    "load",
+]

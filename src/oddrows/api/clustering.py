@@ -1,0 +1,120 @@
+"""Cluster the rows of a table."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddrows.api.command_line import command_line
+from oddrows.api.outputs import Target, per_row, planned_outputs, write_report
+from oddrows.detectors.mooda.clusters import Clustering, find_clusters
+from oddrows.detectors.mooda.nsga import Settings
+from oddrows.neighbors.donors import fill_blanks
+from oddrows.report.content import clustering_content
+from oddrows.runtime.arguments import plain, with_plain_options
+from oddrows.runtime.arrays import Ints
+from oddrows.runtime.context import Context
+from oddrows.runtime.messages import InputError
+from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
+from oddrows.tables.columns import Selection
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.loading import read_table
+from oddrows.tables.output import Outputs
+from oddrows.tables.reading import open_input, paths_in
+from oddrows.tables.roles import Choices, decide_schema
+from oddrows.tables.scaling import fit_scaling
+from oddrows.tables.store import Store
+from oddrows.tables.writing import write_table
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Labels count from 0, the largest cluster first."""
+
+    method: str
+    labels: Ints
+    found: Clustering = field(repr=False)
+    table: Store = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it."""
+        found, names = self.found, np.array(self.table.schema.measurements)
+        sizes = np.bincount(self.labels, minlength=len(found.centres)).tolist()
+        points = found.scaling.undo(found.centres).tolist()
+        measures = "compactness", "separation", "silhouette"
+        return {
+            "rows": len(self.labels),
+            "method": self.method,
+            "silhouette": found.silhouette,
+            "generations": found.generations,
+            "columns": [asdict(use) for use in self.table.schema.uses()],
+            "chosen_columns": names[found.mask].tolist(),
+            "clusters": [
+                {
+                    "cluster": label,
+                    "rows": size,
+                    "reference_point": dict(zip(names.tolist(), point, strict=True)),
+                }
+                for label, (size, point) in enumerate(zip(sizes, points, strict=True))
+            ],
+            "pareto_front": [
+                dict(zip(measures, member, strict=True)) | {"columns": names[mask].tolist()}
+                for member, mask in zip(found.front.tolist(), found.front_masks, strict=True)
+            ],
+        }
+
+
+@with_plain_options
+def cluster(
+    data: Any,
+    clusters: int,
+    *,
+    select_columns: bool = False,
+    seed: int | None = None,
+    param: Mapping[str, Any] | None = None,
+    columns: Selection = None,
+    ignore: Selection = None,
+    id: Selection = None,
+    labels: Target = None,
+    report: Target = None,
+    jobs: int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    sheet: str | int | None = None,
+) -> Clusters:
+    """Run NLMOGA, or FS-NLMOGA with `select_columns`. The keywords mirror `oddrows cluster`."""
+    command = command_line(cluster, locals())
+    known = [one.name for one in fields(Settings)]
+    for name in set(param or {}).difference(known):
+        raise InputError(f"clustering has no parameter {name!r}; it has {', '.join(known)}")
+    settings = Settings(**{"random_state": seed or 0, **(param or {})})
+    targets = planned_outputs(paths_in(data), labels=labels, report=report)
+    with using_jobs(jobs):
+        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data))
+        source = open_input(
+            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+        )
+        table = read_table(source, Context(), partial(decide_schema, source, choices, False))
+        scaling = fit_scaling(table.values, "robust")
+        scaled = scaling.apply(table.values)
+        rows = np.where(np.isnan(scaled), scaling.undo(fill_blanks(scaled, scaled)), table.values)
+        found = find_clusters(rows, plain(clusters), select_columns, settings)
+        result = Clusters(
+            "fs-nlmoga" if select_columns else "nlmoga", found.labels(rows), found, table
+        )
+        with Outputs(access, source.sources) as outputs:
+            for kind, path in targets.items():
+                with outputs.open(path) as sink:
+                    if kind == "report":
+                        write_report(
+                            clustering_content(result.to_dict(), table, source, command), sink
+                        )
+                    else:
+                        write_table(per_row(source, {"cluster": result.labels}), path, sink)
+    return result

@@ -1,0 +1,38 @@
+"""The command, or the call, that repeats a run."""
+
+import inspect
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from oddrows.tables.reading import paths_in
+
+# These decide no result.
+_OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "report", "save_model"}
+_RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
+
+
+def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:
+    """`arguments` are all of the function's, by name. Those at their defaults are left out."""
+    parameters = inspect.signature(function).parameters
+    defaults = {name: one.default for name, one in parameters.items()}
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if name not in {"data", *_OUTPUTS, *_RESOURCES}
+        and repr(value) not in (repr(defaults.get(name)), "{}")  # a value may be an array
+    }
+    if not (paths := paths_in(arguments["data"])):
+        keywords = "".join(f", {name}={value!r}" for name, value in given.items())
+        return f"oddrows.{function.__name__}(table{keywords})"
+    options = (word for pair in given.items() for word in _option(*pair))
+    return shlex.join(["oddrows", function.__name__, *map(str, paths), *options])
+
+
+def _option(name: str, value: Any) -> list[str]:
+    option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+    if name == "param":
+        return [word for key, one in value.items() for word in (option, f"{key}={one}")]
+    if isinstance(value, bool):
+        return [option if value else f"--no-{name}"]
+    return [option, ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)]

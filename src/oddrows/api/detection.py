@@ -1,0 +1,103 @@
+"""The main job."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from oddrows.api.command_line import command_line
+from oddrows.api.outputs import Target, planned_outputs, write_outputs
+from oddrows.api.result import Result
+from oddrows.detectors.base import Task
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.registry import DEFAULT_METHOD, make_detector
+from oddrows.engine.context import Resources, opened
+from oddrows.engine.loop import fit_and_score
+from oddrows.runtime.arguments import with_plain_options
+from oddrows.runtime.messages import noticing
+from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
+from oddrows.tables.columns import Selection
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.loading import read_table
+from oddrows.tables.reading import paths_in
+from oddrows.tables.roles import Choices, decide_schema
+from oddrows.tables.scaling import check_scale
+
+
+@with_plain_options
+def detect(
+    data: Any,
+    method: str = DEFAULT_METHOD,
+    *,
+    k: int | None = None,
+    metric: str | None = None,
+    seed: int | None = None,
+    param: Mapping[str, Any] | None = None,
+    top: int | None = None,
+    contamination: float | None = None,
+    threshold: float | None = None,
+    columns: Selection = None,
+    ignore: Selection = None,
+    id: Selection = None,
+    by: Selection = None,
+    scale: str = "robust",
+    scores: Target = None,
+    outliers: Target = None,
+    clean: Target = None,
+    findings: Target = None,
+    report: Target = None,
+    save_model: Target = None,
+    jobs: int | None = None,
+    memory: int | str | None = None,
+    work_dir: Target = None,
+    scheduler: str | None = None,
+    client: Any = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    sheet: str | int | None = None,
+) -> Result:
+    """Score every row of a file or a table, and flag the odd ones.
+
+    The keywords mirror the options of `oddrows detect`. `client` is a Dask client.
+    Bad input raises `InputError`.
+    """
+    command = command_line(detect, locals())
+    detector = make_detector(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
+    cutoff = Cutoff(detector.far_fence, top, contamination, threshold)
+    check_scale(scale)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+    choices, resources = (
+        Choices(columns, ignore, id, by),
+        Resources(memory, work_dir, scheduler, client),
+    )
+    targets = planned_outputs(
+        paths_in(data),
+        scores=scores,
+        outliers=outliers,
+        clean=clean,
+        findings=findings,
+        model=save_model,
+        report=report,
+    )
+    obstacle = detector.obstacle_to_disk()
+    obstacle = obstacle and f"{method} cannot: {obstacle}"
+
+    with (
+        using_jobs(jobs),
+        noticing() as notices,
+        opened(data, reading, detector, resources, obstacle) as (source, context),
+    ):
+        decide = partial(decide_schema, source, choices, detector.reads_all_columns)
+        table = read_table(source, context, decide)
+        task = Task(cutoff, scale, keeps_model=table.is_resident or save_model is not None)
+        run = fit_and_score(table, detector, task)
+        details = run.groups[0].judged.fit.details if by is None else {"groups": len(run.groups)}
+        access = Access.of(paths_in(data))
+        result = Result(
+            method, run, source, {"plan": context.place} | details, notices, jobs, access
+        )
+        write_outputs(result, targets, command)
+    return result

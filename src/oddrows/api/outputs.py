@@ -1,0 +1,82 @@
+"""The files that a run writes."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.api.result import Result
+from oddrows.report.content import detection_content
+from oddrows.runtime.arrays import release
+from oddrows.runtime.progress import phase
+from oddrows.tables.arrow import as_text
+from oddrows.tables.formats.records import TextSource
+from oddrows.tables.output import Outputs, check_outputs
+from oddrows.tables.reading import Input
+from oddrows.tables.writing import require_known_format, write_rows, write_table
+
+_BATCH_ROWS = 1 << 20
+
+Target = str | os.PathLike[str] | None
+
+
+def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
+    """The outputs that were asked for, checked before any work starts."""
+    targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
+    check_outputs(targets.values(), inputs)
+    for kind, path in targets.items():
+        if kind not in ("model", "report"):
+            require_known_format(path)
+    return targets
+
+
+def write_outputs(result: Result, targets: dict[str, Path], command: str = "") -> None:
+    with Outputs(result.access, result.source.sources) as outputs, phase("Writing"):
+        for kind, path in targets.items():
+            with outputs.open(path) as sink:
+                if kind == "scores":
+                    columns = {"score": result.scores, "is_outlier": result.is_outlier}
+                    write_table(per_row(result.source, columns), path, sink)
+                elif kind == "findings":
+                    write_table(result.findings_batches(), path, sink)
+                elif kind == "report":
+                    parts = result.run, result.found, result.source, result.verdict, result.notices
+                    write_report(detection_content(*parts, command), sink)
+                elif kind == "model":
+                    result.model.write(sink)
+                else:
+                    keep = result.is_outlier if kind == "outliers" else ~result.is_outlier
+                    write_rows(result.source, keep, kind == "clean", path, sink)
+
+
+def write_report(content: dict[str, Any], sink: BinaryIO) -> None:
+    from oddrows.report.page import render_page
+
+    sink.write(render_page(content).encode(errors="replace"))
+
+
+def per_row(source: Input, columns: dict[str, np.ndarray]) -> Iterator[pa.Table]:
+    """Batches of the row number, the id as it was written, and the given columns."""
+    count, first, name = sum(source.row_counts), 0, source.schema.id_name
+    for ids in _ids(source, name) if name else [None] * -(-count // _BATCH_ROWS):
+        last = min(first + (_BATCH_ROWS if ids is None else len(ids)), count)
+        batch: dict[str, object] = {"row": np.arange(first + 1, last + 1)}
+        if name:
+            batch[f"{name}_id" if name in ("row", *columns) else name] = ids
+        for heading, values in columns.items():
+            batch[heading] = pa.array(np.array(values[first:last]), from_pandas=True)
+            release(values)
+        yield pa.table(batch)
+        first = last
+
+
+def _ids(source: Input, name: str) -> Iterator[pa.Array]:
+    position = source.schema[name].place
+    # Only a single source with types of its own is sure to give one type throughout.
+    is_typed = len(source.sources) == 1 and not isinstance(source.sources[0], TextSource)
+    for batch in source.batches({position}):
+        ids = batch.column(position).combine_chunks()
+        yield ids if is_typed else as_text(ids)

@@ -1,0 +1,1 @@
+"""The detectors, the contract that they keep, and what they find."""

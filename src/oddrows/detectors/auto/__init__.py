@@ -1,0 +1,1 @@
+"""The default detector: independent checks and one combiner."""

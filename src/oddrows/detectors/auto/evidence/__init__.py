@@ -1,0 +1,1 @@
+"""Three kinds of evidence, put on one scale."""

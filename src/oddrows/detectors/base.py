@@ -1,0 +1,188 @@
+"""The contract of a detector. Nothing above this package asks which one it holds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.fences import far_fence, tail_fence
+from oddrows.detectors.findings import Finding, Hits, contrasted
+from oddrows.detectors.inliers import Blamed, Inliers, Subspace
+from oddrows.detectors.state import State
+from oddrows.neighbors.space import Space
+from oddrows.runtime.arrays import Floats, Ints, release
+from oddrows.tables.batch import Batch
+from oddrows.tables.scaling import Scaling
+from oddrows.tables.schema import Schema
+from oddrows.tables.store import Piece, Store
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a run asks of a fit."""
+
+    cutoff: Cutoff  # which only a method that is exact for the top rows alone needs
+    scale: str = "robust"
+    #: Whether the scorer must be able to score new rows and to be saved, at whatever cost.
+    keeps_model: bool = True
+    #: Where several detectors on one table leave work for each other.
+    shared: dict[str, Any] | None = None
+
+
+class Scored(NamedTuple):
+    """Of one batch, or of a whole table."""
+
+    scores: Floats
+    hits: list[Hits] = []  # noqa: RUF012
+    tags: Ints | None = None  # a number for each row, which `explain` gets back
+
+
+class Scorer(ABC):
+    """What a detector has learned. By default it explains a row by the inliers most like it."""
+
+    #: The kind of finding for a row that is explained that way.
+    kind: ClassVar[str] = "isolated"
+
+    @abstractmethod
+    def score_batch(self, batch: Batch, inliers: Inliers) -> Scored:
+        """Score each new row on its own."""
+
+    @abstractmethod
+    def score_new(self, rows: Floats) -> Floats:
+        """As `score_batch`, for an estimator's matrix."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """All that `Detector.restore` needs, as JSON and arrays."""
+
+    def score(self, table: Store, inliers: Inliers) -> Scored:
+        return score_in_batches(table, partial(self.score_batch, inliers=inliers))
+
+    def subspace(self, tag: int) -> Subspace:
+        """The columns in which a row is odd, where the scorer knows."""
+        return None
+
+    def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
+        """For each row, why it scores as it does, when no check found anything in it."""
+        blamed = inliers.blame(batch.values, list(map(self.subspace, tags)))
+        return [findings_for(batch, row, own, self.kind) for row, own in enumerate(blamed)]
+
+    def sentence(self, hits: Hits, number: int) -> str:
+        """The grounds of one of its hits."""
+        return hits.cause
+
+    def report_section(self, names: list[str], findings: list[list[Finding]]) -> dict[str, Any]:
+        """What the report shows of this method, given the findings of the listed rows."""
+        return {}
+
+    def without_rows(self) -> "Scorer":
+        """Only able to explain, so that the fitted rows need not stay in memory."""
+        return self
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A scorer, with the scores of the rows that it was fitted on."""
+
+    scored: Scored
+    scorer: Scorer
+    #: Facts about the run, fit for JSON.
+    details: dict[str, Any] = field(default_factory=dict)
+    #: Stands in for the scores when a fence is set, if only some of those are exact.
+    sample_scores: Floats | None = None
+    #: For a method that works on a grid, where its cells stand.
+    cells: Floats | None = None
+    #: The scale on which rows are compared. A fit on an estimator's matrix has none.
+    scaling: Scaling | None = None
+
+    @property
+    def scores(self) -> Floats:
+        return self.scored.scores
+
+    @property
+    def typical_scores(self) -> Floats:
+        return self.scores if self.sample_scores is None else self.sample_scores
+
+
+@dataclass(frozen=True)
+class Detector(ABC):
+    """A method with its parameters, which are the fields of the dataclass."""
+
+    #: Whether it takes columns of every kind, or the measurements alone.
+    reads_all_columns: ClassVar[bool] = False
+    #: Whether its scores mean the same in every group of rows.
+    has_fixed_scale: ClassVar[bool] = False
+    #: Whether the kinds of its findings tell one sort of evidence from another.
+    names_evidence: ClassVar[bool] = False
+    #: How many inliers its model keeps.
+    model_inliers: ClassVar[int] = 10_000
+
+    @abstractmethod
+    def fit(self, table: Store, task: Task) -> Fit:
+        """Learn from a table, and score its rows."""
+
+    @abstractmethod
+    def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
+        """As `fit`, for a matrix that is taken as it is."""
+
+    @abstractmethod
+    def restore(self, state: State, schema: Schema) -> Scorer:
+        """The scorer whose `state` this was."""
+
+    def prepare(self, table: Store, task: Task) -> None:  # noqa: B027
+        """Do the work that it shares with other detectors."""
+
+    def row_bytes(self, rows: int) -> float:
+        """What a row of such a table costs in memory, beyond its values."""
+        return 80
+
+    def scratch_row_bytes(self, rows: int, width: int) -> float:
+        """What it costs in scratch files, beyond its values."""
+        return 8
+
+    def obstacle_to_disk(self) -> str | None:
+        """Why it needs the whole table in memory, if it does."""
+        return None
+
+    def far_fence(self, scores: Floats) -> float:
+        """The automatic threshold of `detect`."""
+        return far_fence(scores)
+
+    def tail_fence(self, scores: Floats) -> float:
+        """The automatic threshold of the estimators."""
+        return tail_fence(scores)
+
+
+def score_in_batches(table: Store, score: Callable[[Batch], Scored]) -> Scored:
+    """The loop that every detector's scoring goes through, in memory, from disk or on Dask."""
+    shared, scores = table.context.share(score), table.context.per_row(len(table))
+    hits: dict[int, list[Hits]] = {}
+    tags: list[Ints] = []
+
+    def take(piece: Piece, own: Scored) -> None:
+        scores[piece.first : piece.last] = own.scores
+        release(scores)
+        hits[piece.first] = [replace(one, rows=one.rows + piece.first) for one in own.hits]
+        if own.tags is not None:
+            tags[:] = tags or [np.empty(len(table), own.tags.dtype)]
+            tags[0][piece.first : piece.last] = own.tags
+
+    label = "Scoring" if len(table.pieces) > 1 else None
+    table.each(label, lambda batch, _: shared.get()(batch), take)
+    found = [one for first in sorted(hits) for one in hits[first]]
+    return Scored(scores, found, tags[0] if tags else None)
+
+
+def findings_for(batch: Batch, row: int, blamed: Blamed, kind: str) -> list[Finding]:
+    """The engine fills in the row and the score."""
+    names, found = list(batch.places), []
+    for column, expected in blamed:
+        name, value = names[column], float(batch.values[row, column])
+        cause = f"{name} is {'higher' if value > expected else 'lower'} than expected"
+        why = contrasted(name, value, expected)
+        found.append(Finding(None, name, kind, 0.0, why, cause, value, expected))
+    return found

@@ -1,0 +1,1 @@
+"""Cell-RDOS: the grid, the bounds and the refinement."""

@@ -1,0 +1,132 @@
+"""Cell-RDOS (Duong and Meesad): RDOS over a grid's cells, then exactly for the best rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oddrows.detectors.base import Fit, Scored
+from oddrows.detectors.cell_rdos.grid import count_cells, grid_over
+from oddrows.detectors.cell_rdos.grid_search import find_intervals
+from oddrows.detectors.cell_rdos.partitioned import PartitionedRows
+from oddrows.detectors.cell_rdos.refinement import IndexRows, Refined, Rows, refine
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.neighbor.base import GraphModel, Learned, PartitionScores
+from oddrows.detectors.neighbor.rdos import Rdos, rdos_scores
+from oddrows.neighbors.graph import whole_graph
+from oddrows.neighbors.index import Index
+from oddrows.neighbors.partitioned.partitions import Partitions
+from oddrows.neighbors.space import Space
+from oddrows.runtime.arrays import Floats, Ints, gathered
+from oddrows.runtime.context import Context
+from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
+from oddrows.tables.store import MIN_ROWS
+
+# Wide tables get so few intervals that cells say nothing of their rows.
+_FEWEST_INTERVALS = 8
+
+
+@dataclass(frozen=True)
+class CellRdos(Rdos):
+    """The paper's own form is `representative="corner", refine=False`."""
+
+    min_cells: int = 29_000
+    max_cells: int = 30_000
+    representative: str = "centroid"
+    refine: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("min_cells", self.min_cells, MIN_ROWS)
+        require_whole("max_cells", self.max_cells, MIN_ROWS)
+        require_choice("representative", self.representative, "centroid", "corner")
+        require_choice("refine", self.refine, True, False)
+        if self.min_cells > self.max_cells:
+            raise InputError(
+                f"min_cells ({self.min_cells:,}) is above max_cells ({self.max_cells:,}); set both"
+            )
+
+    def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
+        index = space.index(self.metric)
+        rows = IndexRows(index)
+        found = self.over_cells(rows, cutoff)
+        if found is None:
+            return super().fit_space(space, cutoff)
+        scores, (locations, exact) = rows.runs.by_point(found.rough), found.exact()
+        scores[locations] = exact
+        model = GraphModel.fitted(self, index, found.details["k"], found.learned)
+        scored = Scored(gathered(scores, index.of_row))
+        return Fit(scored, model, found.details, found.sample_scores, found.cell_index.points)
+
+    def over_partitions(
+        self, partitions: Partitions, context: Context, cutoff: Cutoff
+    ) -> PartitionScores:
+        rows = PartitionedRows(partitions, context.workers)
+        found = self.over_cells(rows, cutoff)
+        if found is None:
+            if self.depth == "optimal":
+                raise InputError("the optimal depth needs a grid, or the whole table in memory")
+            return super().over_partitions(partitions, context, cutoff)
+        by_location = rows.scores_by_location(found.rough, *found.exact())
+        cells = found.cell_index.points
+        return PartitionScores(
+            by_location, found.details, found.learned, found.sample_scores, cells
+        )
+
+    def obstacle_to_disk(self) -> str | None:
+        return None  # the optimal depth is read from the graph of cells
+
+    def over_cells(self, rows: Rows, cutoff: Cutoff) -> "CellScores | None":
+        """None where a grid is needless or useless, and every row is to be scored exactly."""
+        if rows.location_count <= self.max_cells:
+            return None
+        k, most = self.usable_k(rows.row_count, rows.location_count), 2 * self.max_cells
+        intervals, passes = find_intervals(
+            lambda tried: count_cells(rows.occupied(grid_over(rows.box, tried), most), most),
+            rows.box.shape[1],
+            self.min_cells,
+            self.max_cells,
+        )
+        grid = grid_over(rows.box, intervals)
+        cells = None if self.refine and intervals < _FEWEST_INTERVALS else rows.tally(grid)
+        if cells is None or len(cells.keys) <= 2 * k:
+            notify("the grid is too coarse for this table, so every row is scored exactly")
+            return None
+
+        points = cells.corners if self.representative == "corner" else cells.centroids(grid)
+        cell_index = Index(points, self.metric)
+        cell_graph = whole_graph(cell_index, k)
+        learned = self.learn(cell_graph, k)
+        rough = rdos_scores(cell_graph, learned["depth"])[cell_graph.of_row] / cells.rows
+        details: dict[str, Any] = {
+            "k": k,
+            "intervals": intervals,
+            "cells": len(rough),
+            "grid_search": passes,
+        }
+        refined = None
+        if self.refine:
+            refined = refine(rows, learned["depth"], rough, cells.rows, cutoff)
+            details |= {"refined_rows": refined.row_count, "top_is_proven": refined.is_proven}
+            # The rough scores keep their order, under the least exact one.
+            others = rough.max(where=~refined.whole_cells, initial=rough.min())
+            rough = rough - others + np.nextafter(refined.scores.min(), -np.inf)
+        return CellScores(rough, refined, learned, cell_index, details)
+
+
+@dataclass(frozen=True)
+class CellScores:
+    rough: Floats  # for each cell
+    refined: Refined | None
+    learned: Learned
+    cell_index: Index
+    details: dict[str, Any]
+
+    @property
+    def sample_scores(self) -> Floats | None:
+        return self.refined.sample_scores if self.refined else None
+
+    def exact(self) -> tuple[Ints, Floats]:
+        """The locations that have an exact score, and those scores."""
+        refined = self.refined
+        return (refined.locations, refined.scores) if refined else (np.empty(0, int), np.empty(0))

@@ -1,0 +1,237 @@
+"""Tally points by grid cell, in ways that can be merged over partitions without a trace."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.tree import Tree
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered, ranges
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.simd import at, put
+from oddrows.runtime.threads import run_blocks
+
+# Where there are far too many cells, one in this many is counted.
+_THINNING = 64
+_LIMB = 2.0**30
+
+
+class Grid(NamedTuple):
+    """Mark m of a column is at `low + m * step`. Marks are floats: a stray can push M past 1e19."""
+
+    low: Floats
+    step: Floats
+    intervals: float
+
+
+def grid_over(box: Floats, intervals: int) -> Grid:
+    return Grid(box[0].copy(), (box[1] - box[0]) / float(intervals), float(intervals))
+
+
+class Occupied(NamedTuple):
+    """The keys of non-empty cells: all of them, or a fixed share if they are too many."""
+
+    keys: Ints
+    is_thinned: bool
+
+
+class Runs(NamedTuple):
+    """A tree's points in order, as stretches that each lie in one cell."""
+
+    labels: Ints  # of those cells: their keys, or their numbers
+    starts: Ints  # with the number of points at the end
+
+    def by_point(self, by_cell: Floats) -> Floats:
+        """From a value for each numbered cell, one for each point."""
+        return np.repeat(gathered(by_cell, self.labels), np.diff(self.starts))
+
+    def points_in(self, cells: Flags) -> Ints:
+        """The points of some numbered cells."""
+        runs = np.flatnonzero(gathered(cells, self.labels))
+        return ranges(self.starts[runs], self.starts[runs + 1])
+
+
+def occupied_cells(grid: Grid, tree: Tree, most: int) -> Occupied:
+    keys = _cell_runs(grid, tree).labels
+    numbered = _numbered(keys, most)
+    return Occupied(keys[numbered[1]], False) if numbered else Occupied(_thinned(keys), True)
+
+
+def count_cells(parts: Sequence[Occupied], most: int) -> int:
+    """Exact up to `most`, and an estimate beyond."""
+    keys = np.concatenate([part.keys for part in parts])
+    if not any(part.is_thinned for part in parts) and (count := len(distinct(keys))) <= most:
+        return count
+    return max(len(_thinned(keys)) * _THINNING, most + 1)
+
+
+class Cells(NamedTuple):
+    """Non-empty cells in key order."""
+
+    keys: Ints
+    rows: Ints
+    corners: Floats  # each cell's upper marks, where the paper puts it
+    depths: Ints  # the rows' summed way down from the corner, in steps: two fixed-point digits
+
+    def centroids(self, grid: Grid) -> Floats:
+        shares = (self.depths[:, 0] + self.depths[:, 1] / _LIMB) / _LIMB / self.rows[:, None]
+        return self.corners - shares * grid.step
+
+
+def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
+    """The cells, and runs by their numbers. Sums are whole, so no order of adding changes them."""
+    keys, starts = _cell_runs(grid, tree)
+    most = 1 << 16
+    while (numbered := _numbered(keys, most)) is None:
+        most *= 16
+    cell_of, first = numbered
+    corners, runs = tree.points[starts[first]], Runs(cell_of, starts)
+    _move_to_marks(grid, corners)
+    rows = np.zeros(len(first), np.int64)
+    depths = np.zeros((len(first), 2, corners.shape[1]), np.int64)
+    _add_depths(grid, tree.points, weights, runs, corners, rows, depths)
+    order = np.argsort(keys[first])
+    cells = Cells(keys[first][order], rows[order], corners[order], depths[order])
+    return cells, Runs(gathered(np.argsort(order).astype(np.int32), cell_of), starts)
+
+
+def merge_cells(parts: Sequence[Cells]) -> Cells:
+    keys, rows, corners, depths = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(keys)
+    starts = np.unique(keys[order], return_index=True)[1]
+    first = order[starts]
+    rows, depths = (np.add.reduceat(sums[order], starts) for sums in (rows, depths))
+    return Cells(keys[first], rows, corners[first], depths)
+
+
+def _cell_runs(grid: Grid, tree: Tree) -> Runs:
+    found: dict[int, Runs] = {}
+
+    def work(first: int, last: int) -> None:
+        size = tree.leaf_starts[last] - tree.leaf_starts[first]
+        room = Runs(np.empty(size, np.uint64), np.empty(size, np.int32))
+        count = _find_runs(grid, tree, room, first, last)
+        found[first] = Runs(room.labels[:count].copy(), room.starts[:count].copy())
+
+    run_blocks(work, len(tree.leaves), 2**14 // tree.points.shape[1])
+    keys, starts = zip(*(found[first] for first in sorted(found)), strict=True)
+    return Runs(np.concatenate(keys), np.concatenate([*starts, [np.int32(len(tree.points))]]))
+
+
+def _thinned(keys: Ints) -> Ints:
+    return distinct(keys[keys < np.uint64(2**64 // _THINNING)])
+
+
+def _numbered(keys: Ints, most: int) -> tuple[Ints, Ints] | None:
+    """Each key's cell and each cell's first key, unless there are over `most` cells."""
+    most = min(most, len(keys))
+    slots = np.full(1 << (2 * most).bit_length(), -1, np.int32)
+    cell_of, first = np.empty(len(keys), np.int32), np.empty(most, np.int32)
+    cells, reached = _number_cells(keys, slots, cell_of, first)
+    return (cell_of, first[:cells]) if reached == len(keys) else None
+
+
+@inline
+def _mark(grid: Grid, column: int, value: float) -> float:
+    """The first mark at or above a value. Division only suggests it; the marks decide."""
+    low, step = at(grid.low, column), at(grid.step, column)
+    if step == 0.0:
+        return 0.0
+    mark = np.ceil((value - low) / step)
+    mark += (low + mark * step < value) - ((mark > 0.0) & (low + (mark - 1.0) * step >= value))
+    return float(min(mark, grid.intervals))
+
+
+@inline
+def _key(grid: Grid, points: Floats, point: int) -> np.uint64:
+    """64 bits for a point's cell. Among 30,000 cells two collide once in 4e10 grids."""
+    key, width = np.uint64(0), len(grid.low)
+    for column in range(width):
+        mark = np.float64(_mark(grid, column, at(points, point * width + column)))
+        key ^= mark.view(np.uint64)
+        key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
+        key += np.uint64(1)
+    return key ^ (key >> np.uint64(32))
+
+
+@inline
+def _in_one_cell(grid: Grid, boxes: Floats, node: int) -> bool:
+    width = len(grid.low)
+    for column in range(width):
+        low, high = at(boxes, 2 * node * width + column), at(boxes, (2 * node + 1) * width + column)
+        if _mark(grid, column, low) != _mark(grid, column, high):
+            return False
+    return True
+
+
+@kernel
+def _find_runs(grid: Grid, tree: Tree, out: Runs, first: int, last: int) -> int:
+    count, previous = 0, np.uint64(0)
+    for leaf in range(first, last):
+        start, stop = at(tree.leaf_starts, leaf), at(tree.leaf_starts, leaf + 1)
+        if _in_one_cell(grid, tree.boxes, at(tree.leaves, leaf)):
+            stop = start + 1
+        for point in range(start, stop):
+            key = _key(grid, tree.points, point)
+            put(out.labels, count, key)
+            put(out.starts, count, point)
+            count += (key != previous) | (count == 0)
+            previous = key
+    return count
+
+
+@kernel
+def _number_cells(
+    keys: Ints, slots: Ints, of_location: Ints, first_location: Ints
+) -> tuple[int, int]:
+    cells, wrap = 0, len(slots) - 1
+    for location in range(len(keys)):
+        key = at(keys, location)
+        slot = np.int64(key) & wrap
+        while at(slots, slot) >= 0 and at(keys, at(first_location, at(slots, slot))) != key:
+            slot = (slot + 1) & wrap
+        if at(slots, slot) < 0:
+            if cells == len(first_location):
+                return cells, location
+            put(slots, slot, cells)
+            put(first_location, cells, location)
+            cells += 1
+        put(of_location, location, at(slots, slot))
+    return cells, len(keys)
+
+
+@kernel
+def _move_to_marks(grid: Grid, points: Floats) -> None:
+    for point in range(len(points)):
+        for column in range(points.shape[1]):
+            mark = _mark(grid, column, points[point, column])
+            points[point, column] = grid.low[column] + mark * grid.step[column]
+
+
+@kernel
+def _add_depths(
+    grid: Grid,
+    points: Floats,
+    weights: Floats,
+    runs: Runs,
+    corners: Floats,
+    rows: Ints,
+    depths: Ints,
+) -> None:
+    width = points.shape[1]
+    for run in range(len(runs.labels)):
+        cell, first, last = at(runs.labels, run), at(runs.starts, run), at(runs.starts, run + 1)
+        for point in range(first, last):
+            put(rows, cell, at(rows, cell) + np.int64(at(weights, point)))
+        for column in range(width):
+            corner, step = at(corners, cell * width + column), at(grid.step, column)
+            highs = lows = np.int64(0)
+            for point in range(first, last if step else first):
+                depth = min(max((corner - at(points, point * width + column)) / step, -2.0), 2.0)
+                weight, high = np.int64(at(weights, point)), np.int64(depth * _LIMB)
+                highs += weight * high
+                lows += weight * np.int64((depth * _LIMB - high) * _LIMB)
+            slot = 2 * cell * width + column
+            put(depths, slot, at(depths, slot) + highs)
+            put(depths, slot + width, at(depths, slot + width) + lows)

@@ -1,0 +1,106 @@
+"""Rows that are not flagged: what odd rows are compared with, and what fills blanks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+
+from oddrows.detectors.blame import blame, nearest_without_each, outer_limits
+from oddrows.detectors.state import State, require
+from oddrows.neighbors.donors import fill_blanks
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.threads import run_blocks
+from oddrows.tables.sampling import draw, evenly, row_keys
+from oddrows.tables.scaling import Scaling
+from oddrows.tables.store import Store, Summary
+
+MOST_INLIERS = 60_000
+_MOST_DRAWN_FROM = 1 << 23  # values; of a larger table, the evenly spaced sample serves
+_LARGEST = 1.79e308
+
+Subspace = tuple[int, ...] | None
+Blamed = list[tuple[int, float]]  # columns, each with its expected value
+
+
+@dataclass(frozen=True)
+class Inliers:
+    scaling: Scaling
+    rows: Floats  # scaled and filled
+    #: Where each is in its table, if that is still at hand.
+    positions: Ints | None = None
+
+    @classmethod
+    def draw(cls, table: Store, scaling: Scaling, flags: Flags, most: int) -> Self:
+        """Drawn by their values, so that row order does not matter."""
+        width = len(scaling.centre)
+        stride = Summary.stride(len(table), width) if len(table) * width > _MOST_DRAWN_FROM else 1
+        values, flags = table.summary.sample if stride > 1 else table.values, flags[::stride]
+        positions = np.flatnonzero(~flags | flags.all())
+        scaled = scaling.apply(values if len(positions) == len(values) else values[positions])
+        drawn = draw(row_keys(scaled), most)
+        rows, positions = scaled[drawn], positions[drawn] * stride
+        is_complete = ~np.isnan(rows).any(axis=1)
+        if 2 * is_complete.sum() > len(rows):
+            return cls(scaling, rows[is_complete], positions[is_complete])
+        return cls(scaling, fill_blanks(rows, rows), positions)
+
+    def thinned(self, most: int) -> "Inliers":
+        kept = evenly(len(self.rows), most)
+        positions = None if self.positions is None else self.positions[kept]
+        return replace(self, rows=self.rows[kept], positions=positions)
+
+    def blame(self, values: Floats, subspaces: list[Subspace]) -> list[Blamed]:
+        """For each row, the columns that set it apart, and what similar inliers have there."""
+        found: list[Blamed] = [[] for _ in values]
+        work = partial(self._blame, self.scaling.apply(values), subspaces, found)
+        run_blocks(work, len(values), 16, "Explaining")
+        return found
+
+    def similar(self, values: Floats, blamed: list[int], subspace: Subspace) -> Ints:
+        """The inliers that are nearest to a row once its blamed columns are set aside."""
+        row = self.scaling.apply(values)
+        active = ~np.isnan(row)
+        if subspace is None:
+            active[blamed[1:]] = False
+        else:
+            active &= np.isin(np.arange(len(row)), subspace)
+        if not active.any():
+            return np.empty(0, np.int64)
+        distances, nearest = nearest_without_each(row, self.rows, active)
+        return np.asarray(
+            nearest[blamed[0] if blamed and active[blamed[0]] else distances.argmin()]
+        )
+
+    def state(self) -> dict[str, Any]:
+        return scaling_state(self.scaling) | {"rows": self.rows}
+
+    @classmethod
+    def restore(cls, state: State, width: int) -> Self:
+        require(len(rows := state.array("rows", None, width)), "rows")
+        return cls(restore_scaling(state, width), rows)
+
+    @cached_property
+    def _limits(self) -> Floats:
+        return outer_limits(self.rows)
+
+    def _blame(
+        self, scaled: Floats, subspaces: list[Subspace], found: list[Blamed], first: int, last: int
+    ) -> None:
+        for row in range(first, last):
+            for column, similar in blame(scaled[row], self.rows, self._limits, subspaces[row]):
+                expected = np.median(self.scaling.undo(self.rows[similar])[:, column])
+                found[row].append((column, tidied(float(expected))))
+
+
+def tidied(expected: float) -> float:
+    """Without the noise of scaling, and finite, as JSON needs."""
+    return float(f"{min(max(expected, -_LARGEST), _LARGEST):.14g}")
+
+
+def scaling_state(scaling: Scaling) -> dict[str, Any]:
+    return {"centre": scaling.centre, "spread": scaling.spread}
+
+
+def restore_scaling(state: State, width: int) -> Scaling:
+    return Scaling(state.array("centre", width), state.array("spread", width))

@@ -1,0 +1,1 @@
+"""MOODA and the clusterers that it builds on: NSGA-II searches."""

@@ -1,0 +1,1 @@
+"""The methods that measure distances to neighbours, one file each."""

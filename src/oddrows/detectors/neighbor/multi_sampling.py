@@ -1,0 +1,69 @@
+"""Multi-sampling, after Ha, Seok and Lee (2015): the distance to small random samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from oddrows.detectors.base import Fit, Scored, Scorer, Task
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.points import PointDetector, Points, PointScorer
+from oddrows.detectors.state import State, require
+from oddrows.neighbors.metrics import METRICS
+from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.neighbors.space import Space
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.messages import require_choice, require_whole
+from oddrows.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class SamplesModel(PointScorer):
+    kind = "far"
+
+    samples: Samples
+
+    def score_new(self, rows: Floats) -> Floats:
+        return self.samples.score_new(rows)
+
+    def state(self) -> dict[str, Any]:
+        return {"points": self.samples.points, "alone": self.samples.alone}
+
+
+@dataclass(frozen=True)
+class MultiSampling(PointDetector):
+    """The mean over `n_rounds` of the distance to the nearest of `sample_size` drawn rows."""
+
+    n_rounds: int = 30
+    sample_size: int = 16
+    metric: str = "euclidean"
+    random_state: int = 0
+
+    def __post_init__(self) -> None:
+        require_whole("n_rounds", self.n_rounds, 1)
+        require_whole("sample_size", self.sample_size, 2)
+        require_whole("seed (random_state)", self.random_state, 0)
+        require_choice("metric", self.metric, *METRICS)
+
+    def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
+        index = space.index(self.metric)
+        # Rows are drawn by their place in k-d order, which no shuffle changes.
+        samples = draw_samples(
+            index.points,
+            self.n_rounds,
+            self.sample_size,
+            self.metric,
+            self.random_state,
+            index.weights,
+        )
+        return Fit(Scored(samples.distances(index.points)[index.of_row]), SamplesModel(samples))
+
+    def fit_partitioned(self, points: Points, task: Task) -> Fit:
+        raise NotImplementedError
+
+    def restore(self, state: State, schema: Schema) -> Scorer:
+        width = 3 if self.metric == "haversine" else len(schema.measurements)
+        points = state.array("points", None, None, width)
+        require(points.size, "points")
+        return SamplesModel(Samples(points, state.array("alone", *points.shape[:2]), self.metric))
+
+    def scale_for(self, wanted: str) -> str:
+        return "none" if self.metric == "haversine" else wanted

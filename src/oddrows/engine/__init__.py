@@ -1,0 +1,1 @@
+"""The one loop: plan, fit or load, score in batches, and cut."""

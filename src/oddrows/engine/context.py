@@ -1,0 +1,62 @@
+"""Choose where a run works, and set that place up."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oddrows.detectors.base import Detector
+from oddrows.engine.plan import make_plan
+from oddrows.runtime.context import Context
+from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.scratch import scratch_folder
+from oddrows.runtime.threads import thread_count
+from oddrows.runtime.workers import Workers, dask_workers
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.reading import Input, open_input
+
+
+@dataclass(frozen=True)
+class Resources:
+    """None of these changes a result."""
+
+    memory: int | str | None = None
+    work_dir: str | os.PathLike[str] | None = None
+    scheduler: str | None = None
+    client: Any = None
+
+
+@contextmanager
+def opened(
+    data: Any, reading: ReadOptions, detector: Detector, resources: Resources, obstacle: str | None
+) -> Iterator[tuple[Input, Context]]:
+    """The input, and the context to work on it in. `obstacle` says why that must be memory."""
+    with ExitStack() as stack:
+        cluster = None
+        if resources.scheduler is not None or resources.client is not None:
+            cluster = stack.enter_context(dask_workers(resources.scheduler, resources.client))
+        source = open_input(data, reading)
+        plan, context = make_plan(source, detector, resources.memory), Context()
+        if cluster or not plan.fits:
+            if obstacle:
+                raise InputError(
+                    f"this run must work from disk, unless --memory allows more, and {obstacle}"
+                )
+            parent = None if resources.work_dir is None else Path(resources.work_dir)
+            folder = scratch_folder(parent, int(plan.scratch_bytes), bool(cluster))
+            scratch = stack.enter_context(folder)
+            if cluster:
+                cluster.require_shared(scratch.folder)
+                rows = plan.task_rows(cluster.most_sharing(), cluster.count)
+                context = Context(cluster, scratch, rows)
+            else:
+                notify(
+                    f"working from disk: in memory this needs about {plan.needed / 1e6:,.0f} MB "
+                    f"for the table, and the whole budget is {plan.budget / 1e6:,.0f} MB"
+                )
+                count = plan.tasks_at_once(thread_count())
+                context = Context(Workers(count), scratch, plan.task_rows(count, count))
+        yield source, context
+        context.outlive_run()

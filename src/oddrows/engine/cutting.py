@@ -1,0 +1,59 @@
+"""Flag rows by their scores, with one batch of those in memory at a time."""
+
+import numpy as np
+
+from oddrows.detectors.cutoff import (
+    MOST_TYPICAL,
+    Cutoff,
+    score_counts,
+    spaced_scores,
+    top_positions,
+)
+from oddrows.runtime.arrays import Flags, Floats, in_batches
+
+
+def cut(scores: Floats, scored: int, sample: Floats | None, cutoff: Cutoff) -> tuple[Flags, float]:
+    """The flags and the threshold. All but `scored` of the scores are NaN.
+
+    A fence is set by the `sample`, if only some scores are exact.
+    """
+    flags, count = np.zeros(len(scores), bool), cutoff.count(scored)
+    if count is None:
+        is_fenced = sample is None and cutoff.threshold is None
+        threshold = cutoff.level(
+            _typical(scores, scored) if is_fenced else np.asarray(sample, float)
+        )
+        for first, batch in in_batches(scores):
+            flags[first + np.flatnonzero(batch > threshold)] = True
+        return flags, threshold
+    least = ((np.nan_to_num(batch, nan=np.inf), first) for first, batch in in_batches(scores))
+    lowest = min((batch.min(), first + batch.argmin()) for batch, first in least)[1]
+    rows, values = top_positions(scores, count + 1)
+    rows, places = np.unique(np.append(rows, lowest), return_index=True)
+    values = np.append(values, scores[lowest])[places]
+    flags[rows], threshold = cutoff.apply(values, values, scored)
+    return flags, threshold
+
+
+def lower_quantile(scores: Floats, share: float) -> float:
+    """An outline of the scores brackets it, and a second pass finds it."""
+    rank = int(share * (len(scores) - 1))
+    if len(scores) <= MOST_TYPICAL:
+        return float(np.partition(scores, rank)[rank])
+    near = _typical(scores, len(scores))[int(share * MOST_TYPICAL) + np.array([-2, 2])]
+    low, high = near + np.abs(near) * [-0.001, 0.001]
+    rank -= sum(int((batch < low).sum()) for _, batch in in_batches(scores))
+    inside = [batch[(batch >= low) & (batch <= high)] for _, batch in in_batches(scores)]
+    return float(np.partition(np.concatenate(inside), rank)[rank])
+
+
+def _typical(scores: Floats, scored: int) -> Floats:
+    batches = (
+        one if scored == len(scores) else one[~np.isnan(one)] for _, one in in_batches(scores)
+    )
+    if scored <= MOST_TYPICAL:
+        return np.concatenate(list(batches))
+    outlines = map(score_counts, batches)
+    values, counts = map(np.concatenate, zip(*outlines, strict=True))
+    order = np.argsort(values)
+    return spaced_scores(values[order], counts[order])

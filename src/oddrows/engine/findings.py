@@ -1,0 +1,162 @@
+"""A run's findings. Their sentences are worked out when they are asked for."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from oddrows.detectors.cutoff import top_positions
+from oddrows.detectors.findings import Finding, Hits, shown
+from oddrows.detectors.inliers import MOST_INLIERS, Inliers
+from oddrows.engine.loop import GroupRun, Run
+from oddrows.runtime.arrays import Ints, distinct, taken
+from oddrows.tables.batch import Batch
+
+# Inliers are thinned so that explaining all the flagged rows compares about this many values.
+_COMPARISONS, _FEWEST_INLIERS = 1e9, 500
+_FEWEST_REPEATS, _SUMMED_UP = 3, 5000
+_MOST_REMEMBERED = 20_000
+
+
+class Findings:
+    """A row's findings are the hits of checks. A row with none is explained by its scorer."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._known: dict[int, list[Finding]] = {}
+        self._hits = [(one, hits) for one in run.groups for hits in one.judged.fit.scored.hits]
+
+    @cached_property
+    def flagged_count(self) -> int:
+        return int(np.count_nonzero(self._run.flags))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Those that are flagged, or in which a check found something."""
+        return distinct(np.append(self._index[0], np.flatnonzero(self._run.flags)))
+
+    def of_rows(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
+        """For any rows, flagged or not, strongest first."""
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known = {}
+        if new := sorted(set(rows) - self._known.keys()):
+            self._known |= self._find(np.array(new, np.int64))
+        return {row: self._known[row] for row in rows}
+
+    def causes(self, flagged: bool = True) -> list[tuple[int, str]]:
+        """The causes that several rows share, commonest first, with the count of those rows."""
+        counts: Counter[str] = Counter()
+        for group, hits in self._hits:
+            counts[hits.cause] += int((self._flags_of(group, hits) == flagged).sum())
+        if flagged:
+            counts += self._explained_causes()
+        return [(count, cause) for cause, count in counts.most_common() if count >= _FEWEST_REPEATS]
+
+    def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
+        """For ascending rows: each group, which of them it has, and where they are in it."""
+        for group in self._run.groups:
+            if (members := group.group.rows) is None:
+                yield group, np.arange(len(rows)), rows
+                continue
+            places = np.searchsorted(members, rows).clip(max=len(members) - 1)
+            if len(own := np.flatnonzero(members[places] == rows)):
+                yield group, own, places[own]
+
+    def inliers(self, group: GroupRun) -> Inliers:
+        values = max(len(self._run.table.schema.measurements), 1) * max(self.flagged_count, 1)
+        most = int(np.clip(_COMPARISONS / values, _FEWEST_INLIERS, MOST_INLIERS))
+        return group.inliers(self._run.flags).thinned(most)
+
+    @cached_property
+    def _index(self) -> tuple[Ints, Ints, Ints]:
+        """Every hit's row in ascending order; its number among all; and where each block starts."""
+        parts = [group.positions(hits.rows) for group, hits in self._hits]
+        rows = np.concatenate([np.empty(0, np.int64), *parts])
+        order = np.argsort(rows, kind="stable")
+        return rows[order], order, np.cumsum([0, *map(len, parts)])
+
+    def _flags_of(self, group: GroupRun, hits: Hits) -> np.ndarray:
+        rows = group.positions(hits.rows)
+        return self._is_flagging(np.asarray(hits.scores), rows)
+
+    def _is_flagging(self, scores: np.ndarray, rows: Ints) -> np.ndarray:
+        run = self._run
+        is_cause = (scores > run.threshold) | (scores >= run.scores[rows])
+        return np.asarray(run.flags[rows] & is_cause)
+
+    def _find(self, rows: Ints) -> dict[int, list[Finding]]:
+        run, batch = self._run, self._run.table.take(rows)
+        found = self._from_hits(rows, batch)
+        scores, flags = taken(run.scores, rows), run.flags[rows]
+        # A flagged row needs a cause, and any other row at least a reason for its rank.
+        lacks = np.array(
+            [
+                not any(one.flagged for one in own) if flag else not own
+                for own, flag in zip(found, flags, strict=True)
+            ],
+            bool,
+        )
+        lacking = np.flatnonzero(lacks)
+        for group, own, places in self.group_of(rows[lacking]):
+            if not len(own := lacking[own]):
+                continue
+            fit = group.judged.fit
+            tags = np.zeros(len(own), int) if fit.scored.tags is None else fit.scored.tags[places]
+            explained = fit.scorer.explain(batch.take(own), tags.tolist(), self.inliers(group))
+            for at, reasons in zip(own.tolist(), explained, strict=True):
+                place = {
+                    "row": int(rows[at]),
+                    "score": float(scores[at]),
+                    "flagged": bool(flags[at]),
+                }
+                found[at][:0] = [one._replace(**place) for one in reasons]  # type: ignore[arg-type]
+        return dict(zip(rows.tolist(), found, strict=True))
+
+    def _from_hits(self, rows: Ints, batch: Batch) -> list[list[Finding]]:
+        hit_rows, order, starts = self._index
+        firsts, lasts = (
+            np.searchsorted(hit_rows, rows, side).tolist() for side in ("left", "right")
+        )
+        found = []
+        for at, (row, first, last) in enumerate(zip(rows.tolist(), firsts, lasts, strict=True)):
+            own = []
+            for number in order[first:last].tolist():
+                block = int(np.searchsorted(starts, number, "right")) - 1
+                (group, hits), number = self._hits[block], number - int(starts[block])
+                score = hits.score_of(number)
+                own.append(
+                    Finding(
+                        row,
+                        hits.column,
+                        hits.kind,
+                        score,
+                        group.judged.fit.scorer.sentence(hits, number),
+                        hits.cause,
+                        None if hits.column is None else batch.cell(hits.column, at),
+                        hits.expected_of(number),
+                        hits.action,
+                        bool(self._is_flagging(np.asarray(score), np.asarray(row))),
+                    )
+                )
+            found.append(sorted(own, key=lambda one: -one.score))
+        return found
+
+    def _explained_causes(self) -> Counter[str]:
+        """Among the oddest flagged rows that no check accounts for."""
+        rows = top_positions(self._run.scores, min(self.flagged_count, _SUMMED_UP))[0]
+        known = [
+            group.positions(hits.rows)[self._flags_of(group, hits)] for group, hits in self._hits
+        ]
+        rows = np.setdiff1d(rows, np.concatenate([rows[:0], *known]))
+        explained = [
+            [one for one in own if one.flagged] for own in self.of_rows(rows.tolist()).values()
+        ]
+        same = Counter((one.column, one.value) for own in explained for one in own)
+        return Counter(
+            f"{one.column} is {shown(one.value)}"
+            if same[one.column, one.value] >= _FEWEST_REPEATS
+            else one.cause
+            for own in explained
+            for one in own
+        )

@@ -1,0 +1,188 @@
+"""The one loop. `detect` is fit and score, and `check` is load and score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.detectors.base import Detector, Fit, Task
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.findings import Finding
+from oddrows.detectors.inliers import MOST_INLIERS, Inliers
+from oddrows.engine.cutting import cut, lower_quantile
+from oddrows.engine.groups import Group, Key, each_group
+from oddrows.models.model import GroupModel, Model
+from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
+from oddrows.runtime.messages import InputError, counted, listed, notify
+from oddrows.tables.store import Store
+
+FEWEST_IN_GROUP = 10
+
+
+class Judged(NamedTuple):
+    """One group's fit. Its scores are `(raw - base) / unit`."""
+
+    fit: Fit
+    base: float = 0.0
+    unit: float = 1.0
+    inliers: Inliers | None = None  # a model's
+
+
+@dataclass
+class GroupRun:
+    group: Group
+    judged: Judged
+    _inliers: Inliers | None = None
+
+    def positions(self, rows: Ints) -> Ints:
+        """Where some of the group's rows are in the table."""
+        return rows if self.group.rows is None else np.asarray(self.group.rows[rows])
+
+    def inliers(self, flags: Flags) -> Inliers:
+        """`flags` are those of the whole table."""
+        if self._inliers is None:
+            (_, rows, table), scaling = self.group, self.judged.fit.scaling
+            if self.judged.inliers:
+                return self.judged.inliers
+            assert scaling
+            own = flags if rows is None else flags[rows]
+            self._inliers = Inliers.draw(table, scaling, own, MOST_INLIERS)
+        return self._inliers
+
+
+@dataclass(frozen=True)
+class Run:
+    """Arrays are in input order. A row that could not be judged has the score NaN."""
+
+    detector: Detector
+    table: Store
+    groups: list[GroupRun]
+    scores: Floats
+    flags: Flags
+    threshold: float
+    unjudged: dict[Key, int]  # the rows of each such group
+    #: Findings about whole columns and the table.
+    general: list[Finding] = field(default_factory=list)
+
+    def group_models(self) -> dict[Key, GroupModel]:
+        return {
+            one.group.key: GroupModel(
+                one.judged.base,
+                one.judged.unit,
+                one.inliers(self.flags).thinned(self.detector.model_inliers),
+                one.judged.fit.scorer,
+            )
+            for one in self.groups
+        }
+
+
+def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
+    count = task.cutoff.count(len(table))
+    run = _run(table, detector, partial(_fit, detector, task, count), task.cutoff)
+    if run is None:
+        raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
+    if run.unjudged:
+        notify(
+            f"{counted(len(run.unjudged), 'group')} of under {FEWEST_IN_GROUP} rows, too small to "
+            f"judge, left unscored and kept: {_named(run.unjudged)}"
+        )
+    return run
+
+
+def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> Run:
+    run = _run(table, detector, partial(_score, model.groups), cutoff)
+    if run is None:
+        raise InputError("the model knows none of these groups")
+    if run.unjudged:
+        groups = counted(len(run.unjudged), "new group")
+        notify(f"{groups}, left unscored and kept: {_named(run.unjudged)}")
+    return run
+
+
+def _fit(
+    detector: Detector, task: Task, count: int | None, key: Key, table: Store
+) -> Judged | None:
+    if not key:
+        return Judged(detector.fit(table, task))
+    if len(table) < FEWEST_IN_GROUP:
+        return None
+    # Any one group may hold all the rows to be flagged.
+    cutoff = Cutoff(task.cutoff.fence, count and min(count, len(table)))
+    fit = detector.fit(table, replace(task, cutoff=cutoff))
+    if not task.keeps_model:
+        fit = replace(fit, scorer=fit.scorer.without_rows())
+    if detector.has_fixed_scale:
+        return Judged(fit)
+    # Put the group's median score at 0 and its 90th percentile at 1.
+    base, high = (lower_quantile(fit.typical_scores, share) for share in (0.5, 0.9))
+    return Judged(fit, base, high - base or 1.0)
+
+
+def _score(groups: dict[Key, GroupModel], key: Key, table: Store) -> Judged | None:
+    if (known := groups.get(key)) is None:
+        return None
+    scored = known.scorer.score(table, known.inliers)
+    fit = Fit(scored, known.scorer, scaling=known.inliers.scaling)
+    return Judged(fit, known.base, known.unit, known.inliers)
+
+
+def _run(
+    table: Store, detector: Detector, work: Callable[[Key, Store], Judged | None], cutoff: Cutoff
+) -> Run | None:
+    """Judge every group, and make one cut through them all."""
+    if incomplete := table.summary.incomplete:
+        notify(f"{counted(incomplete, 'row')} with a blank, judged by the values that are there")
+    groups: list[GroupRun] = []
+    unjudged: dict[Key, int] = {}
+    joined: list[Floats] = []
+
+    def take(group: Group, judged: Judged | None) -> None:
+        if judged and group.rows is None:
+            joined.append(judged.fit.scores)
+        else:
+            joined[:] = joined or [table.context.per_row(len(table))]
+            judged = _scatter(group, judged, joined[0])
+        if judged:
+            groups.append(GroupRun(group, judged))
+        else:
+            unjudged[group.key] = len(group.table)
+
+    each_group(table, work, take)
+    if not groups:
+        return None
+    groups.sort(key=lambda one: one.group.key)
+    scores, scored = joined[0], len(table) - sum(unjudged.values())
+    flags, threshold = cut(scores, scored, _sample_scores(groups, scores), cutoff)
+    return Run(detector, table, groups, scores, flags, threshold, dict(sorted(unjudged.items())))
+
+
+def _scatter(group: Group, judged: Judged | None, scores: Floats) -> Judged | None:
+    """Move a group's scores to their places among all."""
+    assert group.rows is not None
+    for first, rows in in_batches(group.rows):
+        own = judged.fit.scores[first : first + len(rows)] if judged else np.nan
+        scores[rows] = (own - judged.base) / judged.unit if judged else own
+        release(scores)
+    if judged is None:
+        return None
+    scored = judged.fit.scored._replace(scores=np.empty(0))
+    return judged._replace(fit=replace(judged.fit, scored=scored))
+
+
+def _sample_scores(groups: list[GroupRun], scores: Floats) -> Floats | None:
+    if all(one.judged.fit.sample_scores is None for one in groups):
+        return None
+    return np.concatenate(
+        [
+            scores[one.group.rows]
+            if (sample := one.judged.fit.sample_scores) is None
+            else (sample - one.judged.base) / one.judged.unit
+            for one in groups
+        ]
+    )
+
+
+def _named(groups: dict[Key, int]) -> str:
+    return listed(["/".join(key) or "(blank)" for key in groups])

@@ -1,0 +1,66 @@
+"""Choose between working in memory and working from disk."""
+
+import re
+from dataclasses import dataclass
+
+from oddrows.detectors.base import Detector
+from oddrows.runtime.machine import usable_memory
+from oddrows.runtime.messages import InputError
+from oddrows.tables.reading import Input
+from oddrows.tables.survey import LONGEST_TEXT
+
+# Python, Numba and Arrow take this much before any table is read.
+_LIBRARIES = 400e6
+_SAFE_SHARE = 0.6
+_LEAST_PER_TASK = 200e6
+_FEWEST_TASK_ROWS, _MOST_TASK_ROWS = 16, 4_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Sizes are in bytes, and rest on measured costs for a row."""
+
+    budget: float
+    rows: int
+    row_bytes: float  # of the table itself, with the copies that are made of it
+    method_bytes: float  # for each row in memory
+    scratch_bytes: float  # in all
+
+    @property
+    def needed(self) -> float:
+        return self.rows * (self.method_bytes + self.row_bytes)
+
+    @property
+    def room(self) -> float:
+        return max(self.budget - _LIBRARIES, self.budget / 4)
+
+    @property
+    def fits(self) -> bool:
+        return self.needed <= self.room
+
+    def tasks_at_once(self, threads: int) -> int:
+        return max(min(threads, int(self.room // _LEAST_PER_TASK)), 1)
+
+    def task_rows(self, sharing: int, workers: int) -> int:
+        """Few enough for `sharing` tasks to fit in the budget, and for all workers to have some."""
+        fitting = self.room / sharing / (1.4 * self.method_bytes + 0.8 * self.row_bytes)
+        even = max(self.rows / (4 * workers), 1000)
+        return int(max(min(fitting, even, _MOST_TASK_ROWS), _FEWEST_TASK_ROWS))
+
+
+def make_plan(source: Input, detector: Detector, memory: int | str | None) -> Plan:
+    rows, width = sum(one.estimated_rows() for one in source.sources), len(source.names)
+    budget = _SAFE_SHARE * usable_memory() if memory is None else parse_size(memory)
+    text = sum(one.text_bytes() for one in source.sources) / max(rows, 1)
+    # The cost of a cell allows for a short text. Longer ones are held twice, up to their limit.
+    text = max(min(text, LONGEST_TEXT * width) - 16 * width, 0)
+    scratch = rows * (16 * width + 2 * text + detector.scratch_row_bytes(rows, width))
+    return Plan(budget, rows, 50 * width + 2 * text, detector.row_bytes(rows), scratch)
+
+
+def parse_size(size: int | str) -> float:
+    """Bytes, from a number or from text such as 500MB or 2GiB."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", str(size).lower())
+    if not match or not float(match[1]):
+        raise InputError(f"memory must be a size such as 500MB or 2GB, not {size!r}")
+    return float(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))

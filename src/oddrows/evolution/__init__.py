@@ -1,1 +1,0 @@
-"""NSGA-II searches for clusters, and for subspaces in which rows deviate."""

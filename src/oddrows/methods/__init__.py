@@ -1,1 +1,0 @@
-"""One file a method: neighbours in, scores out. Higher is odder."""

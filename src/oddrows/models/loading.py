@@ -1,0 +1,62 @@
+"""Open a model file of any version."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from oddrows.detectors.base import Scorer
+from oddrows.detectors.inliers import Inliers
+from oddrows.detectors.registry import make_detector
+from oddrows.detectors.state import State, require
+from oddrows.models.archive import Archive, read_archive
+from oddrows.models.model import GroupModel, Model
+from oddrows.runtime.messages import InputError
+from oddrows.tables.access import Access
+from oddrows.tables.schema import Field, Role, Schema, Type
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `--save-model` or `Model.save` wrote."""
+    stored = read_archive(Path(path))
+    try:
+        if stored.version == 1:
+            from oddrows.models.version1.migration import migrated, restorer
+
+            model = replace(_restored(migrated(stored), restorer(stored)), original=stored)
+        else:
+            model = _restored(stored, None)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: its parts do not fit together") from error
+    return replace(model, access=Access.of([Path(path)]))
+
+
+def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None) -> Model:
+    state = State(stored.content, stored.arrays)
+    method, parameters = state.get("method", str), state.get("parameters", dict)
+    restore = restore or make_detector(method, parameters).restore
+    schema = Schema(tuple(map(_field, state.parts("columns"))), state.get("id", str | None))  # type: ignore[arg-type]
+    require(schema.id_name is None or schema.id_name in schema, "id")
+    groups = {
+        tuple(group.get("key", list[str])): GroupModel(
+            group.get("base", float),
+            group.get("unit", float),
+            Inliers.restore(group.part("inliers"), len(schema.measurements)),
+            restore(group.part("scorer"), schema),
+        )
+        for group in state.parts("groups")
+    }
+    require(groups and {len(key) for key in groups} == {len(schema.named(Role.GROUP))}, "groups")
+    return Model(method, parameters, state.get("threshold", float), schema, groups)
+
+
+def _field(state: State) -> Field:
+    return Field(
+        state.get("name", str),
+        Role(state.get("role", str)),
+        state.get("why", str),
+        Type(state.get("type", str)),
+        state.get("read", bool),
+        state.get("withheld", bool),
+        tuple(state.get("levels", list[str])),
+    )

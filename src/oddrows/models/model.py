@@ -1,0 +1,69 @@
+"""What a run learned, for judging later rows."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from oddrows.detectors.base import Scorer
+from oddrows.detectors.inliers import Inliers
+from oddrows.detectors.state import packed
+from oddrows.models.archive import VERSION, Archive, write_archive
+from oddrows.tables.access import Access
+from oddrows.tables.output import Outputs, check_outputs
+from oddrows.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class GroupModel:
+    """One group's part. Its scores are `(raw - base) / unit`."""
+
+    base: float
+    unit: float
+    inliers: Inliers
+    scorer: Scorer
+
+
+@dataclass(frozen=True)
+class Model:
+    """The schema, the threshold and each group's fitted detector. It holds rows of the data."""
+
+    method: str
+    parameters: dict[str, Any]
+    threshold: float
+    schema: Schema = field(repr=False)
+    groups: dict[tuple[str, ...], GroupModel] = field(repr=False)
+    access: Access = field(default=Access(), repr=False)
+    #: A model of an earlier version is saved again as it was read.
+    original: Archive | None = field(default=None, repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that `oddrows.load` and `oddrows check` open."""
+        check_outputs([Path(path)], [])
+        with Outputs(self.access) as outputs, outputs.open(Path(path)) as sink:
+            self.write(sink)
+
+    def write(self, sink: BinaryIO) -> None:
+        write_archive(self.original or self._archive(), sink)
+
+    def _archive(self) -> Archive:
+        columns = [
+            {"name": one.name, "role": one.role.value, "why": one.why, "type": one.type.value}
+            | {"read": one.is_read, "withheld": one.withheld, "levels": one.levels}
+            for one in self.schema
+        ]
+        groups = [
+            {"key": key, "base": one.base, "unit": one.unit}
+            | {"inliers": one.inliers.state(), "scorer": one.scorer.state()}
+            for key, one in self.groups.items()
+        ]
+        content = {
+            "method": self.method,
+            "parameters": self.parameters,
+            "threshold": self.threshold,
+            "columns": columns,
+            "id": self.schema.id_name,
+            "groups": groups,
+        }
+        arrays: dict[str, Any] = {}
+        return Archive(VERSION, packed(content, arrays), arrays)

@@ -1,0 +1,1 @@
+"""Exact searches across the borders of partitions on disk."""

@@ -1,0 +1,251 @@
+"""One partition's exact graph and ranks: what crosses its border is settled with its neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.neighbors.balls import Balls
+from oddrows.neighbors.dense_nodes import beside_a_dense_node
+from oddrows.neighbors.graph import Graph, lists_of
+from oddrows.neighbors.index import Index, even_groups
+from oddrows.neighbors.nearest import Edges
+from oddrows.neighbors.partitioned.partitions import Partitions
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.simd import at, put
+
+_ROUNDING = 1 + 1e-9
+
+
+class Reach(NamedTuple):
+    """A partition's lists. Neighbours past its own locations are guests from other partitions."""
+
+    start: Ints
+    stop: Ints
+    neighbor: Ints
+    distance: Floats
+    guests: Ints  # their numbers among all locations, ascending
+    guest_points: Floats
+    guest_weights: Floats
+
+
+class Surroundings(Index):
+    """The locations that some lists reach. Balls around them are weighed over the whole table."""
+
+    def __init__(
+        self, partitions: Partitions, partition: int, reach: Reach, some: Ints | None = None
+    ) -> None:
+        """They are `some` of the partition's locations, or all, and then its guests."""
+        self._partitions, self._partition = partitions, partition
+        self.home, self.metric = partitions.index(partition), partitions.metric
+        own = slice(None) if some is None else some
+        self._points = np.concatenate([self.home.points[own], reach.guest_points])
+        self.weights = np.concatenate([self.home.weights[own], reach.guest_weights])
+
+    @property
+    def points(self) -> Floats:
+        return self._points
+
+    def weigh(self, pending: Balls, weights: Floats) -> None:
+        home, region = self.home, self._partitions.regions[self._partition]
+        balls, owners = np.empty((2, len(pending.radius)), np.int64)
+        count = _crossing(self._points, region, pending, balls, owners)
+        balls, owners = balls[:count], owners[:count]
+        centres, radii = self._points[owners], pending.radius[balls]
+        home.weigh_around(self._points, pending)
+        for other, near in _touched(self._partitions, self._partition, centres, radii):
+            index = self._partitions.index(other)
+            pending.weight[balls[near]] += index.rows_within(centres[near], radii[near])
+
+
+@dataclass(frozen=True)
+class PartGraph(Graph):
+    """The graph of all of a partition's locations."""
+
+    @property
+    def is_whole(self) -> bool:
+        return True
+
+
+def part_graph(partitions: Partitions, partition: int, reach: Reach, k: int) -> PartGraph:
+    index, count = Surroundings(partitions, partition, reach), len(reach.start)
+    own = np.arange(count, dtype=np.int32)
+    lists = lists_of(index, _edges(reach, reach.neighbor, own), index.weights[:count])
+    return PartGraph(index, index.points[:count], own, k, lists, reach.distance)
+
+
+def graph_among(partitions: Partitions, partition: int, chosen: Ints, k: int) -> Graph:
+    """The graph of some of a partition's locations, which holds only those that they reach."""
+    reach = search(partitions, partition, k, chosen)
+    size = partitions.starts[partition + 1] - partitions.starts[partition]
+    reached = distinct(np.append(chosen, reach.neighbor))
+    index = Surroundings(partitions, partition, reach, reached[reached < size])
+    neighbor, own = (
+        np.searchsorted(reached, one).astype(np.int32) for one in (reach.neighbor, chosen)
+    )
+    lists = lists_of(index, _edges(reach, neighbor, own), index.weights[own])
+    return Graph(index, index.points[own], own, k, lists, reach.distance)
+
+
+def beside_any_dense_node(
+    partitions: Partitions, partition: int, boxes: Floats, radii: Floats, rows: Floats
+) -> Flags:
+    """As `beside_a_dense_node`, for a partition's boxes and the dense nodes of all partitions."""
+    found = beside_a_dense_node(partitions.index(partition), boxes, radii, rows)
+    region = partitions.regions[partition]
+    room = np.minimum(boxes[:, 0] - region[0], region[1] - boxes[:, 1]).min(axis=1)
+    border = np.flatnonzero(~found & (room <= radii / 2))
+    low, high = boxes[border, 0], boxes[border, 1]
+    reach = ((high - low).sum(axis=1) + radii[border]) / 2
+    for other, near in _touched(partitions, partition, (low + high) / 2, reach):
+        asked = border[near]
+        found[asked] |= beside_a_dense_node(
+            partitions.index(other), boxes[asked], radii[asked], rows[asked]
+        )
+    return found
+
+
+def _edges(reach: Reach, neighbor: Ints, own: Ints) -> Edges:
+    return Edges(reach.start, reach.stop, neighbor, reach.distance, own, np.array([len(neighbor)]))
+
+
+def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None = None) -> Reach:
+    """Search at home, then in each partition that a query's ball still touches, nearest first."""
+    home = partitions.index(partition)
+    queries = home.points if chosen is None else home.points[chosen]
+    edges = home.nearest(
+        queries, home.tree.leaf_starts if chosen is None else even_groups(len(queries)), k
+    )
+    border = np.empty(len(queries), np.int64)
+    border = border[: _near_border(queries, partitions.regions[partition], edges, k, border)]
+    centres, nearest = queries[border], np.full((len(border), k), np.inf)
+    radii, found = np.full(len(border), np.inf), []
+
+    def add(other: int, index: Index, asked: Ints, lists: Edges, places: Ints) -> None:
+        query, edge, depth = _flattened(lists, places)
+        query, distance = asked[query], lists.distance[edge]
+        more = np.full((len(asked), k), np.inf)
+        more[np.searchsorted(asked, query[depth < k]), depth[depth < k]] = distance[depth < k]
+        nearest[asked] = np.sort(np.hstack([nearest[asked], more]), axis=1)[:, :k]
+        radii[asked] = nearest[asked, -1]
+        kept = distance <= radii[query]
+        near = lists.neighbor[edge[kept]]
+        numbers = near + partitions.starts[other]
+        found.append(
+            (query[kept], distance[kept], numbers, index.points[near], index.weights[near])
+        )
+
+    add(partition, home, np.arange(len(border)), edges, border)
+    for other, asked in _touched(partitions, partition, centres, radii):
+        index = partitions.index(other)
+        lists = index.nearest(centres[asked], even_groups(len(asked)), k)
+        add(other, index, asked, lists, np.arange(len(asked)))
+
+    query, distance, numbers, points, weights = map(np.concatenate, zip(*found, strict=True))
+    kept = np.flatnonzero(distance <= radii[query])
+    kept = kept[_by_query_and_distance(query[kept], distance[kept], points[kept])]
+    first, last = partitions.starts[partition : partition + 2]
+    away = kept[(numbers[kept] < first) | (numbers[kept] >= last)]
+    guests, examples = np.unique(numbers[away], return_index=True)
+    local = (numbers - first).astype(np.int32)
+    local[away] = last - first + np.searchsorted(guests, numbers[away])
+    bounds = len(edges.neighbor) + np.searchsorted(query[kept], np.arange(len(border) + 1))
+    edges.start[border], edges.stop[border] = bounds[:-1], bounds[1:]
+    neighbor, lengths = (
+        np.append(edges.neighbor, local[kept]),
+        np.append(edges.distance, distance[kept]),
+    )
+    return Reach(
+        edges.start,
+        edges.stop,
+        neighbor,
+        lengths,
+        guests,
+        points[away[examples]],
+        weights[away[examples]],
+    )
+
+
+def _by_query_and_distance(query: Ints, distance: Floats, points: Floats) -> Ints:
+    """Ties go by coordinates, as in memory. They are rare, and sorted apart."""
+    order = np.lexsort((distance, query))
+    same = (np.diff(query[order]) == 0) & (np.diff(distance[order]) == 0)
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
+    some = order[tied]
+    order[tied] = some[np.lexsort((*points[some].T[::-1], distance[some], query[some]))]
+    return order
+
+
+def _flattened(lists: Edges, places: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each edge of some queries: which of them has it, the edge, and its place in the list."""
+    sizes = lists.stop[places] - lists.start[places]
+    query = np.repeat(np.arange(len(places)), sizes)
+    depth = np.arange(len(query)) - (np.cumsum(sizes) - sizes)[query]
+    return query, lists.start[places][query] + depth, depth
+
+
+def _touched(
+    partitions: Partitions, home: int, centres: Floats, radii: Floats
+) -> Iterator[tuple[int, Ints]]:
+    """Other partitions, each with the balls that touch its box. `radii` may shrink meanwhile."""
+    boxes, squared = partitions.boxes, partitions.metric != "manhattan"
+    apart = np.maximum(np.maximum(boxes[:, 0] - boxes[home, 1], boxes[home, 0] - boxes[:, 1]), 0)
+    near, order = np.empty(len(radii), np.int64), np.argsort(apart.sum(axis=1), kind="stable")
+    low = (centres - _ROUNDING * radii[:, None]).min(axis=0, initial=np.inf)
+    high = (centres + _ROUNDING * radii[:, None]).max(axis=0, initial=-np.inf)
+    in_range = ((low <= boxes[:, 1]) & (boxes[:, 0] <= high)).all(axis=1)
+    for other in order[in_range[order]].tolist():
+        if other != home and (count := _touching(centres, radii, boxes[other], squared, near)):
+            yield other, near[:count].copy()
+
+
+@kernel
+def _touching(centres: Floats, radii: Floats, box: Floats, squared: bool, out: Ints) -> int:
+    count, width = 0, centres.shape[1]
+    for ball in range(len(radii)):
+        total, radius = 0.0, at(radii, ball) * _ROUNDING
+        for column in range(width):
+            value = at(centres, ball * width + column)
+            gap = max(at(box, column) - value, value - at(box, width + column), 0.0)
+            total += gap * gap if squared else gap
+        put(out, count, ball)
+        count += total <= (radius * radius if squared else radius)
+    return count
+
+
+@inline
+def _room(points: Floats, point: int, region: Floats) -> float:
+    """How far a point is from leaving the region; at most 0 for a guest."""
+    room, width = np.inf, points.shape[1]
+    for column in range(width):
+        value = at(points, point * width + column)
+        room = min(room, value - at(region, column), at(region, width + column) - value)
+    return room / _ROUNDING
+
+
+@kernel
+def _near_border(queries: Floats, region: Floats, edges: Edges, k: int, out: Ints) -> int:
+    count = 0
+    for query in range(len(queries)):
+        stop = edges.stop[query]
+        radius = edges.distance[stop - 1] if stop - edges.start[query] >= k else np.inf
+        put(out, count, query)
+        count += radius >= _room(queries, query, region)
+    return count
+
+
+@kernel
+def _crossing(points: Floats, region: Floats, pending: Balls, balls: Ints, owners: Ints) -> int:
+    count = 0
+    for centre in range(len(points)):
+        ball = at(pending.head, centre)
+        room = _room(points, centre, region) if ball >= 0 else 0.0
+        while ball >= 0:
+            if at(pending.radius, ball) >= room:
+                put(balls, count, ball)
+                put(owners, count, centre)
+                count += 1
+            ball = int(at(pending.weight, ball))
+    return count

@@ -1,1 +1,0 @@
-"""The same steps over pieces on disk, run by threads or by Dask."""

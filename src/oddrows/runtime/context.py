@@ -1,0 +1,122 @@
+"""Where work is done: who runs the tasks, and whether their data stays in memory."""
+
+import pickle
+import shutil
+import threading
+import weakref
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddrows.runtime.arrays import release
+from oddrows.runtime.scratch import DiskArray, Scratch, working_in
+from oddrows.runtime.threads import thread_count
+from oddrows.runtime.workers import Workers
+
+Value = TypeVar("Value", covariant=True)
+Item = TypeVar("Item")
+
+_LASTING = "lasting"
+_appending = threading.Lock()
+
+
+class Held(Protocol[Value]):
+    def get(self) -> Value: ...
+
+
+@dataclass(frozen=True)
+class Resident(Generic[Value]):
+    value: Value
+
+    def get(self) -> Value:
+        return self.value
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    """A pickle in the scratch folder, where nobody else can write."""
+
+    path: Path
+    start: int
+    stop: int
+
+    def get(self) -> Any:
+        if pin := _pins.get(self.path.parent):
+            offset = pin.offsets[self.path.name]
+            value = pickle.loads(pin.content[offset + self.start : offset + self.stop].data)
+            release(pin.content)
+            return value
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            return pickle.load(file)
+
+
+@dataclass(frozen=True)
+class _Pin:
+    """Spilled values, mapped so that they outlive their folder."""
+
+    content: NDArray[np.uint8]
+    offsets: dict[str, int]
+
+
+_pins: weakref.WeakValueDictionary[Path, _Pin] = weakref.WeakValueDictionary()
+
+
+def hold(scratch: Scratch | None, value: Item, name: str = _LASTING) -> Held[Item]:
+    """Keep a value in memory, or else in a file. Unless it is named, a result can read it later."""
+    if scratch is None:
+        return Resident(value)
+    if scratch.is_shared:
+        with scratch.writing(name := scratch.new_name(name)) as draft:
+            pickle.dump(value, draft, protocol=5)
+            return _Spilled(scratch.folder / name, 0, draft.tell())
+    path = scratch.folder / f"{name}.all"
+    with _appending, working_in(scratch.folder.parent), path.open("ab") as file:
+        start = file.tell()
+        pickle.dump(value, file, protocol=5)
+        return _Spilled(path, start, file.tell())
+
+
+@dataclass
+class Context:
+    """The execution context. Without a scratch folder, everything stays in memory."""
+
+    workers: Workers = field(default_factory=lambda: Workers(thread_count()))
+    scratch: Scratch | None = None
+    task_rows: int = 2**62  # that one task can work on
+    _pin: _Pin | None = None
+
+    @property
+    def place(self) -> str:
+        return "memory" if self.scratch is None else "dask" if self.scratch.is_shared else "disk"
+
+    def share(self, value: Item) -> Held[Item]:
+        """For what every task needs, and is too large to send with each."""
+        is_remote = self.scratch and self.scratch.is_shared
+        return hold(self.scratch if is_remote else None, value, "shared")
+
+    def per_row(self, *shape: int, dtype: type = np.float64) -> NDArray[Any]:
+        """An array that only this process writes."""
+        if self.scratch is None:
+            return np.empty(shape, dtype)
+        local = Scratch(self.scratch.folder)
+        return local.array(local.new_name("per-row"), dtype, *shape).mapped(writable=True)
+
+    def outlive_run(self) -> None:
+        """Keep what was held readable once the folder is removed and the cluster has gone."""
+        self.workers = Workers(1 if self.scratch else self.workers.count)
+        if self.scratch is None:
+            return
+        paths = list(self.scratch.folder.glob(f"{_LASTING}.*"))
+        ends = np.cumsum([0, *(path.stat().st_size for path in paths)]).tolist()
+        offsets = {path.name: start for path, start in zip(paths, ends, strict=False)}
+        with paths[0].open("ab") as joined:
+            for path in paths[1:]:
+                with path.open("rb") as part:
+                    shutil.copyfileobj(part, joined)
+                path.unlink()
+        content = DiskArray(paths[0], np.dtype(np.uint8), (ends[-1],)).mapped()
+        _pins[self.scratch.folder] = self._pin = _Pin(content, offsets)

@@ -1,0 +1,135 @@
+"""Some rows of a table, parsed by its schema."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.schema import Role, Schema
+
+
+@dataclass(frozen=True)
+class Text:
+    """A column of text as its distinct values, and each row's place among them. A null is ""."""
+
+    codes: Ints
+    distinct: pa.Array
+
+    @classmethod
+    def of(cls, parts: Sequence[pa.Array]) -> Self:
+        texts = pa.chunked_array(parts, pa.string())
+        encoded = (texts.fill_null("") if texts.null_count else texts).dictionary_encode()
+        if not len(encoded):
+            return cls(np.empty(0, np.int32), pa.nulls(0, pa.string()))
+        codes: Ints = np.concatenate([np.from_dlpack(chunk.indices) for chunk in encoded.chunks])
+        return cls(codes, encoded.chunks[-1].dictionary)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Text"]) -> Self:
+        merged = cls.of([part.distinct for part in parts])
+        starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
+        codes = [
+            merged.codes[part.codes + start] for part, start in zip(parts, starts, strict=False)
+        ]
+        return cls(np.concatenate(codes), merged.distinct)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(self.distinct.to_pylist())
+
+    def at(self, row: int) -> str:
+        return str(self.distinct[self.codes[row]].as_py())
+
+    def take(self, rows: Ints | slice) -> "Text":
+        codes = self.codes[rows]
+        if 8 * len(codes) < len(self.distinct):
+            kept, codes = np.unique(codes, return_inverse=True)
+        else:
+            is_kept = np.zeros(len(self.distinct), bool)
+            is_kept[codes] = True
+            kept, codes = np.flatnonzero(is_kept), (np.cumsum(is_kept) - 1)[codes]
+        return Text(codes.astype(np.int32), self.distinct.take(kept))
+
+    def labels(self) -> tuple[list[str], Ints]:
+        """The distinct values, folded and in order, and each row's place among them."""
+        labels = sorted(set(map(folded, self.words)))
+        return labels, self.coded(labels)
+
+    def coded(self, levels: Sequence[str]) -> Ints:
+        """Each row's place among these folded values, or -1."""
+        place = {label: number for number, label in enumerate(levels)}
+        return np.array([place.get(folded(one), -1) for one in self.words], np.int32)[self.codes]
+
+
+def folded(label: str) -> str:
+    """Case, stray spaces and Unicode's several spellings of a letter do not make a new value."""
+    return unicodedata.normalize("NFKC", label).strip().casefold()
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A blank number is NaN. So is junk, whose text is then in `texts`."""
+
+    places: dict[str, int]  # of the measurements in `values`
+    values: Floats  # a row for each row
+    others: dict[str, Floats] = field(default_factory=dict)  # the other numeric columns
+    texts: dict[str, Text] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Batch"]) -> "Batch":
+        if len(parts) == 1:
+            return parts[0]
+        others = {
+            name: np.concatenate([part.others[name] for part in parts]) for name in parts[0].others
+        }
+        texts = {
+            name: Text.joined([part.text(name) for part in parts])
+            for name in dict.fromkeys(name for part in parts for name in part.texts)
+        }
+        return cls(parts[0].places, np.concatenate([part.values for part in parts]), others, texts)
+
+    def numbers(self, name: str) -> Floats:
+        return self.values[:, self.places[name]] if name in self.places else self.others[name]
+
+    def text(self, name: str) -> Text:
+        return self.texts.get(name) or Text(np.zeros(len(self), np.int32), pa.array([""]))
+
+    def cell(self, name: str, row: int) -> float | str | None:
+        """The number, or else the text. None is a blank."""
+        is_numeric = name in self.places or name in self.others
+        if is_numeric and not np.isnan(number := self.numbers(name)[row]):
+            return float(number)
+        return (self.texts[name].at(row) or None) if name in self.texts else None
+
+    def codes(self, schema: Schema) -> Ints:
+        """A column for each category, with each row's place among its levels, or -1."""
+        names = schema.named(Role.CATEGORY)
+        codes = np.empty((len(self), len(names)), np.int32)
+        for place, name in enumerate(names):
+            codes[:, place] = self.text(name).coded(schema[name].levels)
+        return codes
+
+    def take(self, rows: Ints | slice) -> "Batch":
+        others = {name: numbers[rows] for name, numbers in self.others.items()}
+        texts = {name: text.take(rows) for name, text in self.texts.items()}
+        return replace(self, values=self.values[rows], others=others, texts=texts)
+
+    def groups(self, names: Sequence[str]) -> dict[tuple[str, ...], Ints]:
+        """The rows of each combination of these columns' labels, in order."""
+        if not names:
+            return {(): np.arange(len(self))}
+        labels, codes = zip(*(self.text(name).labels() for name in names), strict=True)
+        order = np.lexsort(codes[::-1])
+        changes = np.flatnonzero(np.diff(np.array(codes)[:, order]).any(axis=0)) + 1
+        return {
+            tuple(own[places[rows[0]]] for own, places in zip(labels, codes, strict=True)): rows
+            for rows in np.split(order, changes)
+        }

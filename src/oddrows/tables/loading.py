@@ -1,0 +1,186 @@
+"""The second pass over the input: parse it by its schema into a column store."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.context import Context, hold
+from oddrows.runtime.messages import counted, listed, notify
+from oddrows.runtime.scratch import Scratch
+from oddrows.tables.batch import Batch, Text, folded
+from oddrows.tables.columns import Column, split_columns
+from oddrows.tables.reading import Input
+from oddrows.tables.roles import MOST_CATEGORIES
+from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.store import Piece, Store, Summary, batch_rows
+from oddrows.tables.survey import Part, survey
+from oddrows.tables.totals import find_totals
+
+_JUNK_SHOWN = 5
+
+
+class _Junk(NamedTuple):
+    """The values of a numeric column that are no numbers."""
+
+    total: int
+    examples: list[tuple[int, str]]  # 0-based rows, and their text
+
+
+class _Loaded(NamedTuple):
+    piece: Piece
+    summary: Summary
+    junk: dict[str, _Junk]
+    labels: dict[str, set[str]]  # of each category, up to one more than it may have
+
+
+def read_table(source: Input, context: Context, decide: Callable[[list[Column]], Schema]) -> Store:
+    """`decide` gives the schema for a sample of the columns."""
+    parts, columns = survey(source, context)
+    schema = decide(columns)
+    del columns
+    return _load_store(source, parts, schema, context)
+
+
+def _load_store(source: Input, parts: list[Part], schema: Schema, context: Context) -> Store:
+    """The store's schema, which becomes the input's too, has each category's levels."""
+    rows, width = sum(source.row_counts), len(schema.measurements)
+    # In memory the batches are views of one matrix, which neighbour searches take whole.
+    values = None if context.scratch else np.empty((rows, width))
+    size, stride = batch_rows(rows, len(source.names), context), Summary.stride(rows, width)
+    task = partial(_load, context.scratch, source.names, schema, values, size, stride)
+    done = [one for some in context.workers.map("Parsing columns", task, parts) for one in some]
+    if context.scratch:
+        context.scratch.remove("parsed")
+    _report_junk(schema, done)
+    fields = tuple(_with_levels(field, done) for field in schema)
+    source.schema = replace(schema, fields=fields)
+    store = Store(source.schema, [one.piece for one in done], context)
+    summaries = [one.summary for one in done]
+    for row in find_totals(store.values_between, source.row_counts) if width else []:
+        number = next(n for n, piece in enumerate(store.pieces) if row < piece.last)
+        held, first, last = store.pieces[number]
+        batch = _with_blank_row(held.get(), row - first, schema)
+        store.pieces[number] = Piece(hold(context.scratch, batch), first, last)
+        summaries[number] = Summary.of(stride, batch, first)
+    store.summary = Summary.joined(summaries)
+    if values is not None:
+        store.values = values
+    return store
+
+
+def _load(
+    scratch: Scratch | None,
+    names: list[str],
+    schema: Schema,
+    values: Floats | None,
+    size: int,
+    stride: int,
+    part: Part,
+) -> list[_Loaded]:
+    done, first = [], part.first
+    for tables in _regrouped(part.batches(), size):
+        last = first + sum(map(len, tables))
+        width = len(schema.measurements)
+        room = np.empty((last - first, width)) if values is None else values[first:last]
+        batch = _parse(tables, names, part.origin, schema, room)
+        labels = {
+            name: set(map(folded, batch.texts[name].distinct[: 4 * MOST_CATEGORIES].to_pylist()))
+            for name in schema.named(Role.CATEGORY)
+        }
+        junk = {name: _junk(batch.texts[name], first) for name in batch.places.keys() & batch.texts}
+        piece = Piece(hold(scratch, batch), first, last)
+        done.append(_Loaded(piece, Summary.of(stride, batch, first), junk, labels))
+        first = last
+    if scratch is None:
+        part.copies.clear()
+    return done
+
+
+def _parse(
+    tables: list[pa.Table], names: list[str], origin: int, schema: Schema, values: Floats
+) -> Batch:
+    """The held columns of some rows. The measurements go into `values`."""
+    fields = [field for field in schema if field.is_held and field.place >= 0]
+    places = [field.place for field in fields]
+    batches = ((origin, table.select(places)) for table in tables)
+    batch = Batch({name: place for place, name in enumerate(schema.measurements)}, values)
+    for field, column in zip(
+        fields, split_columns([names[p] for p in places], batches), strict=True
+    ):
+        if field.type == Type.TEXT:
+            batch.texts[field.name] = column.text()
+            continue
+        numbers = column.read(field.marks)
+        if field.name in batch.places:
+            values[:, batch.places[field.name]] = numbers
+        else:
+            batch.others[field.name] = numbers
+        if len(column.junk_rows):
+            batch.texts[field.name] = column.junk()
+        column.numbers = None
+    for field in schema:
+        if field.is_held and field.place < 0 and field.type != Type.TEXT:
+            batch.others[field.name] = np.full(len(values), np.nan)
+    return batch
+
+
+def _regrouped(tables: Iterator[pa.Table], size: int) -> Iterator[list[pa.Table]]:
+    """Runs of `size` rows, and a shorter last one."""
+    run: list[pa.Table] = []
+    room = size
+    for table in tables:
+        while len(table):
+            run.append(table[:room])
+            table, room = table[len(run[-1]) :], room - len(run[-1])
+            if not room:
+                yield run
+                run, room = [], size
+    if run:
+        yield run
+
+
+def _junk(text: Text, first: int) -> _Junk:
+    rows = np.flatnonzero(text.codes)
+    return _Junk(len(rows), [(first + row, text.at(row)) for row in rows[:_JUNK_SHOWN].tolist()])
+
+
+def _report_junk(schema: Schema, done: list[_Loaded]) -> None:
+    for name in schema.measurements:
+        if found := [one.junk[name] for one in done if name in one.junk]:
+            total = sum(junk.total for junk in found)
+            examples = [one for junk in found for one in junk.examples][:_JUNK_SHOWN]
+            shown = ", ".join(f"row {row + 1} {text[:30]!r}" for row, text in examples)
+            more = ", ..." * (total > _JUNK_SHOWN)
+            notify(f"column {name!r}: {counted(total, 'non-number')} taken as blank: {shown}{more}")
+
+
+def _with_levels(field: Field, done: list[_Loaded]) -> Field:
+    """A model's levels stay. A sample may have made free text look like a category."""
+    if field.role != Role.CATEGORY or not field.is_read:
+        return field
+    labels = sorted(set().union(*(one.labels[field.name] for one in done)))
+    if field.levels:
+        if unseen := [repr(label) for label in labels if label not in field.levels]:
+            notify(f"column {field.name!r} has new values, which give no context: {listed(unseen)}")
+        return field
+    if len(labels) > MOST_CATEGORIES:
+        return replace(field, role=Role.TEXT, why="free text")
+    return replace(field, levels=tuple(labels))
+
+
+def _with_blank_row(batch: Batch, row: int, schema: Schema) -> Batch:
+    for numbers in (batch.values, *batch.others.values()):
+        numbers[row] = np.nan
+    for name, text in batch.texts.items():
+        if schema[name].role in (Role.CATEGORY, Role.GROUP):
+            continue
+        codes = text.codes.copy()
+        codes[row] = len(text.distinct)
+        merged = Text.of([text.distinct, pa.array([""])])
+        batch.texts[name] = Text(merged.codes[codes], merged.distinct)
+    return batch

@@ -1,0 +1,117 @@
+"""What each column is and how it is read: decided once, for reader, detector, writer and model."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+
+class Role(StrEnum):
+    MEASUREMENT = "measurement"
+    CATEGORY = "category"
+    ID = "id"
+    DATE = "date"
+    TEXT = "text"
+    CONSTANT = "constant"
+    MOSTLY_EMPTY = "mostly empty"
+    GROUP = "group"
+    LABEL = "label"
+    IGNORED = "ignored"
+
+
+class Type(StrEnum):
+    """How a column's cells reach a detector."""
+
+    NUMBER = "number"
+    TEXT = "text"
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    """What became of a column, and why."""
+
+    name: str
+    used: bool
+    role: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    role: Role
+    why: str  # for people
+    type: Type
+    is_read: bool  # by the detector
+    #: Whether the user left it out, so that no report or model may show its cells.
+    withheld: bool = False
+    #: A category's or a group's values, folded and in order.
+    levels: tuple[str, ...] = ()
+    #: Its position in the input. A model's field has none until an input is matched to it.
+    place: int = -1
+    #: The decimal mark in each source, if its text holds numbers.
+    marks: tuple[str, ...] = ()
+
+    @property
+    def is_scored(self) -> bool:
+        """An id is read only for its repeats and its form, and a constant for its exceptions."""
+        return self.is_read and self.role not in (Role.ID, Role.CONSTANT)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the column store holds its cells."""
+        return self.is_read or self.role in (Role.GROUP, Role.LABEL)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The chosen columns come first, in their order."""
+
+    fields: tuple[Field, ...]
+    id_name: str | None = None
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(self.fields)
+
+    def __getitem__(self, name: str) -> Field:
+        return self._by_name[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def named(self, *roles: Role) -> list[str]:
+        """The held columns of these roles."""
+        return [one.name for one in self.fields if one.role in roles and one.is_held]
+
+    @cached_property
+    def measurements(self) -> list[str]:
+        return self.named(Role.MEASUREMENT)
+
+    def uses(self) -> list[ColumnUse]:
+        return [ColumnUse(one.name, one.is_scored, one.role.value, one.why) for one in self.fields]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Field]:
+        return {one.name: one for one in self.fields}
+
+
+def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """The columns' names under a heading for each way that they were treated."""
+    used: dict[str, list[str]] = {heading: [] for heading in _HEADINGS.values()}
+    left_out: dict[str, list[str]] = {}
+    for use in uses:
+        if use["used"]:
+            used[_HEADINGS[use["role"]]].append(use["name"])
+        else:
+            left_out.setdefault(f"Left out ({use['why']})", []).append(use["name"])
+    return {heading: names for heading, names in used.items() if names} | left_out
+
+
+_HEADINGS = {
+    Role.MEASUREMENT: "Measurements",
+    Role.CATEGORY: "Categories",
+    Role.DATE: "Dates and times",
+    Role.TEXT: "Text",
+    Role.MOSTLY_EMPTY: "Mostly empty",
+}

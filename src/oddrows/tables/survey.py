@@ -1,0 +1,155 @@
+"""The first pass over the input: count its rows, and sample enough of them to decide a schema."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Ints, distinct, ranges
+from oddrows.runtime.context import Context, Held, hold
+from oddrows.runtime.messages import notify
+from oddrows.runtime.scratch import Scratch
+from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text, rows_at
+from oddrows.tables.columns import Column, interpret, must_read_again, probe, split_columns
+from oddrows.tables.formats.base import Source
+from oddrows.tables.numbers import looks_numeric
+from oddrows.tables.reading import Input, guarded
+from oddrows.tables.store import batch_rows
+
+#: Bytes of a cell that a detector sees. A digest stands for the rest.
+LONGEST_TEXT = 256
+_SAMPLE_VALUES, _WIDE_SAMPLE_VALUES, _WIDE_SAMPLE_ROWS = 1 << 20, 1 << 23, 2000
+_SAMPLE_BYTES, _RUN_ROWS = 32e6, 50
+
+
+class Part(NamedTuple):
+    """A piece of the input that can be read again cheaply: itself, or parsed copies."""
+
+    source: Source | None
+    order: list[int]
+    copies: list[Held[pa.Table]]
+    rows: int
+    first: int = 0
+    origin: int = 0  # the number of its source
+
+    def batches(self) -> Iterator[pa.Table]:
+        yield from (copy.get() for copy in self.copies)
+        if self.source:
+            yield from _read(self.source, self.order)
+
+
+def survey(source: Input, context: Context) -> tuple[list[Part], list[Column]]:
+    """The input's parts, and a sample of its columns with their numbers found."""
+    width = max(len(source.names), 1)
+    estimate = max(sum(one.estimated_rows() for one in source.sources), 1)
+    wanted = max(_SAMPLE_VALUES / width, min(_WIDE_SAMPLE_ROWS, _WIDE_SAMPLE_VALUES / width))
+    parts: list[Part] = []
+    sample, first = [], 0
+    for number, (one, order) in enumerate(zip(source.sources, source.orders, strict=True)):
+        task = partial(
+            _survey, context.scratch, order, wanted, estimate, batch_rows(estimate, width, context)
+        )
+        start = first
+        for own, batches, notices in context.workers.map("Reading", task, one.parts()):
+            for part in own:
+                parts.append(part._replace(first=first, origin=number))
+                first += part.rows
+            sample += [(number, batch) for batch in batches]
+            for notice in notices:
+                notify(notice)
+        source.row_counts[number] = first - start
+    columns = interpret(split_columns(source.names, sample), source)
+    return survey(source, context) if must_read_again(columns, source) else (parts, columns)
+
+
+def _survey(
+    scratch: Scratch | None, order: list[int], wanted: float, total: int, size: int, source: Source
+) -> tuple[list[Part], list[pa.Table], list[str]]:
+    is_copied = scratch is None or not source.is_quick
+    sample, parts = [], [Part(None if is_copied else source, order, [], 0)]
+    for batch in _read(source, order):
+        text_bytes = sum(one.nbytes for one in batch.columns if holds_text(one.type))
+        rows = min(wanted, _SAMPLE_BYTES * len(batch) / max(text_bytes, 1))
+        sample.append(rows_at(batch, _telling_rows(batch, rows / total)))
+        if not is_copied:
+            parts[-1] = parts[-1]._replace(rows=parts[-1].rows + len(batch))
+            continue
+        # A slice would be pickled with all its batch, so only memory holds those.
+        while len(batch):
+            if parts[-1].rows >= size:
+                parts.append(Part(None, order, [], 0))
+            count = len(batch) if scratch else min(size - parts[-1].rows, len(batch))
+            parts[-1].copies.append(hold(scratch, batch[:count], "parsed"))
+            parts[-1], batch = parts[-1]._replace(rows=parts[-1].rows + count), batch[count:]
+    return [part for part in parts if part.rows], sample, source.notices()
+
+
+def _read(source: Source, order: list[int]) -> Iterator[pa.Table]:
+    for batch in filter(len, guarded(source, source.batches())):
+        batch = batch.select(order)
+        for place, kind in enumerate(batch.schema.types):
+            if holds_text(kind) and (shorter := _clipped(batch.column(place))) is not None:
+                batch = batch.set_column(place, batch.field(place).name, shorter)
+        yield batch
+
+
+def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
+    """With long values cut short, or None if there is none."""
+    import pyarrow.compute as pc
+
+    texts = pa.chunked_array(map(as_text, texts.chunks), pa.string())
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST_TEXT:
+        return None
+    return pa.array(
+        [_shortened(one) for part in texts.chunks for one in part.cast(pa.binary()).to_pylist()],
+        pa.string(),
+    )
+
+
+def _shortened(text: bytes | None) -> str | None:
+    if text is None or len(text) <= LONGEST_TEXT:
+        return None if text is None else text.decode()
+    digest = int.from_bytes(hashlib.sha256(text).digest()[:8])
+    start = text[: LONGEST_TEXT - 24].decode(errors="ignore").rsplit(" ", 1)[0]
+    return f"{start} \N{HORIZONTAL ELLIPSIS}{digest}"
+
+
+def _telling_rows(batch: pa.Table, share: float) -> Ints:
+    """Evenly spaced runs of rows, which show a counter, and single rows that those may lack."""
+    runs = math.ceil(share * len(batch) / _RUN_ROWS)
+    if runs * _RUN_ROWS >= len(batch):
+        return np.arange(len(batch))
+    firsts = np.arange(runs) * len(batch) // runs
+    rows = [ranges(firsts, firsts + _RUN_ROWS)]
+    for column in batch.columns:
+        if holds_numbers(column.type):
+            rows.append(_unlike_the_first(column, rows[0]))
+        elif holds_text(column.type):
+            rows.append(_showing_marks(as_text(column.combine_chunks())))
+    return distinct(np.concatenate(rows))
+
+
+def _unlike_the_first(column: pa.ChunkedArray, sampled: Ints) -> Ints:
+    """A row that shows a seeming constant to be none."""
+    copy_numbers(
+        column.take(sampled[:2000]).combine_chunks(), seen := np.empty(len(sampled[:2000]))
+    )
+    if np.nanmax(seen, initial=-np.inf) > np.nanmin(seen, initial=np.inf):
+        return sampled[:0]
+    copy_numbers(column.combine_chunks(), values := np.empty(len(column)))
+    return np.flatnonzero(np.isfinite(values) & (values != values[0]))[:1]
+
+
+def _showing_marks(texts: pa.Array) -> Ints:
+    """A row that settles the decimal mark, which whole numbers leave open."""
+    import pyarrow.compute as pc
+
+    seen = probe(texts, 20)
+    if seen and 2 * sum(map(looks_numeric, seen)) < len(seen):
+        return np.empty(0, np.int64)
+    shows = pc.match_substring_regex(texts, r"\d[.,](\d\d?|\d{4,})\D*$")
+    return np.asarray(pc.indices_nonzero(shows.fill_null(False))[:5].to_pylist(), np.int64)

@@ -14,9 +14,9 @@ from sklearn.preprocessing import minmax_scale
 import oddrows
 from benchmarks.measure import print_header, print_row
 from benchmarks.tables import Truth, hidden_outliers
-from oddrows.detectors.mooda.detector import score_in_subspaces
 from oddrows.detectors.mooda.nsga import Settings
 from oddrows.detectors.mooda.subspaces import SubspaceSearch
+from oddrows.detectors.mooda.views import score_in_subspaces
 
 # The file, its class column, the clusters, then the paper's three silhouettes and its outliers.
 UCI = {

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.dataframe import from_pandas
-from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,16 +18,6 @@ from tests.engine.test_from_disk import GRID, assert_same
 from tests.generate import awkward_tables, clusters
 
 FRAME = pd.DataFrame(clusters(20_000, 3).round(1), columns=["x", "y", "z"])
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 @settings(max_examples=8)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
+from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.inliers import Inliers
 from oddrows.neighbors.donors import MOST_DONOR_VALUES, MOST_FILLED_COPIES, fill_blanks
@@ -84,17 +84,22 @@ class Points:
             donors = self.scaling.apply(drawn.values)
         return Filler(self.scaling, table.context.share(donors))
 
+    @cached_property
+    def sample(self) -> Floats:
+        """Evenly spaced ones, from which to choose the cuts between partitions."""
+        return self.filler(self.table.summary.sample)[0]
+
+    def extremes(self) -> Floats:
+        """Two rows, of each column's lowest and highest value. No filled blank lies beyond them."""
+        return self.scaling.apply(
+            _extremes(np.vstack(self.table.map(None, lambda batch, _: _extremes(batch.values))))
+        )
+
     def partitioned(self, transform: Transform, metric: str) -> tuple[Partitions, Routes]:
         """An index on disk for each region of space. `transform` gives the points to search."""
-        table = self.table
-        sample = transform(self.filler(table.summary.sample)[0])
+        table, sample = self.table, transform(self.sample)
         points = partial(_points, self.filler, transform)
         return partition(points, table.pieces, sample, metric, table.context)
-
-    def score(self, score: Callable[[Floats], Scored]) -> Scored:
-        """Score them in batches."""
-        filler = self.filler
-        return score_in_batches(self.table, lambda batch: score(filler(batch.values)[0]))
 
 
 @dataclass(frozen=True)
@@ -162,6 +167,10 @@ def _stand_ins(filled: Floats, incomplete: Ints) -> Ints:
     standing_in = np.arange(len(filled))
     standing_in[incomplete[order[spare]]] = incomplete[order[first[spare]]]
     return standing_in
+
+
+def _extremes(values: Floats) -> Floats:
+    return np.array([ends.reduce(values, initial=np.nan) for ends in (np.fmin, np.fmax)])
 
 
 def _keyed(scaling: Scaling, batch: Batch, first: int) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.neighbors.sorting import COPY, sort_rows
-from oddrows.runtime.arrays import Floats, Ints, read_only
+from oddrows.runtime.arrays import Floats, Ints, in_batches, read_only
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.simd import LANES, at, put
@@ -29,8 +29,11 @@ class Locations(NamedTuple):
     split_depth: Ints  # of the split between each location and the one before it, or UNSPLIT
 
 
-def merge_rows(rows: Floats) -> Locations:
-    """Find the locations of a finite float64 matrix."""
+def merge_rows(rows: Floats, depth: int = 0, total: int | None = None) -> Locations:
+    """Find the locations of a finite float64 matrix.
+
+    It may be a region of a table of `total` rows, which `depth` splits have set apart.
+    """
     count, width = rows.shape
     if count > MAX_ROWS:
         raise InputError(f"{count:,} rows are more than the limit of {MAX_ROWS:,}")
@@ -41,9 +44,10 @@ def merge_rows(rows: Floats) -> Locations:
     order = np.empty(count, np.int32)
     peaks: list[float] = []
     run_blocks(lambda *span: peaks.append(_transpose(rows, columns, order, *span)), count, block)
-    _check_range(max(peaks))
+    if total is None:
+        _check_range(max(peaks))
 
-    boundary = sort_rows(columns, order)
+    boundary = sort_rows(columns, order, depth, total or count)
     blocks = (boundary[first : first + block] for first in range(0, count, block))
     before = np.cumsum([0, *(np.count_nonzero(one != COPY) for one in blocks)]).tolist()
     locations = Locations(
@@ -58,6 +62,15 @@ def merge_rows(rows: Floats) -> Locations:
 
     run_blocks(collect, count, block)
     return locations
+
+
+def locations_of(rows: Ints, weights: Floats) -> Ints:
+    """The location of each of these places among the sorted rows. `weights` may be in a file."""
+    found, before = np.zeros(rows.shape, np.int64), 0
+    for _, batch in in_batches(weights):
+        ends = before + np.cumsum(batch)
+        found, before = found + np.searchsorted(ends, rows, side="right"), ends[-1]
+    return found
 
 
 def _check_range(peak: float) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddrows.neighbors.distances import aligned, four_point_powers, set_lane, to_distances
-from oddrows.neighbors.locations import merge_rows
+from oddrows.neighbors.locations import locations_of, merge_rows
 from oddrows.neighbors.metrics import embed, true_distances
-from oddrows.runtime.arrays import Floats, read_only, require_width
+from oddrows.runtime.arrays import Floats, Ints, in_batches, read_only, require_width, taken
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import LANES, Lanes, at, lesser, select, splat, store
 from oddrows.runtime.threads import run_blocks
@@ -44,15 +44,17 @@ def draw_samples(
     points: Floats, rounds: int, size: int, metric: str, seed: int, weights: Floats | None = None
 ) -> Samples:
     """Draw rows by position. `weights` counts the rows at each point, if they are distinct."""
+    count = len(points) if weights is None else sum(int(w.sum()) for _, w in in_batches(weights))
+    random, shape = np.random.default_rng(seed), (rounds, min(size, count))
+    rows = [random.choice(count, shape[1], replace=False) for _ in range(rounds)]
+    drawn: Ints = np.concatenate(rows)
     if weights is None:
         locations = merge_rows(points)
-        ends, copies = np.arange(1, len(points) + 1), locations.weights[locations.of_row]
+        copies = locations.weights[locations.of_row[drawn]]
     else:
-        ends, copies = np.cumsum(weights).astype(np.int64), weights
-    random = np.random.default_rng(seed)
-    rows = [random.choice(ends[-1], min(size, ends[-1]), replace=False) for _ in range(rounds)]
-    drawn = np.searchsorted(ends, rows, side="right")
-    return Samples(points[drawn], 1.0 * (copies[drawn] == 1), metric)
+        copies = taken(weights, drawn := locations_of(drawn, weights))
+    alone = 1.0 * (copies == 1).reshape(shape)
+    return Samples(taken(points, drawn).reshape(*shape, -1), alone, metric)
 
 
 @inline

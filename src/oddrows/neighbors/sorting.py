@@ -31,14 +31,18 @@ from oddrows.runtime.threads import run_tasks, thread_count
 COPY = -1
 UNSPLIT = 2**31 - 1
 
+# A span of up to this many rows is split so as to fill its leaves.
+FEW_ROWS = 4 * LANES
+
 _VALUES_PER_SUBTREE = 1 << 21
 
 _Span = tuple[int, ...]  # its negated size, its first and last rows, and its depth
 
 
-def sort_rows(columns: Floats, order: Ints) -> Ints:
+def sort_rows(columns: Floats, order: Ints, depth: int, total: int) -> Ints:
     """Sort `columns`, which end in LANES spare rows, and `order`. Return each row's boundary.
 
+    The rows are a span at some `depth` in the order of `total` rows.
     A large span is split only once by each task, so that threads share it and Ctrl-C gets in.
     """
     count, width = len(order), len(columns)
@@ -50,14 +54,14 @@ def sort_rows(columns: Floats, order: Ints) -> Ints:
         size, pending, tile = -span[0], np.empty((64, 3), np.int64), np.empty(2 * LANES)
         misplaced, whole = np.empty(size + 2 + LANES, np.int32), size <= max(small, LANES)
         pending[0] = span[1:]
-        left = _split_spans(columns, order, boundary, pending, misplaced, tile, count, whole)
+        left = _split_spans(columns, order, boundary, pending, misplaced, tile, total, whole)
         advance(0 if left else size)
         return [
             (first - last, first, last, depth) for first, last, depth in pending[:left].tolist()
         ]
 
     with phase("Sorting rows" if count > small else None, count) as advance:
-        root: _Span = -count, 0, count, 0
+        root: _Span = -count, 0, count, depth
         if count <= small:
             split(root)
         else:
@@ -86,27 +90,40 @@ def _count_up_to(columns: Floats, first: int, last: int, pivot: float) -> int:
     return count + int(bit_count(tail))
 
 
+def split_aim(size: int, depth: int, total: int) -> tuple[int, int, int]:
+    """The fewest and the most rows wanted below a pivot, and how many pivots to try."""
+    fewest, most, steps = 1, size - 1, 1
+    if size <= FEW_ROWS:
+        leaves = (size + LANES - 1) // LANES
+        most = (leaves // 2) * LANES
+        fewest, steps = max(size - (leaves - leaves // 2) * LANES, size // 4), 4
+    elif depth > 16 and size * 1.5 ** (depth - 16) > total:
+        fewest, most, steps = size // 4, size - size // 4, 64
+    return fewest, most, steps
+
+
+def halfway(low: float, high: float) -> float:
+    pivot = 0.5 * (low + high)
+    return low if pivot >= high else pivot
+
+
+# Python calls these two as well, for a table in files.
+_split_aim, _halfway = inline(split_aim), inline(halfway)
+
+
 @inline
 def _choose_pivot(
-    columns: Floats, first: int, last: int, low: float, high: float, balance: bool
+    columns: Floats, first: int, last: int, low: float, high: float, depth: int, total: int
 ) -> tuple[float, int]:
     """The middle of the range, which keeps boxes fat and cuts strays off early.
 
     It moves by bisection where the tree grows too deep, or where that fills a leaf.
     """
     size = last - first
-    fewest, most, steps = 1, size - 1, 1
-    if size <= 4 * LANES:
-        leaves = (size + LANES - 1) // LANES
-        most = (leaves // 2) * LANES
-        fewest, steps = max(size - (leaves - leaves // 2) * LANES, size // 4), 4
-    elif balance:
-        fewest, most, steps = size // 4, size - size // 4, 64
+    fewest, most, steps = _split_aim(size, depth, total)
     best, best_count, best_miss = low, 0, size
     for _ in range(steps):
-        pivot = 0.5 * (low + high)
-        if pivot >= high:
-            pivot = low
+        pivot = _halfway(low, high)
         count = _count_up_to(columns, first, last, pivot)
         miss = max(fewest - count, count - most)
         if miss < best_miss:
@@ -214,8 +231,7 @@ def _split_spans(
             for row in range(first + 1, last):
                 put(boundary, row, COPY)
             continue
-        too_deep = depth > 16 and (last - first) * 1.5 ** (depth - 16) > total
-        pivot, count = _choose_pivot(columns, key + first, key + last, low, high, too_deep)
+        pivot, count = _choose_pivot(columns, key + first, key + last, low, high, depth, total)
         middle = first + count
         _partition(columns, order, misplaced, key, pivot, first, middle, last)
         boundary[middle] = depth

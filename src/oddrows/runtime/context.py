@@ -4,6 +4,7 @@ import pickle
 import shutil
 import threading
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -104,6 +105,12 @@ class Context:
             return np.empty(shape, dtype)
         local = Scratch(self.scratch.folder)
         return local.array(local.new_name("per-row"), dtype, *shape).mapped(writable=True)
+
+    def discard(self, array: NDArray[Any]) -> None:
+        """Give back the room of a `per_row` array that is no longer needed."""
+        if path := getattr(array, "filename", None):
+            with suppress(PermissionError):  # then it goes with the folder
+                Path(path).unlink()
 
     def outlive_run(self) -> None:
         """Keep what was held readable once the folder is removed and the cluster has gone."""

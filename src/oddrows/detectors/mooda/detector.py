@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -12,48 +13,26 @@ import numpy as np
 from oddrows.detectors.base import Fit, Scored, Scorer, Task
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
-from oddrows.detectors.inliers import restore_scaling, scaling_state
+from oddrows.detectors.inliers import Inliers, restore_scaling, scaling_state
 from oddrows.detectors.mooda.clusters import Clustering, best_member
 from oddrows.detectors.mooda.dependence import Subspace
 from oddrows.detectors.mooda.nsga import Front, Settings, evolve
 from oddrows.detectors.mooda.sample import sample_locations
 from oddrows.detectors.mooda.subspaces import SubspaceSearch
+from oddrows.detectors.mooda.views import View, Viewed, score_in_subspaces, score_partitioned
 from oddrows.detectors.neighbor.base import StoredIndex
 from oddrows.detectors.neighbor.knn import Knn
 from oddrows.detectors.points import PointDetector, Points, PointScorer, kept
 from oddrows.detectors.state import State, require
-from oddrows.neighbors.graph import graph_of_new_rows, whole_graph
+from oddrows.neighbors.graph import graph_of_new_rows
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.partitioned.kd_order import in_kd_order
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError, require_whole
 from oddrows.tables.scaling import Scaling, fit_scaling
 from oddrows.tables.schema import Schema
-
-
-@dataclass(frozen=True)
-class View:
-    """The fitted rows in one subspace."""
-
-    columns: Subspace
-    stored: StoredIndex | None  # None where the rows are not kept
-    typical: float  # the root mean square deviation
-
-
-def score_in_subspaces(
-    rows: Floats, subspaces: list[Subspace], k: int
-) -> tuple[list[View], Floats, Ints]:
-    """Every row's exact score, and which view gave it."""
-    views, scores, view_of_row = [], np.zeros(len(rows)), np.zeros(len(rows), np.int16)
-    for number, columns in enumerate(subspaces):
-        index = Index(rows[:, columns])
-        deviations = whole_graph(index, k).mean_distances(k)
-        typical = math.sqrt(np.average(deviations**2, weights=index.weights)) or 1.0
-        ratios = (deviations / typical)[index.of_row]
-        view_of_row[ratios > scores] = number
-        np.maximum(scores, ratios, out=scores)
-        views.append(View(columns, StoredIndex.of(index), typical))
-    return views, scores, view_of_row
+from oddrows.tables.store import Store
 
 
 @dataclass(frozen=True)
@@ -75,6 +54,11 @@ class MoodaModel(PointScorer):
             graph = graph_of_new_rows(kept(view.stored).index, rows[:, view.columns], self.k)
             ratios[:] = graph.mean_distances(self.k)[graph.of_row] / view.typical
         return Scored(out.max(axis=0), [], out.argmax(axis=0).astype(np.int16))
+
+    def score(self, table: Store, inliers: Inliers) -> Scored:
+        for view in self.views:
+            kept(view.stored).index  # noqa: B018 - built once, and not by every task
+        return super().score(table, inliers)
 
     def subspace(self, tag: int) -> Subspace:
         return self.views[tag].columns
@@ -129,26 +113,20 @@ class Mooda(Settings, PointDetector):
         rows = scaling.apply(space.rows)
         index = Index(rows)
         k = Knn(self.n_neighbors).usable_k(len(rows), len(index.points))
-        sample = sample_locations(index, np.random.default_rng(self.random_state))
+        sample = self._sample(index.points)
         del index
-        varying = tuple(np.flatnonzero(np.ptp(sample, axis=0)).tolist())
-        search, front, subspaces = None, None, [varying or (0,)]
-        if len(varying) >= 2:
-            search = SubspaceSearch(sample, self.n_clusters, k, self)
-            front = evolve(search, self)
-            subspaces = search.archive.kept()
-        views, scores, view_of_row = score_in_subspaces(rows, subspaces, k)
-        details = {
-            "k": k,
-            "generations": front.generations if front else 0,
-            "subspaces_judged": len(search.deviation.peaks) if search else 0,
-            "subspaces_kept": len(views),
-        }
-        model = MoodaModel(scaling, views, k, search, front)
-        return Fit(Scored(scores, [], view_of_row), model, details)
+        return self._fit(scaling, sample, k, partial(score_in_subspaces, rows))
 
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
-        raise NotImplementedError
+        context, scaling = points.table.context, fit_scaling(points.extremes(), "range")
+        partitions, routes = points.partitioned(scaling.apply, "euclidean")
+        k = Knn(self.n_neighbors).usable_k(partitions.row_count, int(partitions.starts[-1]))
+        with in_kd_order(partitions, context) as (locations, _):
+            sample = self._sample(locations)
+        spaced = scaling.apply(points.sample)
+        score = partial(score_partitioned, partitions, routes, spaced, context, task.keeps_model)
+        fit = self._fit(scaling, sample, k, score)
+        return replace(fit, details=fit.details | {"partitions": len(partitions)})
 
     def restore(self, state: State, schema: Schema) -> Scorer:
         width, views = len(schema.measurements), []
@@ -164,9 +142,39 @@ class Mooda(Settings, PointDetector):
     def row_bytes(self, rows: int) -> float:
         return 80 + 28 * min(self.n_neighbors, rows)
 
+    def scratch_row_bytes(self, rows: int, width: int) -> float:
+        return 24 * width + 96 + self.row_bytes(rows) / 2
+
     def far_fence(self, scores: Floats) -> float:
         """Several percent of ordinary rows pass `mu` in each subspace, too many to remove."""
         return max(float(self.mu), super().far_fence(scores))
 
     def tail_fence(self, scores: Floats) -> float:
         return float(self.mu)
+
+    def _sample(self, locations: Floats) -> Floats:
+        return sample_locations(locations, np.random.default_rng(self.random_state))
+
+    def _fit(
+        self,
+        scaling: Scaling,
+        sample: Floats,
+        k: int,
+        score: Callable[[list[Subspace], int], Viewed],
+    ) -> Fit:
+        """Search the sample for subspaces, and score every row in those."""
+        varying = tuple(np.flatnonzero(np.ptp(sample, axis=0)).tolist())
+        search, front, subspaces = None, None, [varying or (0,)]
+        if len(varying) >= 2:
+            search = SubspaceSearch(sample, self.n_clusters, k, self)
+            front = evolve(search, self)
+            subspaces = search.archive.kept()
+        views, scores, view_of_row = score(subspaces, k)
+        details = {
+            "k": k,
+            "generations": front.generations if front else 0,
+            "subspaces_judged": len(search.deviation.peaks) if search else 0,
+            "subspaces_kept": len(views),
+        }
+        model = MoodaModel(scaling, views, k, search, front)
+        return Fit(Scored(scores, [], view_of_row), model, details)

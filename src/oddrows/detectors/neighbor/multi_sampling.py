@@ -1,16 +1,23 @@
 """Multi-sampling, after Ha, Seok and Lee (2015): the distance to small random samples."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from oddrows.detectors.base import Fit, Scored, Scorer, Task
 from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.neighbor.partitioned import saved_scores
 from oddrows.detectors.points import PointDetector, Points, PointScorer
 from oddrows.detectors.state import State, require
-from oddrows.neighbors.metrics import METRICS
+from oddrows.neighbors.metrics import METRICS, embed
+from oddrows.neighbors.partitioned.kd_order import in_kd_order
+from oddrows.neighbors.partitioned.partitions import Partitions, collect_scores
 from oddrows.neighbors.samples import Samples, draw_samples
 from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats
+from oddrows.runtime.context import Held
 from oddrows.runtime.messages import require_choice, require_whole
 from oddrows.tables.schema import Schema
 
@@ -45,25 +52,37 @@ class MultiSampling(PointDetector):
 
     def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
         index = space.index(self.metric)
-        # Rows are drawn by their place in k-d order, which no shuffle changes.
-        samples = draw_samples(
-            index.points,
-            self.n_rounds,
-            self.sample_size,
-            self.metric,
-            self.random_state,
-            index.weights,
-        )
+        samples = self._draw(index.points, index.weights)
         return Fit(Scored(samples.distances(index.points)[index.of_row]), SamplesModel(samples))
 
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
-        raise NotImplementedError
+        context = points.table.context
+        partitions, routes = points.partitioned(partial(embed, metric=self.metric), self.metric)
+        with in_kd_order(partitions, context) as ordered:
+            samples = self._draw(*ordered)
+        score = partial(_score, context.share(samples), partitions)
+        context.workers.map("Scoring partitions", score, range(len(partitions)))
+        scores = collect_scores(partitions, routes, partial(saved_scores, partitions), context)
+        return Fit(Scored(scores), SamplesModel(samples), {"partitions": len(partitions)})
 
     def restore(self, state: State, schema: Schema) -> Scorer:
         width = 3 if self.metric == "haversine" else len(schema.measurements)
         points = state.array("points", None, None, width)
-        require(points.size, "points")
+        require(points.size and np.isfinite(points).all(), "points")
         return SamplesModel(Samples(points, state.array("alone", *points.shape[:2]), self.metric))
 
     def scale_for(self, wanted: str) -> str:
         return "none" if self.metric == "haversine" else wanted
+
+    def scratch_row_bytes(self, rows: int, width: int) -> float:
+        return 24 * width + 64
+
+    def _draw(self, points: Floats, weights: Floats) -> Samples:
+        """Rows are drawn by their place in k-d order, which no shuffle changes."""
+        rounds, size = self.n_rounds, self.sample_size
+        return draw_samples(points, rounds, size, self.metric, self.random_state, weights)
+
+
+def _score(samples: Held[Samples], partitions: Partitions, partition: int) -> None:
+    scores = samples.get().distances(partitions.index(partition).points)
+    partitions.scratch.save(partitions.name(partition), scores=scores)

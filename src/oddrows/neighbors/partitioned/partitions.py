@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,20 @@ from oddrows.runtime.context import Context
 from oddrows.runtime.scratch import DiskArray, Scratch
 from oddrows.tables.store import Piece, Span
 
+
+class _Part(NamedTuple):
+    """A partition's locations, as a piece of all of them."""
+
+    partition: int
+    first: int
+    last: int
+
+
+Source = TypeVar("Source", Piece, _Part)
 # Gives a piece's points, and which of its rows had a blank.
-Points = Callable[[Piece], tuple[Floats, Flags]]
+Points = Callable[[Source], tuple[Floats, Flags]]
+# Gives the rows that each of those points stands for.
+Weights = Callable[[Source], Floats] | None
 
 
 @dataclass(frozen=True)
@@ -56,10 +68,16 @@ class Routes:
     spans: list[Span]
     sizes: Ints  # span, partition
     order: DiskArray
+    weights: DiskArray | None
 
 
 def partition(
-    points: Points, pieces: list[Piece], sample: Floats, metric: str, context: Context
+    points: Points[Source],
+    pieces: list[Source],
+    sample: Floats,
+    metric: str,
+    context: Context,
+    weigh: Weights[Source] = None,
 ) -> tuple[Partitions, Routes]:
     """The cuts come from distinct rows of the sample, so a repeated row weighs as one."""
     assert context.scratch
@@ -69,13 +87,17 @@ def partition(
     splits, regions = choose_splits(merge_rows(sample).points, count)
     routed = scratch.array("routed", np.float64, rows, sample.shape[1])
     order = scratch.array("order", np.int32, rows)
-    task = partial(_route, points, splits, len(regions), routed, order)
-    routes = Routes(spans, np.array(workers.map("Partitioning", task, pieces)), order)
+    counts = scratch.array("weights", np.float64, rows) if weigh else None
+    task = partial(_route, points, weigh, splits, len(regions), routed, order, counts)
+    routes = Routes(spans, np.array(workers.map("Partitioning", task, pieces)), order, counts)
     numbers = np.flatnonzero(routes.sizes.sum(axis=0)).tolist()
     task_rows = 2 * rows // count
     built = workers.map("Indexing", partial(_build, scratch, routed, routes, task_rows), numbers)
     routed.remove()
-    boxes, sizes, depths, weights = zip(*built, strict=True)
+    if counts:
+        counts.remove()
+    boxes, _, depths, weights = zip(*built, strict=True)
+    sizes: list[int] = [size for _, size, _, _ in built]
     scratch.save("all", ones=np.ones(max(sizes)))  # the weights of partitions without repeats
     starts = np.cumsum([0, *sizes])
     found = Partitions(
@@ -91,6 +113,16 @@ def partition(
     return found, routes
 
 
+def project(
+    partitions: Partitions, columns: list[int], sample: Floats, context: Context
+) -> tuple[Partitions, Routes]:
+    """Partition the locations anew, in some of their columns. Scores come back by location."""
+    spans = pairwise(partitions.starts.tolist())
+    parts = [_Part(number, *span) for number, span in enumerate(spans)]
+    points, weigh = partial(_projected, partitions, columns), partial(_weights, partitions)
+    return partition(points, parts, sample[:, columns], partitions.metric, context, weigh)
+
+
 def gather_locations(partitions: Partitions, context: Context) -> tuple[Floats, Floats]:
     """All the points and their weights, in files that outlive the partitions."""
     count, width = int(partitions.starts[-1]), partitions.boxes.shape[-1]
@@ -104,15 +136,23 @@ def gather_locations(partitions: Partitions, context: Context) -> tuple[Floats, 
 
 
 def collect_scores(
-    partitions: Partitions, routes: Routes, by_location: Callable[[int], Floats], context: Context
+    partitions: Partitions,
+    routes: Routes,
+    by_location: Callable[[int], Floats],
+    context: Context,
+    is_last: bool = True,
 ) -> Floats:
-    """Bring each partition's scores, one for each location, back into row order."""
+    """Bring each partition's scores, one for each location, back into row order.
+
+    The last collection removes the partitions.
+    """
     scratch, workers, rows = partitions.scratch, context.workers, routes.spans[-1][1]
     scratch.remove("partition-*", "index")
     routed = scratch.array("routed-scores", np.float64, rows)
     task = partial(_send, partitions, routes, by_location, routed)
     workers.map("Gathering scores", task, range(len(partitions)))
-    scratch.remove("partition-*")
+    if is_last:
+        scratch.remove("partition-*")
     scores = context.per_row(rows)
 
     def take(number: int, own: Floats) -> None:
@@ -121,18 +161,37 @@ def collect_scores(
 
     workers.each("Gathering scores", partial(_reorder, routes.order, routed), routes.spans, take)
     routed.remove()
-    routes.order.remove()
+    if is_last:
+        routes.order.remove()
     return scores
 
 
+def _projected(partitions: Partitions, columns: list[int], part: _Part) -> tuple[Floats, Flags]:
+    points = partitions.index(part.partition).points
+    return points.take(columns, axis=1), np.zeros(len(points), bool)
+
+
+def _weights(partitions: Partitions, part: _Part) -> Floats:
+    return partitions.index(part.partition).weights
+
+
 def _route(
-    points: Points, splits: Splits, count: int, routed: DiskArray, order: DiskArray, piece: Piece
+    points: Points[Source],
+    weigh: Weights[Source],
+    splits: Splits,
+    count: int,
+    routed: DiskArray,
+    order: DiskArray,
+    weights: DiskArray | None,
+    piece: Source,
 ) -> Ints:
     rows, incomplete = points(piece)
     out, places, sizes = sort_by_region(rows, splits, count)
     routed.write(piece.first, out)
     marked = np.where(incomplete[places], ~places, places) if incomplete.any() else places
     order.write(piece.first, marked)
+    if weigh and weights:
+        weights.write(piece.first, weigh(piece)[places])
     return sizes
 
 
@@ -158,12 +217,13 @@ def _build(
         )
     else:
         index = Index(routed.read_all(pieces))
-        rows, batches = index.weights, [(pieces, index.of_row)]
+        rows = np.zeros(len(index.points)) if routes.weights else index.weights
+        batches = [(pieces, index.of_row)]
     filled = np.zeros(len(rows))
     with scratch.writing(f"{name}.of_row") as file:
         for some, of_row in batches:
             if rows is not index.weights:
-                np.add.at(rows, of_row, 1.0)
+                np.add.at(rows, of_row, routes.weights.read_all(some) if routes.weights else 1.0)
             np.add.at(filled, of_row[routes.order.read_all(some) < 0], 1.0)
             file.write(of_row.data)
     tree, weights = index.tree, rows

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from oddrows.detectors.base import Detector
-from oddrows.engine.plan import make_plan
+from oddrows.engine.plan import budget_of, make_plan, most_held
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError, notify
 from oddrows.runtime.scratch import scratch_folder
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers, dask_workers
+from oddrows.tables.formats.allowance import allowing
 from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.reading import Input, open_input
 
@@ -37,13 +38,15 @@ def opened(
         cluster = None
         if resources.scheduler is not None or resources.client is not None:
             cluster = stack.enter_context(dask_workers(resources.scheduler, resources.client))
+        whole = stack.enter_context(allowing(most_held(budget_of(resources.memory))))
         source = open_input(data, reading)
-        plan, context = make_plan(source, detector, resources.memory), Context()
+        plan, context = make_plan(source, detector, resources.memory, whole.held), Context()
         if cluster or not plan.fits:
             if obstacle:
                 raise InputError(
                     f"this run must work from disk, unless --memory allows more, and {obstacle}"
                 )
+            plan.require_useful_tasks()
             parent = None if resources.work_dir is None else Path(resources.work_dir)
             folder = scratch_folder(parent, int(plan.scratch_bytes), bool(cluster))
             scratch = stack.enter_context(folder)
@@ -58,5 +61,7 @@ def opened(
                 )
                 count = plan.tasks_at_once(thread_count())
                 context = Context(Workers(count), scratch, plan.task_rows(count, count))
+        else:
+            whole.held += plan.rows * plan.row_bytes / 2  # what stays while outputs are written
         yield source, context
         context.outlive_run()

@@ -92,15 +92,27 @@ def _read(source: Source, order: list[int]) -> Iterator[pa.Table]:
     for batch in filter(len, guarded(source, source.batches())):
         batch = batch.select(order)
         for place, kind in enumerate(batch.schema.types):
-            if holds_text(kind) and (shorter := _clipped(batch.column(place))) is not None:
+            if _is_text(kind) and (shorter := _clipped(batch.column(place))) is not None:
                 batch = batch.set_column(place, batch.field(place).name, shorter)
         yield batch
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return holds_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
 
 
 def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
     """With long values cut short, or None if there is none."""
     import pyarrow.compute as pc
 
+    if pa.types.is_dictionary(texts.type):
+        words = [pa.chunked_array([one.dictionary]) for one in texts.chunks]
+        if not any(shorter := list(map(_clipped, words))):
+            return None
+        parts = zip(texts.chunks, shorter, strict=True)
+        return pa.concat_arrays(
+            [(new or as_text(old.dictionary)).take(old.indices) for old, new in parts]
+        )
     texts = pa.chunked_array(map(as_text, texts.chunks), pa.string())
     if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST_TEXT:
         return None

@@ -17,6 +17,8 @@ from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
 
 _ROUNDING = 1 + 1e-9
+# An edge that may cross a border costs hundreds of bytes until it is settled.
+_EDGES_AT_ONCE = 1 << 18
 
 
 class Reach(NamedTuple):
@@ -120,62 +122,78 @@ def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None =
     )
     border = np.empty(len(queries), np.int64)
     border = border[: _near_border(queries, partitions.regions[partition], edges, k, border)]
-    centres, nearest = queries[border], np.full((len(border), k), np.inf)
-    radii, found = np.full(len(border), np.inf), []
-
-    def add(other: int, index: Index, asked: Ints, lists: Edges, places: Ints) -> None:
-        query, edge, depth = _flattened(lists, places)
-        query, distance = asked[query], lists.distance[edge]
-        more = np.full((len(asked), k), np.inf)
-        more[np.searchsorted(asked, query[depth < k]), depth[depth < k]] = distance[depth < k]
-        nearest[asked] = np.sort(np.hstack([nearest[asked], more]), axis=1)[:, :k]
-        radii[asked] = nearest[asked, -1]
-        kept = distance <= radii[query]
-        near = lists.neighbor[edge[kept]]
-        numbers = near + partitions.starts[other]
-        found.append(
-            (query[kept], distance[kept], numbers, index.points[near], index.weights[near])
-        )
-
-    add(partition, home, np.arange(len(border)), edges, border)
-    for other, asked in _touched(partitions, partition, centres, radii):
-        index = partitions.index(other)
-        lists = index.nearest(centres[asked], even_groups(len(asked)), k)
-        add(other, index, asked, lists, np.arange(len(asked)))
-
-    query, distance, numbers, points, weights = map(np.concatenate, zip(*found, strict=True))
-    kept = np.flatnonzero(distance <= radii[query])
-    kept = kept[_by_query_and_distance(query[kept], distance[kept], points[kept])]
     first, last = partitions.starts[partition : partition + 2]
-    away = kept[(numbers[kept] < first) | (numbers[kept] >= last)]
-    guests, examples = np.unique(numbers[away], return_index=True)
-    local = (numbers - first).astype(np.int32)
-    local[away] = last - first + np.searchsorted(guests, numbers[away])
-    bounds = len(edges.neighbor) + np.searchsorted(query[kept], np.arange(len(border) + 1))
-    edges.start[border], edges.stop[border] = bounds[:-1], bounds[1:]
-    neighbor, lengths = (
-        np.append(edges.neighbor, local[kept]),
-        np.append(edges.distance, distance[kept]),
-    )
+    step, used = _EDGES_AT_ONCE // k + 1, len(edges.neighbor)
+    numbers, lengths = [], [edges.distance]
+    guests: Ints = np.empty(0, np.int64)
+    for some in np.split(border, range(step, len(border), step)):
+        query, number, distance = _settled(partitions, partition, k, queries[some], edges, some)
+        bounds = used + np.searchsorted(query, np.arange(len(some) + 1))
+        edges.start[some], edges.stop[some], used = bounds[:-1], bounds[1:], used + len(query)
+        guests = distinct(np.append(guests, number[(number < first) | (number >= last)]))
+        numbers.append(number)
+        lengths.append(distance)
+    for place, number in enumerate(numbers):
+        away, local = (number < first) | (number >= last), (number - first).astype(np.int32)
+        local[away] = last - first + np.searchsorted(guests, number[away])
+        numbers[place] = local
+    neighbor = np.concatenate([edges.neighbor, *numbers])
+    del numbers
     return Reach(
         edges.start,
         edges.stop,
         neighbor,
-        lengths,
+        np.concatenate(lengths),
         guests,
-        points[away[examples]],
-        weights[away[examples]],
+        *_located(partitions, guests),
     )
 
 
-def _by_query_and_distance(query: Ints, distance: Floats, points: Floats) -> Ints:
-    """Ties go by coordinates, as in memory. They are rare, and sorted apart."""
-    order = np.lexsort((distance, query))
+def _settled(
+    partitions: Partitions, partition: int, k: int, centres: Floats, edges: Edges, places: Ints
+) -> tuple[Ints, Ints, Floats]:
+    """The edges of some queries near the border, in order: query, location and length."""
+    nearest, radii = np.full((len(centres), k), np.inf), np.full(len(centres), np.inf)
+    found = []
+
+    def add(other: int, asked: Ints, lists: Edges, places: Ints) -> None:
+        query, edge, depth = _flattened(lists, places)
+        distance = lists.distance[edge]
+        more = np.full((len(asked), min(k, depth.max(initial=0) + 1)), np.inf)
+        more[query[depth < k], depth[depth < k]] = distance[depth < k]
+        nearest[asked] = np.partition(np.hstack([nearest[asked], more]), k - 1, axis=1)[:, :k]
+        radii[asked], query = nearest[asked, -1], asked[query]
+        kept = distance <= radii[query]
+        numbers = lists.neighbor[edge[kept]] + partitions.starts[other]
+        found.append((query[kept], numbers, distance[kept]))
+
+    add(partition, np.arange(len(centres)), edges, places)
+    for other, asked in _touched(partitions, partition, centres, radii):
+        lists = partitions.index(other).nearest(centres[asked], even_groups(len(asked)), k)
+        add(other, asked, lists, np.arange(len(asked)))
+    query, numbers, distance = map(np.concatenate, zip(*found, strict=True))
+    order = np.flatnonzero(distance <= radii[query])
+    order = order[np.lexsort((distance[order], query[order]))]
+    # Ties go by coordinates, as in memory. They are rare, and sorted apart.
     same = (np.diff(query[order]) == 0) & (np.diff(distance[order]) == 0)
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
-    some = order[tied]
-    order[tied] = some[np.lexsort((*points[some].T[::-1], distance[some], query[some]))]
-    return order
+    if same.any():
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        some = order[tied]
+        locations, which = np.unique(numbers[some], return_inverse=True)
+        ranks = np.argsort(np.lexsort(_located(partitions, locations)[0].T[::-1]))
+        order[tied] = some[np.lexsort((ranks[which], distance[some], query[some]))]
+    return query[order], numbers[order], distance[order]
+
+
+def _located(partitions: Partitions, numbers: Ints) -> tuple[Floats, Floats]:
+    """The points and the weights of some locations, whose numbers ascend."""
+    points, weights = np.empty((len(numbers), partitions.boxes.shape[-1])), np.empty(len(numbers))
+    bounds = np.searchsorted(numbers, partitions.starts)
+    for owner in np.flatnonzero(np.diff(bounds)).tolist():
+        index, span = partitions.index(owner), slice(*bounds[owner : owner + 2])
+        own = numbers[span] - partitions.starts[owner]
+        points[span], weights[span] = index.points[own], index.weights[own]
+    return points, weights
 
 
 def _flattened(lists: Edges, places: Ints) -> tuple[Ints, Ints, Ints]:

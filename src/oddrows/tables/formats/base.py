@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, require_choice, require_whole
+from oddrows.tables.formats.allowance import allowance
 
 MOST_COLUMNS = 10_000
 _GZIP = b"\x1f\x8b"
@@ -101,12 +102,14 @@ class File:
 
     def __init__(self, path: Path | None, content: bytes | None = None) -> None:
         self.path, self._content = path, content
+        self.label = "standard input" if str(path) == "-" else str(path)
         if content is None and path is not None:
             if str(path) == "-":
-                self._content = sys.stdin.buffer.read()
+                self._content = _whole(sys.stdin.buffer, self.label, "save it as a file")
             elif not path.is_file():
-                self._content = path.read_bytes()
-        self.label = "standard input" if str(path) == "-" else str(path)
+                with path.open("rb") as pipe:
+                    self._content = _whole(pipe, self.label, "save it as a file")
+            allowance().held += len(self._content or b"")
         self.path = path and path.absolute()  # workers have another current folder
         self._stamp = self._stamp_now()
         with self.open_raw() as stream:
@@ -144,7 +147,7 @@ class File:
         if not self.is_packed:
             return self.open_raw()
         with self.open() as stream:
-            return io.BytesIO(stream.read())
+            return io.BytesIO(_whole(stream, self.label, "unpack it"))
 
     def _stamp_now(self) -> tuple[int, ...] | None:
         if self._content is not None or self.path is None:
@@ -154,6 +157,14 @@ class File:
         except FileNotFoundError:
             raise InputError(f"{self.label} was deleted or moved while it was being read") from None
         return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _whole(stream: Any, label: str, advice: str) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(1 << 20):
+        allowance().require(content.tell() + len(block), label, advice)
+        content.write(block)
+    return content.getvalue()
 
 
 def tidy_names(names: list[str]) -> list[str]:

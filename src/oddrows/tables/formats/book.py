@@ -19,6 +19,7 @@ from python_calamine import (
 )
 
 from oddrows.runtime.messages import InputError
+from oddrows.tables.formats.allowance import allowance
 
 #: The rows that hold something, by their number from 0. An empty cell is None.
 Rows = dict[int, list[Any]]
@@ -26,6 +27,9 @@ Rows = dict[int, list[Any]]
 _MOST_CELLS = 200_000_000
 # The library fills a sheet's whole rectangle, at 32 bytes a cell.
 _FREE_CELLS, _MOST_CELLS_PER_VALUE = 5_000_000, 50
+# Measured, with Python's copies of the values and of the text.
+_CELL_BYTES, _VALUE_BYTES, _TEXT_COPIES = 40, 70, 2
+_ADVICE = "save the sheet as CSV"
 _BLOCK = 1 << 20
 _ROW_OR_CELL = re.compile(
     rb"""<(?:\w+:)?(row|c)\b(?:[^>]*?\sr\s*=\s*["']([A-Za-z]*)(\d+))?[^>]*>"""
@@ -56,6 +60,9 @@ class Book:
                 raise InputError(f"{label} is a zip archive and not a workbook; unpack it first")
             if sum(member.file_size for member in archive.infolist()) > most_unpacked:
                 raise InputError(f"{label} unpacks to over the limit of {most_unpacked >> 30} GB")
+            texts = (one for one in archive.infolist() if "sharedstrings" in one.filename.lower())
+            self._bytes = len(content) + _TEXT_COPIES * sum(one.file_size for one in texts)
+            allowance().require(self._bytes, label, _ADVICE)
             self.sheets = [
                 Sheet(
                     one.name,
@@ -81,6 +88,8 @@ class Book:
                 f"{self._label}: sheet {name!r} reaches to {extent.corner} with only "
                 f"{extent.values:,} values; delete the stray cells far from the others"
             )
+        size = self._bytes + _CELL_BYTES * extent.cells + _VALUE_BYTES * extent.values
+        allowance().require(size, f"{self._label}: sheet {name!r}", _ADVICE)
         with self._reading():
             sheet = self._open().get_sheet_by_name(name, load_merged_cells=False)
             rows = {

@@ -88,22 +88,29 @@ class Delimited(TextSource):
             name: pa.float64() if position in numeric else pa.string()
             for position, name in enumerate(self.names)
         }
+        nulls = _NULLS
+        if len(kinds) > _WIDE:
+            # Arrow builds a table of these spellings for each column, of some 60 KB for them all.
+            content = text.tobytes()
+            nulls = [one for one in nulls if one.encode() in content]
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)),
             csv.ReadOptions(
                 column_names=self.names,
                 use_threads=thread_count() > 1,
-                block_size=max(1 << 20, 2 * longest),
+                # Each block makes an array of each column, whatever few rows it has.
+                block_size=max(1 << 20, 2 * longest, len(kinds) << 12),
             ),
             csv.ParseOptions(
                 delimiter="\t" if spaced else self.delimiter,
                 newlines_in_values=chunk.has_inner_breaks,
             ),
-            csv.ConvertOptions(check_utf8=False, column_types=kinds, null_values=_NULLS),
+            csv.ConvertOptions(check_utf8=False, column_types=kinds, null_values=nulls),
         )
         if len(table) != chunk.is_row.sum():
             raise InputError(f"{self.label}: stray quotes make it unclear where rows end")
         return table
 
 
+_WIDE = 500
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})

@@ -18,7 +18,7 @@ from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text
 from oddrows.tables.formats.records import Chunk, TextSource
 from oddrows.tables.formats.scanner import NO_DELIMITER
 
-_FIRST_LINES = 100
+_FIRST_LINES, _CELLS_PER_BATCH = 100, 1 << 21
 # Each key is a column as long as the file, however few lines have it.
 _FREE_CELLS, _MOST_CELLS_PER_VALUE = 30_000_000, 50
 
@@ -90,12 +90,13 @@ class JsonLines(TextSource):
             if (table := self._parse_quickly(chunk)) is not None:
                 yield table.rename_columns(self.names)
                 continue
-            rows = list(self._objects(chunk, lines))
-            columns = [
-                _array([row.get(name) for row in rows], key.kind(), position in as_text)
-                for position, (name, key) in enumerate(self._keys.items())
-            ]
-            yield pa.table(columns, self.names)
+            objects = self._objects(chunk, lines)
+            while rows := list(islice(objects, _CELLS_PER_BATCH // max(len(self._keys), 1))):
+                columns = [
+                    _array([row.get(name) for row in rows], key.kind(), position in as_text)
+                    for position, (name, key) in enumerate(self._keys.items())
+                ]
+                yield pa.table(columns, self.names)
 
     def _filled_chunks(self) -> Iterator[tuple[Chunk, int]]:
         """Each with the number of lines before it."""

@@ -11,8 +11,9 @@ from oddrows.runtime.threads import thread_count
 from oddrows.tables.formats.base import File, Source, tidy_names
 from oddrows.tables.formats.int96 import Needs, merged, needs_of, open_reader
 from oddrows.tables.formats.pandas_index import stored_counter, stored_levels, with_index
+from oddrows.tables.formats.parquet_text import text_per_row
 
-_VALUES_PER_BATCH, _ROWS_PER_PART = 1 << 20, 1 << 21
+_VALUES_PER_BATCH, _TEXT_PER_BATCH, _ROWS_PER_PART = 1 << 20, 1 << 25, 1 << 21
 
 
 class ParquetFile(Source):
@@ -25,6 +26,7 @@ class ParquetFile(Source):
         groups = [facts.row_group(number) for number in range(facts.num_row_groups)]
         ends = pairwise(accumulate((group.num_rows for group in groups), initial=0))
         self._group_rows = {number: range(*pair) for number, pair in enumerate(ends)}
+        self._text = text_per_row(file, facts)
         leaves = range(facts.num_columns)
         if groups and leaves:
             self.codec = mode(groups[0].column(leaf).compression for leaf in leaves)
@@ -48,6 +50,9 @@ class ParquetFile(Source):
 
     def estimated_rows(self) -> int:
         return sum(map(len, self._group_rows.values()))
+
+    def text_bytes(self) -> int:
+        return int(sum(self._text.get(n, 0) * len(rows) for n, rows in self._group_rows.items()))
 
     def require_unchanged(self) -> None:
         self._file.require_unchanged()
@@ -73,7 +78,8 @@ class ParquetFile(Source):
             first += len(table)
 
     def _read(self, unit: str) -> Iterator[pa.Table]:
-        size = _VALUES_PER_BATCH // max(len(self.names), 1)
+        text = max([1, *(self._text.get(number, 0) for number in self._group_rows)])
+        size = min(_VALUES_PER_BATCH // max(len(self.names), 1), int(_TEXT_PER_BATCH / text) + 1)
         for batch in open_reader(self._file, unit).iter_batches(
             size, list(self._group_rows), use_threads=thread_count() > 1
         ):

@@ -9,17 +9,25 @@ import pyarrow as pa
 
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import decoded, holds_numbers
+from oddrows.tables.formats.allowance import allowance
+
+_CELL_BYTES = 24  # in the batches, in the columns and in the array
 
 
 def write_npy(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
-    table = pa.concat_tables(batches)
-    columns = [decoded(column.combine_chunks()) for column in table.columns]
-    for name, column in zip(schema.names, columns, strict=True):
-        if not (holds_numbers(column.type) or column.type in (pa.bool_(), pa.null())):
-            raise InputError(
-                f"a .npy file holds only numbers, and column {name!r} holds other values; "
-                "write CSV or Parquet"
-            )
+    parts, cells = [], 0
+    for batch in batches:
+        for name, column in zip(schema.names, batch.columns, strict=True):
+            kind = decoded(column[:0].combine_chunks()).type
+            if not (holds_numbers(kind) or kind in (pa.bool_(), pa.null())):
+                raise InputError(
+                    f"a .npy file holds only numbers, and column {name!r} holds other values; "
+                    "write CSV or Parquet"
+                )
+        cells += len(batch) * len(schema)
+        allowance().require(_CELL_BYTES * cells, ".npy output", "write CSV or Parquet")
+        parts.append(batch)
+    columns = [decoded(column.combine_chunks()) for column in pa.concat_tables(parts).columns]
     arrays = list(map(_numbers, columns))
     rows = np.column_stack(arrays)
     for name, column, stored in zip(schema.names, columns, rows.T, strict=True):

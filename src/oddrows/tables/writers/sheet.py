@@ -15,9 +15,12 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.arrow import as_text, decoded, holds_numbers
+from oddrows.tables.formats.allowance import allowance
 from oddrows.tables.formats.base import Source
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
+# Measured. Much of it is taken only when the book is closed.
+_CELL_BYTES, _TEXT_COPIES = 300, 4
 _LARGEST_WHOLE = 10**15 - 1  # a spreadsheet keeps 15 digits
 _FIRST_DAY = date(1900, 3, 1)  # programs disagree on the days before
 _LONGEST_DURATION = timedelta(days=2_958_465)
@@ -87,7 +90,10 @@ def _new_book(sink: BinaryIO) -> Iterator[Any]:
 
 def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0) -> None:
     style = cache(lambda pattern: book.add_format({"num_format": pattern}))
+    room, size = allowance(), 0
     for row, cells in rows:
+        size += _CELL_BYTES * (len(cells) - cells.count(None))
+        room.require(size, "xlsx output", "write CSV or Parquet")
         if row >= _MOST_ROWS or left + len(cells) > _MOST_COLUMNS:
             raise InputError(
                 f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; "
@@ -99,6 +105,7 @@ def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0)
             if not _fits(cell):
                 cell = as_text(pa.array([cell]))[0].as_py()
             if isinstance(cell, str):
+                size += _TEXT_COPIES * len(cell)
                 if sheet.write_string(row, column, cell):
                     raise InputError(
                         f"a cell holds {_LONGEST_TEXT:,} characters, and one in row {row + 1:,} "

@@ -49,13 +49,15 @@ def findings_batches(run: Run, findings: Findings, source: Input) -> Iterator[pa
             "replacement": expected if one.action == Action.REPLACE else None,
         }
 
-    yield pa.Table.from_pylist([line(one, None, None) for one in run.general], COLUMNS)
+    yield pa.Table.from_pylist(
+        [line(one, None, _spelled(one.value)) for one in run.general], COLUMNS
+    )
     id_field = schema[schema.id_name] if schema.id_name else None
     id_place = id_field.place if id_field and not id_field.withheld else -1
     places = sorted({id_place, *(one.place for one in schema if one.is_held)} - {-1})
     for rows, cells in spelled_cells(source, findings.rows, places):
         lines = []
-        for at, own in enumerate(findings.of_rows(rows.tolist()).values()):
+        for at, own in enumerate(findings.listed(rows).values()):
             key = cells[id_place][at] if id_place >= 0 else None
             for one in own:
                 place = -1 if one.column is None else schema[one.column].place

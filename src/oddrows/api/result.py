@@ -13,7 +13,7 @@ from oddrows.detectors.findings import Cell, Finding, contrasted
 from oddrows.engine.drift import Drift
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
-from oddrows.engine.verdict import Line, summary_lines, verdict
+from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.models.model import Model
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.threads import using_jobs
@@ -23,7 +23,7 @@ from oddrows.tables.reading import Input
 from oddrows.tables.schema import ColumnUse
 from oddrows.tables.store import Store
 
-_MOST_CAUSES = 8
+_MOST_CAUSES = 15
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,10 @@ class Result:
         with using_jobs(self.jobs):
             yield from findings_batches(self.run, self.found, self.source)
 
-    def causes(self) -> list[tuple[int, str]]:
-        """The causes that several flagged rows share, with counts."""
+    def causes(self, flagged: bool = True) -> list[tuple[int, str]]:
+        """The causes that several flagged rows share, with counts; or those that flag no row."""
         with using_jobs(self.jobs):
-            return self.found.causes()[:_MOST_CAUSES]
+            return self.found.causes(flagged)[:_MOST_CAUSES]
 
     def outliers(self) -> Any:
         """The flagged rows in input order, as the caller's kind of table (Arrow for a file)."""
@@ -149,6 +149,11 @@ class Result:
         """For each of the oddest rows: its number from 1, its score, its flag and its reasons."""
         with using_jobs(self.jobs):
             return summary_lines(self.run, self.found, count)
+
+    def examples(self, flagged: int, unusual: int) -> list[Line]:
+        """As `summary`, for some flagged rows and some others, chosen to show every cause."""
+        with using_jobs(self.jobs):
+            return examples(self.run, self.found, flagged, unusual)
 
     def plot(self, columns: Selection = None) -> Any:
         """A Matplotlib figure of the flagged rows over all rows, in two columns: across, then up.

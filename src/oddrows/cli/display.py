@@ -10,8 +10,9 @@ from oddrows.runtime.messages import counted
 
 if TYPE_CHECKING:
     from oddrows.api import Result
+    from oddrows.engine.verdict import Line
 
-_FEWEST_SHOWN, _MOST_SHOWN, _MOST_NAMES = 10, 20, 30
+_MOST_SHOWN, _FEWEST_UNUSUAL, _MOST_UNUSUAL, _MOST_NAMES = 20, 3, 10, 30
 _PLACES = {"memory": "in memory", "disk": "from disk", "dask": "on Dask"}
 
 
@@ -21,15 +22,17 @@ def as_json_text(result: Mapping[str, Any]) -> str:
 
 def result_text(result: "Result", top: int | None) -> str:
     flagged, lines = result.flagged_count, [result.verdict]
-    lines += [f"  Drift: {one.column} has shifted as a whole." for one in result.drift]
-    lines += [*(f"  {count:,} rows: {cause}" for count, cause in result.causes()), ""]
-    shown = top or max(_FEWEST_SHOWN, min(flagged, _MOST_SHOWN))
-    table = [["row", "score", "flagged", "why"]]
-    for row, score, is_flagged, why in result.summary(shown):
-        table.append([str(row), f"{score:.5g}", "yes" if is_flagged else "no", why])
-    lines += table_lines(table, last_is_text=True)
-    if flagged > shown:
-        lines.append(f"... and {flagged - shown:,} more: --outliers PATH writes them all.")
+    lines += [f"  {one.why}" for one in result.run.general]
+    lines += _cause_lines(result.causes())
+    unusual = _FEWEST_UNUSUAL if flagged else _MOST_UNUSUAL
+    shown = result.summary(top) if top else result.examples(_MOST_SHOWN, unusual)
+    if wrong := [one for one in shown if one.is_flagged]:
+        lines += ["", *_row_lines(wrong)]
+    if flagged > len(wrong):
+        lines.append(f"... and {flagged - len(wrong):,} more: --findings PATH lists them all.")
+    if others := [one for one in shown if not one.is_flagged]:
+        lines += ["", "Unusual, but not flagged:", *_cause_lines(result.causes(flagged=False))]
+        lines += _row_lines(others)
     lines += ["", *_column_lines(map(asdict, result.columns))]
     if plan := result.details.get("plan"):
         lines.append(f"Worked {_PLACES[plan]}.")
@@ -90,6 +93,15 @@ def table_lines(table: list[list[str]], last_is_text: bool = False) -> list[str]
     if last_is_text:
         widths[-1] = 0
     return ["  ".join(map(str.rjust, line, widths)) for line in cells]
+
+
+def _cause_lines(causes: list[tuple[int, str]]) -> list[str]:
+    return [f"  {count:,} rows: {cause}" for count, cause in causes]
+
+
+def _row_lines(rows: "list[Line]") -> list[str]:
+    table = [[str(one.row), f"{one.score:.5g}", one.why] for one in rows]
+    return table_lines([["row", "score", "why"], *table], last_is_text=True)
 
 
 def _column_lines(columns: Iterable[Mapping[str, Any]]) -> list[str]:

@@ -39,6 +39,8 @@ def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[st
         with _showing_notices(), ExitStack() as display:
             if sys.stderr.isatty():
                 display.enter_context(_progress_bars())
+            if not keywords.get("scheduler"):
+                _spare_pandas()
             yield summary.append
         _show(summary, is_taken)
     except (InputError, OSError) as error:
@@ -54,6 +56,24 @@ def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[st
         print("interrupted", file=sys.stderr, flush=True)
         # Drafts are removed by now. A normal exit would unload code that workers may still run.
         os._exit(INTERRUPTED)
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ImportError(name)
+
+
+def _spare_pandas() -> None:
+    """Arrow imports pandas on first use, once, only to ask whether a list is a Series."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)
 
 
 def _show(lines: list[str], aside: bool) -> None:

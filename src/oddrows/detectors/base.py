@@ -75,6 +75,10 @@ class Scorer(ABC):
         """The grounds of one of its hits."""
         return hits.cause
 
+    def rules(self) -> list[str]:
+        """What it has learned, in plain words."""
+        return []
+
     def report_section(self, names: list[str], findings: list[list[Finding]]) -> dict[str, Any]:
         """What the report shows of this method, given the findings of the listed rows."""
         return {}
@@ -98,6 +102,10 @@ class Fit:
     cells: Floats | None = None
     #: The scale on which rows are compared. A fit on an estimator's matrix has none.
     scaling: Scaling | None = None
+    #: Where scores are bounded, one that any new row passes if it is far enough out.
+    ceiling: float = np.inf
+    #: Findings about whole columns.
+    general: list[Finding] = field(default_factory=list)
 
     @property
     def scores(self) -> Floats:
@@ -151,6 +159,10 @@ class Detector(ABC):
     def far_fence(self, scores: Floats) -> float:
         """The automatic threshold of `detect`."""
         return far_fence(scores)
+
+    def far_rows(self, table: Store, inliers: Inliers | None = None) -> Ints:
+        """Rows that its automatic cut should not pass over, by a model's `inliers` if given."""
+        return np.empty(0, np.int64)
 
     def tail_fence(self, scores: Floats) -> float:
         """The automatic threshold of the estimators."""

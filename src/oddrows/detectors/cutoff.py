@@ -36,6 +36,10 @@ class Cutoff:
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise InputError(f"threshold must be a finite number, not {self.threshold!r}")
 
+    @property
+    def is_automatic(self) -> bool:
+        return self.top is None and self.contamination is None and self.threshold is None
+
     def count(self, rows: int) -> int | None:
         """How many rows are to be flagged, where that is known before scoring."""
         if self.contamination is not None:
@@ -107,11 +111,12 @@ def spaced_scores(values: Floats, counts: Ints) -> Floats:
     return np.asarray(values[np.searchsorted(ends, ranks, side="right")])
 
 
-def top_positions(scores: Floats, count: int) -> tuple[Ints, Floats]:
-    """As `oddest_first`, with the scores too, in batches and passing over NaN."""
+def top_positions(scores: Floats, count: int, skip: Flags | None = None) -> tuple[Ints, Floats]:
+    """As `oddest_first`, with the scores too, in batches, and passing over NaN and `skip`."""
     rows, best = np.empty(0, np.int64), np.empty(0)
     for first, batch in in_batches(scores):
         new = np.flatnonzero(batch > (best[-1] if count and len(best) == count else -np.inf))
+        new = new if skip is None else new[~skip[first + new]]
         rows, best = np.append(rows, first + new), np.append(best, batch[new])
         kept = oddest_first(best, count)
         rows, best = rows[kept], best[kept]

@@ -1,13 +1,14 @@
 """Findings: which cell is wrong, how we know, and what belongs there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
 
 Cell = float | str | None
 
@@ -45,7 +46,25 @@ class Hits:
     expected: Floats | Sequence[Cell] | None = None  # for each row
     action: Action = Action.REVIEW
     grounds: Any = None  # whatever their check needs to explain them
+    #: Whether their cells are accounted for, and are repaired or blank for later checks.
+    settles: bool = True
+    #: Whether they are findings. Otherwise they only keep their cells from later checks.
+    speaks: bool = True
     check: str = ""
+
+    def only(self, keep: Flags) -> "Hits":
+        """Some of them. Arrays and lists in a plain tuple of grounds have an item for each row."""
+        if keep.all():
+            return self
+
+        def kept(part: Any) -> Any:
+            if isinstance(part, list):
+                return list(compress(part, keep))
+            return part[keep] if isinstance(part, np.ndarray) else part
+
+        grounds = tuple(map(kept, self.grounds)) if type(self.grounds) is tuple else self.grounds
+        rows, scores, expected = map(kept, (self.rows, self.scores, self.expected))
+        return replace(self, rows=rows, scores=scores, expected=expected, grounds=grounds)
 
     def score_of(self, number: int) -> float:
         return float(self.scores[number] if isinstance(self.scores, np.ndarray) else self.scores)
@@ -62,6 +81,13 @@ def rounded(number: float, other: float, digits: int = 3) -> str:
     if (gap := abs(number - other)) and number:
         digits = max(digits, 3 + int(np.clip(np.log10(abs(number)) - np.log10(gap), 0, 12)))
     return f"{float(f'{number:.{digits}g}'):.15g}"
+
+
+def decimals_in(values: Floats) -> int:
+    """The decimal places that nearly all of some numbers need, up to 10."""
+    values = values[:: len(values) // 200 + 1].clip(-1e15, 1e15)
+    misfits = np.abs(values[:, None] * 10.0 ** np.arange(11) % 1 - 0.5) < 0.5 - 1e-4
+    return int(np.append(misfits.mean(axis=0) <= 0.02, True).argmax().clip(max=10))
 
 
 def shown(cell: Cell) -> str:

@@ -10,7 +10,7 @@ from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Finding, Hits, shown
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.loop import GroupRun, Run
-from oddrows.runtime.arrays import Ints, distinct, taken
+from oddrows.runtime.arrays import Ints, distinct, ranges, taken
 from oddrows.tables.batch import Batch
 
 # Inliers are thinned so that explaining all the flagged rows compares about this many values.
@@ -41,8 +41,14 @@ class Findings:
         if len(self._known) > _MOST_REMEMBERED:
             self._known = {}
         if new := sorted(set(rows) - self._known.keys()):
-            self._known |= self._find(np.array(new, np.int64))
+            self._known |= self._find(np.array(new, np.int64), with_ranks=True)
         return {row: self._known[row] for row in rows}
+
+    def listed(self, rows: Ints) -> dict[int, list[Finding]]:
+        """For ascending rows, without the reasons for a mere rank."""
+        if not self._hits:
+            return self.of_rows(rows.tolist())
+        return self._find(rows, with_ranks=False)
 
     def causes(self, flagged: bool = True) -> list[tuple[int, str]]:
         """The causes that several rows share, commonest first, with the count of those rows."""
@@ -52,6 +58,22 @@ class Findings:
         if flagged:
             counts += self._explained_causes()
         return [(count, cause) for cause, count in counts.most_common() if count >= _FEWEST_REPEATS]
+
+    def main_causes(self, rows: Ints) -> Ints:
+        """For each row, a number for the cause of its strongest hit, or -1."""
+        (hit_rows, order, starts), numbers = self._index, dict[str, int]()
+        if not len(hit_rows):
+            return np.full(len(rows), -1)
+        causes = np.array([numbers.setdefault(one.cause, len(numbers)) for _, one in self._hits])
+        firsts, lasts = (np.searchsorted(hit_rows, rows, side) for side in ("left", "right"))
+        own, owners = order[ranges(firsts, lasts)], np.repeat(np.arange(len(rows)), lasts - firsts)
+        sizes = [np.broadcast_to(one.scores, len(one.rows)) for _, one in self._hits]
+        scores, found = np.concatenate(sizes)[own], np.full(len(rows), -1)
+        weakest_first = np.argsort(scores, kind="stable")
+        weakest_first = weakest_first[scores[weakest_first] > 0]
+        blocks = np.searchsorted(starts, own[weakest_first], "right") - 1
+        found[owners[weakest_first]] = causes[blocks]
+        return found
 
     def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
         """For ascending rows: each group, which of them it has, and where they are in it."""
@@ -85,14 +107,14 @@ class Findings:
         is_cause = (scores > run.threshold) | (scores >= run.scores[rows])
         return np.asarray(run.flags[rows] & is_cause)
 
-    def _find(self, rows: Ints) -> dict[int, list[Finding]]:
+    def _find(self, rows: Ints, with_ranks: bool) -> dict[int, list[Finding]]:
         run, batch = self._run, self._run.table.take(rows)
         found = self._from_hits(rows, batch)
         scores, flags = taken(run.scores, rows), run.flags[rows]
         # A flagged row needs a cause, and any other row at least a reason for its rank.
         lacks = np.array(
             [
-                not any(one.flagged for one in own) if flag else not own
+                not any(one.flagged for one in own) if flag else with_ranks and not own
                 for own, flag in zip(found, flags, strict=True)
             ],
             bool,

@@ -11,7 +11,7 @@ from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
-from oddrows.engine.cutting import cut, lower_quantile
+from oddrows.engine.cutting import Guard, cut, lower_quantile
 from oddrows.engine.groups import Group, Key, each_group
 from oddrows.models.model import GroupModel, Model
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
@@ -28,6 +28,7 @@ class Judged(NamedTuple):
     base: float = 0.0
     unit: float = 1.0
     inliers: Inliers | None = None  # a model's
+    far: Ints = np.empty(0, np.int64)  # rows that an automatic cut should not pass over
 
 
 @dataclass
@@ -65,6 +66,8 @@ class Run:
     unjudged: dict[Key, int]  # the rows of each such group
     #: Findings about whole columns and the table.
     general: list[Finding] = field(default_factory=list)
+    #: How many rows lie far out and are not flagged, since their scores do not show it.
+    unseen: int = 0
 
     def group_models(self) -> dict[Key, GroupModel]:
         return {
@@ -80,7 +83,7 @@ class Run:
 
 def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
     count = task.cutoff.count(len(table))
-    run = _run(table, detector, partial(_fit, detector, task, count), task.cutoff)
+    run = _run(table, detector, partial(_fit, detector, task, count), task.cutoff, True)
     if run is None:
         raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
     if run.unjudged:
@@ -92,7 +95,8 @@ def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
 
 
 def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> Run:
-    run = _run(table, detector, partial(_score, model.groups), cutoff)
+    work = partial(_score, detector, cutoff.is_automatic, model.groups)
+    run = _run(table, detector, work, cutoff, False)
     if run is None:
         raise InputError("the model knows none of these groups")
     if run.unjudged:
@@ -104,32 +108,40 @@ def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> 
 def _fit(
     detector: Detector, task: Task, count: int | None, key: Key, table: Store
 ) -> Judged | None:
-    if not key:
-        return Judged(detector.fit(table, task))
-    if len(table) < FEWEST_IN_GROUP:
+    if key and len(table) < FEWEST_IN_GROUP:
         return None
+    far = detector.far_rows(table) if task.cutoff.is_automatic else np.empty(0, np.int64)
+    if not key:
+        return Judged(detector.fit(table, task), far=far)
     # Any one group may hold all the rows to be flagged.
     cutoff = Cutoff(task.cutoff.fence, count and min(count, len(table)))
     fit = detector.fit(table, replace(task, cutoff=cutoff))
     if not task.keeps_model:
         fit = replace(fit, scorer=fit.scorer.without_rows())
     if detector.has_fixed_scale:
-        return Judged(fit)
+        return Judged(fit, far=far)
     # Put the group's median score at 0 and its 90th percentile at 1.
     base, high = (lower_quantile(fit.typical_scores, share) for share in (0.5, 0.9))
-    return Judged(fit, base, high - base or 1.0)
+    return Judged(fit, base, high - base or 1.0, far=far)
 
 
-def _score(groups: dict[Key, GroupModel], key: Key, table: Store) -> Judged | None:
+def _score(
+    detector: Detector, is_automatic: bool, groups: dict[Key, GroupModel], key: Key, table: Store
+) -> Judged | None:
     if (known := groups.get(key)) is None:
         return None
     scored = known.scorer.score(table, known.inliers)
     fit = Fit(scored, known.scorer, scaling=known.inliers.scaling)
-    return Judged(fit, known.base, known.unit, known.inliers)
+    far = detector.far_rows(table, known.inliers) if is_automatic else np.empty(0, np.int64)
+    return Judged(fit, known.base, known.unit, known.inliers, far)
 
 
 def _run(
-    table: Store, detector: Detector, work: Callable[[Key, Store], Judged | None], cutoff: Cutoff
+    table: Store,
+    detector: Detector,
+    work: Callable[[Key, Store], Judged | None],
+    cutoff: Cutoff,
+    is_fitting: bool,
 ) -> Run | None:
     """Judge every group, and make one cut through them all."""
     if incomplete := table.summary.incomplete:
@@ -154,8 +166,24 @@ def _run(
         return None
     groups.sort(key=lambda one: one.group.key)
     scores, scored = joined[0], len(table) - sum(unjudged.values())
-    flags, threshold = cut(scores, scored, _sample_scores(groups, scores), cutoff)
-    return Run(detector, table, groups, scores, flags, threshold, dict(sorted(unjudged.items())))
+    far = np.sort(np.concatenate([one.positions(one.judged.far) for one in groups]))
+    guard = Guard(far, _ceilings(groups)) if is_fitting and cutoff.is_automatic else None
+    flags, threshold = cut(scores, scored, _sample_scores(groups, scores), cutoff, guard)
+    if len(unseen := far[~flags[far]]):
+        rows = listed([str(row + 1) for row in unseen[:11]])
+        notify(
+            f"{counted(len(unseen), 'row')} with a value far from the others, not flagged because "
+            f"this method's scores do not show it (try the method auto): {rows}"
+        )
+    general = {one.cause: one for group in groups for one in group.judged.fit.general}
+    unjudged = dict(sorted(unjudged.items()))
+    run = Run(detector, table, groups, scores, flags, threshold, unjudged, [*general.values()])
+    return replace(run, unseen=len(unseen))
+
+
+def _ceilings(groups: list[GroupRun]) -> Floats:
+    judged = (one.judged for one in groups)
+    return np.array([(one.fit.ceiling - one.base) / one.unit for one in judged])
 
 
 def _scatter(group: Group, judged: Judged | None, scores: Floats) -> Judged | None:

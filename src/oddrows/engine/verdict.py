@@ -1,12 +1,18 @@
 """A run in words, for the terminal, the notebook and the report."""
 
+from collections import Counter
 from typing import NamedTuple
+
+import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
+from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import counted
+
+_LOOKED_AT, _MOST_OF_A_CAUSE = 20_000, 3
 
 
 class Line(NamedTuple):
@@ -18,16 +24,39 @@ class Line(NamedTuple):
 
 def verdict(run: Run, findings: Findings, method: str) -> str:
     flagged, rows = findings.flagged_count, counted(len(run.scores), "row")
-    found = f"{flagged:,} of" if flagged else "Nothing stands out: none of"
-    return f"{found} {rows} flagged by {method} (threshold {run.threshold:.4g})."
+    found = f"{flagged:,} of" if flagged or run.unseen else "Nothing stands out: none of"
+    missed = f" It misses {counted(run.unseen, 'row')} with a far value." if run.unseen else ""
+    return f"{found} {rows} flagged by {method} (threshold {run.threshold:.4g}).{missed}"
 
 
 def summary_lines(run: Run, findings: Findings, count: int) -> list[Line]:
-    rows, scores = top_positions(run.scores, count)
-    pairs = zip(findings.of_rows(rows.tolist()).items(), scores.tolist(), strict=True)
+    return _lines(run, findings, top_positions(run.scores, count)[0].tolist())
+
+
+def examples(run: Run, findings: Findings, flagged: int, unusual: int) -> list[Line]:
+    """The oddest flagged rows and the oddest others, with few rows of any one cause."""
+    rows = top_positions(run.scores, min(findings.flagged_count, _LOOKED_AT))[0]
+    chosen = _varied(findings, rows, flagged)
+    chosen += _varied(findings, top_positions(run.scores, _LOOKED_AT, run.flags)[0], unusual)
+    return _lines(run, findings, chosen)
+
+
+def _varied(findings: Findings, rows: Ints, count: int) -> list[int]:
+    """Every cause gets a row before any gets a second. The order stays."""
+    if len(rows) <= count:
+        return list(rows.tolist())
+    seen, turns = Counter[int](), []
+    for cause in findings.main_causes(rows).tolist():
+        turns.append(seen[cause] if cause >= 0 else 0)
+        seen[cause] += 1
+    kept = np.argsort(turns, kind="stable")[:count]
+    return list(rows[np.sort(kept[np.array(turns)[kept] < _MOST_OF_A_CAUSE])].tolist())
+
+
+def _lines(run: Run, findings: Findings, rows: list[int]) -> list[Line]:
     return [
-        Line(row + 1, score, bool(run.flags[row]), in_words(run, own))
-        for (row, own), score in pairs
+        Line(row + 1, float(run.scores[row]), bool(run.flags[row]), in_words(run, own))
+        for row, own in findings.of_rows(rows).items()
     ]
 
 

@@ -1,7 +1,8 @@
 """Some rows of a table, parsed by its schema."""
 
 import unicodedata
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
 
 
@@ -44,6 +46,16 @@ class Text:
 
     def at(self, row: int) -> str:
         return str(self.distinct[self.codes[row]].as_py())
+
+    def counts(self) -> Ints:
+        """The rows of each distinct value."""
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    def replaced(self, rows: Ints, values: Sequence[str]) -> "Text":
+        """With these rows holding these values, or the one value."""
+        merged, codes = Text.of([self.distinct, pa.array(values, pa.string())]), self.codes.copy()
+        codes[rows] = merged.codes[len(self.distinct) :]
+        return Text(codes, merged.distinct)
 
     def take(self, rows: Ints | slice) -> "Text":
         codes = self.codes[rows]
@@ -96,6 +108,9 @@ class Batch:
         }
         return cls(parts[0].places, np.concatenate([part.values for part in parts]), others, texts)
 
+    def holds_numbers(self, name: str) -> bool:
+        return name in self.places or name in self.others
+
     def numbers(self, name: str) -> Floats:
         return self.values[:, self.places[name]] if name in self.places else self.others[name]
 
@@ -104,8 +119,7 @@ class Batch:
 
     def cell(self, name: str, row: int) -> float | str | None:
         """The number, or else the text. None is a blank."""
-        is_numeric = name in self.places or name in self.others
-        if is_numeric and not np.isnan(number := self.numbers(name)[row]):
+        if self.holds_numbers(name) and not np.isnan(number := self.numbers(name)[row]):
             return float(number)
         return (self.texts[name].at(row) or None) if name in self.texts else None
 
@@ -121,6 +135,34 @@ class Batch:
         others = {name: numbers[rows] for name, numbers in self.others.items()}
         texts = {name: text.take(rows) for name, text in self.texts.items()}
         return replace(self, values=self.values[rows], others=others, texts=texts)
+
+    def without(self, cells: Mapping[str, Ints]) -> "Batch":
+        """With these rows of each named column blank."""
+        if not cells:
+            return self
+        values = self.values.copy() if self.places.keys() & cells else self.values
+        batch = Batch(self.places, values, dict(self.others), dict(self.texts))
+        for name, rows in cells.items():
+            if name in self.others:
+                batch.others[name] = self.others[name].copy()
+            if self.holds_numbers(name):
+                batch.numbers(name)[rows] = np.nan
+            if name in self.texts:
+                batch.texts[name] = self.texts[name].replaced(rows, [""])
+        return batch
+
+    def digests(self) -> Ints:
+        """A hash of each row's cells beyond its measurements, as a matrix of one column."""
+        digests = np.zeros(len(self), np.uint64)
+        for name in sorted(self.others.keys() | self.texts.keys()):
+            salt = np.uint64(zlib.crc32(name.encode()) * 2 + 1)
+            if name in self.others:
+                digests += (
+                    mixed(np.nan_to_num(self.others[name] + 0.0, nan=1e300).view(np.uint64)) * salt
+                )
+            if name in self.texts:
+                digests += (text_digests(self.texts[name].distinct) * salt)[self.texts[name].codes]
+        return digests.view(np.int64)[:, None]
 
     def groups(self, names: Sequence[str]) -> dict[tuple[str, ...], Ints]:
         """The rows of each combination of these columns' labels, in order."""

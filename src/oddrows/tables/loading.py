@@ -61,10 +61,11 @@ def _load_store(source: Input, parts: list[Part], schema: Schema, context: Conte
     source.schema = replace(schema, fields=fields)
     store = Store(source.schema, [one.piece for one in done], context)
     summaries = [one.summary for one in done]
-    for row in find_totals(store.values_between, source.row_counts) if width else []:
+    totals = find_totals(store.values_between, source.row_counts) if width else []
+    for row in totals + _lines_of_units(store, source.row_counts):
         number = next(n for n, piece in enumerate(store.pieces) if row < piece.last)
         held, first, last = store.pieces[number]
-        batch = _with_blank_row(held.get(), row - first, schema)
+        batch = _blank_row(held.get(), row - first, schema)
         store.pieces[number] = Piece(hold(context.scratch, batch), first, last)
         summaries[number] = Summary.of(stride, batch, first)
     store.summary = Summary.joined(summaries)
@@ -173,14 +174,18 @@ def _with_levels(field: Field, done: list[_Loaded]) -> Field:
     return replace(field, levels=tuple(labels))
 
 
-def _with_blank_row(batch: Batch, row: int, schema: Schema) -> Batch:
-    for numbers in (batch.values, *batch.others.values()):
-        numbers[row] = np.nan
-    for name, text in batch.texts.items():
-        if schema[name].role in (Role.CATEGORY, Role.GROUP):
-            continue
-        codes = text.codes.copy()
-        codes[row] = len(text.distinct)
-        merged = Text.of([text.distinct, pa.array([""])])
-        batch.texts[name] = Text(merged.codes[codes], merged.distinct)
-    return batch
+def _blank_row(batch: Batch, row: int, schema: Schema) -> Batch:
+    batch.values[row] = np.nan  # in memory, this is the store's one matrix
+    names = [field.name for field in schema if field.is_read]
+    return replace(batch.without(dict.fromkeys(names, np.array([row]))), values=batch.values)
+
+
+def _lines_of_units(store: Store, row_counts: list[int]) -> list[int]:
+    """A file's first row may give each measurement's unit."""
+    names, firsts = store.schema.measurements, np.cumsum([0, *row_counts[:-1]])
+    batch, found = store.take(firsts := firsts[np.array(row_counts) > 1]), []
+    for at, row in enumerate(firsts.tolist()):
+        words = [cell for name in names if (cell := batch.cell(name, at)) is not None]
+        if len(words) > 1 and all(isinstance(word, str) and word[0] != "#" for word in words):
+            found.append(row)
+    return found

@@ -48,6 +48,11 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING
 
 
+def is_padded(text: str) -> bool:
+    """Digits with a leading zero, and too many for a month or an hour."""
+    return len(text) > 2 and text[0] == "0" and text.isdecimal()
+
+
 def looks_numeric(text: str) -> bool:
     """A quick guess for one value. Dotted dates and addresses do not pass."""
     text = text.strip()

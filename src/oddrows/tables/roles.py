@@ -9,6 +9,7 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import holds_text
+from oddrows.tables.codes import has_leading_zeros, sign_of_code
 from oddrows.tables.columns import Column, Selection, find_columns, probe
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -16,6 +17,7 @@ from oddrows.tables.store import require_rows
 
 MOST_CATEGORIES = 250
 _MOST_JUNK = 0.2
+_TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
 _CODE_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone", "isbn", "sku"}
 # These also end the names of measurements, such as "heat index" and "atomic number".
 _SERIAL_WORDS = {"index", "idx", "row", "rownum", "no", "nr", "num", "number", "serial", "code"}
@@ -35,6 +37,7 @@ class Choices:
     id: Selection = None
     by: Selection = None
     label: Selection = None
+    time: str | int | None = None
 
 
 def decide_schema(
@@ -43,8 +46,10 @@ def decide_schema(
     """The columns are a sample of the source. Unless `reads_all`, only measurements are used."""
     names = [column.name for column in columns]
     chosen, ignored, ids, groups, labels = (
-        find_columns(names, one) for one in vars(choices).values()
+        find_columns(names, one)
+        for one in (choices.columns, choices.ignore, choices.id, choices.by, choices.label)
     )
+    time_name = _time_name(names, choices.time)
     for place in set(ignored) & set(groups):  # a group is known by its cells
         raise InputError(f"column {names[place]!r} cannot be ignored and also form the groups")
     rows, index = sum(source.row_counts), source.sources[0].index_names
@@ -66,27 +71,32 @@ def decide_schema(
             role, why = Role.ID, "the table's index"
         else:
             role, why = _role(column, rows)
+            if reads_all and role == Role.MEASUREMENT and (sign := sign_of_code(column, columns)):
+                role, why = Role.CODE, f"code: {sign}"
             if chosen and role != Role.ID:
                 role, why = Role.IGNORED, "not among the chosen columns"
         withheld = place in ignored or bool(chosen and place not in (*chosen, *ids, *groups))
         is_context = reads_all and not withheld and role not in (Role.GROUP, Role.LABEL)
-        is_text = column.numbers is None or role in (
-            Role.CATEGORY,
-            Role.TEXT,
-            Role.GROUP,
-            Role.LABEL,
-        )
+        is_text = column.numbers is None or role in _TEXT_ROLES
+        is_text = is_text or (role in (Role.CODE, Role.ID) and has_leading_zeros(column))
         field = Field(
             column.name, role, why, Type.TEXT if is_text else Type.NUMBER, False, withheld
         )
         fields.append(
             placed(replace(field, is_read=is_context or role == Role.MEASUREMENT), column, place)
         )
-    if not any(field.role == Role.MEASUREMENT for field in fields):
+    if not any(field.is_scored for field in fields):
         found = "; ".join(f"{field.name}: {field.why}" for field in fields[:8])
-        raise InputError(f"no numeric column to score ({found}); --columns overrides a role")
+        wanted = "column" if reads_all else "numeric column"
+        raise InputError(f"no {wanted} to score ({found}); --columns overrides a role")
     found_ids = (field.name for field in fields if field.role == Role.ID)
-    return Schema(tuple(fields), names[ids[0]] if ids else next(found_ids, None))
+    return Schema(tuple(fields), names[ids[0]] if ids else next(found_ids, None), time_name)
+
+
+def _time_name(names: list[str], wanted: str | int | None) -> str | None:
+    if wanted is None:
+        return None
+    return "" if wanted == "none" else names[find_columns(names, [wanted])[0]]
 
 
 def placed(field: Field, column: Column, place: int) -> Field:

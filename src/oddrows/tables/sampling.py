@@ -1,6 +1,7 @@
 """Draw the rows to learn from in a way that no reordering or change of unit disturbs."""
 
 import numpy as np
+import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
@@ -16,7 +17,7 @@ def row_keys(scaled: Floats, codes: Ints | None = None, seed: int = 0) -> Ints:
     keys = np.empty(len(scaled), np.uint64)
     codes = np.empty((len(scaled), 0), np.int32) if codes is None else codes
     scaled, codes = np.ascontiguousarray(scaled), np.ascontiguousarray(codes)
-    block = 2**18 // scaled.shape[1]
+    block = 2**18 // (scaled.shape[1] + 1)
     run_blocks(lambda *span: _hash(scaled, codes, seed % 2**63, keys, *span), len(keys), block)
     return keys
 
@@ -56,6 +57,31 @@ def _buckets(keys: Ints) -> Ints:
 def evenly(count: int, most: int) -> Ints:
     """At most `most` positions, evenly spaced in `range(count)`."""
     return np.arange(min(count, most)) * count // min(count, most)
+
+
+def text_digests(texts: pa.Array) -> Ints:
+    """A hash of each string. That of "" is 0."""
+    digests, (_, offsets, data) = np.empty(len(texts), np.uint64), texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    content = np.frombuffer(data or b"", np.uint8)
+    bounds.flags.writeable = content.flags.writeable = False
+    _hash_texts(content, bounds, digests)
+    return digests
+
+
+def mixed(keys: Ints) -> Ints:
+    """Every bit of a result depends on every bit of its key."""
+    return _mixed.py_func(keys)  # type: ignore[attr-defined,no-any-return]
+
+
+@kernel
+def _hash_texts(content: Ints, bounds: Ints, out: Ints) -> None:
+    for text in range(len(out)):
+        digest = np.uint64(0)
+        for place in range(bounds[text], bounds[text + 1]):
+            digest = (digest + np.uint64(at(content, place) + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            digest ^= digest >> np.uint64(29)
+        out[text] = _mixed(digest)
 
 
 @inline

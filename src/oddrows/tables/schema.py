@@ -10,6 +10,7 @@ from typing import Any
 class Role(StrEnum):
     MEASUREMENT = "measurement"
     CATEGORY = "category"
+    CODE = "code"
     ID = "id"
     DATE = "date"
     TEXT = "text"
@@ -70,6 +71,8 @@ class Schema:
 
     fields: tuple[Field, ...]
     id_name: str | None = None
+    #: The column that orders the rows, if the user named it; "" if they said that none does.
+    time_name: str | None = None
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self.fields)
@@ -111,6 +114,7 @@ def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
 _HEADINGS = {
     Role.MEASUREMENT: "Measurements",
     Role.CATEGORY: "Categories",
+    Role.CODE: "Codes",
     Role.DATE: "Dates and times",
     Role.TEXT: "Text",
     Role.MOSTLY_EMPTY: "Mostly empty",

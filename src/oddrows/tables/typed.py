@@ -18,7 +18,7 @@ from oddrows.tables.schema import Field, Role
 # Leading zeros, or a plus sign before a whole number, mark a code, which stays text.
 _WHOLE = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^([-+]?((0|[1-9]\d*)\.\d*|\.\d+)|-?(0|[1-9]\d{0,14}))([eE][-+]?\d+)?$"
-_LABELLING = Role.ID, Role.CATEGORY, Role.GROUP, Role.TEXT, Role.DATE
+_LABELLING = Role.ID, Role.CODE, Role.CATEGORY, Role.GROUP, Role.TEXT, Role.DATE
 
 
 def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Iterator[pa.Table]:

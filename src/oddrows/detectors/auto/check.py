@@ -1,26 +1,40 @@
 """What a check is. Adding one takes its own file, and a line in `checks.py`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from oddrows.detectors.findings import Hits
-from oddrows.detectors.state import State
+import numpy as np
+
+from oddrows.detectors.auto.sample import Sample
+from oddrows.detectors.findings import Finding, Hits
+from oddrows.detectors.state import State, require
+from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
+from oddrows.tables.store import Store
 
-#: A score above this flags its row.
+Fact = TypeVar("Fact")
+
+# The one calibration. A check measures its evidence as a multiple of its own limit, and
+# `calibrated` puts the limit at the threshold. The fixed scores are for evidence with no size.
 THRESHOLD = 6.0
+#: A cell that cannot be right.
+SURE = 18.0
+#: One that is very probably wrong.
+LIKELY = 9.0
+#: A row that is worth a look before any that is only rare, and is not flagged.
+UNUSUAL = 5.5
+#: A finding that says nothing against its row.
+NOTED = 0.0
 
 
-@dataclass(frozen=True)
-class Sample:
-    """The rows that checks learn from."""
-
-    batch: Batch
-    schema: Schema
-    seed: int
+def calibrated(multiple: Floats) -> Floats:
+    """Each doubling of the evidence adds half a threshold."""
+    with np.errstate(divide="ignore"):
+        return np.clip(THRESHOLD * (1 + np.log(multiple) / math.log(4)), 0, 1e4)
 
 
 class Check(ABC):
@@ -32,18 +46,68 @@ class Check(ABC):
     def fit(cls, sample: Sample) -> Self | None:
         """None if it has nothing to work on."""
 
-    @abstractmethod
     def score(self, batch: Batch) -> Iterable[Hits]:
         """What it finds. A row's hits depend on nothing but the row."""
+        return []
 
-    @abstractmethod
+    def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
+        """Once every batch is scored: itself with what it now knows, and all its final hits.
+
+        `found` has the hits of every check so far. This is the place for what takes many rows.
+        """
+        return self, [one for one in found if one.check == self.name]
+
     def explain(self, hits: Hits, number: int) -> str:
-        """A sentence with the grounds for one of them."""
+        """The grounds for one of them, in a sentence."""
+        return hits.cause
+
+    def remarks(self) -> list[Finding]:
+        """Findings about whole columns of the table that it learned from."""
+        return []
+
+    def rules(self) -> list[str]:
+        """What it has learned that a person would want to read."""
+        return []
 
     @abstractmethod
     def state(self) -> dict[str, Any]:
-        """All that scoring needs, constants too, as JSON and arrays."""
+        """All that scoring needs, limits too, as JSON and arrays."""
 
     @classmethod
     @abstractmethod
     def restore(cls, state: State, schema: Schema) -> Self: ...
+
+
+@dataclass(frozen=True)
+class FactsCheck(Check, Generic[Fact]):
+    """A check that learns a list of facts. The fields of their type are keys of the model file."""
+
+    fact: ClassVar[type]
+
+    facts: list[Fact]
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, sample: Sample) -> Iterable[Fact | None]: ...
+
+    @abstractmethod
+    def find(self, fact: Fact, batch: Batch) -> Iterable[Hits]: ...
+
+    @classmethod
+    def fit(cls, sample: Sample) -> Self | None:
+        facts = [fact for fact in cls.learn(sample) if fact is not None]
+        return cls(facts) if facts else None
+
+    def score(self, batch: Batch) -> Iterable[Hits]:
+        return (hits for fact in self.facts for hits in self.find(fact, batch))
+
+    def state(self) -> dict[str, Any]:
+        return {"facts": self.facts}
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        facts: list[Any] = state.get("facts", list[cls.fact])  # type: ignore[name-defined]
+        require(
+            all(fact.column in schema and schema[fact.column].is_held for fact in facts), "column"
+        )
+        return cls(facts)

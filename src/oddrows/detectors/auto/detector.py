@@ -1,91 +1,84 @@
-"""The default detector: one score from how far, isolated and inconsistent a row is."""
+"""The default detector. Checks find wrong cells, and rarity ranks the rows that have none."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from oddrows.detectors.auto.check import THRESHOLD, Check, Sample
+from oddrows.detectors.auto.check import THRESHOLD, Check
 from oddrows.detectors.auto.checks import CHECKS
-from oddrows.detectors.auto.evidence.model import KINDS, Evidence, fit_evidence, sample_size
-from oddrows.detectors.auto.evidence.tails import joined
-from oddrows.detectors.auto.evidence.unpacking import pack, unpack
-from oddrows.detectors.base import (
-    Detector,
-    Fit,
-    Scored,
-    Scorer,
-    Task,
-    findings_for,
-    score_in_batches,
-)
+from oddrows.detectors.auto.rarity import CEILING, Rarity
+from oddrows.detectors.auto.sample import Sample, settled
+from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Finding, Hits
-from oddrows.detectors.inliers import Inliers, tidied
+from oddrows.detectors.findings import Hits
+from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import State
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, release
 from oddrows.runtime.messages import require_whole
+from oddrows.runtime.progress import phase
 from oddrows.tables.batch import Batch
-from oddrows.tables.sampling import row_keys
-from oddrows.tables.scaling import Scaling
+from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.schema import Schema
-from oddrows.tables.statistics import draw_batch, scaling_of
 from oddrows.tables.store import Store
+
+# Rarity orders the rows of one finding among themselves, by too little to flag any.
+_TIE_BREAK = 0.4 / CEILING
+_RAISED_AT_ONCE = 1 << 12
 
 
 @dataclass(frozen=True)
 class AutoModel(Scorer):
-    evidence: Evidence
-    schema: Schema
+    """The one combiner: a row's score is that of its strongest finding, or else its rarity."""
+
+    kind = "far"
+
     checks: dict[str, Check]
+    rarity: Rarity | None
+
+    def score(self, table: Store, inliers: Inliers | None = None) -> Scored:
+        return self.judge(table)[1]
 
     def score_batch(self, batch: Batch, inliers: Inliers | None = None) -> Scored:
-        scores = joined(self.evidence.measure(batch.values, batch.codes(self.schema)))
-        hits = [replace(h, check=n) for n, one in self.checks.items() for h in one.score(batch)]
-        for one in hits:
-            scores[one.rows] = np.maximum(scores[one.rows], one.scores)
-        return Scored(scores, hits)
+        """Its scores are those of rarity alone, as hits are not final until they are reviewed."""
+        rarity = self.rarity.score(batch) if self.rarity else np.zeros(len(batch))
+        found: list[Hits] = []
+        for check in self.checks.values():
+            hits = _unsettled(_named(check, check.score(batch)), found)
+            batch, found = settled(batch, hits), found + hits
+        return Scored(rarity, found)
 
     def score_new(self, rows: Floats) -> Floats:
-        return self.score_batch(Batch({}, rows)).scores
+        """Each row alone, so with no review."""
+        return _combined(*score_in_batches(Store.of_matrix(rows), self.score_batch)[:2]).scores
+
+    def judge(self, table: Store) -> tuple["AutoModel", Scored]:
+        """With the model that has learned from the review."""
+        (rarity, found, _), checks = score_in_batches(table, self.score_batch), {}
+        for name, check in self.checks.items():
+            checks[name], own = check.review(table, found)
+            found = [one for one in found if one.check != name] + _named(check, own)
+        return replace(self, checks=checks), _combined(rarity, found)
 
     def sentence(self, hits: Hits, number: int) -> str:
         return self.checks[hits.check].explain(hits, number)
 
-    def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
-        values, codes = batch.values, batch.codes(self.schema)
-        blamed = inliers.blame(values, [None] * len(batch))
-        strongest = self.evidence.measure(values, codes).argmax(axis=1)
-        low, high = inliers.scaling.undo(np.array([inliers.rows.min(0), inliers.rows.max(0)]))
-        for row, predicted in self.evidence.inconsistencies(values, codes, strongest):
-            # A regression can predict a month of 16. Only a row that is that far out keeps it.
-            inside = (low < values[row]) & (values[row] < high)
-            blamed[row] = [
-                (at, tidied(np.clip(guess, low[at], high[at]) if inside[at] else guess))
-                for at, guess in predicted
-            ]
-        return [
-            findings_for(batch, row, own, KINDS[strongest[row]]) for row, own in enumerate(blamed)
-        ]
+    def rules(self) -> list[str]:
+        return [rule for check in self.checks.values() for rule in check.rules()]
 
     def state(self) -> dict[str, Any]:
-        arrays: dict[str, Any] = {}
         checks = {name: one.state() for name, one in self.checks.items()}
-        return {
-            "evidence": json.dumps(pack(self.evidence, arrays)),
-            "arrays": arrays,
-            "checks": checks,
-        }
+        return {"checks": checks, "rarity": [self.rarity.state()] if self.rarity else []}
 
 
 @dataclass(frozen=True)
 class Auto(Detector):
-    """It scales columns and handles blanks itself, and uses categories as context."""
+    """It takes columns of every kind as they are, blanks included."""
 
     reads_all_columns = has_fixed_scale = names_evidence = True
+    model_inliers = 500
 
     n_neighbors: int = 10
     random_state: int = 0
@@ -95,28 +88,26 @@ class Auto(Detector):
         require_whole("seed (random_state)", self.random_state, 0)
 
     def fit(self, table: Store, task: Task) -> Fit:
-        schema, scaling = table.schema, scaling_of(table, "robust")
-        keyed = partial(_keyed, schema, scaling, self.random_state)
-        drawn = draw_batch(table, keyed, sample_size(len(schema.measurements)))
-        k = min(self.n_neighbors, (min(len(drawn), 2000) - 1) // 2)
-        evidence = fit_evidence(drawn.values, drawn.codes(schema), scaling, k, self.random_state)
-        fits = (kind.fit(Sample(drawn, schema, self.random_state)) for kind in CHECKS)
-        model = AutoModel(evidence, schema, {one.name: one for one in fits if one})
-        return Fit(score_in_batches(table, model.score_batch), model, {"k": k}, scaling=scaling)
+        with phase("Learning what is ordinary"):
+            sample, checks = Sample.draw(table, self.random_state), {}
+            scaling = fit_scaling(sample.batch.values, "robust")
+            rarity = Rarity.fit(sample, self.n_neighbors)
+            for kind in CHECKS:
+                if check := kind.fit(sample):
+                    checks[kind.name] = check
+                    sample = sample.after(_named(check, check.score(sample.batch)))
+        model, scored = AutoModel(checks, rarity).judge(table)
+        remarks = [one for check in model.checks.values() for one in check.remarks()]
+        return Fit(scored, model, {"k": self.n_neighbors}, scaling=scaling, general=remarks)
 
     def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
         return self.fit(Store.of_matrix(space.rows), Task(cutoff))
 
     def restore(self, state: State, schema: Schema) -> Scorer:
-        named = state.get("arrays", dict[str, dict[str, str]])
-        arrays = {name: state._arrays[one["array"]] for name, one in named.items()}
-        evidence, stored = (
-            unpack(Evidence, json.loads(state.get("evidence", str)), arrays),
-            state.part("checks"),
-        )
-        kinds = {kind.name: kind for kind in CHECKS}
+        kinds, stored = {kind.name: kind for kind in CHECKS}, state.part("checks")
         checks = {name: kinds[name].restore(stored.part(name), schema) for name in stored}
-        return AutoModel(evidence, schema, checks)
+        rarities = [Rarity.restore(one, schema) for one in state.parts("rarity")]
+        return AutoModel(checks, rarities[0] if rarities else None)
 
     def far_fence(self, scores: Floats) -> float:
         return THRESHOLD
@@ -125,8 +116,33 @@ class Auto(Detector):
         return THRESHOLD
 
 
-def _keyed(
-    schema: Schema, scaling: Scaling, seed: int, batch: Batch, first: int
-) -> tuple[Ints, Ints]:
-    keys = row_keys(scaling.apply(batch.values), batch.codes(schema), seed)
-    return keys, first + np.arange(len(batch))
+def _named(check: Check, hits: Iterable[Hits]) -> list[Hits]:
+    return [replace(one, check=check.name) for one in hits if len(one.rows)]
+
+
+def _unsettled(hits: list[Hits], earlier: list[Hits]) -> list[Hits]:
+    """A cell gets one verdict, so hits on the cells that earlier ones settled are dropped."""
+    kept = []
+    for one in hits:
+        taken = [own.rows for own in earlier if own.settles and own.column == one.column]
+        if taken and one.column is not None:
+            one = one.only(~np.isin(one.rows, np.concatenate(taken)))
+        kept += [one] * bool(len(one.rows))
+    return kept
+
+
+def _combined(scores: Floats, found: list[Hits]) -> Scored:
+    """Raise the scores of rarity, in place, to those of the findings."""
+    found = [one for one in found if one.speaks]
+    raising = [one for one in found if np.any(one.scores)]
+    if raising:
+        rows = np.concatenate([one.rows for one in raising])
+        strengths = np.concatenate([np.broadcast_to(one.scores, len(one.rows)) for one in raising])
+        order = np.lexsort((strengths, rows))
+        order = order[np.diff(rows[order], append=-1) != 0]
+        for first in range(0, len(order), _RAISED_AT_ONCE):
+            own = order[first : first + _RAISED_AT_ONCE]
+            rarity = scores[rows[own]]
+            scores[rows[own]] = np.maximum(rarity, strengths[own] + _TIE_BREAK * rarity)
+            release(scores)
+    return Scored(scores, found)

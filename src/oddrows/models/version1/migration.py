@@ -1,6 +1,7 @@
 """Rewrite the content of a version 1 file in the keys of the current version."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from oddrows.detectors.base import Scorer
@@ -36,13 +37,9 @@ def restorer(stored: Archive) -> Callable[[State, Schema], Scorer] | None:
     """Version 1's `auto` is another detector than today's, and has a scorer of its own."""
     if stored.content["method"] != "auto":
         return None
-    from oddrows.detectors.auto.detector import AutoModel
-    from oddrows.detectors.auto.evidence.model import Evidence
-    from oddrows.detectors.auto.evidence.unpacking import unpack
+    from oddrows.models.version1.scorer import restore
 
-    return lambda state, schema: AutoModel(
-        unpack(Evidence, state.get("evidence", dict), stored.arrays), schema, {}
-    )
+    return partial(restore, stored.arrays)
 
 
 def _scorer(old: dict[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Delimited(TextSource):
         has_points = options.decimal == "." or not (
             options.decimal or layout.has_commas or self.delimiter == ";"
         )
-        self._numeric = set(layout.numeric) if has_points else set()
+        self._numeric = set(layout.numeric) - set(layout.padded) if has_points else set()
 
     def chunks(self) -> Iterator[Chunk]:
         by_mark = self.delimiter == " " or len(self.names) == 1 == len(self._starts_numeric)

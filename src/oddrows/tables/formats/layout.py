@@ -11,7 +11,7 @@ from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.base import MOST_COLUMNS, ReadOptions, tidy_names
 from oddrows.tables.formats.header import find_header, padded
 from oddrows.tables.formats.records import LONGEST_RECORD, Chunk, Text
-from oddrows.tables.numbers import is_missing, looks_numeric
+from oddrows.tables.numbers import is_missing, is_padded, looks_numeric
 
 _DELIMITERS = ["\t", ";", "|", ",", " "]  # the first that fits wins
 _HEAD_RECORDS, _SNIFFED_LINES = 200, 1000
@@ -25,6 +25,7 @@ class Layout:
     names: list[str]
     head: int  # records before the first row
     numeric: list[int]  # columns that start with numbers
+    padded: list[int]  # those of them that show leading zeros
     has_commas: bool  # in those numbers
     comments: int  # above the first row
 
@@ -66,7 +67,8 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
         notify(f"{label}: {counted(titles, 'line')} above the table, taken as its title")
     commas = any("," in row[column] for row in body for column in numeric)
     above = sum(number < head and number != header for number in comments)
-    return Layout(delimiter, tidy_names(names), head, numeric, commas, above)
+    zeros = [column for column in numeric if any(is_padded(row[column]) for row in body)]
+    return Layout(delimiter, tidy_names(names), head, numeric, zeros, commas, above)
 
 
 def _sniff(text: Text, skip: int) -> str:

@@ -1,15 +1,11 @@
-"""Put any non-negative measure of oddness on the scale of a Gaussian's standard deviations."""
+"""Fit the upper tail of some scores, for an automatic threshold."""
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Floats, read_only
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at
-from oddrows.runtime.threads import run_blocks
+from oddrows.runtime.arrays import Flags, Floats
 
 #: The size that 1% of Gaussian values exceed.
 LEVEL_SIGMAS = 2.576
@@ -21,58 +17,7 @@ GROSS_SIGMAS = 6.0
 _WILD_SIGMAS = 40.0
 
 
-class Tails(NamedTuple):
-    """Up to `level` a value is scaled. Beyond it, a heavy tail is flattened by a `power` under 1.
-
-    Each field has an entry for each column of what is measured.
-    """
-
-    level: Floats
-    power: Floats
-
-    def sigmas(self, sizes: Floats) -> Floats:
-        scaled: Floats = sizes / self.level
-        beyond = np.nonzero(scaled > 1)
-        scaled[beyond] **= self.power[beyond[-1]]
-        scaled *= LEVEL_SIGMAS
-        return scaled
-
-
-def joined(sizes: Floats) -> Floats:
-    """One size for each row: nearly its greatest, but agreement counts for something."""
-    sizes, out = read_only(sizes), np.empty(len(sizes))
-    run_blocks(lambda *span: _join(sizes, out, *span), len(sizes), 2**18 // sizes.shape[1])
-    return out
-
-
-@kernel
-def _join(sizes: Floats, out: Floats, first: int, last: int) -> None:
-    """The 4-norm, taken relative to the peak so that it cannot overflow."""
-    width = sizes.shape[1]
-    for row in range(first, last):
-        peak, total = 1e-300, 0.0
-        for place in range(row * width, (row + 1) * width):
-            peak = max(peak, at(sizes, place))
-        for place in range(row * width, (row + 1) * width):
-            share = at(sizes, place) / peak
-            total += (share * share) * (share * share)
-        out[row] = peak * math.sqrt(math.sqrt(total))
-
-
-def fit_tails(
-    sizes: Floats, least_level: Floats | float = 0.0, lumpy: Floats | None = None
-) -> Tails:
-    """Fit each column, leaving out NaN.
-
-    `lumpy` is, for a column made mostly of one value, the share of its other values; else 1.
-    """
-    width = sizes.shape[1]
-    floors, shares = np.broadcast_to(least_level, width), np.ones(width) if lumpy is None else lumpy
-    fits = [fit_tail(*column) for column in zip(sizes.T, floors, shares, strict=True)]
-    return Tails(*np.array(fits).T.copy())
-
-
-def fit_tail(sizes: Floats, least_level: float = 0.0, lumpy: float = 1.0) -> tuple[float, float]:
+def fit_tail(sizes: Floats, least_level: float = 0.0, share: float = 1.0) -> tuple[float, float]:
     """Read the level and the power from the top 10% and 1%, once gross values are set aside.
 
     Without that, a few percent of errors would pass for a heavy tail and hide each other.
@@ -82,9 +27,9 @@ def fit_tail(sizes: Floats, least_level: float = 0.0, lumpy: float = 1.0) -> tup
     if not len(ordered):
         return 1.0, 1.0
     outer = 0.01
-    if lumpy < 1:
+    if share < 1:
         # The tail is then that of the other values, if there are enough to call them ordinary.
-        outer = min(outer, lumpy / 2) if lumpy * len(ordered) >= 10 else outer
+        outer = min(outer, share / 2) if share * len(ordered) >= 10 else outer
     else:
         ordered = ordered[ordered <= max(_fence(ordered, 0.5, 0.2, _WILD_SIGMAS), least_level)]
         is_gross = ordered > max(_fence(ordered, 0.25, 0.06, GROSS_SIGMAS), least_level)

@@ -1,4 +1,4 @@
-"""Turn fitted objects into JSON and arrays, and back. The type hints say what to build."""
+"""Version 1 stored the fields of these dataclasses by name, so none may be renamed."""
 
 import dataclasses
 import types
@@ -7,20 +7,6 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
-
-
-def pack(value: Any, arrays: Arrays) -> Any:
-    """The JSON form of a value. Its arrays go into `arrays`, and are named in their place."""
-    if isinstance(value, np.ndarray):
-        arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
-        return {"array": name}
-    if names := _stored_fields(type(value)):
-        return {name: pack(getattr(value, name), arrays) for name in names}
-    if isinstance(value, dict):
-        return {key: pack(item, arrays) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [pack(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def unpack(kind: Any, packed: Any, arrays: Arrays) -> Any:
@@ -40,7 +26,5 @@ def unpack(kind: Any, packed: Any, arrays: Arrays) -> Any:
 
 def _stored_fields(kind: Any) -> list[str]:
     if dataclasses.is_dataclass(kind):
-        return [
-            field.name for field in dataclasses.fields(kind) if field.metadata.get("stored", True)
-        ]
+        return [field.name for field in dataclasses.fields(kind)]
     return list(getattr(kind, "_fields", ()))

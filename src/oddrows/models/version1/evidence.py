@@ -1,40 +1,28 @@
-"""Learn from a sample how far, isolated and inconsistent ordinary rows are."""
+"""How far, isolated and inconsistent a row is, by the evidence of a version 1 model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from oddrows.detectors.auto.evidence.regression import Regression, fit_regression, value_terms
-from oddrows.detectors.auto.evidence.shape import Shape, fit_shape
-from oddrows.detectors.auto.evidence.tails import (
-    GROSS_SIGMAS,
+from oddrows.models.version1.regression import Regression
+from oddrows.models.version1.shape import Shape
+from oddrows.models.version1.tails import (
     LEVEL_SIGMAS,
     Tails,
-    fit_tail,
-    fit_tails,
     joined,
 )
 from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.graph import graph_of_new_rows
 from oddrows.neighbors.index import Index
-from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.neighbors.samples import Samples
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.threads import run_blocks, thread_count
-from oddrows.tables.sampling import evenly
-from oddrows.tables.scaling import Scaling
 
 KINDS = ("far", "isolated", "inconsistent", "inconsistent")
 # Far rows are the commonest kind of outlier, and the other kinds have more chances to be high.
 _WEIGHTS = np.array([1.0, 0.8, 0.8, 0.8])
-_LEAST_LEVELS = np.array([1.0, 0.25, LEVEL_SIGMAS, LEVEL_SIGMAS])
-
-# A sample and a reference of fixed size keep the cost linear in rows, at any width.
-_SAMPLE_ROWS, _SAMPLE_VALUES = 60_000, 1 << 22
-_REFERENCE_VALUES, _FEWEST_REFERENCE = 1 << 18, 2000
-_ROUNDS, _ROUND_ROWS = 60, 16
-_MOST_LEVELS, _ROWS_PER_LEVEL, _MOST_CODE_LEVELS = 31, 20, 500
 _BLAMED_SIGMAS, _MOST_BLAMED = 3.5, 4
 _CLEAR_SIGMAS = 4.0
 _BATCH_VALUES, _FEWEST_SHARED = 1 << 19, 1 << 17
@@ -135,81 +123,6 @@ class Evidence:
         )
         far, isolated = self.samples.distances(tamed), graph.mean_distances(self.k)[graph.of_row]
         return np.column_stack([far, isolated, self._faults(linear, codes, blank)]), nearby
-
-
-def sample_size(width: int) -> int:
-    return min(_SAMPLE_ROWS, _SAMPLE_VALUES // width)
-
-
-def fit_evidence(rows: Floats, codes: Ints, scaling: Scaling, k: int, seed: int) -> Evidence:
-    """`codes` numbers each row's level in each category."""
-    count, width = rows.shape
-    shape = fit_shape(rows, codes, scaling)
-    given = shape.linear(rows, codes)
-    linear, blank = fill_blanks(given, given), np.isnan(given)
-    tamed = shape.tamed(linear)
-
-    # Rows with a gross value would vouch for each other, so they are no one's neighbours.
-    sound = np.flatnonzero((np.abs(tamed) <= GROSS_SIGMAS * shape.weights).all(axis=1))
-    sound = sound if len(sound) > max(0.75 * count, k) else np.arange(count)
-    spaced = sound[evenly(len(sound), max(_REFERENCE_VALUES // width, _FEWEST_REFERENCE))]
-    samples = draw_samples(tamed[sound], _ROUNDS, min(_ROUND_ROWS, count // 2), "manhattan", seed)
-    far = samples.distances(tamed)
-    keep = far <= np.quantile(far, 0.9)
-    columns, levels = _few_valued(linear)
-    context = np.where(np.cumsum(codes.max(axis=0) + 1) <= _MOST_CODE_LEVELS, codes, -1)
-    outside = np.full(codes.shape[1], -1)
-    fits = [
-        (value_terms(count, width), context, outside),
-        (
-            np.empty((0, 2), int),
-            _with_levels(linear, context, columns, levels),
-            np.append(outside, columns),
-        ),
-    ]
-    from_values, from_context = (
-        fit_regression(linear, blank, *fit, keep, shape.varied) for fit in fits
-    )
-    unscaled = Tails(np.ones(len(KINDS)), np.ones(len(KINDS)))
-    evidence = Evidence(
-        shape,
-        given[spaced],
-        tamed[spaced],
-        np.ones((len(spaced), 2)),
-        k,
-        samples,
-        columns,
-        levels,
-        from_values,
-        from_context,
-        unscaled,
-    )
-    faults = evidence._faults(linear[spaced], codes[spaced], blank[spaced])
-    evidence = replace(evidence, reference_faults=faults)
-    checked = sound[evenly(len(sound), _SAMPLE_ROWS // 3)]
-    raw = evidence._raw(rows[checked], codes[checked])[0]
-    return replace(evidence, tails=_evidence_tails(raw))
-
-
-def _evidence_tails(raw: Floats) -> Tails:
-    tails = fit_tails(raw, _LEAST_LEVELS)
-    # In two or three columns the gaps are under their floor, but still widen fast in the tails.
-    level, power = fit_tail(raw[:, 1])
-    tails.power[1] = power ** min(level / _LEAST_LEVELS[1], 1.0)
-    return tails
-
-
-def _few_valued(linear: Floats) -> tuple[Ints, Floats]:
-    columns, levels = [], []
-    for column, values in enumerate(linear.T):
-        distinct = np.unique(values)
-        if 2 <= len(distinct) <= min(_MOST_LEVELS, len(linear) // _ROWS_PER_LEVEL):
-            columns.append(column)
-            levels.append(
-                np.pad(distinct, (0, _MOST_LEVELS - len(distinct)), constant_values=np.inf)
-            )
-    fits = np.cumsum([np.isfinite(one).sum() for one in levels]) <= _MOST_CODE_LEVELS
-    return np.array(columns, np.int64)[fits], np.reshape(levels, (-1, _MOST_LEVELS))[fits]
 
 
 def _with_levels(linear: Floats, codes: Ints, columns: Ints, levels: Floats) -> Ints:

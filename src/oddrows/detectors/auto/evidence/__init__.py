@@ -1,1 +1,0 @@
-"""Three kinds of evidence, put on one scale."""

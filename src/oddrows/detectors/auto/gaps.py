@@ -1,0 +1,130 @@
+"""Where a column's ordinary values end.
+
+A heavy tail is continuous, and an error lies past a gap. In a tail of any weight, the logarithms of
+the distances from the median thin out about evenly, so a gap is measured against their spacing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.runtime.arrays import Floats
+
+_OUTER_SHARE = 0.03
+# A value past a gap is at least this many times as far out as the last one before it,
+_LEAST_RATIO = 2.0
+# and the gap is this many times the tail's own spacing.
+_SPACINGS = 5.0
+_TAIL_ROWS, _PRIOR_SPACING, _PRIOR_ROWS = 40, 0.5, 2
+_EDGE_ROWS, _EDGE_SPACINGS = 30, 6
+# A value that this many rows share is one of the column's levels.
+_COMMON_ROWS, _COMMON_SHARE = 5, 0.005
+# A tail is extrapolated as if it were this much heavier, and its table this much longer.
+_HEAVIER, _LONGER = 1.2, 10
+
+
+class Reach(NamedTuple):
+    """Distances from the centre."""
+
+    edge: float  # of the last ordinary value
+    limit: float
+
+
+def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, Reach]:
+    """The centre of ascending values, and how far they reach above it.
+
+    They may be a sample of a table that is `scale_up` times as long.
+    """
+    count = len(values)
+    outer = max(math.ceil(_OUTER_SHARE * count), min(3, count // 5), 1)
+    values = _outer_mode(values, outer)
+    centre = float(values[len(values) // 2])
+    above = values[np.searchsorted(values, centre, "right") :] - centre
+    floor = _least_edge(values, centre, above, outer)
+    distances = np.maximum(above[::-1][: outer + _TAIL_ROWS + 1], floor)
+    beyond = min(outer, len(distances), _rows_past_a_level(above, count))
+    logs = np.log(np.append(distances, floor))
+    # For each number of rows that might lie past the gap: the spacing of those before it.
+    firsts = np.arange(beyond + 1)
+    lasts = np.minimum(firsts + _TAIL_ROWS, len(logs) - 1)
+    sums = np.append(0, np.cumsum(logs))
+    excess = sums[lasts] - sums[firsts] - (lasts - firsts) * logs[lasts]
+    spacing = (excess + _PRIOR_ROWS * _PRIOR_SPACING) / (lasts - firsts + _PRIOR_ROWS)
+    needed = np.maximum(
+        math.log(_LEAST_RATIO), _SPACINGS * spacing / np.sqrt(np.maximum(firsts, 1))
+    )
+    gaps = np.flatnonzero(logs[:beyond] - logs[1 : beyond + 1] > needed[1:])
+    past = gaps[-1] + 1 if len(gaps) else 0
+    edge = float(above[-past - 1]) if past < len(above) else 0.0
+    limit = logs[past] + needed[past] + spacing[past] * math.log(scale_up)
+    limit = min(limit, _extrapolated(above, floor, count, scale_up))
+    return centre, Reach(edge, math.exp(min(limit, 700)))
+
+
+def _extrapolated(above: Floats, floor: float, count: int, scale_up: float) -> float:
+    """Many errors leave no gap among themselves, but lie far past where the tail would end."""
+    ranks = np.array([9, 3, 1]) * (count // 100)
+    if (
+        ranks[2] < _COMMON_ROWS
+        or ranks[0] >= len(above)
+        or _rows_past_a_level(above, count) < ranks[2]
+    ):
+        return math.inf
+    inner, middle, outer = np.maximum(above[-ranks - 1], floor / 2).tolist()
+    if not inner < middle < outer:
+        return math.inf
+    # Pickands' estimate: each third of the rows that remain takes this many times as far to pass.
+    growth = max((outer - middle) / (middle - inner), 1.0) * _HEAVIER
+    thirds = math.log(ranks[2] * scale_up * _LONGER, 3)
+    return math.log(
+        _LEAST_RATIO
+        * (outer + (outer - middle) * growth * (min(growth, 100) ** thirds - 1) / (growth - 1))
+    )
+
+
+def is_cut_off(values: Floats, below: float) -> bool:
+    """Whether ascending values start too sharply for their tail to reach down to a value."""
+    nearest = values[:_EDGE_ROWS]
+    return len(nearest) == _EDGE_ROWS and nearest[0] - below > _EDGE_SPACINGS * (
+        nearest[-1] - nearest.mean()
+    )
+
+
+def usual_step(values: Floats) -> float:
+    """The typical distance between a column's distinct values, or 0 if it has one."""
+    steps = np.diff(values)
+    steps = steps[steps > 0]
+    return (
+        float(np.partition(steps, (len(steps) - 1) // 2)[(len(steps) - 1) // 2])
+        if len(steps)
+        else 0.0
+    )
+
+
+def _outer_mode(values: Floats, outer: int) -> Floats:
+    """Gaps also lie between modes. The tail is that of the last one."""
+    half = len(values) // 2
+    steps = np.diff(values[half : len(values) - outer - 10])
+    if len(steps) > 20 and 2 * steps.max() > steps.sum():
+        mode = values[half + steps.argmax() + 1 :]
+        if np.count_nonzero(np.diff(mode[: len(mode) - outer])) >= 10:
+            return mode
+    return values
+
+
+def _least_edge(values: Floats, centre: float, above: Floats, outer: int) -> float:
+    """A short side may reach half as far as the column's bulk is wide."""
+    outer = min(outer, (len(values) - 1) // 4)
+    if width := float(values[-1 - outer] - values[outer]):
+        return width / 2
+    # Nearly all are one value. Enough others are judged among themselves.
+    if len(above) >= max(_COMMON_ROWS, _COMMON_SHARE / 2 * len(values)):
+        return float(above[len(above) // 2])
+    return max(abs(centre) / 4, 1.0)
+
+
+def _rows_past_a_level(above: Floats, count: int) -> int:
+    repeats = max(_COMMON_ROWS, math.ceil(_COMMON_SHARE * count))
+    levels = np.flatnonzero(above[repeats - 1 :] == above[: max(len(above) - repeats + 1, 0)])
+    return len(above) - int(levels[-1]) - repeats if len(levels) else len(above)

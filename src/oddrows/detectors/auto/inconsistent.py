@@ -1,0 +1,336 @@
+"""A number that the rest of its row contradicts.
+
+Sums are linear in the values, and products in their logarithms, so there is a regression on each
+scale. A column is judged on the scale that predicts it better, and only if that does so closely.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from oddrows.detectors.auto.check import UNUSUAL, Check, calibrated
+from oddrows.detectors.auto.regression import Regression
+from oddrows.detectors.auto.sample import Sample
+from oddrows.detectors.findings import Hits, decimals_in, rounded, shown
+from oddrows.detectors.state import State, require
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.messages import listed
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Role, Schema
+
+_MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 8000, 30, 8
+_MOST_COLUMNS, _MOST_SCREENED, _MOST_LEVELS, _FEWEST_IN_LEVEL = 40, 1000, 150, 8
+_FEWEST_VALUES = 10
+_LOOSEST = 0.3  # a residual's usual size, as a share of its column's
+# A residual must be this many times its usual size, and this many times that of the worst 1%,
+_SIGMAS, _TAILS = 8.0, 4.0
+# and the least repair must move a cell by this many of its column's standard deviations.
+_LEAST_CHANGE = 0.5
+# A repair nearly explains a row if it removes this share of what the best one does.
+_NEARLY = 0.8
+# A prediction that leans this much on what a row leaves blank says nothing.
+_MOST_DOUBT = 1.0
+# A line is trusted less, by this share, the further out it predicts.
+_BEND = 0.25
+# A relation is no rule for rows that break it in one way, if they are alike or very many.
+_ALIKE_SHARE, _FEWEST_ALIKE, _ALIKE_SPREAD, _GROUP_SHARE = 0.0003, 5, 0.5, 0.04
+# Nor is it for a row that has another value this many standard deviations out.
+_FAR = 6.0
+
+
+class Term(NamedTuple):
+    """A column, and how it is standardized."""
+
+    column: str
+    is_log: bool
+    centre: float
+    spread: float
+    least: float
+    greatest: float
+    decimals: int
+    has_size: bool  # which a column of few values, or of mostly one, has not
+    limit: float | None  # for its residual, if it is judged on this scale
+
+
+class Levels(NamedTuple):
+    column: str
+    labels: list[str]
+
+
+class Regime(NamedTuple):
+    """The rows of one cause whose predicted value lies in a range."""
+
+    cause: str
+    low: float
+    high: float
+
+
+class Relations(NamedTuple):
+    terms: list[Term]
+    regression: Regression
+
+
+@dataclass(frozen=True)
+class Inconsistent(Check):
+    name = "inconsistent"
+
+    scales: list[Relations]
+    categories: list[Levels]
+    rows: int  # that it learned from
+    least_change: float = _LEAST_CHANGE
+    regimes: list[Regime] = field(default_factory=list)
+
+    @classmethod
+    def fit(cls, sample: Sample) -> Self | None:
+        batch = sample.batch.take(slice(_MOST_ROWS))
+        names = _columns(sample, len(batch) // _ROWS_PER_TERM)
+        categories = _categories(sample, len(batch), len(batch) // _ROWS_PER_TERM - len(names))
+        if len(batch) < _FEWEST_ROWS or not names or len(names) + len(categories) < 2:
+            return None
+        codes, sizes = _codes(batch, categories), [len(one.labels) for one in categories]
+        fits, errors = [], []
+        for wants_logs in (False, True):
+            terms = [_term(name, sample.ordered(name), wants_logs) for name in names]
+            if wants_logs and not any(term.is_log for term in terms):
+                break
+            rows = _standardized(batch, terms)
+            regression = Regression.fit(rows, codes, sizes)
+            doubts = regression.doubts(np.isnan(rows), codes)
+            residuals = np.where(
+                doubts > regression.sigmas, np.nan, regression.residuals(rows, codes)
+            )
+            fits.append((terms, regression, residuals))
+            errors.append(
+                [_raw_error(batch, *pair) for pair in zip(terms, residuals.T, strict=True)]
+            )
+        scales = []
+        for number, (terms, regression, residuals) in enumerate(fits):
+            for place in np.flatnonzero(np.argmin(errors, axis=0) == number).tolist():
+                if _is_judged(sample, regression.sigmas[place], terms[place]):
+                    terms[place] = _with_limit(
+                        terms[place], residuals[:, place], regression.sigmas[place]
+                    )
+            if any(term.limit for term in terms):
+                scales.append(Relations(terms, regression))
+        return cls(scales, categories, len(batch))._with_regimes(sample) if scales else None
+
+    def score(self, batch: Batch) -> Iterator[Hits]:
+        codes, seen = _codes(batch, self.categories), np.zeros(len(batch), bool)
+        for terms, regression in self.scales[::-1]:
+            values = _standardized(batch, terms)
+            residuals = regression.residuals(values, codes)
+            limits = np.array([term.limit or np.inf for term in terms])
+            rows = np.flatnonzero((np.abs(residuals) > limits).any(axis=1) & ~seen)
+            values, residuals = values[rows], residuals[rows]
+            doubts = regression.doubts(np.isnan(values), codes[rows])
+            sizes = np.abs(residuals) - doubts
+            sizes[np.isnan(values) | (doubts > _MOST_DOUBT)] = 0
+            sizes -= _BEND * np.maximum(np.abs(values - residuals) - 2, 0)
+            sizes = np.where(sizes > 0, sizes, 0.0)
+            blamed, change = _blame(sizes, regression.sigmas)
+            is_breach = (sizes > limits).any(axis=1) & (change > self.least_change)
+            is_breach &= np.array([term.has_size for term in terms])[blamed]
+            is_far = (np.abs(values) > _FAR) & (np.arange(len(terms)) != blamed[:, None])
+            is_breach &= ~is_far.any(axis=1)
+            seen[rows[is_breach]] = True
+            for place in np.unique(blamed[is_breach]).tolist():
+                for side in (1, -1):
+                    own = is_breach & (blamed == place) & (side * residuals[:, place] > 0)
+                    predicted = _raw(terms[place], values[own, place] - residuals[own, place])
+                    grounds = batch.numbers(terms[place].column)[rows[own]], predicted
+                    scores = calibrated(change[own] / self.least_change)
+                    yield from self._hits(
+                        terms, regression, place, side, rows[own], scores, grounds
+                    )
+
+    def explain(self, hits: Hits, number: int) -> str:
+        name, predictors, values, predicted = hits.grounds
+        value, expected = float(values[number]), float(predicted[number])
+        return (
+            f"{name} is {shown(value)}, but going by {predictors}, as in {self.rows:,} rows, it "
+            f"would be about {rounded(expected, value)}"
+        ) + "; a group of rows shares this" * (hits.column is None)
+
+    def state(self) -> dict[str, Any]:
+        scales = [{"terms": one.terms} | one.regression.state() for one in self.scales]
+        return {
+            "scales": scales,
+            "categories": self.categories,
+            "rows": self.rows,
+            "least_change": self.least_change,
+            "regimes": self.regimes,
+        }
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        categories, scales = state.get("categories", list[Levels]), []
+        for part in state.parts("scales"):
+            terms = part.get("terms", list[Term])
+            require(all(name in schema for name in _names(terms, categories)), "column")
+            sizes = [len(one.labels) for one in categories]
+            scales.append(Relations(terms, Regression.restore(part, len(terms), sizes)))
+        return cls(
+            scales,
+            categories,
+            state.get("rows", int),
+            state.get("least_change", float),
+            state.get("regimes", list[Regime]),
+        )
+
+    def _with_regimes(self, sample: Sample) -> Self:
+        shared: dict[str, list[Hits]] = {}
+        for hits in self.score(sample.batch):
+            shared.setdefault(hits.cause, []).append(hits)
+        regimes = []
+        for cause, own in shared.items():
+            values, predicted = (np.concatenate([one.grounds[at] for one in own]) for at in (2, 3))
+            if len(values) < max(_ALIKE_SHARE * len(sample), _FEWEST_ALIKE):
+                continue
+            column = sample.ordered(own[0].grounds[0])
+            usual = _ALIKE_SPREAD * np.ptp(np.quantile(column, [0.1, 0.9]))
+            low, high = np.quantile(predicted, [0.1, 0.9]).tolist()
+            if len(values) > max(_GROUP_SHARE * len(sample), 2 * _FEWEST_ALIKE):
+                regimes.append(Regime(cause, -1e308, 1e308))
+            elif max(high - low, np.ptp(np.quantile(values, [0.1, 0.9]))) < usual:
+                regimes.append(Regime(cause, float(low - usual), float(high + usual)))
+        return replace(self, regimes=regimes)
+
+    def _hits(
+        self,
+        terms: list[Term],
+        regression: Regression,
+        place: int,
+        side: int,
+        rows: Ints,
+        scores: Floats,
+        grounds: tuple[Floats, Floats],
+    ) -> Iterator[Hits]:
+        term = terms[place]
+        names, pulls = (
+            _names(terms, self.categories),
+            regression.pulls[:, place],
+        )
+        strong = [names[at] for at in np.argsort(pulls)[::-1][:3] if pulls[at] > 0.25 * max(pulls)]
+        cause = f"{term.column} is too {'high' if side > 0 else 'low'} for the rest of its row"
+        (values, predicted), is_shared = grounds, np.zeros(len(rows), bool)
+        for regime in (one for one in self.regimes if one.cause == cause):
+            is_shared |= (predicted >= regime.low) & (predicted <= regime.high)
+        own = ~is_shared
+        details = term.column, listed(strong), values[own], predicted[own]
+        yield Hits(
+            self.name, term.column, rows[own], scores[own], cause, predicted[own], grounds=details
+        )
+        details = term.column, listed(strong), values[is_shared], predicted[is_shared]
+        yield Hits("group", None, rows[is_shared], UNUSUAL, cause, grounds=details)
+
+
+def _names(terms: list[Term], categories: list[Levels]) -> list[str]:
+    return [one.column for one in terms] + [one.column for one in categories]
+
+
+def _blame(sizes: Floats, sigmas: Floats) -> tuple[Ints, Floats]:
+    """The cell whose repair explains most of each row, and the least change that nearly does."""
+    explained = (sizes / sigmas) ** 2
+    is_enough = explained >= _NEARLY * explained.max(axis=1, keepdims=True)
+    return explained.argmax(axis=1), np.where(is_enough, sizes, np.inf).min(axis=1)
+
+
+def _columns(sample: Sample, room: int) -> list[str]:
+    """Well-filled, varying columns. Of very many, those that go most closely with another."""
+    names = [
+        name
+        for name in sample.quantities[:_MOST_SCREENED]
+        if 2 * len(values := sample.ordered(name)) > len(sample) and values[0] < values[-1]
+    ]
+    if len(names) > (room := min(room, _MOST_COLUMNS)):
+        ranks = sample.ranks(names)
+        closest = np.abs(ranks.T @ ranks - np.eye(len(names))).max(axis=0).round(9)
+        names = [names[at] for at in np.sort(np.argsort(-closest, kind="stable")[:room])]
+    return names
+
+
+def _categories(sample: Sample, rows: int, room: int) -> list[Levels]:
+    found, room = [], min(room, _MOST_LEVELS)
+    for name in sorted(sample.categories, key=lambda name: len(sample.labels(name)[0])):
+        labels, codes = sample.labels(name)
+        counts = np.bincount(codes[:rows], minlength=len(labels)) * np.array(
+            list(map(bool, labels))
+        )
+        common = np.flatnonzero(counts >= _FEWEST_IN_LEVEL)
+        if 2 <= len(common) <= room and counts[common].sum() > 0.7 * rows:
+            found.append(Levels(name, [labels[at] for at in common]))
+            room -= len(common)
+    return found
+
+
+def _codes(batch: Batch, categories: list[Levels]) -> Ints:
+    codes = [batch.text(name).coded(labels) for name, labels in categories]
+    return np.column_stack(codes) if codes else np.empty((len(batch), 0), np.int32)
+
+
+def _term(name: str, ordered: Floats, wants_log: bool) -> Term:
+    ordered = ordered[:: len(ordered) // 2000 + 1] if ordered[0] <= 0 else ordered
+    is_log = bool(wants_log and ordered[0] > 0)
+    values = np.log(ordered) if is_log else ordered.clip(-1e150, 1e150)
+    centre, spread = float(values.mean()), float(values.std()) or 1.0
+    is_mostly_one = (ordered[: len(ordered) // 2] == ordered[-(len(ordered) // 2) :]).any()
+    has_size = bool(np.count_nonzero(np.diff(ordered)) >= _FEWEST_VALUES and not is_mostly_one)
+    return Term(
+        name,
+        is_log,
+        centre,
+        spread,
+        float(ordered[0]),
+        float(ordered[-1]),
+        decimals_in(ordered),
+        has_size,
+        None,
+    )
+
+
+def _standardized(batch: Batch, terms: list[Term]) -> Floats:
+    rows = np.empty((len(terms), len(batch)))
+    with np.errstate(all="ignore"):
+        for out, term in zip(rows, terms, strict=True):
+            values = batch.numbers(term.column)
+            if term.is_log:
+                values = np.log(np.where(values > 0, values, np.nan))
+            np.clip((values - term.centre) / term.spread, -1e6, 1e6, out=out)
+    return rows.T.copy()
+
+
+def _raw(term: Term, standardized: Floats) -> Floats:
+    """A value that the column could hold."""
+    values = standardized * term.spread + term.centre
+    values = np.exp(values.clip(max=700)) if term.is_log else values
+    values = values.clip(term.least, term.greatest)
+    return np.where(np.abs(values) < 1e15, values.clip(-1e15, 1e15).round(term.decimals), values)
+
+
+def _raw_error(batch: Batch, term: Term, residuals: Floats) -> float:
+    errors = np.abs(residuals) * term.spread
+    errors = (errors * batch.numbers(term.column) if term.is_log else errors)[~np.isnan(errors)]
+    return float(np.quantile(errors, 0.9)) if len(errors) else np.inf
+
+
+def _is_judged(sample: Sample, sigma: float, term: Term) -> bool:
+    values = sample.ordered(term.column)
+    ends = values[[len(values) // 10, -1 - len(values) // 10]].clip(-1e150, 1e150)
+    low, high = np.log(ends) if term.is_log else ends
+    is_close = sigma * term.spread <= _LOOSEST * (high - low) / 2.56
+    return bool(term.has_size and is_close and sample.schema[term.column].role != Role.ID)
+
+
+def _with_limit(term: Term, residuals: Floats, sigma: float) -> Term:
+    residuals = residuals[~np.isnan(residuals)]
+    if len(residuals) < _FEWEST_ROWS:
+        return term
+    sizes = np.sort(np.maximum(np.abs(residuals), sigma))
+    # Errors past a gap are no part of the tail, however many they are.
+    start = int(0.9 * len(sizes))
+    gaps = np.flatnonzero(sizes[start + 1 :] > 3 * sizes[start:-1])
+    sizes = sizes[: start + gaps[0] + 1] if len(gaps) else sizes
+    limit = max(_SIGMAS * sigma, _TAILS * sizes[min(int(0.99 * len(sizes)), len(sizes) - 3)])
+    return term._replace(limit=float(limit))

@@ -1,0 +1,120 @@
+"""Text where a number belongs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, FactsCheck
+from oddrows.detectors.auto.sample import Sample
+from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.tables.batch import Batch, folded
+from oddrows.tables.numbers import read_numbers
+from oddrows.tables.schema import Type
+
+_ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
+# How a laboratory writes a value beyond what it can measure, and how people write a rough one.
+_BOUND = re.compile(
+    r"[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}~]"
+    r"|[\d.,]+\+$|(trace|tr?|n\.?d|bdl|[bd]?lo[dq])\.?$"
+)
+# A letter that multiplies, as in 5k, is no unit.
+_WITH_UNIT = re.compile(
+    r"([-+]?\d[\d.,]*)"
+    r"(?: ?(?![kmb]$|bn$|mn$|mi[lo])([^\W\d]{2,12}\.?|\N{DEGREE SIGN}\w?)| ([^\W\dkmb]))"
+)
+# A word in this share of the rows is the column's own way to say "no value".
+_CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
+
+
+class Numeric(NamedTuple):
+    column: str
+    rows: int  # that have a number, in the sample
+    least: float
+    greatest: float
+    mark: str
+    unit: str  # the only one that was written after a number, or ""
+    conventions: list[str]
+
+
+class NotANumber(FactsCheck[Numeric]):
+    name, fact = "not-a-number", Numeric
+
+    @classmethod
+    def learn(cls, sample: Sample) -> Iterator[Numeric]:
+        for field in sample.schema:
+            if not (field.is_read and field.type == Type.NUMBER):
+                continue
+            values, counts = sample.ordered(field.name), Counter[str]()
+            if junk := sample.batch.texts.get(field.name):
+                for word, count in zip(junk.words, junk.counts().tolist(), strict=True):
+                    counts[folded(word)] += count
+            least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
+            common = [word for word, count in counts.items() if count >= least and _is_word(word)]
+            units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
+            unit = units.pop() if len(units) == 1 else ""
+            low, high = map(float, values[[0, -1]] if len(values) else (0, 0))
+            if len(values):
+                yield Numeric(
+                    field.name, len(values), low, high, (*field.marks, ".")[0], unit, sorted(common)
+                )
+
+    def find(self, fact: Numeric, batch: Batch) -> Iterator[Hits]:
+        if (junk := batch.texts.get(fact.column)) is None:
+            return
+        words = list(map(folded, junk.words))
+        numbers = _without_unit(words, fact)
+        verdicts = [
+            _verdict(word, number, fact) for word, number in zip(words, numbers, strict=True)
+        ]
+        for verdict in dict.fromkeys(filter(None, verdicts)):
+            score, action, cause = verdict
+            rows = np.flatnonzero(np.array([one == verdict for one in verdicts])[junk.codes])
+            expected = numbers[junk.codes[rows]] if action == Action.REPLACE else None
+            grounds = fact, [junk.words[code] for code in junk.codes[rows].tolist()]
+            yield Hits(
+                self.name,
+                fact.column,
+                rows,
+                score,
+                f"{fact.column} {cause}",
+                expected,
+                action,
+                grounds,
+            )
+
+    def explain(self, hits: Hits, number: int) -> str:
+        fact, texts = hits.grounds
+        value = shown(texts[number])
+        return f"{fact.column} is {value}; it is a plain number in {fact.rows:,} other rows"
+
+
+def _is_word(word: str) -> bool:
+    return bool(word) and not (_ERROR.match(word) or _BOUND.match(word) or re.search(r"\d", word))
+
+
+def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
+    """The number in each word that has the column's one unit and a likely value; else NaN."""
+    found = map(_WITH_UNIT.fullmatch, words)
+    bare = [one[1] if one and fact.unit == (one[2] or one[3]) else "" for one in found]
+    readings = read_numbers(pa.array(bare, pa.string()))
+    numbers = readings.with_point if fact.mark == "." else readings.with_comma
+    margin = fact.greatest / 4 - fact.least / 4
+    return np.where(
+        (numbers >= fact.least - margin) & (numbers <= fact.greatest + margin), numbers, np.nan
+    )
+
+
+def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, str] | None:
+    if not word or word in fact.conventions:
+        return None
+    if _ERROR.match(word):
+        return SURE, Action.BLANK, "holds an error in place of a number"
+    if _BOUND.match(word):
+        return NOTED, Action.REVIEW, "holds a bound in place of a number"
+    if not np.isnan(number):
+        return LIKELY, Action.REPLACE, "has a unit after its number"
+    return LIKELY, Action.REVIEW, "holds text in place of a number"

@@ -1,0 +1,129 @@
+"""The rows that checks learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from oddrows.detectors.findings import Action, Hits
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.batch import Batch
+from oddrows.tables.sampling import row_keys
+from oddrows.tables.scaling import Scaling, ordered
+from oddrows.tables.schema import Role, Schema, Type
+from oddrows.tables.statistics import draw_batch
+from oddrows.tables.store import Store
+
+# A sample of fixed size keeps the cost of learning the same for a table of any length.
+_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
+_RANKED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its rows are in a random order that depends on their values alone."""
+
+    batch: Batch
+    schema: Schema
+    table_rows: int
+    seed: int
+    _ordered: dict[str, Floats] = field(default_factory=dict)
+    _labels: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
+    _ranks: dict[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def draw(cls, table: Store, seed: int) -> Self:
+        width = sum(one.is_read for one in table.schema)
+        size = min(_MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
+        ends = np.array(table.map(None, _ends))
+        low, high = np.fmin.reduce(ends[:, 0]), np.fmax.reduce(ends[:, 1])
+        spread = np.nan_to_num(high / 2 - low / 2)
+        # On this scale, a change of unit draws the same rows.
+        scaling = Scaling(np.nan_to_num(low), np.where(spread > 0, spread, 1.0))
+        batch = draw_batch(table, partial(_keyed, scaling, seed), size)
+        return cls(batch, table.schema, len(table), seed)
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @cached_property
+    def quantities(self) -> list[str]:
+        """The numeric columns in which size has a meaning: all but codes and scattered ids."""
+        numeric = (one for one in self.schema if one.is_read and one.type == Type.NUMBER)
+        return [
+            one.name
+            for one in numeric
+            if one.role != Role.CODE and (one.role != Role.ID or self._counts(one.name))
+        ]
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return self.schema.named(Role.CATEGORY)
+
+    def ordered(self, name: str) -> Floats:
+        """A column's numbers in ascending order."""
+        if name not in self._ordered:
+            self._ordered[name] = ordered(self.batch.numbers(name))
+        return self._ordered[name]
+
+    def labels(self, name: str) -> tuple[list[str], Ints]:
+        if name not in self._labels:
+            self._labels[name] = self.batch.text(name).labels()
+        return self._labels[name]
+
+    def ranks(self, names: Sequence[str]) -> Floats:
+        """A unit vector of each column's first rows. Their products are rank correlations."""
+        for name in set(names) - self._ranks.keys():
+            ordered, values = self.ordered(name), self.batch.numbers(name)[:_RANKED_ROWS]
+            ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+            centred = np.where(np.isnan(values), 0.0, ranks - len(ordered))
+            self._ranks[name] = centred / (np.linalg.norm(centred) or 1)
+        return np.column_stack([self._ranks[name] for name in names])
+
+    def after(self, hits: Sequence[Hits]) -> "Sample":
+        """As the checks after these hits see it."""
+        if (batch := settled(self.batch, hits)) is self.batch:
+            return self
+        changed = {one.column for one in hits}
+        sample = replace(self, batch=batch, _ordered={}, _labels={}, _ranks={})
+        for name in self._ordered.keys() - changed:
+            sample._ordered[name] = self._ordered[name]
+        for name in self._labels.keys() - changed:
+            sample._labels[name] = self._labels[name]
+        return sample
+
+    def _counts(self, name: str) -> bool:
+        if len(values := self.ordered(name)) < 10:
+            return False
+        steps = np.diff(values[len(values) // 4 : -len(values) // 4] / 2)
+        return bool(steps.max() < 20 * steps.mean())
+
+
+def settled(batch: Batch, hits: Sequence[Hits]) -> Batch:
+    """A cell that one check has accounted for is repaired, or else blank, for those after it."""
+    cells = [(one.column, one) for one in hits if one.column is not None and one.settles]
+    blanks: dict[str, list[Ints]] = {}
+    for name, one in cells:
+        blanks.setdefault(name, []).append(one.rows)
+    batch = batch.without({name: np.concatenate(rows) for name, rows in blanks.items()})
+    for name, one in cells:
+        if one.action == Action.REPLACE and one.expected is not None:
+            if batch.holds_numbers(name):
+                if isinstance(one.expected, np.ndarray):
+                    batch.numbers(name)[one.rows] = one.expected
+            else:
+                batch.texts[name] = batch.texts[name].replaced(
+                    one.rows, list(map(str, one.expected))
+                )
+    return batch
+
+
+def _ends(batch: Batch, _: int) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(batch.values), np.fmax.reduce(batch.values)
+
+
+def _keyed(scaling: Scaling, seed: int, batch: Batch, first: int) -> tuple[Ints, Ints]:
+    keys = row_keys(scaling.apply(batch.values), batch.digests(), seed)
+    return keys, first + np.arange(len(batch))

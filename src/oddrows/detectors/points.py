@@ -10,6 +10,7 @@ import numpy as np
 
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task
 from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.far_rows import far_rows
 from oddrows.detectors.inliers import Inliers
 from oddrows.neighbors.donors import MOST_DONOR_VALUES, MOST_FILLED_COPIES, fill_blanks
 from oddrows.neighbors.locations import merge_rows
@@ -139,6 +140,14 @@ class PointDetector(Detector):
 
     def scale_for(self, wanted: str) -> str:
         return wanted
+
+    def far_rows(self, table: Store, inliers: Inliers | None = None) -> Ints:
+        known = None if inliers is None else inliers.scaling.undo(inliers.rows)
+        return far_rows(table, self.full_turn(), known)
+
+    def full_turn(self) -> float:
+        """After how much the last column comes full circle."""
+        return np.inf
 
     def _points(self, table: Store, task: Task) -> Points:
         scale, cache = self.scale_for(task.scale), {} if task.shared is None else task.shared

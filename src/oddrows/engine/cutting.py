@@ -1,5 +1,7 @@
 """Flag rows by their scores, with one batch of those in memory at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from oddrows.detectors.cutoff import (
@@ -9,28 +11,39 @@ from oddrows.detectors.cutoff import (
     spaced_scores,
     top_positions,
 )
-from oddrows.runtime.arrays import Flags, Floats, in_batches
+from oddrows.detectors.fences import halfway
+from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches
 
 
-def cut(scores: Floats, scored: int, sample: Floats | None, cutoff: Cutoff) -> tuple[Flags, float]:
+class Guard(NamedTuple):
+    """What an automatic threshold is checked against, so that it gives no false all-clear."""
+
+    far: Ints  # rows
+    ceilings: Floats  # of each group
+
+
+def cut(
+    scores: Floats, scored: int, sample: Floats | None, cutoff: Cutoff, guard: Guard | None = None
+) -> tuple[Flags, float]:
     """The flags and the threshold. All but `scored` of the scores are NaN.
 
     A fence is set by the `sample`, if only some scores are exact.
     """
-    flags, count = np.zeros(len(scores), bool), cutoff.count(scored)
+    count = cutoff.count(scored)
     if count is None:
         is_fenced = sample is None and cutoff.threshold is None
         threshold = cutoff.level(
             _typical(scores, scored) if is_fenced else np.asarray(sample, float)
         )
-        for first, batch in in_batches(scores):
-            flags[first + np.flatnonzero(batch > threshold)] = True
-        return flags, threshold
+        if guard:
+            threshold = _guarded(scores, threshold, guard)
+        return _flags(scores, threshold), threshold
     least = ((np.nan_to_num(batch, nan=np.inf), first) for first, batch in in_batches(scores))
     lowest = min((batch.min(), first + batch.argmin()) for batch, first in least)[1]
     rows, values = top_positions(scores, count + 1)
     rows, places = np.unique(np.append(rows, lowest), return_index=True)
     values = np.append(values, scores[lowest])[places]
+    flags = np.zeros(len(scores), bool)
     flags[rows], threshold = cutoff.apply(values, values, scored)
     return flags, threshold
 
@@ -45,6 +58,30 @@ def lower_quantile(scores: Floats, share: float) -> float:
     rank -= sum(int((batch < low).sum()) for _, batch in in_batches(scores))
     inside = [batch[(batch >= low) & (batch <= high)] for _, batch in in_batches(scores)]
     return float(np.partition(np.concatenate(inside), rank)[rank])
+
+
+def _flags(scores: Floats, threshold: float) -> Flags:
+    flags = np.zeros(len(scores), bool)
+    for first, batch in in_batches(scores):
+        flags[first + np.flatnonzero(batch > threshold)] = True
+    return flags
+
+
+def _guarded(scores: Floats, threshold: float, guard: Guard) -> float:
+    """Come down to the far rows, and under the ceilings, as far as the other rows allow."""
+    threshold = min(threshold, float(guard.ceilings.max()))
+    if len(missed := guard.far[scores[guard.far] <= threshold]):
+        rows, values = top_positions(scores, 2 * len(missed) + 1, _flags(scores, threshold))
+        # A cut must fall under a far row, split no tie, and flag no more other rows than far ones.
+        found = np.cumsum(np.isin(rows, missed))[:-1]
+        is_cut = np.isin(values[:-1], scores[missed]) & (values[:-1] > values[1:])
+        cuts = np.flatnonzero(is_cut & (2 * found > np.arange(len(found))))
+        if len(cuts):
+            threshold = halfway(values[cuts[-1] + 1], values[cuts[-1]])
+    if guard.ceilings.min() < threshold:
+        highest = top_positions(scores, 1, _flags(scores, threshold))[1].max(initial=-np.inf)
+        threshold = float(guard.ceilings.min(where=guard.ceilings >= highest, initial=threshold))
+    return threshold
 
 
 def _typical(scores: Floats, scored: int) -> Floats:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -92,7 +92,8 @@ class GraphMethod(PointDetector):
         scores = self.score(graph, k, learned)
         del graph  # the peak of memory is here
         model = GraphModel.fitted(self, index, k, learned)
-        return Fit(Scored(gathered(scores, index.of_row)), model, {"k": k})
+        ceiling = self.ceiling(len(space.rows), learned)
+        return Fit(Scored(gathered(scores, index.of_row)), model, {"k": k}, ceiling=ceiling)
 
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
         context = points.table.context
@@ -104,7 +105,8 @@ class GraphMethod(PointDetector):
             model = GraphModel(self, stored, found.details["k"], found.numbers)
         scores = collect_scores(partitions, routes, found.by_location, context)
         details = found.details | {"partitions": len(partitions)}
-        return Fit(Scored(scores), model, details, found.sample_scores, found.cells)
+        fit = Fit(Scored(scores), model, details, found.sample_scores, found.cells)
+        return replace(fit, ceiling=self.ceiling(partitions.row_count, found.numbers))
 
     def over_partitions(
         self, partitions: Partitions, context: Context, cutoff: Cutoff
@@ -128,6 +130,9 @@ class GraphMethod(PointDetector):
     def scale_for(self, wanted: str) -> str:
         return "none" if self.metric == "haversine" else wanted  # degrees are not to be scaled
 
+    def full_turn(self) -> float:
+        return 360 if self.metric == "haversine" else np.inf
+
     def row_bytes(self, rows: int) -> float:
         return 80 + 28 * min(self.n_neighbors, rows)
 
@@ -141,6 +146,10 @@ class GraphMethod(PointDetector):
     @abstractmethod
     def score(self, graph: Graph, k: int, learned: Learned) -> Floats:
         """One score for each query of a graph that reaches at least k."""
+
+    def ceiling(self, rows: int, learned: Learned) -> float:
+        """See `Fit.ceiling`."""
+        return np.inf
 
     def usable_k(self, rows: int, locations: int) -> int:
         return self._lowered(rows - 1, "rows")

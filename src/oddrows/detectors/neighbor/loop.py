@@ -23,7 +23,10 @@ class Loop(RatioMethod):
     learned_numbers = ("unit",)
 
     def far_fence(self, scores: Floats) -> float:
-        """Scores are bounded, so there is no tail to follow."""
+        """Scores are bounded, so there is no tail to follow, and the ceiling decides."""
+        return math.inf
+
+    def ceiling(self, rows: int, learned: Learned) -> float:
         return 0.9999
 
     def tail_fence(self, scores: Floats) -> float:

@@ -74,6 +74,9 @@ class MultiSampling(PointDetector):
     def scale_for(self, wanted: str) -> str:
         return "none" if self.metric == "haversine" else wanted
 
+    def full_turn(self) -> float:
+        return 360 if self.metric == "haversine" else np.inf
+
     def scratch_row_bytes(self, rows: int, width: int) -> float:
         return 24 * width + 64
 

@@ -34,6 +34,10 @@ class Odmr(GraphMethod):
         top = np.sort(scores)[-max(len(scores) // 50, 100) :]
         return max(super().far_fence(scores), super().far_fence(top))
 
+    def ceiling(self, rows: int, learned: Learned) -> float:
+        """A far new row's balls hold the whole table's weight, and its own of 1."""
+        return float(learned["total"] + 0.99)
+
     def learn(self, graph: Graph, k: int) -> Learned:
         near = graph.within_rows(k)
         radius = near.radii()
@@ -42,7 +46,10 @@ class Odmr(GraphMethod):
             near.each_block(lambda *span: _join_mutual(near.lists, radius, parent, *span))
         _flatten(parent)
         size = np.bincount(parent, graph.index.weights)[parent]
-        return {"radius": radius, "share": np.where(size >= self.min_cluster_size, 1 / size, 1.0)}
+        share = np.where(size >= self.min_cluster_size, 1 / size, 1.0)
+        # Each cluster weighs 1 in all, and so does each other row.
+        total = round(float((share * graph.index.weights).sum()))
+        return {"radius": radius, "share": share, "total": total}
 
     def score(self, graph: Graph, k: int, learned: Learned) -> Floats:
         weights = learned["share"] * graph.index.weights

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.metrics import roc_auc_score, silhouette_score
+from sklearn.metrics import f1_score, roc_auc_score, silhouette_score
 from sklearn.preprocessing import minmax_scale
 
 import oddrows
@@ -49,7 +49,8 @@ def random_search(rows: np.ndarray, evaluations: int) -> np.ndarray:
 
 
 def accuracy(data: Path) -> None:
-    print_header("Table", "MOODA", "Start only", "Random search", "LOF", "Jaccard", "Seconds")
+    rivals = "Start only", "Random search", "LOF"
+    print_header("Table", "MOODA", *rivals, "Jaccard", "F1", "Seconds")
     for name, rows, truth in tables(data):
         start = time.perf_counter()
         model = oddrows.MOODA().fit(rows)
@@ -66,7 +67,15 @@ def accuracy(data: Path) -> None:
             oddrows.LOF().fit(rows).outlier_scores_,
         ]
         figures = [*(roc_auc_score(odd, one) for one in scores), np.mean(list(overlap.values()))]
+        figures.append(f1_score(odd, oddrows.detect(rows, "mooda").is_outlier))
         print_row([name, *(f"{figure:.3f}" for figure in figures), f"{seconds:.1f}"])
+
+
+def noise(data: Path) -> None:
+    print_header("Uniform noise", "Flagged by the automatic cut")
+    for size in ((1000, 10), (1000, 100), (20_000, 20)):
+        flags = oddrows.detect(np.random.default_rng(0).random(size), "mooda").is_outlier
+        print_row(["{:,} x {}".format(*size), f"{np.mean(flags):.2%}"])
 
 
 def paper_tables(data: Path) -> None:
@@ -100,7 +109,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
     oddrows.MOODA().fit(hidden_outliers(200, 6, "slabs")[0])  # compiles
-    for part in (accuracy, paper_tables, growth):
+    for part in (accuracy, noise, paper_tables, growth):
         part(data)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from oddrows import InputError, Notice
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.fences import far_fence
+from oddrows.detectors.fences import far_fence, population_fence
 
 
 def flagged(scores, **rule):
@@ -33,6 +33,22 @@ def test_the_automatic_cut_can_flag_nothing():
     scores = np.random.default_rng(0).exponential(size=5000)
     assert flagged(scores) == []
     assert flagged([*scores, 500]) == [5000]
+
+
+def test_a_second_population_is_cut_off_though_it_fills_the_tail():
+    random = np.random.default_rng(0)
+    ordinary, odd = random.lognormal(0, 0.1, 900), 2 + random.pareto(1, 100)
+    scores = np.append(ordinary, odd)
+    fence = population_fence(scores, 2)
+    assert (odd > fence).all()
+    assert (ordinary > fence).mean() < 0.02
+    assert population_fence(ordinary, 0) == population_fence(scores, odd.max()) == np.inf
+
+
+@pytest.mark.parametrize("power", [1, 3, 6, 12])
+def test_a_smooth_tail_is_no_second_population(power):
+    scores = 1 + np.random.default_rng(0).pareto(power, 5000)
+    assert population_fence(scores, 0) == np.inf
 
 
 @pytest.mark.parametrize(

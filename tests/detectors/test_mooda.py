@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, norm
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
 from benchmarks.tables import hidden_outliers
-from oddrows import MOODA
+from oddrows import MOODA, detect
 from oddrows.detectors.mooda.dependence import Dependence
 from oddrows.detectors.mooda.deviation import Deviation
 from tests.generate import assert_close, awkward_tables
@@ -25,6 +25,13 @@ def test_hidden_outliers_are_found_with_their_subspaces(shape):
     odd = np.isin(np.arange(1000), [row for row, _ in truth])
     assert roc_auc_score(odd, model.outlier_scores_) > 0.95
     assert np.mean([set(model.subspaces_[row]) <= columns for row, columns in truth]) > 0.85
+
+
+@pytest.mark.parametrize("shape", ["slabs", "clusters"])
+def test_the_automatic_cut_finds_hidden_outliers_that_fill_the_tail(shape):
+    rows, truth = hidden_outliers(600, 40, shape, seed=5)
+    odd = np.isin(np.arange(600), [row for row, _ in truth])
+    assert f1_score(odd, detect(rows, "mooda").is_outlier) >= 0.85
 
 
 def test_scores_are_the_greatest_ratio_over_the_kept_subspaces():

@@ -12,6 +12,7 @@ import numpy as np
 
 from oddrows.detectors.base import Fit, Scored, Scorer, Task
 from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.fences import population_fence
 from oddrows.detectors.findings import Finding
 from oddrows.detectors.inliers import Inliers, restore_scaling, scaling_state
 from oddrows.detectors.mooda.clusters import Clustering, best_member
@@ -147,7 +148,8 @@ class Mooda(Settings, PointDetector):
 
     def far_fence(self, scores: Floats) -> float:
         """Several percent of ordinary rows pass `mu` in each subspace, too many to remove."""
-        return max(float(self.mu), super().far_fence(scores))
+        far = max(float(self.mu), super().far_fence(scores))
+        return min(far, population_fence(scores, float(self.mu)))
 
     def tail_fence(self, scores: Floats) -> float:
         return float(self.mu)

@@ -14,6 +14,7 @@ from oddrows.models.model import GroupModel, Model
 from oddrows.runtime.messages import InputError
 from oddrows.tables.access import Access
 from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -59,4 +60,19 @@ def _field(state: State) -> Field:
         state.get("read", bool),
         state.get("withheld", bool),
         tuple(state.get("levels", list[str])),
+        times=_times(state.part("times")) if state.get("type", str) == Type.TIME else None,
     )
+
+
+def _times(state: State) -> Times:
+    require((order := state.get("order", str)) in ("", "dmy", "mdy", "ymd"), "order")
+    times = Times(
+        TimeKind(state.get("kind", str)),
+        state.get("spelling", str),
+        order,
+        Evidence(state.get("evidence", str)),
+        state.whole("first_year", 1, 9999),
+        state.whole("offset", -5 * DAY, 5 * DAY),
+    )
+    require(order or times.evidence == Evidence.NEEDLESS, "order")
+    return times

@@ -1,7 +1,7 @@
 """What a run learned, for judging later rows."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -50,6 +50,7 @@ class Model:
         columns = [
             {"name": one.name, "role": one.role.value, "why": one.why, "type": one.type.value}
             | {"read": one.is_read, "withheld": one.withheld, "levels": one.levels}
+            | ({"times": asdict(one.times)} if one.times else {})
             for one in self.schema
         ]
         groups = [

@@ -13,6 +13,7 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
+from oddrows.tables.time_spelling import Times
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,16 @@ def folded(label: str) -> str:
 
 @dataclass(frozen=True)
 class Batch:
-    """A blank number is NaN. So is junk, whose text is then in `texts`."""
+    """A blank number is NaN. So is junk, whose text is then in `texts`.
+
+    Dates and times are numbers of seconds. One in an unusual spelling has its text there too.
+    """
 
     places: dict[str, int]  # of the measurements in `values`
     values: Floats  # a row for each row
     others: dict[str, Floats] = field(default_factory=dict)  # the other numeric columns
     texts: dict[str, Text] = field(default_factory=dict)
+    times: dict[str, Times] = field(default_factory=dict)  # how some of `others` are spelled
 
     def __len__(self) -> int:
         return len(self.values)
@@ -106,7 +111,8 @@ class Batch:
             name: Text.joined([part.text(name) for part in parts])
             for name in dict.fromkeys(name for part in parts for name in part.texts)
         }
-        return cls(parts[0].places, np.concatenate([part.values for part in parts]), others, texts)
+        values = np.concatenate([part.values for part in parts])
+        return cls(parts[0].places, values, others, texts, parts[0].times)
 
     def holds_numbers(self, name: str) -> bool:
         return name in self.places or name in self.others
@@ -118,10 +124,16 @@ class Batch:
         return self.texts.get(name) or Text(np.zeros(len(self), np.int32), pa.array([""]))
 
     def cell(self, name: str, row: int) -> float | str | None:
-        """The number, or else the text. None is a blank."""
+        """The number, or else the text. None is a blank. A date or a time is text."""
         if self.holds_numbers(name) and not np.isnan(number := self.numbers(name)[row]):
-            return float(number)
+            if name not in self.times:
+                return float(number)
+            return (name in self.texts and self.texts[name].at(row)) or self.spell(name, number)
         return (self.texts[name].at(row) or None) if name in self.texts else None
+
+    def spell(self, name: str, seconds: float) -> str:
+        """A date, a time or a duration as its column would write it."""
+        return self.times[name].spell(seconds)
 
     def codes(self, schema: Schema) -> Ints:
         """A column for each category, with each row's place among its levels, or -1."""
@@ -141,7 +153,7 @@ class Batch:
         if not cells:
             return self
         values = self.values.copy() if self.places.keys() & cells else self.values
-        batch = Batch(self.places, values, dict(self.others), dict(self.texts))
+        batch = Batch(self.places, values, dict(self.others), dict(self.texts), self.times)
         for name, rows in cells.items():
             if name in self.others:
                 batch.others[name] = self.others[name].copy()

@@ -13,6 +13,8 @@ from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, 
 from oddrows.tables.batch import Text
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
 from oddrows.tables.reading import Input
+from oddrows.tables.time_spelling import Times
+from oddrows.tables.times import Status, read_times
 
 Selection = str | int | Sequence[str | int] | None
 
@@ -37,6 +39,12 @@ class Column:
     def read(self, marks: Sequence[str]) -> Floats:
         """Read a column that is already known to hold numbers."""
         return _fill(self, _readings(self), marks)
+
+    def read_times(self, times: Times) -> Floats:
+        """As seconds. A cell in an unusual spelling is among the junk rows, to keep its text."""
+        seconds, statuses = zip(*(read_times(part, times) for part in self.parts), strict=True)
+        self.junk_rows = np.flatnonzero(np.concatenate(statuses) > Status.PLAIN)
+        return np.concatenate(seconds)
 
     def text(self) -> Text:
         return Text.of([as_text(part) for part in self.parts])

@@ -109,14 +109,15 @@ def _parse(
     fields = [field for field in schema if field.is_held and field.place >= 0]
     places = [field.place for field in fields]
     batches = ((origin, table.select(places)) for table in tables)
-    batch = Batch({name: place for place, name in enumerate(schema.measurements)}, values)
+    measured = {name: place for place, name in enumerate(schema.measurements)}
+    batch = Batch(measured, values, times=schema.times)
     for field, column in zip(
         fields, split_columns([names[p] for p in places], batches), strict=True
     ):
         if field.type == Type.TEXT:
             batch.texts[field.name] = column.text()
             continue
-        numbers = column.read(field.marks)
+        numbers = column.read_times(field.times) if field.times else column.read(field.marks)
         if field.name in batch.places:
             values[:, batch.places[field.name]] = numbers
         else:

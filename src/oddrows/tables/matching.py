@@ -6,6 +6,7 @@ from oddrows.runtime.messages import InputError
 from oddrows.tables.columns import Column, find_columns
 from oddrows.tables.roles import placed
 from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.time_survey import survey_times
 
 
 def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
@@ -22,6 +23,8 @@ def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
         if field.role == Role.MEASUREMENT and columns[place].numbers is None:
             raise InputError(f"column {field.name!r} held numbers for the model, and holds text")
         field = placed(field, columns[place], place)
+        if field.times:
+            field = replace(field, times=survey_times(columns[place], field.times))
         is_unread = field.is_held and field.type == Type.NUMBER and not field.marks
         fields.append(replace(field, marks=(".",) * sources) if is_unread else field)
     taken = {field.place for field in fields}

@@ -14,6 +14,8 @@ from oddrows.tables.columns import Column, Selection, find_columns, probe
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
+from oddrows.tables.time_layouts import layout_of_text
+from oddrows.tables.time_survey import are_mostly_days, survey_times
 
 MOST_CATEGORIES = 250
 _MOST_JUNK = 0.2
@@ -71,6 +73,8 @@ def decide_schema(
             role, why = Role.ID, "the table's index"
         else:
             role, why = _role(column, rows)
+            if reads_all and column.numbers is not None and are_mostly_days(column.numbers):
+                role, why = Role.DATE, "date or time"
             if reads_all and role == Role.MEASUREMENT and (sign := sign_of_code(column, columns)):
                 role, why = Role.CODE, f"code: {sign}"
             if chosen and role != Role.ID:
@@ -82,6 +86,11 @@ def decide_schema(
         field = Field(
             column.name, role, why, Type.TEXT if is_text else Type.NUMBER, False, withheld
         )
+        is_dated = role == Role.DATE or (
+            column.name in index and _holds_times(column, _probed(column))
+        )
+        if is_context and is_dated and (times := survey_times(column)):
+            field = replace(field, type=Type.TIME, times=times)
         fields.append(
             placed(replace(field, is_read=is_context or role == Role.MEASUREMENT), column, place)
         )
@@ -145,12 +154,24 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     return Role.MEASUREMENT, "measurement"
 
 
-def _text_role(column: Column, last_word: str) -> tuple[Role, str]:
-    if any(pa.types.is_temporal(part.type) for part in column.parts):
-        return Role.DATE, "date or time"
+def _probed(column: Column) -> list[str]:
     texts = [part for part in column.parts if holds_text(part.type)]
-    seen = [value for part in texts for value in probe(part, 600 // len(texts) + 1)]
-    if 2 * sum(bool(_DATE.match(value)) for value in seen) > len(seen):
+    return [value for part in texts for value in probe(part, 600 // len(texts) + 1)]
+
+
+def _holds_times(column: Column, seen: list[str]) -> bool:
+    if any(pa.types.is_temporal(part.type) for part in column.parts):
+        return True
+    return 2 * sum(bool(_DATE.match(one) or _is_time(one)) for one in seen) > len(seen)
+
+
+def _is_time(text: str) -> bool:
+    """A word and a year may be anything."""
+    return (layout := layout_of_text(text)) is not None and layout.month >= 0
+
+
+def _text_role(column: Column, last_word: str) -> tuple[Role, str]:
+    if _holds_times(column, seen := _probed(column)):
         return Role.DATE, "date or time"
     # Many values in a few hundred rows settle it without a count.
     distinct = len(column) if len(set(seen)) > MOST_CATEGORIES else len(column.text().labels()[0])

@@ -6,6 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from oddrows.tables.time_spelling import Times
+
 
 class Role(StrEnum):
     MEASUREMENT = "measurement"
@@ -26,6 +28,7 @@ class Type(StrEnum):
 
     NUMBER = "number"
     TEXT = "text"
+    TIME = "time"  # as seconds
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Field:
     place: int = -1
     #: The decimal mark in each source, if its text holds numbers.
     marks: tuple[str, ...] = ()
+    #: Its kind and spelling, if its type is TIME.
+    times: Times | None = None
 
     @property
     def is_scored(self) -> bool:
@@ -90,6 +95,11 @@ class Schema:
     @cached_property
     def measurements(self) -> list[str]:
         return self.named(Role.MEASUREMENT)
+
+    @cached_property
+    def times(self) -> dict[str, Times]:
+        """The held columns of dates, times and durations."""
+        return {one.name: one.times for one in self.fields if one.times and one.is_held}
 
     def uses(self) -> list[ColumnUse]:
         return [ColumnUse(one.name, one.is_scored, one.role.value, one.why) for one in self.fields]

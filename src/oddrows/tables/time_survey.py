@@ -112,8 +112,8 @@ def _commonest(found: list[Shaped], trait: str) -> list[Shaped]:
 
 
 def _is_unpadded(found: list[Shaped], part: str) -> bool:
-    small = [(one, np.sum(one.numbers[part] < 10)) for one in found if part in one.numbers]
-    return bool(sum(count if one.layout.width(part) == 1 else -count for one, count in small) > 0)
+    small = [(one, int(np.sum(one.numbers[part] < 10))) for one in found if part in one.numbers]
+    return sum(count if one.layout.width(part) == 1 else -count for one, count in small) > 0
 
 
 def _kind(main: Shaped, found: list[Shaped], known: Times | None) -> TimeKind:
@@ -158,7 +158,7 @@ def _with_order(times: Times, found: list[Shaped], known: Times | None) -> Times
         evidence = Evidence.SETTLED
     else:
         evidence = Evidence.NONE if both else Evidence.NEEDLESS
-    first, second = {"dmy": "dm", "mdy": "md", "ymd": "ym"}[order]
+    first, second = order[0], order[1]
     spelling = times.spelling.replace("%y", "%d") if order == "ymd" else times.spelling
     for old, new in ("1", first), ("2", second):
         # The first is the date's. A later one would give the places of a fraction.

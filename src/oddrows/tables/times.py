@@ -93,7 +93,7 @@ def by_shape(texts: pa.Array) -> Iterator[tuple[str, Shaped | Ints]]:
         if (layout := layout_of(shape)) is None:
             yield shape, rows
             continue
-        firsts, numbers = starts[rows].astype(np.intp), {}
+        firsts, numbers = starts[rows].astype(np.intp), dict[str, Ints]()
         for name, (start, stop) in layout.spans.items():
             number = np.zeros(len(rows), np.int64)
             for place in range(start, stop):

@@ -179,3 +179,9 @@ def test_a_tail_of_dates_may_cross_zero():
     frame["b"] = (pd.to_datetime(frame.a) + late).astype(str)
     assert (frame.b < frame.a).any()
     assert not verdicts(frame)
+
+
+def test_a_placeholder_beside_one_date():
+    frame = shipments().assign(a="2020-01-01")[["a", "kg"]]
+    frame.loc[3, "a"] = "1900-01-01"
+    assert verdicts(frame) == {3: ("a", "placeholder", "blank", True)}

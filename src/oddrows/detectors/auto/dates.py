@@ -122,7 +122,7 @@ def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:
     placeholders: list[float] = []
     conventions: list[float] = []
     if times.is_dated:
-        values, placeholders, conventions = _without_placeholders(values)
+        values, placeholders, conventions = _without_placeholders(values, times)
     elif times.kind == TimeKind.TIME_OF_DAY:
         start = values[np.diff(values, prepend=values[-1] - DAY).argmax()]
         values = np.sort(_around(values, start + DAY / 2))
@@ -146,7 +146,7 @@ def _limit(values: Floats, times: Times, scale_up: float) -> float:
     return max(limit, float(inside[-1]) + (_LEAST_SLIP if is_spread else _HORIZON))
 
 
-def _without_placeholders(values: Floats) -> tuple[Floats, list[float], list[float]]:
+def _without_placeholders(values: Floats, times: Times) -> tuple[Floats, list[float], list[float]]:
     """The other values; the placeholders that would be cut off from them; and the conventions."""
     firsts = np.searchsorted(values, _STANDS - _NEAR)
     lasts = np.searchsorted(values, _STANDS + _NEAR, "right")
@@ -159,14 +159,14 @@ def _without_placeholders(values: Floats) -> tuple[Floats, list[float], list[flo
     # Slips of the year may lie further out, so the bulk decides. A long tail reaches further.
     trim = len(rest) // 100
     least, greatest = rest[trim], rest[-1 - trim]
-    gap, (centre, far) = max(_LEAST_SLIP, 3 * usual_step(rest)), reach(-rest[::-1] / DAY)
+    gap, low = max(_LEAST_SLIP, 3 * usual_step(rest)), -_limit(-rest[::-1], times, 1.0)
     commonest = np.unique(rest, return_counts=True)[1].max()
     placeholders, conventions, is_kept = list[float](), list[float](), np.ones(len(values), bool)
     for stand, first, last in zip(_STANDS.tolist(), firsts, lasts, strict=True):
         nearby = np.diff(np.searchsorted(rest, [stand - gap, stand + gap]))[0]
         if least - gap < stand < greatest + gap or nearby > (last - first) / 10:
             continue
-        if -(centre + far) * DAY < stand < least and last - first <= 2 * commonest:
+        if low < stand < least and last - first <= 2 * commonest:
             continue
         share = _OPEN_END_SHARE if stand > greatest else _OPEN_START_SHARE
         is_convention = last - first > max(share * len(values), 2)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from oddrows.tables.store import batch_rows
 
 #: Bytes of a cell that a detector sees. A digest stands for the rest.
 LONGEST_TEXT = 256
+_DIGEST = re.compile(r" \N{HORIZONTAL ELLIPSIS}\d+$")
 _SAMPLE_VALUES, _WIDE_SAMPLE_VALUES, _WIDE_SAMPLE_ROWS = 1 << 20, 1 << 23, 2000
 _SAMPLE_BYTES, _RUN_ROWS = 32e6, 50
 
@@ -120,6 +122,11 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
         [_shortened(one) for part in texts.chunks for one in part.cast(pa.binary()).to_pylist()],
         pa.string(),
     )
+
+
+def is_clipped(text: str) -> bool:
+    """Whether a detector sees only the start of this cell."""
+    return bool(_DIGEST.search(text))
 
 
 def _shortened(text: bytes | None) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Finding, Hits
+from oddrows.detectors.findings import Excerpt, Finding, Hits
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -61,8 +61,16 @@ class Check(ABC):
         """The grounds for one of them, in a sentence."""
         return hits.cause
 
+    def excerpt(self, hits: Hits, number: int) -> Excerpt | None:
+        """The series around one of them, for the report to draw."""
+        return None
+
     def remarks(self) -> list[Finding]:
         """Findings about whole columns of the table that it learned from."""
+        return []
+
+    def vouches(self) -> list[str]:
+        """The columns in which it finds nearly any wrong cell."""
         return []
 
     def rules(self) -> list[str]:

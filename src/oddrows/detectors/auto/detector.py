@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.detectors.auto.check import THRESHOLD, Check
+from oddrows.detectors.auto.check import THRESHOLD, UNUSUAL, Check
 from oddrows.detectors.auto.checks import CHECKS
+from oddrows.detectors.auto.combinations import Combinations
 from oddrows.detectors.auto.rarity import CEILING, Rarity
 from oddrows.detectors.auto.sample import Sample, settled
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Hits
+from oddrows.detectors.findings import Excerpt, Finding, Hits
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import State
 from oddrows.neighbors.space import Space
@@ -37,13 +38,14 @@ class AutoModel(Scorer):
 
     checks: dict[str, Check]
     rarity: Rarity | None
+    combinations: Combinations | None
 
     def score(self, table: Store, inliers: Inliers | None = None) -> Scored:
         return self.judge(table)[1]
 
     def score_batch(self, batch: Batch, inliers: Inliers | None = None) -> Scored:
         """Its scores are those of rarity alone, as hits are not final until they are reviewed."""
-        rarity = self.rarity.score(batch) if self.rarity else np.zeros(len(batch))
+        rarity = np.maximum(*self._rarities(batch))
         found: list[Hits] = []
         for check in self.checks.values():
             hits = _unsettled(_named(check, check.score(batch)), found)
@@ -60,24 +62,42 @@ class AutoModel(Scorer):
         for name, check in self.checks.items():
             checks[name], own = check.review(table, found)
             found = [one for one in found if one.check != name] + _named(check, own)
-        return replace(self, checks=checks), _combined(rarity, found)
+        return replace(self, checks=checks), _combined(rarity, _answered(found))
+
+    def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
+        numbers, categories = self._rarities(batch)
+        found = super().explain(batch, tags, inliers) if self.rarity else [[] for _ in tags]
+        rare = self.combinations.explain(batch) if self.combinations else []
+        return [
+            [rare[row]] if categories[row] > numbers[row] else own for row, own in enumerate(found)
+        ]
 
     def sentence(self, hits: Hits, number: int) -> str:
         return self.checks[hits.check].explain(hits, number)
+
+    def excerpt(self, hits: Hits, number: int) -> Excerpt | None:
+        return self.checks[hits.check].excerpt(hits, number)
 
     def rules(self) -> list[str]:
         return [rule for check in self.checks.values() for rule in check.rules()]
 
     def state(self) -> dict[str, Any]:
         checks = {name: one.state() for name, one in self.checks.items()}
-        return {"checks": checks, "rarity": [self.rarity.state()] if self.rarity else []}
+        rankers = {"rarity": self.rarity, "combinations": self.combinations}
+        return {"checks": checks} | {
+            key: [one.state()] if one else [] for key, one in rankers.items()
+        }
+
+    def _rarities(self, batch: Batch) -> list[Floats]:
+        rankers = self.rarity, self.combinations
+        return [one.score(batch) if one else np.zeros(len(batch)) for one in rankers]
 
 
 @dataclass(frozen=True)
 class Auto(Detector):
     """It takes columns of every kind as they are, blanks included."""
 
-    reads_all_columns = has_fixed_scale = names_evidence = True
+    reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = True
     model_inliers = 500
 
     n_neighbors: int = 10
@@ -92,11 +112,13 @@ class Auto(Detector):
             sample, checks = Sample.draw(table, self.random_state), {}
             scaling = fit_scaling(sample.batch.values, "robust")
             rarity = Rarity.fit(sample, self.n_neighbors)
+            combinations = Combinations.fit(sample)
             for kind in CHECKS:
                 if check := kind.fit(sample):
                     checks[kind.name] = check
-                    sample = sample.after(_named(check, check.score(sample.batch)))
-        model, scored = AutoModel(checks, rarity).judge(table)
+                    hits = _named(check, check.score(sample.batch))
+                    sample = sample.after(hits, check.vouches())
+        model, scored = AutoModel(checks, rarity, combinations).judge(table)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
         return Fit(scored, model, {"k": self.n_neighbors}, scaling=scaling, general=remarks)
 
@@ -107,7 +129,8 @@ class Auto(Detector):
         kinds, stored = {kind.name: kind for kind in CHECKS}, state.part("checks")
         checks = {name: kinds[name].restore(stored.part(name), schema) for name in stored}
         rarities = [Rarity.restore(one, schema) for one in state.parts("rarity")]
-        return AutoModel(checks, rarities[0] if rarities else None)
+        pairs = [Combinations.restore(one, schema) for one in state.parts("combinations")]
+        return AutoModel(checks, next(iter(rarities), None), next(iter(pairs), None))
 
     def far_fence(self, scores: Floats) -> float:
         return THRESHOLD
@@ -128,6 +151,18 @@ def _unsettled(hits: list[Hits], earlier: list[Hits]) -> list[Hits]:
         if taken and one.column is not None:
             one = one.only(~np.isin(one.rows, np.concatenate(taken)))
         kept += [one] * bool(len(one.rows))
+    return kept
+
+
+def _answered(found: list[Hits]) -> list[Hits]:
+    """A finding that another check answers is only unusual."""
+    answers, kept = [one for one in found if one.answers], []
+    for one in found:
+        rows = [own.rows for own in answers if own.column == one.column and one.kind in own.answers]
+        if rows:
+            limits = np.where(np.isin(one.rows, np.concatenate(rows)), UNUSUAL, np.inf)
+            one = replace(one, scores=np.minimum(one.scores, limits))
+        kept.append(one)
     return kept
 
 

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from oddrows.detectors.auto.frequencies import Frequencies
 from oddrows.detectors.auto.products import squared_norms
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.state import State, require
+from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.samples import Samples, draw_samples
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.blas import serial_blas
@@ -16,13 +18,12 @@ from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.batch import Batch
-from oddrows.tables.sampling import row_keys
 from oddrows.tables.schema import Schema
 
 #: Scores approach this, which is below that of any finding worth a look.
 CEILING = 5.0
-_MOST_ROWS, _MOST_VALUES, _ROUNDS, _CENTRAL = 4000, 1 << 19, 16, 0.9
-_WEIGHTS = np.array([[2 / 3], [1 / 3]])
+_MOST_ROWS, _MOST_VALUES, _ROUNDS = 4000, 1 << 19, 32
+_WEIGHTS = np.array([[0.55], [0.45]])
 _MOST_WHITENED, _TRIMS, _KEPT, _RIDGE = 64, 2, 0.7, 0.01
 _KNOTS, _LARGEST = 32, 1e100
 _BLOCK_VALUES = 1 << 15
@@ -62,17 +63,33 @@ class Scales(NamedTuple):
         _fill_views(values, np.log(np.abs(values) / self.units + 1), self, views)
         return views
 
+    def filled(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
+        """A median could put a row where no row lies. `donors` are in each column's chosen view."""
+        if not len(lacking := np.flatnonzero(np.isnan(values).any(axis=1))):
+            return values
+        values, blank = values.copy(), np.isnan(values[lacking])
+        rows = fill_blanks(
+            np.where(blank, np.nan, _chosen(self.views(values[lacking]), is_log)), donors
+        )
+        centres, spreads = _chosen(np.array([self.centres, self.spreads]), is_log)
+        rows = rows * spreads + centres
+        rows[:, is_log] = np.expm1(rows[:, is_log].clip(0, 460)) * self.units[is_log]
+        values[lacking] = np.where(blank, rows, values[lacking])
+        return values
+
 
 @dataclass(frozen=True)
 class Rarity:
     """A mean of two measures: how isolated a row is, and how far from the bulk.
 
     Isolation is by multi-sampling, over each column's values or their logarithms, whichever are
-    less skewed. Distance is a trimmed Mahalanobis distance over all three views of each column.
+    less skewed, and over how common each value is. Distance is a trimmed Mahalanobis distance over
+    all three views of each column.
     """
 
     scales: Scales
     is_log: Flags
+    frequencies: Frequencies
     samples: Samples
     mean: Floats
     whitening: Floats
@@ -88,19 +105,28 @@ class Rarity:
         views = scales.views(values)
         skews = np.abs((views * views * views).mean(axis=0))
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
-        mean, whitening, distances = _whitening(_whitened_part(views, width))
-        samples = _drawn(_chosen(views, is_log), distances, k, sample.seed)
-        parts = scales, is_log, samples, mean, whitening
-        measures = cls(*parts, np.empty(0))._measures(views)
+        if (blank := np.isnan(values)).any():
+            donors = np.where(blank, np.nan, _chosen(views, is_log))[: _ROUNDS * k]
+            views = scales.views(scales.filled(values, is_log, donors))
+        mean, whitening = _whitening(_whitened_part(views, width))
+        frequencies = Frequencies.fit(list(map(sample.ordered, names)))
+        points = frequencies.beside(_chosen(views, is_log), values)
+        samples = draw_samples(points, _ROUNDS, min(k, len(points) // 2), "euclidean", sample.seed)
+        parts = scales, is_log, frequencies, samples, mean, whitening
+        measures = cls(*parts, np.empty(0))._measures(views, values)
         middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
         steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
         return cls(*parts, np.column_stack([middle, steps]))
 
     def score(self, batch: Batch) -> Floats:
-        scores = np.empty(len(batch))
+        scores, points = np.empty(len(batch)), self.samples.points[:, :, : len(self.is_log)]
+        donors = np.ascontiguousarray(points.reshape(-1, len(self.is_log)))
+        values = self.scales.filled(batch.values, self.is_log, donors)
 
         def work(first: int, last: int) -> None:
-            measures = self._measures(self.scales.views(batch.values[first:last]))
+            measures = self._measures(
+                self.scales.views(values[first:last]), batch.values[first:last]
+            )
             level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
             level = (level * _WEIGHTS).sum(axis=0) - 1
             scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
@@ -111,6 +137,7 @@ class Rarity:
     def state(self) -> dict[str, Any]:
         return self.scales._asdict() | {
             "is_log": self.is_log,
+            "frequencies": self.frequencies,
             "points": self.samples.points,
             "alone": self.samples.alone,
             "mean": self.mean,
@@ -121,7 +148,11 @@ class Rarity:
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         width = len(schema.measurements)
-        points, knots = state.array("points", None, None, width), state.array("knots", None, _KNOTS)
+        frequencies = Frequencies.restore(state.part("frequencies"), width)
+        points, knots = (
+            state.array("points", None, None, width + len(frequencies.columns)),
+            state.array("knots", None, _KNOTS),
+        )
         require(points.size and 0 < len(knots) <= width, "points")
         scales = Scales(
             state.array("fills", width),
@@ -131,34 +162,22 @@ class Rarity:
             state.array("centres", 2 * width + len(knots)),
             state.array("spreads", 2 * width + len(knots)),
         )
+        require(all(np.isfinite(part).all() for part in (points, *scales)), "points")
+        require((scales.spreads > 0).all() and (scales.units > 0).all(), "spreads")
         return cls(
             scales,
             state.array("is_log", width, kind=np.bool_),
+            frequencies,
             Samples(points, state.array("alone", *points.shape[:2]), "euclidean"),
             state.array("mean", 3 * len(knots)),
             state.array("whitening", 3 * len(knots), 3 * len(knots)),
             state.array("levels", 2, 2),
         )
 
-    def _measures(self, views: Floats) -> Floats:
+    def _measures(self, views: Floats, values: Floats) -> Floats:
         far = squared_norms(_whitened_part(views, len(self.is_log)) - self.mean, self.whitening)
-        return np.array([self.samples.distances(_chosen(views, self.is_log)), np.sqrt(far)])
-
-
-def _drawn(rows: Floats, distances: Floats, size: int, seed: int) -> Samples:
-    """Half of the rounds take distinct, central rows, so that no odd group hides in all of them."""
-    central = rows[distances <= np.quantile(distances, _CENTRAL)]
-    central = central[np.sort(np.unique(row_keys(central), return_index=True)[1])]
-    size = min(size, len(rows) // 2)
-    pools = rows, central if len(central) >= 2 * size else rows
-    drawn = [
-        draw_samples(pool, _ROUNDS, size, "euclidean", seed + at) for at, pool in enumerate(pools)
-    ]
-    points, alone = (
-        np.vstack([one.points for one in drawn]),
-        np.vstack([one.alone for one in drawn]),
-    )
-    return Samples(points, alone, "euclidean")
+        points = self.frequencies.beside(_chosen(views, self.is_log), values)
+        return np.array([self.samples.distances(points), np.sqrt(far)])
 
 
 def _chosen(views: Floats, is_log: Flags) -> Floats:
@@ -185,8 +204,8 @@ def _normal_scores(ordered: Floats) -> tuple[Floats, Floats]:
     return knots, np.array([normal.inv_cdf(rank / 2 / count) for rank in ranks.tolist()])
 
 
-def _whitening(rows: Floats) -> tuple[Floats, Floats, Floats]:
-    """The centre of the most central rows, a triangle that decorrelates them, and all distances."""
+def _whitening(rows: Floats) -> tuple[Floats, Floats]:
+    """The centre of the most central rows, and an upper triangle that decorrelates them."""
     kept = rows
     with serial_blas():
         for _ in range(_TRIMS + 1):
@@ -197,7 +216,7 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats, Floats]:
             white = (rows - mean) @ whitening
             distances = np.einsum("ij,ij->i", white, white)
             kept = rows[distances <= np.quantile(distances, _KEPT)]
-    return mean, np.ascontiguousarray(whitening), distances
+    return mean, np.ascontiguousarray(whitening)
 
 
 @kernel

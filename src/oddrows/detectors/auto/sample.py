@@ -1,12 +1,13 @@
 """The rows that checks learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from oddrows.detectors.auto.levels import Levels
 from oddrows.detectors.findings import Action, Hits
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
@@ -18,7 +19,7 @@ from oddrows.tables.store import Store
 
 # A sample of fixed size keeps the cost of learning the same for a table of any length.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
-_RANKED_ROWS = 1000
+_RANKED_ROWS, _MOST_LABELLING = 1000, 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Sample:
     schema: Schema
     table_rows: int
     seed: int
+    #: The columns in which an earlier check would have found a wrong cell.
+    vouched: frozenset[str] = frozenset()
+    _levels: dict[str, tuple[Levels, Ints]] = field(default_factory=dict)
     _ordered: dict[str, Floats] = field(default_factory=dict)
     _labels: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
     _ranks: dict[str, Floats] = field(default_factory=dict)
@@ -43,6 +47,8 @@ class Sample:
         # On this scale, a change of unit draws the same rows.
         scaling = Scaling(np.nan_to_num(low), np.where(spread > 0, spread, 1.0))
         batch = draw_batch(table, partial(_keyed, scaling, seed), size)
+        # Rows with the same numbers are drawn side by side, and checks take the first ones.
+        batch = batch.take(np.random.default_rng(seed).permutation(len(batch)))
         return cls(batch, table.schema, len(table), seed)
 
     def __len__(self) -> int:
@@ -61,6 +67,17 @@ class Sample:
     @cached_property
     def categories(self) -> list[str]:
         return self.schema.named(Role.CATEGORY)
+
+    @cached_property
+    def labelling(self) -> list[str]:
+        """The columns whose values repeat."""
+        names = [one.name for one in self.schema if one.is_read]
+        return [name for name in names if self._repeats(name)][:_MOST_LABELLING]
+
+    def levels(self, name: str) -> tuple[Levels, Ints]:
+        if name not in self._levels:
+            self._levels[name] = Levels.of(self.batch, name)
+        return self._levels[name]
 
     def ordered(self, name: str) -> Floats:
         """A column's numbers in ascending order."""
@@ -82,17 +99,21 @@ class Sample:
             self._ranks[name] = centred / (np.linalg.norm(centred) or 1)
         return np.column_stack([self._ranks[name] for name in names])
 
-    def after(self, hits: Sequence[Hits]) -> "Sample":
+    def after(self, hits: Sequence[Hits], vouched: Iterable[str] = ()) -> "Sample":
         """As the checks after these hits see it."""
-        if (batch := settled(self.batch, hits)) is self.batch:
-            return self
-        changed = {one.column for one in hits}
-        sample = replace(self, batch=batch, _ordered={}, _labels={}, _ranks={})
-        for name in self._ordered.keys() - changed:
-            sample._ordered[name] = self._ordered[name]
-        for name in self._labels.keys() - changed:
-            sample._labels[name] = self._labels[name]
-        return sample
+        changed = {one.column for one in hits if one.settles}
+        caches: dict[str, Any] = {
+            cache: {name: one for name, one in getattr(self, cache).items() if name not in changed}
+            for cache in ("_levels", "_ordered", "_labels", "_ranks")
+        }
+        batch = settled(self.batch, hits)
+        return replace(self, batch=batch, vouched=self.vouched.union(vouched), **caches)
+
+    def _repeats(self, name: str) -> bool:
+        if self.batch.holds_numbers(name):
+            values = self.ordered(name)
+            return bool(np.count_nonzero(values[1:] != values[:-1]) < 0.7 * len(values))
+        return len(self.batch.text(name).distinct) < 0.8 * len(self)
 
     def _counts(self, name: str) -> bool:
         if len(values := self.ordered(name)) < 10:
@@ -111,8 +132,8 @@ def settled(batch: Batch, hits: Sequence[Hits]) -> Batch:
     for name, one in cells:
         if one.action == Action.REPLACE and one.expected is not None:
             if batch.holds_numbers(name):
-                if isinstance(one.expected, np.ndarray):
-                    batch.numbers(name)[one.rows] = one.expected
+                numbers = [np.nan if isinstance(own, str) else own for own in one.expected]
+                batch.numbers(name)[one.rows] = numbers
             else:
                 batch.texts[name] = batch.texts[name].replaced(
                     one.rows, list(map(str, one.expected))

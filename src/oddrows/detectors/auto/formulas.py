@@ -1,0 +1,100 @@
+"""Propose sums and products that columns may obey, from a few rows.
+
+Forward selection finds the columns that nearly fix each one. A sum shows as whole weights on the
+values, and a product as whole weights on their logarithms.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.blas import serial_blas
+
+_ROWS, _FEWEST_ROWS, _MOST_TERMS, _MOST_FACTORS, _WORK = 400, 20, 16, 3, 3e6
+# The share of a column's variance that may be left, and how far a weight may be from whole.
+_MOST_LEFT, _MOST_OFF = 0.03, 0.2
+
+
+class Formula(NamedTuple):
+    target: int
+    operands: list[int]
+    weights: list[int]  # signs in a sum, and powers in a product
+    is_product: bool
+
+
+def propose(rows: Floats) -> Iterator[Formula]:
+    """Shorter ones come first. A gross error spoils one half of the rows at most."""
+    found: list[Formula] = []
+    parts = [rows[:_ROWS], rows[_ROWS : 2 * _ROWS]] if len(rows) > 1.5 * _ROWS else [rows]
+    with np.errstate(all="ignore"), serial_blas():
+        for part in parts:
+            found += _selected(part, False)
+            found += _selected(np.log(np.where(part != 0, np.abs(part), np.nan)), True)
+    return iter(sorted(found, key=lambda one: len(one.operands)))
+
+
+def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
+    blank = ~np.isfinite(rows)
+    columns = np.flatnonzero(blank.mean(axis=0) < 0.5)
+    # Rows with a blank are dropped, so the columns that would cost too many of them go first.
+    while len(columns) > 1 and (~blank[:, columns].any(axis=1)).sum() < max(
+        len(rows) / 5, _FEWEST_ROWS
+    ):
+        columns = np.delete(
+            columns, np.argsort(-blank[:, columns].sum(axis=0))[: len(columns) // 8 + 1]
+        )
+    rows = rows[~blank[:, columns].any(axis=1)][:, columns].clip(-1e100, 1e100)
+    if len(columns) < 2:
+        return
+    reach = (np.abs(rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-300)).max(axis=1)
+    rows = rows[reach <= max(np.quantile(reach, 0.9), 4)]
+    spreads = rows.std(axis=0)
+    varies = spreads > 1e-12 * np.abs(rows[0])
+    columns, spreads = columns[varies], spreads[varies]
+    rows = (rows[:, varies] - rows[:, varies].mean(axis=0)) / spreads
+    width, gram = len(columns), rows.T @ rows / len(rows)
+    steps = min(
+        _MOST_FACTORS if is_product else _MOST_TERMS,
+        width - 1,
+        len(rows) // 6,
+        max(int(_WORK / (width**2 + 1)), 2),
+    )
+    # For each target: the covariances and variances of all columns, given those chosen so far.
+    targets, shared, left = np.arange(width), gram.copy(), np.ones((width, width))
+    chosen, removed = np.empty((width, 0), int), np.empty((width, 0, width))
+    for step in range(steps):
+        places = np.arange(len(targets))
+        gains = np.where(left > 1e-9, shared**2 / left, 0)
+        gains[places, targets] = 0
+        best = gains.argmax(axis=1)
+        part = gram[best] - np.einsum("tk,tkc->tc", removed[places, :, best], removed)
+        part /= np.sqrt(left[places, best].clip(1e-9))[:, None]
+        shared -= part * part[places, targets][:, None]
+        left -= part**2
+        chosen, removed = np.column_stack([chosen, best]), np.hstack([removed, part[:, None]])
+        rest = left[places, targets]
+        for place in np.flatnonzero(rest < _MOST_LEFT).tolist():
+            target, own = targets[place], chosen[place]
+            inner = gram[np.ix_(own, own)] + 1e-12 * np.eye(step + 1)
+            weights = np.linalg.solve(inner, gram[own, target]) * spreads[target] / spreads[own]
+            whole = weights.round().clip(-3, 3).astype(int)
+            if np.abs(weights - whole).max() < _MOST_OFF and np.abs(whole).max() in (
+                1,
+                1 + is_product,
+            ):
+                order = np.argsort(own[whole != 0])
+                yield Formula(
+                    int(columns[target]),
+                    columns[own[whole != 0]][order].tolist(),
+                    whole[whole != 0][order].tolist(),
+                    is_product,
+                )
+        # A target is done once it is fixed, or once a further column adds next to nothing.
+        goes_on = (rest > 1e-9) & (gains[places, best] > 0.03 * rest)
+        targets, shared, left, chosen, removed = (
+            one[goes_on] for one in (targets, shared, left, chosen, removed)
+        )
+        if not len(targets):
+            return

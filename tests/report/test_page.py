@@ -54,6 +54,15 @@ def listed(page):
     return [int(text) for text in page.locator("#rows tbody td:first-child").all_inner_texts()]
 
 
+def test_a_table_without_measurements_is_listed_and_not_plotted(show):
+    colours = np.random.default_rng(0).choice(["red", "blue"], (60, 2))
+    page = show(pd.DataFrame(colours, columns=["door", "roof"]), "detect")
+    page.locator("#rows tbody button").first.click()
+    assert len(listed(page)) == 10
+    assert page.is_hidden("text=Where they lie")
+    assert page.is_hidden("text=Beside the most similar")
+
+
 def test_sort_and_search(show):
     page = show(table(), "detect", "--top", 12)
     ranking = (oddrows.detect("in.csv", top=12).ranking() + 1).tolist()
@@ -150,3 +159,15 @@ def test_a_plot_of_the_largest_floats_can_be_saved(tmp_path):
     rows[:2, 0] = 1.7e308, -1.7e308
     oddrows.detect(rows).plot().savefig(tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_spike_is_drawn_in_its_series(show):
+    values = 10 * np.sin(np.arange(600) / 40)
+    values[250] += 9
+    times = pd.date_range("2024-01-13", periods=600, freq="h")
+    page = show(pd.DataFrame({"at": times, HOSTILE: values.round(3)}), "detect")
+    page.locator("#rows tbody button").first.click()
+    points = page.locator("#detail-series polyline").get_attribute("points").split()
+    mark = page.locator("#detail-series .mark").get_attribute("transform")
+    assert len(points) == 61
+    assert mark == f"translate({points[30].replace(',', ' ')})"

@@ -13,7 +13,7 @@ from oddrows.detectors.registry import DEFAULT_METHOD, make_detector
 from oddrows.engine.context import Resources, opened
 from oddrows.engine.loop import fit_and_score
 from oddrows.runtime.arguments import with_plain_options
-from oddrows.runtime.messages import noticing
+from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
@@ -40,6 +40,7 @@ def detect(
     ignore: Selection = None,
     id: Selection = None,
     by: Selection = None,
+    time: str | int | None = None,
     scale: str = "robust",
     scores: Target = None,
     outliers: Target = None,
@@ -61,16 +62,19 @@ def detect(
 ) -> Result:
     """Score every row of a file or a table, and flag the odd ones.
 
-    The keywords mirror the options of `oddrows detect`. `client` is a Dask client.
-    Bad input raises `InputError`.
+    The keywords mirror the options of `oddrows detect`. `time` is the column that orders the
+    rows, or "none"; by default it is guessed. `client` is a Dask client. Bad input raises
+    `InputError`.
     """
     command = command_line(detect, locals())
     detector = make_detector(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)
     cutoff = Cutoff(detector.far_fence, top, contamination, threshold)
     check_scale(scale)
+    if time not in (None, "none") and not detector.reads_time_order:
+        raise InputError(f"{method} takes no account of time order; --time needs the method auto")
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
     choices, resources = (
-        Choices(columns, ignore, id, by),
+        Choices(columns, ignore, id, by, time=time),
         Resources(memory, work_dir, scheduler, client),
     )
     targets = planned_outputs(

@@ -30,6 +30,7 @@ def detect(
     ignore: options.Ignore = None,
     id: options.Id = None,
     by: options.By = None,
+    time: options.Time = None,
     scale: options.Scale = "robust",
     scores: options.Scores = None,
     outliers: options.Outliers = None,

@@ -31,6 +31,10 @@ Columns = Annotated[str | None, Option(metavar="COLS", help=f"Use only these: {_
 Ignore = Annotated[str | None, Option(metavar="COLS", help="Leave these columns out.")]
 Id = Annotated[str | None, Option(metavar="COL", help="The column that identifies a row.")]
 By = Annotated[str | None, Option(metavar="COLS", help="Judge each row within its group.")]
+Time = Annotated[
+    str | None,
+    Option(metavar="COL|none", help="The column that orders the rows. [default: a guess]"),
+]
 Scale = Annotated[str, Option(metavar="robust|range|none", help="How columns are scaled.")]
 Scores = Annotated[
     Path | None, Option(metavar="PATH", help="Write every row's score, as CSV or Parquet.")

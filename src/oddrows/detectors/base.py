@@ -10,7 +10,7 @@ import numpy as np
 
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.fences import far_fence, tail_fence
-from oddrows.detectors.findings import Finding, Hits, contrasted
+from oddrows.detectors.findings import Excerpt, Finding, Hits, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.state import State
 from oddrows.neighbors.space import Space
@@ -75,6 +75,10 @@ class Scorer(ABC):
         """The grounds of one of its hits."""
         return hits.cause
 
+    def excerpt(self, hits: Hits, number: int) -> Excerpt | None:
+        """The series around one of its hits, if that is what shows it."""
+        return None
+
     def rules(self) -> list[str]:
         """What it has learned, in plain words."""
         return []
@@ -122,6 +126,8 @@ class Detector(ABC):
 
     #: Whether it takes columns of every kind, or the measurements alone.
     reads_all_columns: ClassVar[bool] = False
+    #: Whether it can follow the rows through time.
+    reads_time_order: ClassVar[bool] = False
     #: Whether its scores mean the same in every group of rows.
     has_fixed_scale: ClassVar[bool] = False
     #: Whether the kinds of its findings tell one sort of evidence from another.

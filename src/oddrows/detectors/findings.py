@@ -34,6 +34,16 @@ class Finding(NamedTuple):
     flagged: bool = False
 
 
+class Excerpt(NamedTuple):
+    """The series around a finding, for drawing."""
+
+    column: str
+    axis: str  # what the times are, with their unit
+    times: Floats
+    values: Floats
+    marked: Ints  # the places of those that the finding is about
+
+
 @dataclass(frozen=True)
 class Hits:
     """Many findings of one cause, in a compact form. Sentences are made only when asked for."""
@@ -51,6 +61,8 @@ class Hits:
     #: Whether they are findings. Otherwise they only keep their cells from later checks.
     speaks: bool = True
     check: str = ""
+    #: The kinds of finding that they answer, which then no longer flag these cells.
+    answers: tuple[str, ...] = ()
 
     def only(self, keep: Flags) -> "Hits":
         """Some of them. Arrays and lists in a plain tuple of grounds have an item for each row."""

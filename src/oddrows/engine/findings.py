@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import Finding, Hits, shown
+from oddrows.detectors.findings import Excerpt, Finding, Hits, shown
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.runtime.arrays import Ints, distinct, ranges, taken
@@ -74,6 +74,15 @@ class Findings:
         blocks = np.searchsorted(starts, own[weakest_first], "right") - 1
         found[owners[weakest_first]] = causes[blocks]
         return found
+
+    def excerpts(self, row: int) -> list[Excerpt]:
+        """The series around those of a row's findings that have one."""
+        (hit_rows, order, starts), found = self._index, []
+        for number in order[slice(*np.searchsorted(hit_rows, [row, row + 1]))].tolist():
+            block = int(np.searchsorted(starts, number, "right")) - 1
+            group, hits = self._hits[block]
+            found.append(group.judged.fit.scorer.excerpt(hits, number - int(starts[block])))
+        return [one for one in found if one]
 
     def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
         """For ascending rows: each group, which of them it has, and where they are in it."""

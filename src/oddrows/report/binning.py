@@ -13,7 +13,7 @@ _MOST_ROWS, _MOST_VALUES = 200_000, 1_500_000
 
 def thinned(array: Floats) -> Floats:
     """Evenly spaced rows."""
-    width = int(np.prod(array.shape[1:]))
+    width = max(int(np.prod(array.shape[1:])), 1)
     step = -(-len(array) // min(_MOST_ROWS, _MOST_VALUES // width))
     batches = in_batches(array, (1 << 22) // width)
     return np.concatenate([batch[-first % step :: step].copy() for first, batch in batches])
@@ -63,6 +63,8 @@ def binned(rows: Floats, ranges: Floats, bins: Ints) -> list[str]:
 
 def closest_partners(sample: Floats) -> Ints:
     """For each column, the one that goes with it most closely: the best to plot it against."""
+    if not sample.shape[1]:
+        return np.zeros(1, np.int64)
     ranks = sample[:: len(sample) // 2000 + 1].argsort(axis=0).argsort(axis=0).astype(np.float64)
     ranks -= ranks.mean(axis=0)
     ties = np.abs(ranks.T @ ranks)

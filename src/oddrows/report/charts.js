@@ -91,6 +91,14 @@ function chart(holder, across, up, description) {
   return { add, mark, x, y, across, up };
 }
 
+// The values around a finding in time order, with those that it is about marked.
+function seriesChart(holder, { column, axis, times, values, marked }) {
+  const plot = chart(holder, paddedAxis(axis, times), paddedAxis(column, values), `${column} through time`);
+  const points = times.map((time, place) => `${plot.x(plot.across.share(time))},${plot.y(plot.up.share(values[place]))}`);
+  plot.add("polyline", { class: "line", points: points.join(" ") });
+  for (const place of marked) plot.mark(times[place], values[place], `${column} is ${number(values[place])}`);
+}
+
 // `first` and `second` give each row's bin, of `columns` across and `lines` up; any other is not drawn.
 function shade(plot, first, second, columns, lines) {
   const counts = new Uint32Array(columns * lines);

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import Finding, rounded
+from oddrows.detectors.findings import Excerpt, Finding, rounded
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
 from oddrows.engine.verdict import in_words
@@ -28,6 +28,7 @@ from oddrows.tables.store import Store
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_COLUMNS, _MOST_OTHERS = 500, 10, 120, 20
 _SIMILAR_ROWS, _LONGEST_TEXT, _EXACT_RANKS = 3, 80, 2000
+_MOST_SERIES = 2
 
 
 def detection_content(
@@ -63,6 +64,7 @@ def detection_content(
                 "values": _listed(values[number, columns]),
                 "others": others[position],
                 "blamed": blamed,
+                "series": [_drawn(one) for one in findings.excerpts(position)[:_MOST_SERIES]],
                 "pair": pair_of(
                     [place[one.column] for one in why if one.column in place], partners
                 ),
@@ -156,6 +158,16 @@ def _common(
 
 def _listed(values: Floats) -> Any:
     return np.where(np.isnan(values), np.array(None), values).tolist()
+
+
+def _drawn(excerpt: Excerpt) -> dict[str, Any]:
+    return {
+        "column": excerpt.column,
+        "axis": excerpt.axis,
+        "times": [float(f"{time:.13g}") for time in excerpt.times],
+        "values": excerpt.values.tolist(),
+        "marked": excerpt.marked.tolist(),
+    }
 
 
 def _other_cells(source: Input, positions: Ints) -> tuple[list[str], dict[int, list[str]]]:

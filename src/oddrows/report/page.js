@@ -118,10 +118,17 @@ function scatter(holder, points, titles) {
   return chart(holder, ...axes, `${titles[1]} against ${titles[0]}`);
 }
 
+function drawSeries(excerpts) {
+  const figures = excerpts.map(({ column }) => html("figure", {}, html("figcaption", {}, `${column} around this row`), html("div")));
+  byId("detail-series").replaceChildren(...figures);
+  figures.forEach((figure, place) => seriesChart(figure.lastChild, excerpts[place]));
+}
+
 function drawCharts() {
   const pair = [Number(byId("up").value), Number(byId("across").value)];
-  drawDensity(byId("density"), pair, rows);
-  if (view.chosen) drawDensity(byId("detail-chart"), view.chosen.pair, [view.chosen]);
+  if (names.length) drawDensity(byId("density"), pair, rows);
+  if (names.length && view.chosen) drawDensity(byId("detail-chart"), view.chosen.pair, [view.chosen]);
+  if (view.chosen) drawSeries(view.chosen.series);
   if (content.curve) drawCurve();
   if (content.cells) pairChart(byId("cells"), pair, content.cells.map(decoded));
   if (content.grid_search) {

@@ -52,6 +52,7 @@ def decide_schema(
         for one in (choices.columns, choices.ignore, choices.id, choices.by, choices.label)
     )
     time_name = _time_name(names, choices.time)
+    timed = [names.index(time_name)] if time_name else []
     for place in set(ignored) & set(groups):  # a group is known by its cells
         raise InputError(f"column {names[place]!r} cannot be ignored and also form the groups")
     rows, index = sum(source.row_counts), source.sources[0].index_names
@@ -77,9 +78,10 @@ def decide_schema(
                 role, why = Role.DATE, "date or time"
             if reads_all and role == Role.MEASUREMENT and (sign := sign_of_code(column, columns)):
                 role, why = Role.CODE, f"code: {sign}"
-            if chosen and role != Role.ID:
+            if chosen and role != Role.ID and place not in timed:
                 role, why = Role.IGNORED, "not among the chosen columns"
-        withheld = place in ignored or bool(chosen and place not in (*chosen, *ids, *groups))
+        is_wanted = not chosen or place in (*chosen, *ids, *groups, *timed)
+        withheld = place in ignored or not is_wanted
         is_context = reads_all and not withheld and role not in (Role.GROUP, Role.LABEL)
         is_text = column.numbers is None or role in _TEXT_ROLES
         is_text = is_text or (role in (Role.CODE, Role.ID) and has_leading_zeros(column))
@@ -87,13 +89,16 @@ def decide_schema(
             column.name, role, why, Type.TEXT if is_text else Type.NUMBER, False, withheld
         )
         is_dated = role == Role.DATE or (
-            column.name in index and _holds_times(column, _probed(column))
+            (column.name in index or place in (*timed, *ids))
+            and _holds_times(column, _probed(column))
         )
         if is_context and is_dated and (times := survey_times(column)):
             field = replace(field, type=Type.TIME, times=times)
         fields.append(
             placed(replace(field, is_read=is_context or role == Role.MEASUREMENT), column, place)
         )
+        if place in timed:
+            _require_order(fields[-1])
     if not any(field.is_scored for field in fields):
         found = "; ".join(f"{field.name}: {field.why}" for field in fields[:8])
         wanted = "column" if reads_all else "numeric column"
@@ -106,6 +111,14 @@ def _time_name(names: list[str], wanted: str | int | None) -> str | None:
     if wanted is None:
         return None
     return "" if wanted == "none" else names[find_columns(names, [wanted])[0]]
+
+
+def _require_order(field: Field) -> None:
+    if field.type == Type.TEXT or not field.is_read or field.role == Role.CONSTANT:
+        raise InputError(
+            f"column {field.name!r} cannot order the rows ({field.why}); --time takes a column of "
+            "dates, times or numbers, or none"
+        )
 
 
 def placed(field: Field, column: Column, place: int) -> Field:

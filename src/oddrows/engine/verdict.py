@@ -38,7 +38,8 @@ def examples(run: Run, findings: Findings, flagged: int, unusual: int) -> list[L
     rows = top_positions(run.scores, min(findings.flagged_count, _LOOKED_AT))[0]
     chosen = _varied(findings, rows, flagged)
     chosen += _varied(findings, top_positions(run.scores, _LOOKED_AT, run.flags)[0], unusual)
-    return _lines(run, findings, chosen)
+    # Where there is no number to rank by, the other rows are no odder than any.
+    return [one for one in _lines(run, findings, chosen) if one.is_flagged or one.why]
 
 
 def _varied(findings: Findings, rows: Ints, count: int) -> list[int]:

@@ -33,13 +33,24 @@ def sign_of_code(column: Column, columns: list[Column]) -> str | None:
         return "it has leading zeros"
     if np.mean(values % 5 == 0) > 0.6:  # people round what they measure
         return None
+    if np.mean(values >= 2.0**64) > 0.5:  # every float of this size is whole
+        return None
     widths = np.bincount(np.log10(values).clip(0, 30).astype(int) + 1)
     digits = widths.argmax() * (widths.max() >= _SAME_WIDTH * len(values))
-    if digits >= _LONG_DIGITS or (digits >= _NAMED_DIGITS and _NAMED.search(column.name)):
+    is_named = digits >= _NAMED_DIGITS and _NAMED.search(column.name)
+    if is_named or (digits >= _LONG_DIGITS and not _thins_out(values)):
         return f"it has {digits} digits throughout"
     if _is_heaped(values) and not _goes_with_another(column, columns):
         return "its values are used without regard to their size"
     return None
+
+
+def _thins_out(values: Floats) -> bool:
+    """A measurement has a smooth middle and tails. Labels fill their range, or come in blocks."""
+    low, *middle, high = np.quantile(values, [0.02, 0.2, 0.35, 0.5, 0.65, 0.8, 0.98])
+    steps = np.diff(middle)
+    # The ratio of the two spans is 1.6 for even values, and 2.4 for Gaussian ones.
+    return bool(steps.max() < 4 * steps.min() and high - low > 1.9 * steps.sum())
 
 
 def _is_heaped(values: Floats) -> bool:

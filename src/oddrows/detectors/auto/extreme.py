@@ -2,21 +2,26 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from oddrows.detectors.auto.check import LIKELY, UNUSUAL, FactsCheck, calibrated
-from oddrows.detectors.auto.gaps import is_cut_off, reach
+from oddrows.detectors.auto.gaps import is_cut_off, reach, span_in_words
 from oddrows.detectors.auto.groups import Group, find_groups
+from oddrows.detectors.auto.guides import Guide, find_guides
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, shown
+from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Schema
 
-_LARGEST = 1e150
+_LARGEST = 1e300  # larger values count as this, so that differences stay finite
 _CIRCLES = 12, 24, 60, 360, 1440, 2400  # months, hours, minutes, degrees, and times of day
 _MOST_OF_WRONG_SIGN, _MOST_FRACTIONS = 0.01, 0.005
+# Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
+_USUAL_COLUMNS = 30
 
 
 class Range(NamedTuple):
@@ -30,6 +35,7 @@ class Range(NamedTuple):
     sign: int  # that all ordinary values have, zero aside; or 0
     rows: int  # that have an ordinary value, in the sample
     groups: list[Group]
+    guide: Guide | None = None
 
 
 class Extreme(FactsCheck[Range]):
@@ -37,32 +43,41 @@ class Extreme(FactsCheck[Range]):
 
     @classmethod
     def learn(cls, sample: Sample) -> list[Range]:
-        scale_up = sample.table_rows / len(sample)
+        scale_up = sample.table_rows / len(sample) * max(len(sample.quantities) / _USUAL_COLUMNS, 1)
         columns = ((name, sample.ordered(name)) for name in sample.quantities)
         ranges = [_range(name, values, scale_up) for name, values in columns if len(values) >= 5]
-        groups = find_groups(sample, {one.column: (one.low, one.high) for one in ranges})
-        return [one._replace(groups=groups.get(one.column, [])) for one in ranges]
+        limits = {one.column: (one.low, one.high) for one in ranges}
+        groups, guides = find_groups(sample, limits), find_guides(sample, limits)
+        return [
+            one._replace(groups=groups.get(one.column, []), guide=guides.get(one.column))
+            for one in ranges
+        ]
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        check = super().restore(state, schema)
+        require(all(one.fits(schema) for fact in check.facts for one in fact.groups), "groups")
+        require(all(fact.guide.fits(schema) for fact in check.facts if fact.guide), "guide")
+        return check
 
     def find(self, fact: Range, batch: Batch) -> Iterator[Hits]:
         name, numbers = fact.column, batch.numbers(fact.column)
         low = max(fact.low, 0) if fact.sign > 0 else fact.low
         high = min(fact.high, 0) if fact.sign < 0 else fact.high
         is_tiny = (numbers > 0) & (numbers < fact.tiny)
+        low, high = (-np.inf if low <= -_LARGEST else low), (np.inf if high >= _LARGEST else high)
         rows = np.flatnonzero((numbers < low) | (numbers > high) | is_tiny)
         for group in fact.groups:
             is_member = group.holds(batch, rows)
             if group.speaks:
                 yield Hits("group", None, rows[is_member], UNUSUAL, group.cause)
             rows = rows[~is_member]
-        values = numbers[rows].clip(-_LARGEST, _LARGEST)
+        values, is_tiny = numbers[rows], is_tiny[rows]
         limits = np.where(values > fact.median, fact.high, fact.low)
-        scores = calibrated(
-            np.abs(values - fact.median) / np.maximum(np.abs(limits - fact.median), 1e-150)
-        )
-        is_tiny = is_tiny[rows]
-        scores[is_tiny] = np.maximum(
-            scores[is_tiny], calibrated(np.cbrt(fact.tiny / values[is_tiny]))
-        )
+        with np.errstate(over="ignore"):
+            sizes = np.abs(values - fact.median) / np.abs(limits - fact.median).clip(min=1e-300)
+            sizes[is_tiny] = np.maximum(sizes[is_tiny], np.cbrt(fact.tiny / values[is_tiny]))
+        scores = calibrated(sizes.clip(max=_LARGEST))
         is_turned = values * fact.sign < 0
         scores[is_turned] = np.maximum(scores[is_turned], LIKELY)
         for cause, own in [
@@ -71,6 +86,8 @@ class Extreme(FactsCheck[Range]):
             ("far too low", ~is_turned & (values <= high)),
         ]:
             expected = np.broadcast_to(fact.median, int(own.sum()))
+            if fact.guide and own.any():
+                expected = fact.guide.expected(batch, rows[own], fact.median)
             grounds = fact, values[own]
             yield Hits(
                 "extreme",
@@ -86,8 +103,8 @@ class Extreme(FactsCheck[Range]):
         if hits.column is None:
             return hits.cause
         fact, values = hits.grounds
-        least, greatest = shown(fact.least), shown(fact.greatest)
-        usual = f"is {least}" if least == greatest else f"lies from {least} to {greatest}"
+        usual = f"lies {span_in_words(fact.least, fact.greatest)}"
+        usual = f"is {shown(fact.least)}" if fact.least == fact.greatest else usual
         return f"{fact.column} is {shown(values[number])}; in {fact.rows:,} other rows it {usual}"
 
 
@@ -121,7 +138,7 @@ def _range(name: str, values: Floats, scale_up: float) -> Range:
 
 
 def _limit(values: Floats, scale_up: float) -> float:
-    centre, (_, limit) = reach(values, scale_up)
+    centre, limit = reach(values, scale_up)
     return centre + limit
 
 

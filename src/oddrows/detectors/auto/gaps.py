@@ -5,17 +5,19 @@ the distances from the median thin out about evenly, so a gap is measured agains
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.detectors.findings import rounded, shown
 from oddrows.runtime.arrays import Floats
 
-_OUTER_SHARE = 0.03
+_OUTER_SHARE, _SMALLEST = 0.03, 1e-300
 # A value past a gap is at least this many times as far out as the last one before it,
 _LEAST_RATIO = 2.0
 # and the gap is this many times the tail's own spacing.
 _SPACINGS = 5.0
+# In fewer rows than this the width of the bulk is a rough guess, so the least ratio grows.
+_ENOUGH_ROWS = 100
 _TAIL_ROWS, _PRIOR_SPACING, _PRIOR_ROWS = 40, 0.5, 2
 _EDGE_ROWS, _EDGE_SPACINGS = 30, 6
 # A value that this many rows share is one of the column's levels.
@@ -24,15 +26,8 @@ _COMMON_ROWS, _COMMON_SHARE = 5, 0.005
 _HEAVIER, _LONGER = 1.2, 10
 
 
-class Reach(NamedTuple):
-    """Distances from the centre."""
-
-    edge: float  # of the last ordinary value
-    limit: float
-
-
-def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, Reach]:
-    """The centre of ascending values, and how far they reach above it.
+def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
+    """The centre of ascending values, and how far above it a value may lie.
 
     They may be a sample of a table that is `scale_up` times as long.
     """
@@ -41,7 +36,7 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, Reach]:
     values = _outer_mode(values, outer)
     centre = float(values[len(values) // 2])
     above = values[np.searchsorted(values, centre, "right") :] - centre
-    floor = _least_edge(values, centre, above, outer)
+    floor = max(_least_edge(values, centre, above, outer), _SMALLEST)
     distances = np.maximum(above[::-1][: outer + _TAIL_ROWS + 1], floor)
     beyond = min(outer, len(distances), _rows_past_a_level(above, count))
     logs = np.log(np.append(distances, floor))
@@ -51,15 +46,13 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, Reach]:
     sums = np.append(0, np.cumsum(logs))
     excess = sums[lasts] - sums[firsts] - (lasts - firsts) * logs[lasts]
     spacing = (excess + _PRIOR_ROWS * _PRIOR_SPACING) / (lasts - firsts + _PRIOR_ROWS)
-    needed = np.maximum(
-        math.log(_LEAST_RATIO), _SPACINGS * spacing / np.sqrt(np.maximum(firsts, 1))
-    )
+    ratio = _LEAST_RATIO * math.sqrt(max(_ENOUGH_ROWS / count, 1))
+    needed = np.maximum(math.log(ratio), _SPACINGS * spacing / np.sqrt(np.maximum(firsts, 1)))
     gaps = np.flatnonzero(logs[:beyond] - logs[1 : beyond + 1] > needed[1:])
     past = gaps[-1] + 1 if len(gaps) else 0
-    edge = float(above[-past - 1]) if past < len(above) else 0.0
     limit = logs[past] + needed[past] + spacing[past] * math.log(scale_up)
     limit = min(limit, _extrapolated(above, floor, count, scale_up))
-    return centre, Reach(edge, math.exp(min(limit, 700)))
+    return centre, math.exp(min(limit, 700))
 
 
 def _extrapolated(above: Floats, floor: float, count: int, scale_up: float) -> float:
@@ -102,6 +95,15 @@ def usual_step(values: Floats) -> float:
     )
 
 
+def span_in_words(least: float, greatest: float) -> str:
+    """Ends that are short stay exact, and the others keep enough digits to tell them apart."""
+    low, high = (
+        shown(end) if len(shown(end)) <= 10 else rounded(end, other, 4)
+        for end, other in ((least, greatest), (greatest, least))
+    )
+    return f"from {low} to {high}"
+
+
 def _outer_mode(values: Floats, outer: int) -> Floats:
     """Gaps also lie between modes. The tail is that of the last one."""
     half = len(values) // 2
@@ -121,7 +123,8 @@ def _least_edge(values: Floats, centre: float, above: Floats, outer: int) -> flo
     # Nearly all are one value. Enough others are judged among themselves.
     if len(above) >= max(_COMMON_ROWS, _COMMON_SHARE / 2 * len(values)):
         return float(above[len(above) // 2])
-    return max(abs(centre) / 4, 1.0)
+    # A count may rise by one.
+    return abs(centre) / 4 if centre % 1 else max(abs(centre) / 4, 1.0)
 
 
 def _rows_past_a_level(above: Floats, count: int) -> int:

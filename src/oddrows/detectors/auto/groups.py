@@ -10,11 +10,18 @@ from oddrows.detectors.findings import shown
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Schema, Type
 
 _FEWEST_IN_LEVEL, _FEWEST_AGREEING = 3, 5
 # The members' distances from the median lie within this factor of their own middle.
 _SPREAD = 3.0
 _LEAST_CORRELATION, _MOST_PARTNERS, _TOP_SHARE = 0.5, 100, 0.01
+# In few rows a correlation must be this many standard errors, or some column has it by chance.
+_STANDARD_ERRORS = 4.0
+# A column that is this much looser than the closest one does not outvote it.
+_LOOSER = 4.0
+# No row is just large that lies this many times as far out as its column's limit.
+_FURTHEST = 100.0
 
 
 class Bounds(NamedTuple):
@@ -31,6 +38,12 @@ class Group(NamedTuple):
     level: str
     cause: str
     speaks: bool  # for all its columns, so that a row gets one finding
+
+    def fits(self, schema: Schema) -> bool:
+        numeric = {one.name for one in schema if one.is_held and one.type == Type.NUMBER}
+        return all(one.column in numeric for one in self.bounds) and (
+            self.category is None or self.category in schema
+        )
 
     def holds(self, batch: Batch, rows: Ints) -> Flags:
         inside = np.ones(len(rows), bool)
@@ -57,6 +70,9 @@ def find_groups(sample: Sample, limits: dict[str, tuple[float, float]]) -> dict[
             groups[bounds.column].append(group._replace(speaks=not place))
     for (name, side), rows in far.items():
         groups[name] += _by_category(sample, name, rows)
+        ordered, limit = sample.ordered(name), limits[name][side > 0]
+        furthest = limit + (_FURTHEST - 1) * (limit - float(ordered[len(ordered) // 2]))
+        rows = rows[side * sample.batch.numbers(name)[rows] < side * furthest]
         groups[name] += _by_partner(sample, name, side, rows)
     return groups
 
@@ -87,7 +103,8 @@ def _agreeing(sample: Sample, far: dict[tuple[str, int], Ints]) -> list[Group]:
 def _are_swapped(sample: Sample, names: tuple[str, ...], rows: list[int]) -> bool:
     """Two columns' values in each other's places agree too."""
     for name, other in zip(names, names[::-1], strict=True):
-        ordered, middle = sample.ordered(other), np.median(sample.batch.numbers(name)[rows])
+        ordered = sample.ordered(other)
+        middle = np.sort(sample.batch.numbers(name)[rows])[len(rows) // 2]
         if (
             len(names) > 2
             or not ordered[len(ordered) // 30] <= middle <= ordered[-len(ordered) // 30]
@@ -115,12 +132,14 @@ def _by_category(sample: Sample, name: str, rows: Ints) -> list[Group]:
 def _by_partner(sample: Sample, name: str, side: int, rows: Ints) -> list[Group]:
     """A row that is among the very largest in a column that goes with this one is just large."""
     others = [one for one in sample.quantities[:_MOST_PARTNERS] if one != name]
-    if not others:
+    if not others or not len(rows):
         return []
     ties = sample.ranks([name])[:, 0] @ sample.ranks(others)
+    least = max(_LEAST_CORRELATION, _STANDARD_ERRORS / len(sample) ** 0.5)
+    least = max(least, 1 - _LOOSER * (1 - np.abs(ties).max()) - 1e-9)
     found = []
     for place in np.argsort(-np.abs(ties))[:3].tolist():
-        if abs(ties[place]) < _LEAST_CORRELATION:
+        if abs(ties[place]) < least:
             break
         partner, direction = others[place], side * np.sign(ties[place])
         theirs = np.sort(direction * sample.ordered(partner))
@@ -148,5 +167,6 @@ def _around(sample: Sample, name: str, rows: Ints, from_median: bool = False) ->
     median = ordered[len(ordered) // 2]
     with np.errstate(over="ignore"):
         distance = np.sort(sample.batch.numbers(name)[rows])[len(rows) // 2] - median
+        distance = distance.clip(-1e300, 1e300)
         ends: Floats = median + distance * np.array([0 if from_median else 1 / _SPREAD, _SPREAD])
     return Bounds(name, *map(float, np.sort(ends.clip(-1e300, 1e300))))

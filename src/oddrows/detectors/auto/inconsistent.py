@@ -18,7 +18,7 @@ from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Role, Schema
+from oddrows.tables.schema import Role, Schema, Type
 
 _MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 8000, 30, 8
 _MOST_COLUMNS, _MOST_SCREENED, _MOST_LEVELS, _FEWEST_IN_LEVEL = 40, 1000, 150, 8
@@ -51,6 +51,7 @@ class Term(NamedTuple):
     greatest: float
     decimals: int
     has_size: bool  # which a column of few values, or of mostly one, has not
+    is_id: bool  # which may predict, and is never to blame
     limit: float | None  # for its residual, if it is judged on this scale
 
 
@@ -92,7 +93,7 @@ class Inconsistent(Check):
         codes, sizes = _codes(batch, categories), [len(one.labels) for one in categories]
         fits, errors = [], []
         for wants_logs in (False, True):
-            terms = [_term(name, sample.ordered(name), wants_logs) for name in names]
+            terms = [_term(sample, name, wants_logs) for name in names]
             if wants_logs and not any(term.is_log for term in terms):
                 break
             rows = _standardized(batch, terms)
@@ -114,6 +115,7 @@ class Inconsistent(Check):
                     )
             if any(term.limit for term in terms):
                 scales.append(Relations(terms, regression))
+        scales[:0] = _by_categories(sample, batch, scales, codes, sizes)
         return cls(scales, categories, len(batch))._with_regimes(sample) if scales else None
 
     def score(self, batch: Batch) -> Iterator[Hits]:
@@ -126,7 +128,7 @@ class Inconsistent(Check):
             values, residuals = values[rows], residuals[rows]
             doubts = regression.doubts(np.isnan(values), codes[rows])
             sizes = np.abs(residuals) - doubts
-            sizes[np.isnan(values) | (doubts > _MOST_DOUBT)] = 0
+            sizes[np.isnan(values) | (doubts > _MOST_DOUBT) | [term.is_id for term in terms]] = 0
             sizes -= _BEND * np.maximum(np.abs(values - residuals) - 2, 0)
             sizes = np.where(sizes > 0, sizes, 0.0)
             blamed, change = _blame(sizes, regression.sigmas)
@@ -169,6 +171,8 @@ class Inconsistent(Check):
         for part in state.parts("scales"):
             terms = part.get("terms", list[Term])
             require(all(name in schema for name in _names(terms, categories)), "column")
+            require(all(schema[one.column].type == Type.NUMBER for one in terms), "column")
+            require(all(one.spread > 0 for one in terms), "spread")
             sizes = [len(one.labels) for one in categories]
             scales.append(Relations(terms, Regression.restore(part, len(terms), sizes)))
         return cls(
@@ -226,6 +230,32 @@ class Inconsistent(Check):
         yield Hits("group", None, rows[is_shared], UNUSUAL, cause, grounds=details)
 
 
+def _by_categories(
+    sample: Sample, batch: Batch, scales: list[Relations], codes: Ints, sizes: list[int]
+) -> Iterator[Relations]:
+    """A total that was worked out from a wrong price agrees with it. Its category does not."""
+    for terms, regression in scales if sizes else []:
+        for place, term in enumerate(terms):
+            pulls = regression.pulls[:, place]
+            if not term.limit or 2 * pulls[len(terms) :].sum() > pulls.sum():
+                continue
+            rows = _standardized(batch, [term])
+            if min(_spread_within(rows[:, 0], own) for own in codes.T) <= _LOOSEST:
+                alone = Regression.fit(rows, codes, sizes)
+                is_known = (codes >= 0).all(axis=1) & ~np.isnan(rows[:, 0])
+                residuals = alone.residuals(rows[is_known], codes[is_known])[:, 0]
+                if _is_judged(sample, alone.sigmas[0], term):
+                    term = _with_limit(term._replace(limit=None), residuals, alone.sigmas[0])
+                    yield Relations([term], alone)
+
+
+def _spread_within(values: Floats, codes: Ints) -> float:
+    """The standard deviation about the means of a category's levels."""
+    values, codes = np.nan_to_num(values), codes + 1
+    means = np.bincount(codes, values) / np.bincount(codes).clip(min=1)
+    return float(np.std(values - means[codes]))
+
+
 def _names(terms: list[Term], categories: list[Levels]) -> list[str]:
     return [one.column for one in terms] + [one.column for one in categories]
 
@@ -270,9 +300,12 @@ def _codes(batch: Batch, categories: list[Levels]) -> Ints:
     return np.column_stack(codes) if codes else np.empty((len(batch), 0), np.int32)
 
 
-def _term(name: str, ordered: Floats, wants_log: bool) -> Term:
-    ordered = ordered[:: len(ordered) // 2000 + 1] if ordered[0] <= 0 else ordered
-    is_log = bool(wants_log and ordered[0] > 0)
+def _term(sample: Sample, name: str, wants_log: bool) -> Term:
+    ordered = sample.ordered(name)
+    # A few stray values below zero count as blank there, and do not cost a column its logarithm.
+    if is_log := bool(wants_log and ordered[len(ordered) // 100] > 0):
+        ordered = ordered[np.searchsorted(ordered, 0, "right") :]
+    ordered = np.append(ordered[: -1 : len(ordered) // 4000 + 1], ordered[-1])
     values = np.log(ordered) if is_log else ordered.clip(-1e150, 1e150)
     centre, spread = float(values.mean()), float(values.std()) or 1.0
     is_mostly_one = (ordered[: len(ordered) // 2] == ordered[-(len(ordered) // 2) :]).any()
@@ -286,6 +319,7 @@ def _term(name: str, ordered: Floats, wants_log: bool) -> Term:
         float(ordered[-1]),
         decimals_in(ordered),
         has_size,
+        sample.schema[name].role == Role.ID,
         None,
     )
 
@@ -311,7 +345,9 @@ def _raw(term: Term, standardized: Floats) -> Floats:
 
 def _raw_error(batch: Batch, term: Term, residuals: Floats) -> float:
     errors = np.abs(residuals) * term.spread
-    errors = (errors * batch.numbers(term.column) if term.is_log else errors)[~np.isnan(errors)]
+    if term.is_log:
+        errors *= batch.numbers(term.column).clip(max=1e150)
+    errors = errors[~np.isnan(errors)]
     return float(np.quantile(errors, 0.9)) if len(errors) else np.inf
 
 
@@ -320,7 +356,7 @@ def _is_judged(sample: Sample, sigma: float, term: Term) -> bool:
     ends = values[[len(values) // 10, -1 - len(values) // 10]].clip(-1e150, 1e150)
     low, high = np.log(ends) if term.is_log else ends
     is_close = sigma * term.spread <= _LOOSEST * (high - low) / 2.56
-    return bool(term.has_size and is_close and sample.schema[term.column].role != Role.ID)
+    return bool(term.has_size and is_close and not term.is_id)
 
 
 def _with_limit(term: Term, residuals: Floats, sigma: float) -> Term:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.detectors.auto.check import NOTED, SURE, FactsCheck
-from oddrows.detectors.auto.gaps import is_cut_off, usual_step
+from oddrows.detectors.auto.gaps import is_cut_off, span_in_words, usual_step
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Finding, Hits, shown
 from oddrows.runtime.arrays import Floats
@@ -26,6 +26,7 @@ _MOST_STRAY_ZEROS, _CLIFF = 0.003, 50
 _SURE_ZERO_GAP, _MOST_SURE_ZEROS = 0.4, 0.05
 # Past this share the column is mostly empty, and to flag its rows would leave no table.
 _CONVENTION_SHARE = 0.75
+_LARGEST = 1e300  # so that differences stay finite
 
 
 class Stand(NamedTuple):
@@ -78,7 +79,7 @@ class Placeholder(FactsCheck[Stand]):
         fact: Stand = hits.grounds
         return (
             f"{hits.cause}, which {'stands' if fact.is_sure else 'may stand'} for no value; "
-            f"99% of {fact.rows:,} others lie from {shown(fact.least)} to {shown(fact.greatest)}"
+            f"99% of {fact.rows:,} others lie {span_in_words(fact.least, fact.greatest)}"
         )
 
 
@@ -89,7 +90,9 @@ def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]
     facing = values if side > 0 else -values[::-1]
     # Other errors may lie among the placeholders or beyond them, so each is judged by the bulk.
     start = len(facing) // 10
-    ends = np.flatnonzero(np.diff(facing[start:], append=np.inf)) + start + 1
+    if side * facing[start] in _CODES:  # it fills nearly all of the column
+        start = max(int(np.searchsorted(facing, facing[start])) - 1, 0)
+    ends = np.flatnonzero(np.append(facing[start + 1 :] > facing[start:-1], True)) + start + 1
     ends = ends[-max(len(values) // 50, _MOST_IN_A_COLUMN) - 1 :]
     distinct, counts = facing[ends[1:] - 1], np.diff(ends)
     is_code = np.isin(side * distinct, _CODES)
@@ -103,12 +106,13 @@ def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]
     for place in np.flatnonzero(is_candidate).tolist():
         rest = facing[: ends[place]]
         rest = rest[~np.isin(rest, [side * one for one, _ in found])] if found else rest
-        if len(rest) < 8 or max(abs(distinct[place]), abs(rest[0])) > 1e300:
+        if len(rest) < 8:
             continue
-        edge = _Edge.of(rest, float(distinct[place]), int(counts[place]), len(values))
+        value = float(distinct[place].clip(-_LARGEST, _LARGEST))
+        edge = _Edge.of(rest.clip(-_LARGEST, _LARGEST), value, int(counts[place]), len(values))
         judge = _as_zero if edge.value == 0 else _as_code if is_code[place] else _as_repeat
         if (is_sure := judge(edge)) is not None:
-            found.append((side * edge.value + 0.0, is_sure))
+            found.append((side * float(distinct[place]) + 0.0, is_sure))
     return (values[~np.isin(values, [value for value, _ in found])] if found else values), found
 
 

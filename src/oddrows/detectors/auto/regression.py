@@ -91,14 +91,16 @@ class Regression(NamedTuple):
     def restore(cls, state: State, width: int, sizes: list[int]) -> Self:
         starts = np.cumsum([1, *sizes])
         require(all(sizes), "levels")
-        offsets = state.array("offsets", starts[-1], width)
-        return cls(
+        regression = cls(
             state.array("weights", width, width),
-            offsets,
+            state.array("offsets", starts[-1], width),
             starts,
             state.array("sigmas", width),
             state.array("pulls", width + len(sizes), width),
         )
+        require(all(np.isfinite(part).all() for part in regression), "weights")
+        require((regression.sigmas > 0).all(), "sigmas")
+        return regression
 
     def _levels(self, category: int) -> Floats:
         return self.offsets[self.starts[category] : self.starts[category + 1]]

@@ -39,7 +39,7 @@ def test_the_terminal_sums_up_repeated_causes(run):
     frame.to_csv("in.csv", index=False)
     assert "20 rows: z is 0\n" in run("detect", "in.csv").stdout
     first = json.loads(run("detect", "in.csv", "--json").stdout)["outliers"][0]
-    assert first["evidence"] == "inconsistent"
+    assert first["evidence"] == "placeholder"
     assert set(first["reasons"][0]) == {"column", "value", "expected"}
 
 
@@ -53,6 +53,6 @@ def test_the_ranking_is_shown_when_nothing_stands_out(run):
 def test_a_large_value_is_spelled_out_until_it_differs():
     rows = 1_700_000_000 + np.random.default_rng(0).integers(20, size=(200, 1))
     rows[5] = 1_700_000_400
-    assert str(oddrows.detect(rows).reasons()[5][0]).startswith(
+    assert str(oddrows.detect(rows, columns=["c1"]).reasons()[5][0]).startswith(
         "c1 is 1700000400, expected about 17"
     )

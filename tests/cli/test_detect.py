@@ -76,7 +76,8 @@ def test_param_reaches_the_method(run, table):
     [
         (None, [], "no such file"),
         ("", [], "mpty"),
-        ("a,b\n" + "x,y\n" * 9, [], "no numeric column"),
+        ("a,b\n" + "x,y\n" * 9, [], "no column to score"),
+        ("a,b\n" + "x,y\nv,w\n" * 9, ["--method", "knn"], "no numeric column"),
         ("a,b\n1,2\n5,3\n", [], "too few rows"),
         ("".join(LINES), ["--columns", "z"], "no column 'z'"),
         ("".join(LINES), ["--method", "magic"], "no method 'magic'"),

@@ -100,3 +100,9 @@ def test_identical_rows_have_equal_scores_and_no_outliers(kind):
 def test_the_widest_range_of_values_gives_finite_scores(kind, search_path):
     rows = np.vstack([gaussian(60, 9) * 1e-120, np.full(9, 1e149)])
     assert np.isfinite(kind().fit(rows).outlier_scores_).all()
+
+
+@pytest.mark.parametrize("method", ["knn", "rdos"])
+def test_one_5_among_zeros_is_flagged(method):
+    result = oddrows.detect(np.append(np.zeros(1000), 5), method)
+    assert np.flatnonzero(result.is_outlier).tolist() == [1000]

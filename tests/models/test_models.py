@@ -50,7 +50,7 @@ def test_exit_status_says_whether_outliers_were_found(run, model):
     assert run("check", model, "good.csv").exit_code == 0
     outcome = run("check", model, "one.csv")
     assert outcome.exit_code == 1
-    assert "wind is 300, expected about" in outcome.stdout
+    assert "wind is 300; in 600 other rows it lies from 1.141 to 22.47" in outcome.stdout
     assert "is an input" in run("check", model, "one.csv", "--clean", model).stderr
 
 

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from tests.detectors.auto.tables import beside_noise, findings, flagged
+from tests.reference.numbers import not_numbers
+
+
+def with_cells(cells):
+    column = np.random.default_rng(0).normal(12, 2, 400).round(2).astype(str).astype(object)
+    column[list(cells)] = list(cells.values())
+    return beside_noise(column)
+
+
+def test_every_cell_that_python_cannot_read_is_flagged(tmp_path):
+    frame = with_cells({3: "#REF!", 9: "inf", 20: "", 31: "-Infinity", 40: "1e999", 77: "ask Jo"})
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    assert flagged(tmp_path / "in.csv") == not_numbers(frame.x) == [3, 9, 31, 40, 77]
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_flagged", "action"),
+    [
+        ("#DIV/0!", True, "blank"),
+        ("<0.5", False, "review"),
+        ("trace", False, "review"),
+        ("12 kg", True, "replace"),
+        ("9000 kg", True, "review"),
+        ("12k", True, "review"),
+    ],
+)
+def test_what_becomes_of_a_cell(cell, is_flagged, action):
+    (line,) = findings(with_cells({5: cell})).itertuples()
+    assert (line.Index, line.kind, line.value) == (5, "not-a-number", cell)
+    assert (line.flagged, line.action) == (is_flagged, action)
+    assert (line.replacement == "12") == (action == "replace")
+
+
+def test_two_units_leave_no_sure_repair():
+    assert findings(with_cells({5: "12 kg", 6: "12 lb"})).action.tolist() == ["review"] * 2
+
+
+def test_a_common_word_is_how_the_column_writes_a_blank():
+    assert flagged(with_cells(dict.fromkeys(range(30), "absent") | {50: "oops"})) == [50]

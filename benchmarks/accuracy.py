@@ -1,83 +1,111 @@
-"""ROC-AUC and average precision on labelled tables: python -m benchmarks.accuracy DATA"""
+"""Rare classes, by ROC-AUC and average precision: python -m benchmarks.accuracy DATA"""
 
 import argparse
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from pyod.models.ecod import ECOD
-from pyod.models.knn import KNN
-from sklearn import datasets
+import pandas as pd
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score, roc_auc_score
-from sklearn.neighbors import LocalOutlierFactor
-from sklearn.preprocessing import minmax_scale
 
 import oddrows
-from benchmarks.measure import print_header, print_row
+from benchmarks.measure import THREADS, print_header, print_row
+from oddrows.detectors.auto import rarity
 
-Labelled = tuple[str, np.ndarray, np.ndarray]
+Labelled = tuple[np.ndarray, np.ndarray]
+Scorer = Callable[[np.ndarray], np.ndarray]
+FOLDERS, FOLDS = ("labelled", "oddbench"), 5
+# Rarity's constants: the rows drawn in a round, and the weight of isolation against distance.
+GRID = list(product([5, 10, 20], [1 / 3, 2 / 3, 1.0]))
 
 
-def by_method(method: str, rows: np.ndarray) -> np.ndarray:
-    return oddrows.detect(rows, method, columns=list(range(1, rows.shape[1] + 1))).scores
+def ours(method: str, rows: np.ndarray, k: int | None = None) -> np.ndarray:
+    """Every column is named, so that all contenders see the same ones."""
+    return oddrows.detect(rows, method, k=k, columns=list(range(1, rows.shape[1] + 1))).scores
 
 
-# The peers that measure distance get range-scaled columns, as in ADBench.
-SCORERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    **{name: partial(by_method, name) for name in ("auto", "multi-sampling", "knn", "lof", "rdos")},
-    "IsolationForest": lambda X: -IsolationForest(random_state=0).fit(X).score_samples(X),
-    "scikit-learn LOF": lambda X: (
-        -LocalOutlierFactor(n_jobs=-1).fit(minmax_scale(X)).negative_outlier_factor_
-    ),
-    "PyOD ECOD": lambda X: ECOD().fit(X).decision_scores_,
-    "PyOD KNN": lambda X: KNN(n_jobs=-1).fit(minmax_scale(X)).decision_scores_,
+def auto_with(k: int, weight: float, rows: np.ndarray) -> np.ndarray:
+    with patch.object(rarity, "_WEIGHTS", np.array([[weight], [1 - weight]])):
+        return ours("auto", rows, k)
+
+
+def isolation_forest(rows: np.ndarray) -> np.ndarray:
+    return -IsolationForest(random_state=0).fit(rows).score_samples(rows)
+
+
+def outlier_tree(rows: np.ndarray) -> np.ndarray:
+    """It scores only the rows that it flags, and lower is odder. The others tie."""
+    from outliertree import OutlierTree
+
+    table = pd.DataFrame(rows).add_prefix("c")
+    found = OutlierTree(nthreads=THREADS).fit(table, outliers_print=None, return_outliers=True)
+    return -found["outlier_score"].astype(float).fillna(2.0).to_numpy()
+
+
+SCORERS: dict[str, Scorer] = {
+    "auto": partial(ours, "auto"),
+    "multi-sampling": partial(ours, "multi-sampling"),
+    "IsolationForest": isolation_forest,
+    "OutlierTree": outlier_tree,
 }
 
 
-def adbench(data: Path, most: int) -> Iterator[Labelled]:
-    for path in sorted((data / "labelled").glob("*.npz")):
-        arrays = np.load(path)
-        rows = np.random.default_rng(0).permutation(len(arrays["y"]))[:most]
-        yield path.stem, arrays["X"][rows].astype(float), arrays["y"][rows]
+def drawn(path: Path, most: int) -> Labelled:
+    """The classes keep their shares, and each keeps a row at least."""
+    arrays, random = np.load(path), np.random.default_rng(0)
+    labels = arrays["y"].ravel()
+    odd, others = (random.permutation(np.flatnonzero(labels == one)) for one in (1, 0))
+    odd = odd[: max(round(most * len(odd) / len(labels)), 1)]
+    rows = random.permutation(np.append(odd, others[: most - len(odd)]))
+    return arrays["X"][rows].astype(float), labels[rows]
 
 
-def set_aside() -> Iterator[Labelled]:
-    """Made from scikit-learn's own tables: one class is ordinary, and 5% come from the others."""
-    random = np.random.default_rng(0)
-    for load in (datasets.load_breast_cancer, datasets.load_wine, datasets.load_digits):
-        rows, labels = load(return_X_y=True)
-        for label in np.unique(labels)[:3]:
-            own = rows[labels == label]
-            odd = random.choice(rows[labels != label], len(own) // 19 + 1, replace=False)
-            yield load.__name__, np.vstack([own, odd]), np.repeat([0, 1], [len(own), len(odd)])
+def measure(scorer: Scorer, sets: list[Labelled]) -> np.ndarray:
+    """Each set's ROC-AUC and average precision."""
+    scored = ((labels, scorer(rows)) for rows, labels in sets)
+    return np.array([(roc_auc_score(*one), average_precision_score(*one)) for one in scored])
 
 
-def measure(tables: Iterator[Labelled]) -> np.ndarray:
-    """By table, scorer and measure."""
-    found = []
-    for _, rows, labels in tables:
-        scores = [scorer(rows) for scorer in SCORERS.values()]
-        found.append(
-            [(roc_auc_score(labels, s), average_precision_score(labels, s)) for s in scores]
-        )
-    return np.array(found)
+def cross_validated(figures: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """From figures by choice, set and measure: each set's under the choice of the other folds."""
+    folds = np.random.default_rng(0).permutation(figures.shape[1]) % FOLDS
+    chosen = [int(figures[:, folds != fold].mean(axis=(1, 2)).argmax()) for fold in range(FOLDS)]
+    return figures[np.array(chosen)[folds], np.arange(len(folds))], chosen
+
+
+def lead(own: np.ndarray, other: np.ndarray) -> list[str]:
+    """With its standard error over the sets."""
+    errors = (own - other).std(axis=0, ddof=1) / np.sqrt(len(own))
+    pairs = zip((own - other).mean(axis=0), errors, strict=True)
+    return [f"{mean:+.3f} \N{PLUS-MINUS SIGN} {error:.3f}" for mean, error in pairs]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("--rows", type=int, default=50_000, help="draw at most this many of each")
+    parser.add_argument("--rows", type=int, default=5000, help="draw at most this many of each set")
+    parser.add_argument("--every", type=int, default=1, help="take only one set in so many")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    means = np.hstack(
-        [measure(one).mean(axis=0) for one in (adbench(options.data, options.rows), set_aside())]
+    paths = [path for name in FOLDERS for path in sorted((options.data / name).glob("*.npz"))]
+    sets = [drawn(path, options.rows) for path in paths[:: options.every]]
+    print_header(f"Mean of {len(sets)} sets", "ROC-AUC", "Average precision")
+    found = {}
+    for name, scorer in SCORERS.items():
+        found[name] = measure(scorer, sets)
+        print_row([name, *(f"{figure:.3f}" for figure in found[name].mean(axis=0))])
+    print_row(["auto's lead over IsolationForest", *lead(found["auto"], found["IsolationForest"])])
+    held_out, chosen = cross_validated(
+        np.array([measure(partial(auto_with, *choice), sets) for choice in GRID])
     )
-    print_header("Mean", "ADBench ROC-AUC", "ADBench AP", "Set aside ROC-AUC", "Set aside AP")
-    for name, figures in zip(SCORERS, means, strict=True):
-        print_row([name, *(f"{figure:.3f}" for figure in figures)])
+    print_row(["The same, cross-validated", *lead(held_out, found["IsolationForest"])])
+    choices = (f"k = {GRID[one][0]}, weight {GRID[one][1]:.2f}" for one in chosen)
+    print(f"\nThe folds chose: {'; '.join(choices)}")
 
 
 if __name__ == "__main__":

@@ -68,14 +68,14 @@ def cases(initials: str, first: int, last: int | None) -> list[Case]:
     return [Case(name, table, *with_slips(table, seed)) for seed, (name, table) in tables]
 
 
-def tally(cases: list[Case], flag: Flagger) -> Tally:
+def tally(cases: list[Case], flag: Flagger, as_they_are: int = 100) -> Tally:
     planted, found, false = Counter[str](), Counter[str](), 0
     for case in cases:
         flagged = set(np.flatnonzero(_flags(flag, case.spoilt)).tolist())
         planted.update(case.planted.values())
         found.update(kind for row, kind in case.planted.items() if row in flagged)
         false += len(flagged - case.planted.keys())
-    losers = [one.name for one in cases[:100] if _flags(flag, one.table).mean() > 0.01]
+    losers = [one.name for one in cases[:as_they_are] if _flags(flag, one.table).mean() > 0.01]
     return Tally(planted, found, false, losers)
 
 

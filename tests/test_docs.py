@@ -18,13 +18,14 @@ def test_the_walk_through(run):
     shutil.copytree(ROOT / "examples", "examples")
     outcomes = [run(*shlex.split(line)[1:]) for line in examples("docs/walkthrough.md", "sh")]
     assert [outcome.exit_code for outcome in outcomes] == [0] * 5
-    assert outcomes[0].stdout.startswith("3 of 26,115 rows flagged")
+    assert outcomes[0].stdout.startswith("2 of 26,115 rows flagged")
     assert "\n11768 " in outcomes[1].stdout
     assert ",1048.36" in Path("odd.csv").read_text()
+    assert "wind_speed is 1048.36" in Path("findings.csv").read_text()
     assert ",1048.36" not in Path("clean.csv").read_text()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/usage.md", "docs/findings.md"])
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     for example in examples(page, "python"):

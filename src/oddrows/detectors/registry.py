@@ -17,7 +17,7 @@ class Entry(NamedTuple):
 
 
 METHODS = {
-    "auto": Entry("auto.detector.Auto", "far, isolated, or inconsistent with its own other values"),
+    "auto": Entry("auto.detector.Auto", "likely wrong in some cell; rare rows rank next"),
     "cell-rdos": Entry(
         "cell_rdos.detector.CellRdos", "the top rows of rdos, found through a grid of cells"
     ),

@@ -6,9 +6,12 @@ from oddrows.estimators.base import Detector, Seed
 
 
 class AutoDetector(Detector):
-    """One score from how far, isolated and inconsistent a row is, in standard deviations.
+    """Checks for wrong values, with rarity to rank the rows that have none.
 
-    It scales columns itself and allows NaN. Its automatic threshold, 6, often flags nothing.
+    A score over 6 marks a row that is likely wrong, and the automatic threshold flags only those.
+    A row that is only rare scores less, so give `contamination` or `n_outliers` to flag it.
+    `n_neighbors` is the number of rows drawn in each round of the isolation measure.
+    It scales columns itself and allows NaN.
     """
 
     _method_name = "auto"

@@ -21,7 +21,7 @@ Labelled = tuple[np.ndarray, np.ndarray]
 Scorer = Callable[[np.ndarray], np.ndarray]
 FOLDERS, FOLDS = ("labelled", "oddbench"), 5
 # Rarity's constants: the rows drawn in a round, and the weight of isolation against distance.
-GRID = list(product([5, 10, 20], [1 / 3, 2 / 3, 1.0]))
+GRID = list(product([5, 10, 20], [0.3, 0.55, 0.8]))
 
 
 def ours(method: str, rows: np.ndarray, k: int | None = None) -> np.ndarray:

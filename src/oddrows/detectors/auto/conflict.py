@@ -24,6 +24,8 @@ from oddrows.tables.survey import is_clipped
 from oddrows.tables.time_spelling import Times
 
 _FIRM_AGREEMENT, _MOST_NOISE, _FEWEST_AGREEING, _FEWEST_SURE = 0.85, 0.04, 4, 5
+# How likely it may be that the rows of a key agree by chance.
+_MOST_LUCK = 0.04
 # A minority that repeats is a real second value, unless the majority is this many times as common.
 _REPEATED_LEAD = 100
 # Where this share of the keys has a real second value, any minority may be real.
@@ -220,11 +222,15 @@ def _dependency(sample: Sample, lead: Lead, is_firm: bool) -> Dependency | None:
         owners[firsts]
     ]
     expected = own_values[firsts]
+    # A copy of a column may differ for good reasons, as this year's school does from last year's.
+    pairs_ = zip(owners[firsts][:50].tolist(), expected[:50].tolist(), strict=True)
+    if np.mean([keys.cell(key) == values.cell(value) for key, value in pairs_]) > 0.5:
+        return None
     if is_firm:
         is_judged = totals > _FEWEST_AGREEING
         repeats = second > np.maximum(most / _REPEATED_LEAD, 1)
         is_split = is_judged & ((repeats & (2 * second > totals - most)) | (most < 0.7 * totals))
-        kept = (most >= _FEWEST_AGREEING) & ~is_split
+        kept = (most >= _FEWEST_AGREEING) & (lead.chance ** (most - 1.0) < _MOST_LUCK) & ~is_split
         noise = (totals - most)[kept].sum()
         # Noise strikes a key twice in one way far less often than once. Real changes do not.
         if is_split.sum() > max(noise / 10, _MOST_SPLIT * is_judged.sum()):

@@ -34,6 +34,11 @@ def changed(text: str, other: str) -> str:
     return pairs[0] if len(pairs) == 1 and len(text) == len(other) else ""
 
 
+def character_sets(texts: Sequence[str]) -> Ints:
+    """A bit for each character that a text holds. Some characters share one."""
+    return np.array([sum({1 << ord(one) % 63 for one in set(text)}) for text in texts], np.int64)
+
+
 def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[Ints, Ints, Ints]:
     """The places of the pairs that are from 1 to `most` edits apart, and their edits."""
     found, step = [np.empty((3, 0), np.int64)], _PAIRS_AT_ONCE // (len(others) + 1) + 1

@@ -6,12 +6,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.detectors.auto.check import LIKELY, UNUSUAL, FactsCheck, calibrated
+from oddrows.detectors.auto.check import LIKELY, SURE, UNUSUAL, FactsCheck, calibrated
 from oddrows.detectors.auto.gaps import is_cut_off, reach, span_in_words
 from oddrows.detectors.auto.groups import Group, find_groups
 from oddrows.detectors.auto.guides import Guide, find_guides
+from oddrows.detectors.auto.placeholder import is_long_code
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Hits, shown
+from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -67,6 +68,12 @@ class Extreme(FactsCheck[Range]):
         is_tiny = (numbers > 0) & (numbers < fact.tiny)
         low, high = (-np.inf if low <= -_LARGEST else low), (np.inf if high >= _LARGEST else high)
         rows = np.flatnonzero((numbers < low) | (numbers > high) | is_tiny)
+        # The sample may have held none of them.
+        for code in np.unique(numbers[rows][is_long_code(numbers[rows])]).tolist():
+            own, cause = numbers[rows] == code, f"{name} is {shown(code)}"
+            grounds = fact, numbers[rows[own]]
+            yield Hits("placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds)
+            rows = rows[~own]
         for group in fact.groups:
             is_member = group.holds(batch, rows)
             if group.speaks:

@@ -170,11 +170,14 @@ def _common(shapes: pa.Array, counts: Ints, reduction: str) -> tuple[list[str], 
         # Slips seldom repeat, so they are no commoner one by one than the right values are.
         is_clear = reduction != "runs" and np.mean(counts[~is_right[codes]]) < 1.3
     else:
-        is_clear = 0 < is_right.sum() <= (_MOST_SHAPES if reduction == "runs" else 2)
+        # Numbers that are not padded have every length up to their longest.
+        is_clear = 0 < is_right.sum() <= (_MOST_SHAPES if reduction == "runs" else 1)
         is_clear = is_clear and rows[is_right].min() >= _COMMON_SHARE * total
         is_clear = is_clear and rows[~is_right].sum() <= max(_MOST_RARE * total, 1)
-        # Numbers that are not padded have every length up to their longest.
-        is_clear = is_clear and (reduction == "runs" or is_right.sum() == 1)
+    # Several values that repeat just as the right ones do are of an older or a rarer series.
+    odd, right = counts[~is_right[codes]], counts[is_right[codes]]
+    if is_clear and len(odd) >= 3 and reduction not in ("email", "link"):
+        is_clear = right.mean() < 2 or np.mean(odd > 1) < np.mean(right > 1) / 2
     if not is_clear:
         return None
     return sorted(encoded.dictionary.filter(is_right).to_pylist()), is_right[codes]

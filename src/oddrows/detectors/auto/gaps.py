@@ -33,10 +33,10 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
     """
     count = len(values)
     outer = max(math.ceil(_OUTER_SHARE * count), min(3, count // 5), 1)
-    values = _outer_mode(values, outer)
+    median, values = values[count // 2], _outer_mode(values, outer)
     centre = float(values[len(values) // 2])
     above = values[np.searchsorted(values, centre, "right") :] - centre
-    floor = max(_least_edge(values, centre, above, outer), _SMALLEST)
+    floor = max(_least_edge(values, centre, above, outer), (centre - median) / 10, _SMALLEST)
     distances = np.maximum(above[::-1][: outer + _TAIL_ROWS + 1], floor)
     beyond = min(outer, len(distances), _rows_past_a_level(above, count))
     logs = np.log(np.append(distances, floor))

@@ -13,7 +13,7 @@ from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.numbers import read_numbers
-from oddrows.tables.schema import Type
+from oddrows.tables.schema import Role, Type
 
 _ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
 # How a laboratory writes a value beyond what it can measure, and how people write a rough one.
@@ -28,6 +28,7 @@ _WITH_UNIT = re.compile(
 )
 # A word in this share of the rows is the column's own way to say "no value".
 _CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
+_MOST_GRADES, _FEWEST_CODES = 7, 12
 
 
 class Numeric(NamedTuple):
@@ -37,7 +38,7 @@ class Numeric(NamedTuple):
     greatest: float
     mark: str
     unit: str  # the only one that was written after a number, or ""
-    conventions: list[str]
+    conventions: list[str]  # words, and the shapes of longer codes
 
 
 class NotANumber(FactsCheck[Numeric]):
@@ -52,8 +53,15 @@ class NotANumber(FactsCheck[Numeric]):
             if junk := sample.batch.texts.get(field.name):
                 for word, count in zip(junk.words, junk.counts().tolist(), strict=True):
                     counts[folded(word)] += count
-            least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
+            # Among a few grades or ratings, a word that repeats is one more of them.
+            is_scale = np.count_nonzero(values[1:] != values[:-1]) < _MOST_GRADES
+            least = max(_CONVENTION_SHARE * len(sample) * (not is_scale), _FEWEST_FOR_CONVENTION)
             common = [word for word, count in counts.items() if count >= least and _is_word(word)]
+            if field.role in (Role.CODE, Role.ID):
+                shapes = Counter(map(_shape, counts))
+                common += [
+                    one for one, count in shapes.items() if count >= _FEWEST_CODES and "9" in one
+                ]
             units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
             unit = units.pop() if len(units) == 1 else ""
             low, high = map(float, values[[0, -1]] if len(values) else (0, 0))
@@ -92,6 +100,10 @@ class NotANumber(FactsCheck[Numeric]):
         return f"{fact.column} is {value}; it is a plain number in {fact.rows:,} other rows"
 
 
+def _shape(word: str) -> str:
+    return re.sub(r"\d", "9", word)
+
+
 def _is_word(word: str) -> bool:
     return bool(word) and not (_ERROR.match(word) or _BOUND.match(word) or re.search(r"\d", word))
 
@@ -109,7 +121,7 @@ def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
 
 
 def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, str] | None:
-    if not word or word in fact.conventions:
+    if not word or word in fact.conventions or _shape(word) in fact.conventions:
         return None
     if _ERROR.match(word):
         return SURE, Action.BLANK, "holds an error in place of a number"

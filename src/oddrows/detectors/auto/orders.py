@@ -159,7 +159,7 @@ def _order(sample: Sample, pair: Pair, is_dated: bool) -> Order | None:
         return None
     if is_dated:
         slack = _slack(np.sort(differences[differences >= 0]), broken)
-    elif _is_bound(firsts, differences):
+    elif len(np.unique(firsts[:1000])) > 2 and _is_bound(firsts, differences):
         is_rounded = np.any(firsts % 1) or np.any(seconds % 1)
         slack = _ROUNDING * float(np.median(differences[differences > 0])) * bool(is_rounded)
     else:

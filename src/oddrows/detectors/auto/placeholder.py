@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.check import NOTED, SURE, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, FactsCheck
 from oddrows.detectors.auto.gaps import is_cut_off, span_in_words, usual_step
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Finding, Hits, shown
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch
 
 # Runs of nines, and the ends of the machine's integers.
 _NINES = [10**digits - less for digits in range(2, 16) for less in (1, 2, 3, 0.1, 0.01)]
 _OTHERS = [888, 8888, 777, 7777, 32767, 32768, 65535, 2**31 - 1, 2**31]
 _CODES = np.append(np.outer([1, -1], _NINES + _OTHERS), [-1, -9])
+_CLOCKS = 23, 24, 59, 359, 360  # which go on to 0
 _MOST_IN_A_COLUMN, _MOST_BEYOND = 3, 0.02
 # The gap to the rest, in spans of the rest's central 94%: for a code, and for any repeated value.
 _CODE_GAP, _ANY_GAP, _FEWEST_DISTINCT = 0.75, 10.0, 50
@@ -60,6 +61,14 @@ class Placeholder(FactsCheck[Stand]):
         rows = np.flatnonzero(batch.numbers(fact.column) == fact.value)
         cause = f"{fact.column} is {shown(fact.value)}"
         score, action = (SURE, Action.BLANK) if fact.is_sure else (NOTED, Action.REVIEW)
+        # A stray zero at the very edge of its column may be a reading after all.
+        if (
+            fact.is_sure
+            and fact.value == 0
+            and min(abs(fact.least), abs(fact.greatest))
+            < _SURE_ZERO_GAP * (fact.greatest - fact.least)
+        ):
+            score, action = LIKELY, Action.REVIEW
         speaks = not fact.is_convention
         yield Hits(self.name, fact.column, rows, score, cause, None, action, fact, speaks=speaks)
 
@@ -77,10 +86,16 @@ class Placeholder(FactsCheck[Stand]):
 
     def explain(self, hits: Hits, number: int) -> str:
         fact: Stand = hits.grounds
+        verb = "stands" if hits.action == Action.BLANK else "may stand"
         return (
-            f"{hits.cause}, which {'stands' if fact.is_sure else 'may stand'} for no value; "
+            f"{hits.cause}, which {verb} for no value; "
             f"99% of {fact.rows:,} others lie {span_in_words(fact.least, fact.greatest)}"
         )
+
+
+def is_long_code(values: Floats) -> Flags:
+    """Such as -999, which no slip of the hand is likely to give."""
+    return np.isin(values, _CODES) & ((values <= -99) | (values >= 999))
 
 
 def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]]:
@@ -111,7 +126,7 @@ def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]
         value = float(distinct[place].clip(-_LARGEST, _LARGEST))
         edge = _Edge.of(rest.clip(-_LARGEST, _LARGEST), value, int(counts[place]), len(values))
         judge = _as_zero if edge.value == 0 else _as_code if is_code[place] else _as_repeat
-        if (is_sure := judge(edge)) is not None:
+        if (is_sure := judge(edge._replace(beyond=int(beyond[place])))) is not None:
             found.append((side * float(distinct[place]) + 0.0, is_sure))
     return (values[~np.isin(values, [value for value, _ in found])] if found else values), found
 
@@ -131,6 +146,7 @@ class _Edge(NamedTuple):
     step: float
     distinct: int
     nearest: int  # the rows of the rest's last value
+    beyond: int = 0  # the rows on its other side
 
     @classmethod
     def of(cls, rest: Floats, value: float, repeats: int, rows: int) -> "_Edge":
@@ -149,6 +165,8 @@ class _Edge(NamedTuple):
 def _as_zero(edge: _Edge) -> bool | None:
     rest = edge.rest
     is_stray = edge.repeats <= max(_MOST_STRAY_ZEROS * edge.rows, 1)
+    if -rest[0] in _CLOCKS and edge.step == 1:
+        return None
     if edge.distinct < 10 or not edge.is_apart:
         is_cliff = edge.distinct >= 4 and edge.nearest >= _CLIFF * edge.repeats
         return True if is_stray and is_cliff else None
@@ -173,6 +191,8 @@ def _as_code(edge: _Edge) -> bool | None:
     is_turned &= edge.is_apart or not 1 / _CLIFF < edge.repeats / edge.nearest < 3
     if abs(edge.value) != 1:
         return True if is_wide or is_turned else None
+    if edge.beyond * 5 > edge.repeats or (edge.repeats < 5 and not is_wide):
+        return None
     if is_turned:
         return bool(edge.repeats < 0.2 * edge.rows or edge.gap > edge.span)
     return True if is_wide and is_varied else None

@@ -17,6 +17,7 @@ WORD = re.compile(r"[^\W_]{2,}")
 _MOST_TEXTS, _MOST_DOUBTED = 5000, 200
 # The usual spelling is this many times as common as a variant; and as one that is flagged.
 _USUAL_LEAD, _FLAGGING_LEAD = 2, 20
+_MOST_VARIANTS, _MOST_LONE = 0.03, 0.05
 # Where this share of the columns is noisy, so is the way in which the table was typed.
 _NOISY_COLUMNS = 1 / 3
 
@@ -25,6 +26,7 @@ class Spellings(NamedTuple):
     column: str
     usual: dict[str, int]  # the rows of each value that is the usual one of its variants
     common_variants: list[str]
+    is_open: bool  # like names and prose, in which variants are common and flag no row
     distinct: list[str]  # values and words that are no typos, whatever they look like
     values: Vocabulary | None
     words: Vocabulary | None
@@ -78,8 +80,13 @@ def _with_variants(sample: Sample, name: str) -> tuple[Spellings, dict[str, int]
             distinct += [text] * (right != text)
         elif lead < _FLAGGING_LEAD and count > 1:
             common.append(text)
+    variants = counts.sum() - sum(kept.values())
+    is_open = bool(
+        variants > _MOST_VARIANTS * counts.sum() + 1
+        or (counts == 1).sum() > _MOST_LONE * counts.sum() + 5
+    )
     usual = {text: kept[text] for bare, text in first.items() if bare and kept[text] >= 5}
-    return Spellings(name, usual, common, distinct, None, None, len(sample)), kept
+    return Spellings(name, usual, common, is_open, distinct, None, None, len(sample)), kept
 
 
 def _is_set_apart(sample: Sample, name: str, text: str, right: str) -> bool:

@@ -103,11 +103,13 @@ def _variants(fact: Spellings, texts: list[str]) -> Iterator[tuple[str, _Verdict
     usual = {skeleton(one): one for one in fact.usual} if texts else {}
     common = set(fact.common_variants)
     for text in texts if usual else []:
-        if right := usual.get(skeleton(text)):
+        if (right := usual.get(skeleton(text))) and text != right.strip():
             # Among digits, case may tell a unit or a code from another.
             is_spacing = text.split() == right.split()
             is_sure = is_spacing or text not in common or not any(map(str.isdigit, text))
-            score = NOTED if text in common or text.strip() == right.strip() else LIKELY
+            score = (
+                NOTED if fact.is_open or text in common or text.strip() == right.strip() else LIKELY
+            )
             yield text, _Verdict(text, Slip(right, fact.usual[right], is_sure), right, None, score)
 
 
@@ -132,4 +134,9 @@ def _misspelt(
                 and slip.right not in wrong[0]
                 and wrong[0] not in slip.right
             )
-            yield text, _Verdict(wrong[0], slip._replace(is_sure=is_sure), expected, vocabulary)
+            # Among many odd words, one is no reason to doubt its row.
+            score = LIKELY if is_sure or not vocabulary.noise else NOTED
+            yield (
+                text,
+                _Verdict(wrong[0], slip._replace(is_sure=is_sure), expected, vocabulary, score),
+            )

@@ -13,6 +13,7 @@ import numpy as np
 
 from oddrows.detectors.auto.edits import (
     changed,
+    character_sets,
     differ_in_digits,
     is_plain_slip,
     is_smudged,
@@ -25,6 +26,8 @@ _MOST_COMMON, _MOST_PROBED, _MOST_EDITS = 3000, 300, 8
 # How many times as common as a slip its right spelling is.
 _NOISY_LEAD, _LEAST_LEAD, _MOST_LEAD, _REPEATED_LEAD = 2, 5, 30, 60
 _FEWEST_SLIPS, _LEAST_NEAR, _LEAST_EXCESS = 5, 0.15, 2.5
+# A spelling is the peer of one that is up to this many times as common.
+_PEER = 5
 # In a noisy column, one slip may make up this share of all the slips of a spelling.
 _FAVOURITE = 1 / 6
 
@@ -35,6 +38,7 @@ class Census(NamedTuple):
     texts: Sequence[str]
     counts: Ints
     near_share: float  # of the lone ones, those that are one edit from a common one
+    chance: float  # the same of the commonest ones
     is_noisy: bool
     has_dense_digits: bool  # whether many common ones differ in digits alone
     letters: str  # that are all the difference between some common ones
@@ -48,16 +52,35 @@ class Census(NamedTuple):
         lone, least = lone[:: len(lone) // _MOST_PROBED + 1], max(3, rows.max(initial=0) // 20)
         settled = [one for one in tested[:_MOST_PROBED] if counts[one] >= least]
         common = texts[: min(int((rows >= _NOISY_LEAD).sum()), _MOST_COMMON)]
-        near, (pairs, in_digits) = len(_neighbours(lone, common)[0]), _neighbours(settled, settled)
-        letters = "".join(sorted({one for pair in pairs.items() for one in changed(*pair)}))
+        near = {pair[0] for pair in _neighbours(lone, common) if _is_telling(*pair)}
+        peers = [
+            pair
+            for pair in _neighbours(settled, common)
+            if _PEER * counts[pair[1]] > counts[pair[0]]
+        ]
+        in_digits = {pair[0] for pair in peers if differ_in_digits(*pair)}
+        peers = [pair for pair in peers if not differ_in_digits(*pair)]
+        letters = "".join(sorted({one for pair in peers for one in changed(*pair)}))
         share, chance = (
-            near / max(len(lone), 1),
-            len(pairs) / len(settled) if len(settled) > 10 else 0,
+            len(near) / max(len(lone), 1),
+            len(dict(peers)) / max(len(settled), 1) * (len(settled) > 10),
         )
-        is_noisy = near >= _FEWEST_SLIPS and share >= max(_LEAST_NEAR, _LEAST_EXCESS * chance)
+        is_noisy = len(near) >= _FEWEST_SLIPS and share >= max(_LEAST_NEAR, _LEAST_EXCESS * chance)
+        is_noisy &= chance < _LEAST_NEAR
         return cls(
-            texts, rows, share, is_noisy, len(in_digits) > max(len(settled) / 5, 10), letters
+            texts,
+            rows,
+            share,
+            chance,
+            is_noisy,
+            len(in_digits) > max(len(settled) / 5, 10),
+            letters,
         )
+
+    @property
+    def orphans(self) -> float:
+        """The lone spellings that are like no common one."""
+        return float((self.counts == 1).sum() * (1 - self.near_share))
 
 
 class Slip(NamedTuple):
@@ -77,12 +100,13 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def learn(cls, census: Census, is_noisy: bool, of_words: bool) -> Self | None:
-        texts, counts = census.texts, census.counts
-        orphans = (counts == 1).sum() * (1 - census.near_share)
+        texts, counts, orphans = census.texts, census.counts, census.orphans
         least = _NOISY_LEAD if is_noisy else min(_LEAST_LEAD + orphans, _MOST_LEAD)
         size = min(int((counts >= least).sum()), _MOST_COMMON)
         # In prose and in names, a rare word beside a common one is just another word.
-        is_open = of_words and orphans > max(3, (counts == 1).sum() / 2)
+        is_open = orphans > max(3, (counts == 1).sum() / 2) and (
+            of_words or census.chance > _LEAST_NEAR
+        )
         if not size or not (is_noisy or (not is_open and any(map(may_slip, texts[:size])))):
             return None
         draft = cls(
@@ -131,6 +155,9 @@ class Vocabulary(NamedTuple):
         lead = np.where(edits > 1, _LEAST_LEAD, _NOISY_LEAD) * counts[rows]
         is_near = (edits == 1) | ((edits <= allowed) & is_whole)
         kept = np.flatnonzero(is_near & (np.array(self.counts, int)[places] >= lead))
+        if self.noise and len(kept):
+            unshared = character_sets(texts)[rows[kept]] ^ character_sets(self.common)[places[kept]]
+            kept = kept[np.bitwise_count(unshared) <= 2]
         kept = kept[np.lexsort((places[kept], edits[kept]))]
         found: dict[int, Slip] = {}
         least: dict[int, int] = {}
@@ -154,19 +181,21 @@ class Vocabulary(NamedTuple):
             return edits == 1 and rows >= _MOST_LEAD and not (is_number or swapped)
         if edits > 1:
             return is_smudged(text, right)
-        if len(right) == len(text) == 1:
+        if len(right) == len(text) == 1 or (self.of_words and len(right) < 3):
             return False
         # A short word with another letter, or any word with another ending, may be a word too.
-        is_word = (bool(swapped) and len(right) < 6) or text[:-1] == right or len(right) < 3
+        is_word = (bool(swapped) and len(right) < 6) or text[:-1] == right
         return not (self.of_words and is_word and rows < _MOST_LEAD)
 
 
-def _neighbours(
-    texts: Sequence[str], others: Sequence[str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Each text that is one edit from another: in more than digits, and in digits alone."""
+def _is_telling(text: str, other: str) -> bool:
+    """A code with one character changed is just the next code."""
+    is_code = any(map(str.isdigit, other))
+    return not differ_in_digits(text, other) and not (is_code and changed(text, other))
+
+
+def _neighbours(texts: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]]:
     rows, places, _ = near_pairs(texts, others, 1)
-    found: tuple[dict[str, str], dict[str, str]] = {}, {}
-    for row, place in zip(rows.tolist(), places.tolist(), strict=True):
-        found[differ_in_digits(texts[row], others[place])][texts[row]] = others[place]
-    return found
+    return [
+        (texts[row], others[at]) for row, at in zip(rows.tolist(), places.tolist(), strict=True)
+    ]

@@ -32,6 +32,8 @@ _REPEATED_LEAD = 100
 _MOST_SPLIT = 0.005
 _LOOSE_CHANCE, _LOOSE_KEYS, _LOOSE_ROWS, _LOOSE_COLUMNS = 0.05, 30, 8, 3
 _EXACT_AGREEMENT = 0.95
+# In a column with more blanks than this, a blank means something.
+_MOST_BLANK = 0.08
 
 
 class Dependency(NamedTuple):
@@ -136,7 +138,8 @@ class Conflict(FactsCheck[Dependency]):
         if not len(rows):
             return
         is_blank, keys = look.values[rows] == BLANK, look.keys[rows]
-        is_sure = (np.array(fact.agreeing)[keys] >= _FEWEST_SURE) & fact.is_firm
+        agreeing = np.array(fact.agreeing)[keys]
+        is_sure = (agreeing >= _FEWEST_SURE) & fact.is_firm
         # The key may be the wrong cell. Its other columns then differ too, and else vouch for it.
         votes = np.zeros(len(rows), int)
         for other in others:
@@ -144,7 +147,7 @@ class Conflict(FactsCheck[Dependency]):
             if other.fact.is_firm and fact.key in tied and fact.column not in tied:
                 votes += other.agrees[rows]
                 votes -= other.differs[rows] & (other.values[rows] >= 0)
-        is_sure &= (votes > 0) | (look.values[rows] < 0)
+        is_sure &= ((votes > 0) & (agreeing >= 2 * _FEWEST_SURE)) | (look.values[rows] < 0)
         is_kept = (votes >= 0) | (look.values[rows] < 0) | ~_is_known_both_ways(look, others, rows)
         expected = [fact.values.cell(fact.expected[key]) for key in keys.tolist()]
         expected = [_spelled(one, batch.times.get(fact.column)) for one in expected]
@@ -218,9 +221,6 @@ def _dependency(sample: Sample, lead: Lead, is_firm: bool) -> Dependency | None:
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     totals, most = np.add.reduceat(counts, firsts), counts[firsts]
     second = np.where(totals > most, counts[np.minimum(firsts + 1, len(counts) - 1)], 0)
-    blanks = np.bincount(key_codes[(key_codes >= 0) & (codes < 0)], minlength=keys.size)[
-        owners[firsts]
-    ]
     expected = own_values[firsts]
     # A copy of a column may differ for good reasons, as this year's school does from last year's.
     pairs_ = zip(owners[firsts][:50].tolist(), expected[:50].tolist(), strict=True)
@@ -251,7 +251,7 @@ def _dependency(sample: Sample, lead: Lead, is_firm: bool) -> Dependency | None:
     )
     coded = np.full(len(chosen), UNKNOWN)
     coded[expected[chosen] >= 0] = places
-    fills = bool(blanks[kept].sum() < (0.1 if is_firm else 1) * totals[kept].sum())
+    fills = bool(np.mean(codes < 0) < (_MOST_BLANK if is_firm else 0.5))
     return Dependency(
         lead.column,
         lead.key,

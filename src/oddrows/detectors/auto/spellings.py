@@ -18,8 +18,8 @@ _MOST_TEXTS, _MOST_DOUBTED = 5000, 200
 # The usual spelling is this many times as common as a variant; and as one that is flagged.
 _USUAL_LEAD, _FLAGGING_LEAD = 2, 20
 _MOST_VARIANTS, _MOST_LONE = 0.03, 0.05
-# Where this share of the columns is noisy, so is the way in which the table was typed.
-_NOISY_COLUMNS = 1 / 3
+# Where a third of the columns, or this many, are noisy, so is the way in which the table was typed.
+_NOISY_COLUMNS = 3
 
 
 class Spellings(NamedTuple):
@@ -37,7 +37,7 @@ def learn_spellings(sample: Sample) -> Iterator[Spellings]:
     fields = (one for one in sample.schema if one.is_read and one.type == Type.TEXT)
     drafts = [_with_variants(sample, one.name) for one in fields if one.role != Role.ID]
     censuses = [Census.of(counts) for _, counts in drafts]
-    is_noisy = sum(one.is_noisy for one in censuses) >= max(_NOISY_COLUMNS * len(drafts), 2)
+    is_noisy = sum(one.is_noisy for one in censuses) >= np.clip(len(drafts) / 3, 2, _NOISY_COLUMNS)
     for (draft, counts), census in zip(drafts, censuses, strict=True):
         values = Vocabulary.learn(census, is_noisy or census.is_noisy, of_words=False)
         slips = values.slips(census.texts) if values else {}

@@ -52,7 +52,14 @@ class Census(NamedTuple):
         lone, least = lone[:: len(lone) // _MOST_PROBED + 1], max(3, rows.max(initial=0) // 20)
         settled = [one for one in tested[:_MOST_PROBED] if counts[one] >= least]
         common = texts[: min(int((rows >= _NOISY_LEAD).sum()), _MOST_COMMON)]
-        near = {pair[0] for pair in _neighbours(lone, common) if _is_telling(*pair)}
+        slips = [pair for pair in _neighbours(lone, common) if _is_telling(*pair)]
+        if shortest:  # a language has a near word for most words
+            slips = [
+                pair
+                for pair in slips
+                if counts[pair[1]] >= _LEAST_LEAD and is_plain_slip(*pair) and not changed(*pair)
+            ]
+        near = dict(slips)
         peers = [
             pair
             for pair in _neighbours(settled, common)

@@ -1,5 +1,6 @@
 """CSV and TSV that oddrows composes."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -10,6 +11,15 @@ from oddrows.tables.arrow import as_text, decoded, holds_numbers
 _FORMULA = r"^(\s*[-+=@]|[\t\r])"
 # A number, a duration or a run of dashes computes nothing.
 _HARMLESS = r"^ *[-+](-*|[\d.,:]*|[\d.,]+[eE][-+]?\d+|inf) *$"
+
+
+def runs_as_formula(text: str) -> bool:
+    return bool(re.match(_FORMULA, text)) and not re.fullmatch(_HARMLESS, text)
+
+
+def unescaped(text: str) -> str:
+    """Without the apostrophe that keeps it from running."""
+    return text[1:] if text[:1] == "'" and runs_as_formula(text[1:]) else text
 
 
 def write_delimited(

@@ -1,0 +1,296 @@
+"""Read a findings file, also one that a person has edited and a spreadsheet has saved."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oddrows.detectors.findings import Action
+from oddrows.runtime.messages import InputError
+from oddrows.tables.arrow import json_values
+from oddrows.tables.formats.base import File, ReadOptions
+from oddrows.tables.formats.mixed import spelled
+from oddrows.tables.formats.records import Text
+from oddrows.tables.numbers import is_missing, is_padded
+from oddrows.tables.one_value import number_in, numbers_in, seconds_in
+from oddrows.tables.reading import Input, open_input, paths_in, reading
+from oddrows.tables.writers.delimited import unescaped
+
+_HEADINGS = "row", "id", "column", "value", "action", "replacement", "expected", "kind", "score"
+_NEEDED = {
+    Action.REPLACE: ("row", "column", "value", "replacement"),
+    Action.BLANK: ("row", "column", "value"),
+    Action.DROP: ("row",),
+}
+_TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], True)
+_TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
+_SHOWN_DIGITS = 10  # a spreadsheet rounds a longer fraction to these
+_MOST_UNPACKED = 2 << 30
+
+Grid = Iterator[tuple[int, Sequence[Any]]]  # cells, with the number of their line
+
+
+class Line(NamedTuple):
+    """One finding. What is empty in the file is None."""
+
+    label: str  # of its file
+    number: int  # as a spreadsheet numbers its rows
+    row: int | None  # from 0; None for a whole column or table
+    id: str | None
+    column: str | None
+    value: str | None
+    action: Action
+    replacement: str | None
+    expected: str | None = None
+    kind: str | None = None
+    #: The decimal marks that its file may have been saved with.
+    marks: str = "."
+    #: Whether the replacement was stored as a number or a date, and so is in no one's spelling.
+    is_typed: bool = False
+
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.label}, line {self.number:,}: {cause}")
+
+
+def read_findings(findings: Any) -> list[Line]:
+    """Read the lines of a findings file.
+
+    Parameters
+    ----------
+    findings : path or table
+        In any format that oddrows writes. Its columns are found by name, in any order and case.
+
+    Returns
+    -------
+    list of Line
+        In the file's order. An empty action is `review`. Compare a value or an id with a cell by
+        `matches`, and never directly.
+
+    Raises
+    ------
+    InputError
+        For an unknown action, a row that is no row number, or a column that an action needs and
+        the file lacks.
+    """
+    paths = paths_in(findings)
+    label = str(paths[0]) if len(paths) == 1 else "the findings"
+    with reading(label):
+        grid, delimiter = _grid(paths[0]) if len(paths) == 1 else (_table_grid(findings), None)
+        places = _headings(grid, label)
+        records = [
+            (number, {name: cells[at] for name, at in places.items() if at < len(cells)})
+            for number, cells in grid
+        ]
+    marks = _marks([record.get("score") for _, record in records[:1000]], delimiter)
+    lines = (_line(label, number, record, places, marks) for number, record in records)
+    return [line for line in lines if line]
+
+
+def matches(text: str | None, cell: str | None, marks: str = ".,") -> bool:
+    """Say whether a line's value or id is still this cell.
+
+    It allows for what a spreadsheet does without loss: trimmed spaces, lost leading zeros, TRUE,
+    and numbers and dates in another spelling. A number that was cut short, as to 1.2E+11, does
+    not match.
+
+    Parameters
+    ----------
+    text : str or None
+        From the findings file.
+    cell : str or None
+        As the input spells it.
+    marks : str
+        The decimal marks that may be meant in a number such as 1,234: `Line.marks`, and the
+        column's if that is known.
+
+    Returns
+    -------
+    bool
+    """
+    if text == cell:
+        return True
+    ours, cell = _tidy(text), _tidy(cell)
+    if cell in (ours, _tidy(unescaped(text or "")), _tidy(decoded_again(text or ""))):
+        return True
+    if not ours or not cell:
+        return not ours and is_missing(cell)
+    if (truth := truth_in(ours)) is not None:
+        return truth == truth_in(cell)
+    ours = unescaped(ours)
+    if (numbers := numbers_in(ours, marks)) and (held := numbers_in(cell, marks)):
+        gains_zeros = is_padded(ours) and cell.isdecimal()
+        return not gains_zeros and any(_same_number(a, b) for a in numbers for b in held)
+    return any(
+        (seconds := seconds_in(ours, order)) is not None and seconds == seconds_in(cell, order)
+        for order in ("dmy", "mdy")
+    )
+
+
+def truth_in(text: str) -> bool | None:
+    return _TRUTHS.get(text.strip().lower())
+
+
+def decoded_again(text: str) -> str:
+    """What the text was, if a spreadsheet took its UTF-8 for Windows-1252."""
+    with suppress(UnicodeError):
+        return text.encode("cp1252").decode()
+    return text
+
+
+def _tidy(text: str | None) -> str:
+    return (text or "").strip().replace("\r\n", "\n")
+
+
+def _same_number(shown: Decimal, held: Decimal) -> bool:
+    if shown == held:
+        return True
+    places = -int(shown.as_tuple().exponent)
+    is_full = places > 0 and max(shown.adjusted(), 0) + 1 + places >= _SHOWN_DIGITS
+    return is_full and shown != 0 and 2 * abs(shown - held) <= Decimal(1).scaleb(-places)
+
+
+def _grid(path: Path) -> tuple[Grid, str | None]:
+    """With the delimiter, if it is text."""
+    if path.is_dir() or not (str(path) == "-" or path.exists()):
+        return _table_grid(path), None
+    file = File(path)
+    with file.open() as stream:
+        start: bytes = stream.read(16)
+    if start.startswith(b"PK\x03\x04"):
+        return _sheet_grid(file), None
+    if start.startswith(b"PAR1"):
+        from oddrows.tables.formats.parquet import ParquetFile
+
+        return _input_grid(Input([ParquetFile(file)], ReadOptions())), None
+    if not start and ".jsonl" in path.suffixes:  # no findings, and so no keys
+        return iter([(0, _HEADINGS)]), None
+    text = b"".join(Text(file, None).blocks()).decode()
+    if re.match(r'\s*\{\s*"', text):
+        from oddrows.tables.formats.json_lines import JsonLines
+
+        return _input_grid(Input([JsonLines(file, ReadOptions())], ReadOptions()), 0), None
+    # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
+    found = re.search(r'(?i)\baction[" ]*([,;\t|])|([,;\t|])[" ]*action\b', text)
+    delimiter = (found[1] or found[2]) if found else ","
+    return _text_grid(text, delimiter, file.label), delimiter
+
+
+def _text_grid(text: str, delimiter: str, label: str) -> Grid:
+    number, width = 0, None
+    try:
+        records = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+        for number, cells in enumerate(records, 1):
+            if width and any(map(str.strip, cells[width:])):
+                raise InputError(
+                    f"{label}, line {number:,}: it has {len(cells)} fields and the header has "
+                    f"{width}; put quotes around a value that holds {delimiter!r}"
+                )
+            width = width or (len(cells) if _is_header(cells) else None)
+            yield number, cells
+    except csv.Error:
+        raise InputError(f"{label}, line {number + 1:,}: it has a stray quote") from None
+
+
+def _sheet_grid(file: File) -> Grid:
+    """The first sheet that holds findings. Its cells are taken as they are, with their types."""
+    from oddrows.tables.formats.book import Book
+
+    with file.seekable() as stream:
+        book = Book(stream.read(), file.label, _MOST_UNPACKED)
+    for sheet in (one for one in book.sheets if one.has_cells and not one.is_hidden):
+        rows, _ = book.rows(sheet.name)
+        if any(map(_is_header, rows.values())):
+            return ((number + 1, cells) for number, cells in rows.items())
+    return iter([])
+
+
+def _table_grid(table: Any) -> Grid:
+    return _input_grid(open_input(table, ReadOptions()), 0)
+
+
+def _input_grid(source: Input, header: int = 0) -> Grid:
+    yield header, source.names
+    batches = source.batches(range(len(source.names)))
+    columns = ([json_values(one.combine_chunks()) for one in batch.columns] for batch in batches)
+    yield from enumerate((row for own in columns for row in zip(*own, strict=True)), header + 1)
+
+
+def _folded(cells: Sequence[Any]) -> list[str]:
+    return [str(cell).strip().lower() for cell in cells]
+
+
+def _is_header(cells: Sequence[Any]) -> bool:
+    names = _folded(cells)
+    return "action" in names and not {"row", "column", "id"}.isdisjoint(names)
+
+
+def _headings(grid: Grid, label: str) -> dict[str, int]:
+    """Where each known column is. The grid is left below its header."""
+    for _, cells in grid:
+        if _is_header(cells):
+            names = _folded(cells)
+            for name in (one for one in _HEADINGS if names.count(one) > 1):
+                raise InputError(f"{label} has two columns named {name!r}")
+            return {name: names.index(name) for name in _HEADINGS if name in names}
+    raise InputError(
+        f"{label} is no findings file: it lacks a header with row, column, value and action"
+    )
+
+
+def _marks(scores: list[Any], delimiter: str | None) -> str:
+    """A spreadsheet with decimal commas saves with semicolons, and may leave 18.4 as text."""
+    texts = [one for one in scores if isinstance(one, str)]
+    if any(re.fullmatch(r"\d+,\d+", one) for one in texts):
+        return ","
+    if delimiter in (None, ","):
+        return "."
+    has_points = any(re.fullmatch(r"\d+\.\d+", one) for one in texts)
+    return "." if has_points and delimiter != ";" else ".,"
+
+
+def _line(
+    label: str, number: int, record: dict[str, Any], places: dict[str, int], marks: str
+) -> Line | None:
+    texts = {name: spelled(cell) for name, cell in record.items() if cell is not None}
+    get = {name: text for name, text in texts.items() if text.strip()}.get
+    if not any(map(get, _HEADINGS)):
+        return None
+    column, replacement, expected = (
+        (text := get(name)) and unescaped(text) for name in ("column", "replacement", "expected")
+    )
+    line = Line(
+        label,
+        number,
+        None,
+        get("id"),
+        column and column.strip(),
+        get("value"),
+        Action.REVIEW,
+        replacement,
+        expected,
+        get("kind"),
+        marks,
+        isinstance(record.get("replacement"), int | float | date | time | timedelta),
+    )
+    try:
+        action = Action(get("action", "review").strip().lower())
+    except ValueError:
+        known = ", ".join(Action)
+        raise line.refusal(f"the action {get('action')!r} is none of {known}") from None
+    for name in _NEEDED.get(action, ("value",) * bool(column and action == Action.KEEP)):
+        if name not in places:
+            raise line.refusal(f"{action} needs the column {name!r}, which this file lacks")
+    row = get("row")
+    return line._replace(action=action, row=None if row is None else _row(row, line))
+
+
+def _row(text: str, line: Line) -> int:
+    for mark in f"{line.marks}.,":
+        if (number := number_in(text, mark)) and number > 0 and number == int(number):
+            return int(number) - 1
+    raise line.refusal(f"{text!r} is no row number; rows count from 1")

@@ -12,7 +12,6 @@ from oddrows.api.outputs import Target, per_row, planned_outputs, write_report
 from oddrows.detectors.mooda.clusters import Clustering, find_clusters
 from oddrows.detectors.mooda.nsga import Settings
 from oddrows.neighbors.donors import fill_blanks
-from oddrows.report.content import clustering_content
 from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Context
@@ -87,6 +86,8 @@ def cluster(
     header: bool | None = None,
     skip_rows: int = 0,
     sheet: str | int | None = None,
+    sql: str | None = None,
+    config: Target = None,
 ) -> Clusters:
     """Run NLMOGA, or FS-NLMOGA with `select_columns`. The keywords mirror `oddrows cluster`."""
     command = command_line(cluster, locals())
@@ -96,9 +97,9 @@ def cluster(
     settings = Settings(**{"random_state": seed or 0, **(param or {})})
     targets = planned_outputs(paths_in(data), labels=labels, report=report)
     with using_jobs(jobs):
-        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data))
+        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data), sql is not None)
         source = open_input(
-            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
         )
         table = read_table(source, Context(), partial(decide_schema, source, choices, False))
         scaling = fit_scaling(table.values, "robust")
@@ -112,6 +113,8 @@ def cluster(
             for kind, path in targets.items():
                 with outputs.open(path) as sink:
                     if kind == "report":
+                        from oddrows.report.clusters import clustering_content
+
                         write_report(
                             clustering_content(result.to_dict(), table, source, command), sink
                         )

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from oddrows.tables.reading import paths_in
+from oddrows.tables.reading import paths_in, places_in
 
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "report", "save_model"}
@@ -13,20 +13,27 @@ _RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
 
 
 def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:
-    """`arguments` are all of the function's, by name. Those at their defaults are left out."""
+    """`arguments` are all of the function's, by name. Those at their defaults are left out.
+
+    So is the password of an address.
+    """
     parameters = inspect.signature(function).parameters
     defaults = {name: one.default for name, one in parameters.items()}
     given = {
         name: value
         for name, value in arguments.items()
-        if name not in {"data", *_OUTPUTS, *_RESOURCES}
+        if name not in {"data", "model", *_OUTPUTS, *_RESOURCES}
         and repr(value) not in (repr(defaults.get(name)), "{}")  # a value may be an array
     }
-    if not (paths := paths_in(arguments["data"])):
+    # A table or a model in memory has no name to give.
+    if "accept" in given and not paths_in(given["accept"]):
+        given["accept"] = "FINDINGS"
+    models = [*map(str, paths_in(arguments["model"]))] or ["MODEL"] if "model" in arguments else []
+    if not (places := places_in(arguments["data"])):
         keywords = "".join(f", {name}={value!r}" for name, value in given.items())
-        return f"oddrows.{function.__name__}(table{keywords})"
+        return f"oddrows.{function.__name__}({'model, ' * len(models)}table{keywords})"
     options = (word for pair in given.items() for word in _option(*pair))
-    return shlex.join(["oddrows", function.__name__, *map(str, paths), *options])
+    return shlex.join(["oddrows", function.__name__, *models, *map(str, places), *options])
 
 
 def _option(name: str, value: Any) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from oddrows.api.outputs import Target
 from oddrows.detectors.base import Detector, Task
 from oddrows.detectors.baselines import BASELINES
 from oddrows.detectors.cutoff import Cutoff, oddest_first
@@ -103,6 +104,8 @@ def compare(
     header: bool | None = None,
     skip_rows: int = 0,
     sheet: str | int | None = None,
+    sql: str | None = None,
+    config: Target = None,
 ) -> Comparison:
     """Run several methods over one neighbour graph. The keywords mirror `oddrows compare`."""
     names = [name.strip() for name in (methods.split(",") if isinstance(methods, str) else methods)]
@@ -111,7 +114,7 @@ def compare(
     check_scale(scale)
     with using_jobs(jobs):
         source = open_input(
-            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
         )
         if not all(make_plan(source, one, None).fits for one in detectors.values()):
             raise InputError("compare needs the table in memory, and it would not fit")

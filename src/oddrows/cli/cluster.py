@@ -31,6 +31,8 @@ def cluster(
     header: options.Header = None,
     skip_rows: options.SkipRows = 0,
     sheet: options.Sheet = None,
+    sql: options.Sql = None,
+    config: options.Config = None,
 ) -> None:
     """Cluster the rows by NLMOGA, or by FS-NLMOGA with --select-columns."""
     keywords = options.keywords(locals())

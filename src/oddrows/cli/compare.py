@@ -33,6 +33,8 @@ def compare(
     header: options.Header = None,
     skip_rows: options.SkipRows = 0,
     sheet: options.Sheet = None,
+    sql: options.Sql = None,
+    config: options.Config = None,
 ) -> None:
     """Run several methods side by side, and show where they agree."""
     keywords = options.keywords(locals())

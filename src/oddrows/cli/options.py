@@ -6,13 +6,16 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from oddrows.cli.config import as_typed, take_config, take_cutoff
+
 _COLUMN_LIST = "names or 1-based positions, with commas between"
 
 Files = Annotated[
-    list[Path],
+    list[str],  # a Path would cut the // of an address
     Argument(
         metavar="FILE...",
-        help="CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input.",
+        help="CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input. "
+        "With --sql, a SQLite file or a postgresql:// address.",
     ),
 ]
 Neighbors = Annotated[int | None, Option("-k", metavar="N", help="Neighbours. [default: 10]")]
@@ -24,9 +27,15 @@ Seed = Annotated[int | None, Option(metavar="N", help="Seed for random draws. [d
 Parameters = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Any other parameter of the method.")
 ]
-Top = Annotated[int | None, Option(metavar="N", help="Flag exactly the N oddest rows.")]
-Contamination = Annotated[float | None, Option(metavar="F", help="Flag this share of the rows.")]
-Threshold = Annotated[float | None, Option(metavar="T", help="Flag the scores above T.")]
+Top = Annotated[
+    int | None, Option(metavar="N", callback=take_cutoff, help="Flag exactly the N oddest rows.")
+]
+Contamination = Annotated[
+    float | None, Option(metavar="F", callback=take_cutoff, help="Flag this share of the rows.")
+]
+Threshold = Annotated[
+    float | None, Option(metavar="T", callback=take_cutoff, help="Flag the scores above T.")
+]
 Columns = Annotated[str | None, Option(metavar="COLS", help=f"Use only these: {_COLUMN_LIST}.")]
 Ignore = Annotated[str | None, Option(metavar="COLS", help="Leave these columns out.")]
 Id = Annotated[str | None, Option(metavar="COL", help="The column that identifies a row.")]
@@ -46,6 +55,9 @@ Clean = Annotated[
 Findings = Annotated[
     Path | None, Option(metavar="PATH", help="Write what was found: a line for each cell.")
 ]
+Accept = Annotated[
+    Path | None, Option(metavar="PATH", help="A findings file whose `keep` lines are right.")
+]
 Memory = Annotated[
     str | None,
     Option(metavar="SIZE", help="Work from disk past this, such as 2GB. [default: 60% of all]"),
@@ -63,12 +75,31 @@ Header = Annotated[
 ]
 SkipRows = Annotated[int, Option(metavar="N", show_default=False, help="Lines to pass over first.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet, or its number.")]
+Sql = Annotated[
+    str | None,
+    Option(metavar="QUERY", help="Read the rows that this gives, if FILE is a database."),
+]
+Config = Annotated[
+    str | None,
+    Option(
+        metavar="PATH",
+        is_eager=True,
+        callback=take_config,
+        help="Options from a TOML file; the command line wins.",
+    ),
+]
 
 
 def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
     """A command's options as keywords for the function that it mirrors."""
     found = {name: value for name, value in arguments.items() if name not in ("files", "as_json")}
-    return found | ({"param": _parameters(found["param"])} if "param" in found else {})
+    filed = found.pop("config", None) or {}
+    for name, value in filed.items():
+        if isinstance(value, list) and found[name] == as_typed(value):
+            found[name] = value  # a name in it may hold a comma
+    if "param" in found:
+        found["param"] = filed.get("param", {}) | _parameters(found["param"])
+    return found
 
 
 def _parameters(pairs: list[str] | None) -> dict[str, Any]:

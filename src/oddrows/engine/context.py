@@ -39,7 +39,7 @@ def opened(
         if resources.scheduler is not None or resources.client is not None:
             cluster = stack.enter_context(dask_workers(resources.scheduler, resources.client))
         whole = stack.enter_context(allowing(most_held(budget_of(resources.memory))))
-        source = open_input(data, reading)
+        source = open_input(data, reading, resources.work_dir)
         plan, context = make_plan(source, detector, resources.memory, whole.held), Context()
         if cluster or not plan.fits:
             if obstacle:

@@ -1,17 +1,24 @@
-"""NumPy's numbers as Python's. They overflow, and neither JSON nor hashing takes them."""
+"""What every public function does with its arguments first."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
+
+from oddrows.runtime.addresses import is_address
+from oddrows.runtime.config import COMMANDS, overridden, read_config
+from oddrows.runtime.messages import InputError
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
+_MAY_HOLD_ADDRESS = "data", "table", "sql", "scheduler"
+
 
 def plain(value: Any) -> Any:
-    """Also within lists and dicts."""
+    """NumPy's numbers as Python's. They overflow, and neither JSON nor hashing takes them."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if type(value) in (list, tuple):
@@ -20,11 +27,23 @@ def plain(value: Any) -> Any:
 
 
 def with_plain_options(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Make the keywords plain, all but the table."""
+    """Make the options plain, and take those that were not given from the file `config`."""
+    COMMANDS[function.__name__] = function
+    names = list(inspect.signature(function).parameters)
 
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         keywords.update({name: plain(one) for name, one in keywords.items() if name != "data"})
+        placed = dict(zip(names, arguments, strict=False))
+        for name, one in (placed | keywords).items():
+            # Taken for a path, it would be shown in an error, password and all.
+            if name not in _MAY_HOLD_ADDRESS and is_address(one):
+                raise InputError(f"an address can stand only in place of the data, not as {name}")
+        if (config := keywords.pop("config", None)) is not None:
+            merged = overridden(
+                read_config(cast(str, config), function.__name__), placed | keywords
+            )
+            keywords.update({name: merged[name] for name in names[len(placed) :] if name in merged})
         return function(*arguments, **keywords)
 
     return call

@@ -27,9 +27,12 @@ class Access:
     gates: frozenset[_Gate] = frozenset()
 
     @classmethod
-    def of(cls, inputs: Iterable[Path]) -> Self:
+    def of(cls, inputs: Iterable[Path], is_private: bool = False) -> Self:
+        """Rows from a database are private, since no file's mode says who may see them."""
         if os.name != "posix":  # a new file takes its folder's access list
             return cls()
+        if is_private:
+            return cls(frozenset([_Gate(os.getegid(), _SHARED, None)]))
         return cls(frozenset(gate for path in inputs for gate in _gates(path) if gate.denied))
 
     def create(self, draft: Path, target: Path) -> BinaryIO:

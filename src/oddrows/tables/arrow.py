@@ -28,6 +28,8 @@ def holds_text(kind: pa.DataType) -> bool:
 
 def copy_numbers(array: pa.Array, out: Floats) -> None:
     """Copy numbers into `out`, with NaN for a null."""
+    if pa.types.is_decimal(array.type):  # a direct cast may miss the nearest float
+        array = array.cast(pa.string())
     if array.type != pa.float64():
         array = array.cast(pa.float64(), safe=False)
     validity, values = array.buffers()

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from oddrows.runtime.addresses import Address, is_address
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.streams import descriptor_of
 from oddrows.tables.formats.base import File, ReadOptions, Source
 from oddrows.tables.formats.delimited import Delimited
 from oddrows.tables.formats.memory import Array, Frame
@@ -17,8 +19,9 @@ from oddrows.tables.schema import Schema
 
 Item = TypeVar("Item")
 
+_SQLITE = b"SQLite format 3\0"
 _FOREIGN = {
-    b"SQLite format 3\0": "a SQLite database; export a table from it as CSV or Parquet",
+    _SQLITE: "a SQLite database, which --sql can read only from its own file, not packed or piped",
     b"\xd0\xcf\x11\xe0": "an .xls or a password-protected workbook; save it as plain xlsx",
     b"ARROW1\0": "an Arrow or Feather file; save it as Parquet",
     b"Obj\x01": "an Avro file; save it as Parquet",
@@ -77,23 +80,58 @@ class Input:
         return [theirs.index(name) for name in ours]
 
 
-def paths_in(data: Any) -> list[Path]:
-    """The files that `data` names, if it is a path or a list of paths."""
+def places_in(data: Any) -> list[Path | Address]:
+    """The files and servers that `data` names, if it is one of them or a list of them."""
     items = data if isinstance(data, list | tuple) else [data]
-    return (
-        [Path(item) for item in items]
-        if all(isinstance(item, str | os.PathLike) for item in items)
-        else []
-    )
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        return []
+    return [Address(item) if is_address(item) else Path(item) for item in items]
 
 
-def open_input(data: Any, options: ReadOptions) -> Input:
-    """Take a path, a list of paths, a NumPy array, or a pandas, Polars or Arrow table."""
-    paths = paths_in(data)
-    return Input([_open_file(path, options) for path in paths] or [_open_table(data)], options)
+def paths_in(data: Any) -> list[Path]:
+    """The files that `data` names."""
+    return [place for place in places_in(data) if isinstance(place, Path)]
 
 
-def _open_table(data: Any) -> Source:
+def open_input(
+    data: Any, options: ReadOptions, work_dir: str | os.PathLike[str] | None = None
+) -> Input:
+    """Take paths or addresses, a NumPy array, a pandas, Polars or Arrow table, or a stream.
+
+    Rows that come only once are kept in `work_dir`.
+    """
+    folder = None if work_dir is None else Path(work_dir)
+    sources = [_open_place(place, options, folder) for place in places_in(data)]
+    if not sources and options.sql is not None:
+        raise InputError("sql needs the path of a SQLite file or a postgresql:// address")
+    return Input(sources or [_open_table(data, folder)], options)
+
+
+def _open_place(place: Path | Address, options: ReadOptions, work_dir: Path | None) -> Source:
+    if isinstance(place, Address):
+        from oddrows.tables.formats.postgres import query_postgres
+
+        return query_postgres(place, options.sql, work_dir)
+    if str(place) != "-" and not place.exists():
+        raise InputError(f"no such file: {place}")
+    if _is_sqlite(place):
+        from oddrows.tables.formats.sqlite import query_sqlite
+
+        return query_sqlite(place, options.sql, work_dir)
+    if options.sql is not None:
+        raise InputError(f"--sql needs a SQLite file or a postgresql:// address, not {place}")
+    return _open_file(place, options)
+
+
+def _is_sqlite(path: Path) -> bool:
+    # A look into a pipe would take its bytes, and so would one into /dev/stdin on some systems.
+    if descriptor_of(path) is not None or not path.is_file():
+        return False
+    with reading(str(path)), path.open("rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE
+
+
+def _open_table(data: Any, work_dir: Path | None) -> Source:
     if isinstance(data, np.ndarray | list):
         return Array(data)
     if type(data).__module__.startswith("dask"):
@@ -101,7 +139,16 @@ def _open_table(data: Any) -> Source:
 
         return DaskFrame(data)
     import narwhals
+    from narwhals.dependencies import is_into_dataframe, is_into_series
 
+    # A frame offers a stream too, but its rows are handed back as its own kind.
+    if hasattr(data, "__arrow_c_stream__") and not (
+        is_into_dataframe(data) or is_into_series(data)
+    ):
+        from oddrows.tables.formats.stream import Stream
+
+        with reading("the stream"):
+            return Stream(data, work_dir)
     try:
         frame = narwhals.from_native(data, allow_series=True)
     except TypeError:
@@ -115,8 +162,6 @@ def _open_table(data: Any) -> Source:
 
 def _open_file(path: Path, options: ReadOptions) -> Source:
     """A file's first bytes give its format, whatever its name."""
-    if str(path) != "-" and not path.exists():
-        raise InputError(f"no such file: {path}")
     with reading(str(path)):
         if path.is_dir():
             from oddrows.tables.formats.parquet_folder import ParquetFolder

@@ -14,6 +14,8 @@ from oddrows.runtime.arrays import Ints, distinct, ranges
 from oddrows.runtime.context import Context, Held, hold
 from oddrows.runtime.messages import notify
 from oddrows.runtime.scratch import Scratch
+from oddrows.runtime.threads import thread_count
+from oddrows.runtime.workers import Workers
 from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text, rows_at
 from oddrows.tables.columns import Column, interpret, must_read_again, probe, split_columns
 from oddrows.tables.formats.base import Source
@@ -41,7 +43,7 @@ class Part(NamedTuple):
     def batches(self) -> Iterator[pa.Table]:
         yield from (copy.get() for copy in self.copies)
         if self.source:
-            yield from _read(self.source, self.order)
+            yield from read_source(self.source, self.order)
 
 
 def survey(source: Input, context: Context) -> tuple[list[Part], list[Column]]:
@@ -56,7 +58,8 @@ def survey(source: Input, context: Context) -> tuple[list[Part], list[Column]]:
             _survey, context.scratch, order, wanted, estimate, batch_rows(estimate, width, context)
         )
         start = first
-        for own, batches, notices in context.workers.map("Reading", task, one.parts()):
+        workers = Workers(thread_count()) if one.is_local else context.workers
+        for own, batches, notices in workers.map("Reading", task, one.parts()):
             for part in own:
                 parts.append(part._replace(first=first, origin=number))
                 first += part.rows
@@ -73,7 +76,7 @@ def _survey(
 ) -> tuple[list[Part], list[pa.Table], list[str]]:
     is_copied = scratch is None or not source.is_quick
     sample, parts = [], [Part(None if is_copied else source, order, [], 0)]
-    for batch in _read(source, order):
+    for batch in read_source(source, order):
         text_bytes = sum(one.nbytes for one in batch.columns if holds_text(one.type))
         rows = min(wanted, _SAMPLE_BYTES * len(batch) / max(text_bytes, 1))
         sample.append(rows_at(batch, _telling_rows(batch, rows / total)))
@@ -90,7 +93,7 @@ def _survey(
     return [part for part in parts if part.rows], sample, source.notices()
 
 
-def _read(source: Source, order: list[int]) -> Iterator[pa.Table]:
+def read_source(source: Source, order: list[int]) -> Iterator[pa.Table]:
     for batch in filter(len, guarded(source, source.batches())):
         batch = batch.select(order)
         for place, kind in enumerate(batch.schema.types):

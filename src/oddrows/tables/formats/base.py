@@ -30,9 +30,12 @@ class ReadOptions:
     header: bool | None = None
     skip_rows: int = 0
     sheet: str | int | None = None
+    sql: str | None = None
 
     def __post_init__(self) -> None:
         require_whole("skip-rows", self.skip_rows, 0)
+        if not isinstance(self.sql, str | None):
+            raise InputError(f"sql must be text, not {type(self.sql).__name__}")
         if self.decimal is not None:
             require_choice("decimal", self.decimal, ".", ",")
         named = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
@@ -54,6 +57,8 @@ class Source(ABC):
     is_text = False
     #: Whether a second reading costs as little as reading a copy would.
     is_quick = False
+    #: Whether only this process can read it, and no Dask worker.
+    is_local = False
     #: Between fields, if the source is delimited text. It hints at the decimal mark.
     delimiter: str | None = None
     is_workbook = False

@@ -1,0 +1,44 @@
+"""`--config`: a file's options become the defaults of the command that is being parsed."""
+
+import sys
+from typing import Any
+
+import typer
+
+from oddrows.cli.terminal import FAILED, printable
+from oddrows.runtime.messages import InputError
+
+
+def take_config(context: typer.Context, path: str | None) -> Any:
+    """Return the file's options too, since a list or a table says more than a default can."""
+    if path is None:
+        return None
+    import oddrows.api  # noqa: F401 (its functions declare the options)
+    from oddrows.runtime.config import read_config
+
+    try:
+        options = read_config(path, str(context.command.name))
+    except InputError as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        raise typer.Exit(FAILED) from None
+    context.default_map = {
+        "as_json" if name == "json" else name: as_typed(value)
+        for name, value in options.items()
+        if name != "param"
+    }
+    return options
+
+
+def take_cutoff(context: typer.Context, value: Any) -> Any:
+    """The command line is parsed before defaults are looked up, so its cut-off can drop theirs."""
+    if value is not None and context.default_map:
+        from oddrows.runtime.config import CUTOFFS
+
+        for name in CUTOFFS:
+            context.default_map.pop(name, None)
+    return value
+
+
+def as_typed(value: Any) -> str:
+    """A value as it would stand on the command line."""
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -25,7 +25,9 @@ def test_the_walk_through(run):
     assert ",1048.36" not in Path("clean.csv").read_text()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md", "docs/findings.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/usage.md", "docs/findings.md", "docs/databases.md"]
+)
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     for example in examples(page, "python"):

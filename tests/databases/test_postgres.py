@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 import sys
 import traceback
 import zipfile
@@ -201,6 +203,25 @@ def test_no_error_of_the_driver_holds_the_password(server, form, message):
     shown = error_of(form.format(user=server.user, place=server.place), sql=ALL)
     assert message in shown
     assert "Tr0ub" not in shown
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_query_on_the_server_too(server, ctrl_c_is_heard, number):
+    def wait_until_sleeping(count):
+        asking = "select count(*) from pg_stat_activity where usename = user and wait_event = "
+        assert any(server.run(asking + "'PgSleep'") == [(count,)] for _ in range(1500))
+
+    start = [sys.executable, "-c", "from oddrows.cli import main; main()"]
+    with subprocess.Popen(
+        [*start, "detect", server.address, "--sql", "select pg_sleep(600)"]
+    ) as job:
+        try:
+            wait_until_sleeping(1)
+            job.send_signal(number)
+            assert job.wait(60) == 130
+        finally:
+            job.kill()
+    wait_until_sleeping(0)
 
 
 @pytest.fixture

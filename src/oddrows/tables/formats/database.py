@@ -1,8 +1,12 @@
 """What the databases share: one query that only reads, run once through an ADBC driver."""
 
 import re
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -42,20 +46,34 @@ class Answer(Spooled):
         self, label: str, names: list[str], readings: Sequence[Reading], work_dir: Path | None
     ) -> None:
         super().__init__(label, names, work_dir)
-        self._readings = readings
+        self._readings, self._is_abandoned = readings, False
+        self._cursor: Any = None  # while the query runs
 
     def fetch(self, cursor: Any, query: str, unlimited: str) -> None:
         """`unlimited` is the dialect's limit that is none."""
         columns = [f"c{place}" for place in range(len(self.names))]
         chosen = (one.expression(name) for one, name in zip(self._readings, columns, strict=True))
         # An offset keeps the query apart from ours, which would compute a column for each mention.
-        cursor.execute(
+        wrapped = (
             f"WITH oddrows_rows({', '.join(columns)}) AS ({query}\n) SELECT {', '.join(chosen)} "
             f"FROM (SELECT * FROM oddrows_rows LIMIT {unlimited} OFFSET 0) AS fetched"
         )
-        self._fill(cursor.fetch_record_batch())
+        self._cursor = cursor
+        try:
+            cursor.execute(wrapped)
+            self._fill(cursor.fetch_record_batch())
+        finally:
+            with self._lock:
+                self._cursor = None
         if not self.estimated_rows():
             raise InputError(f"too few rows: the query gave none from {self.label}")
+
+    def abandon(self) -> None:
+        """From another thread. SQLite's driver cannot cancel, and stops at the next piece."""
+        self._is_abandoned = True
+        with self._lock, suppress(Exception):
+            if self._cursor is not None:
+                self._cursor.adbc_cancel()
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         for piece in super().batches():
@@ -66,8 +84,33 @@ class Answer(Spooled):
             yield pa.table(columns, self.names)
 
     def _examined(self, piece: pa.Table) -> pa.Table:
+        if self._is_abandoned:
+            raise CancelledError
         pairs = zip(self._readings, piece.columns, strict=True)
         return pa.table([one.learn(values.combine_chunks()) for one, values in pairs], self.names)
+
+
+def interruptibly(query: Callable[[ExitStack], Answer]) -> Answer:
+    """Wait for a query in another thread, since no signal is heard within a driver's call.
+
+    The query is given a stack for what must happen if the wait is cut short.
+    """
+    outcome: Future[Answer] = Future()
+    if_interrupted = ExitStack()
+
+    def run() -> None:
+        try:
+            outcome.set_result(query(if_interrupted))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=copy_context().run, args=[run], daemon=True)
+    with if_interrupted:
+        thread.start()
+        while not outcome.done():
+            thread.join(0.2)  # an endless wait misses a signal that another thread receives
+        if_interrupted.pop_all()
+    return outcome.result()
 
 
 def driver(extra: str, product: str) -> Any:

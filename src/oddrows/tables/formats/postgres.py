@@ -6,7 +6,8 @@ column gets its type back if every value fits it.
 """
 
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from oddrows.tables.formats.database import (
     Reading,
     cause_of,
     driver,
+    interruptibly,
     single_query,
 )
 from oddrows.tables.formats.stream import PIECE_BYTES
@@ -46,7 +48,12 @@ def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> 
         raise InputError(
             f'{address.label} is a database; choose rows with --sql "select * from TABLE"'
         )
-    query = single_query(sql, _QUOTED, _COMMENT)
+    return interruptibly(partial(_query, address, single_query(sql, _QUOTED, _COMMENT), work_dir))
+
+
+def _query(
+    address: Address, query: str, work_dir: Path | None, if_interrupted: ExitStack
+) -> Answer:
     adbc, step = driver("postgresql", "PostgreSQL"), "connect to"
     try:
         with adbc.connect(address.whole, autocommit=True) as link, link.cursor() as cursor:
@@ -59,6 +66,7 @@ def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> 
             answer = Answer(address.label, columns.names, list(map(_reading, columns)), work_dir)
             hint = {"adbc.postgresql.batch_size_hint_bytes": str(PIECE_BYTES)}
             cursor.adbc_statement.set_options(**hint)
+            if_interrupted.callback(answer.abandon)
             answer.fetch(cursor, query, "ALL")
             return answer
     except (adbc.Error, OSError, UnicodeError, pa.ArrowException) as error:

@@ -6,6 +6,8 @@ as exact text, after a letter for its type.
 """
 
 import re
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from oddrows.tables.formats.database import (
     Reading,
     cause_of,
     driver,
+    interruptibly,
     single_query,
 )
 from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text
@@ -35,6 +38,10 @@ _WRITES = re.compile(r'near "(insert|update|delete|replace)": syntax|readonly', 
 
 
 def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> Answer:
+    return interruptibly(partial(_query, path, sql, work_dir))
+
+
+def _query(path: Path, sql: str | None, work_dir: Path | None, if_interrupted: ExitStack) -> Answer:
     adbc = driver("sqlite", "SQLite, with --sql,")
     address = f"{path.absolute().as_uri()}?mode=ro"
     try:
@@ -46,6 +53,7 @@ def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> Answer:
             names = _names(cursor, query)
             answer = Answer(str(path), names, list(map(_Loose, names)), work_dir)
             cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(_BATCH_ROWS)})
+            if_interrupted.callback(answer.abandon)
             answer.fetch(cursor, query, "-1")
             return answer
     except (adbc.Error, OSError, pa.ArrowException) as error:

@@ -93,6 +93,16 @@ def test_one_file_serves_every_command(run, detect):
     assert oddrows.cluster("in.csv", config="odd.toml").labels.max() == 1
 
 
+def test_a_file_sets_the_gate(run, detect):
+    detect('method = "knn"\ntop = 3\nsave-model = "model"')
+    checking = "check", "model", "in.csv", "--config", "odd.toml"
+    Path("odd.toml").write_text("top = 3\ntolerate = 0.1")
+    assert run(*checking).exit_code == 0
+    assert run(*checking, "--tolerate", 0).exit_code == 1
+    Path("odd.toml").write_text('accept = "none.csv"')
+    assert "none.csv" in run(*checking).stderr
+
+
 def test_paths_start_from_the_current_folder(run, detect, monkeypatch):
     for name in "HOME", "USERPROFILE":
         monkeypatch.setenv(name, str(Path("jobs").absolute()))

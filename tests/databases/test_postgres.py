@@ -258,7 +258,13 @@ def test_a_doubtful_address_is_refused_and_not_shown(no_driver, address, message
 
 
 @pytest.mark.parametrize(
-    "words", ["check {} model", "detect in.csv --clean {}", "detect in.csv --config {}"]
+    "words",
+    [
+        "check {} model",
+        "fix in.csv {} --output out.csv",
+        "detect in.csv --clean {}",
+        "detect in.csv --config {}",
+    ],
 )
 def test_an_address_in_the_wrong_place_is_not_shown(run, no_driver, words):
     outcome = run(*words.format("postgresql://ann:Tr0ub@127.0.0.1/shop").split())

@@ -81,6 +81,20 @@ def test_text_among_numbers_is_a_finding(make_sqlite, orders):
     assert result.clean()["price"][0].as_py() == str(orders[0][1])
 
 
+def test_repairs_go_to_a_private_file(run, make_sqlite, orders):
+    orders[290] = (291, "#DIV/0!", 8.0)
+    before = (shop := make_sqlite("order_id, price, weight", orders)).read_bytes()
+    Path("odd.toml").write_text(
+        f'sql = "{ALL}"\nfindings = "found.csv"\nfixed = "a.csv"\n[fix]\noutput = "b.csv"'
+    )
+    run("detect", shop, "--config", "odd.toml")
+    assert run("fix", shop, "found.csv", "--config", "odd.toml").exit_code == 0
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    assert Path("b.csv").read_text().splitlines()[291].replace('"', "") == "291,,8"
+    assert os.name != "posix" or Path("b.csv").stat().st_mode & 0o077 == 0
+    assert shop.read_bytes() == before
+
+
 def test_text_that_is_no_utf_8_is_escaped(shop):
     with pytest.warns(oddrows.Notice, match="column 'x'.*UTF-8"):
         assert rows_of(shop, "select cast(x'e9' as text) x")["x"].to_pylist() == ["\\xe9"]

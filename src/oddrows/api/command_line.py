@@ -8,7 +8,7 @@ from typing import Any
 from oddrows.tables.reading import paths_in, places_in
 
 # These decide no result.
-_OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "report", "save_model"}
+_OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}
 _RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
 
 

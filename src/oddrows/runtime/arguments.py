@@ -14,7 +14,8 @@ from oddrows.runtime.messages import InputError
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_MAY_HOLD_ADDRESS = "data", "table", "sql", "scheduler"
+_DATA = "data", "table"
+_MAY_HOLD_ADDRESS = *_DATA, "sql", "scheduler"
 
 
 def plain(value: Any) -> Any:
@@ -33,7 +34,7 @@ def with_plain_options(function: Callable[Arguments, Returned]) -> Callable[Argu
 
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
-        keywords.update({name: plain(one) for name, one in keywords.items() if name != "data"})
+        keywords.update({name: plain(one) for name, one in keywords.items() if name not in _DATA})
         placed = dict(zip(names, arguments, strict=False))
         for name, one in (placed | keywords).items():
             # Taken for a path, it would be shown in an error, password and all.

@@ -59,9 +59,10 @@ def test_a_missing_column_is_an_error(model):
         oddrows.check(model, readings(1).drop(columns="dew"))
 
 
-def test_a_column_of_blanks_is_an_error(model):
-    with pytest.raises(InputError, match="'dew', which holds no number"):
-        oddrows.check(model, readings(1).assign(dew=np.nan))
+def test_a_column_of_blanks_is_a_broken_load(model):
+    result = oddrows.check(model, readings(1).assign(dew=np.nan))
+    assert not result.passed
+    assert result.findings()[["column", "kind"]].values.tolist() == [["dew", "blanks"]]
 
 
 def test_an_unseen_category_gives_no_context_and_no_alarm(model):

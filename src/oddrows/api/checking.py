@@ -1,29 +1,28 @@
 """Judge new rows by a model."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from oddrows.api.accepting import Accepted
+from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, planned_outputs, write_outputs
 from oddrows.api.result import Result
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import make_detector
 from oddrows.engine.context import Resources, opened
-from oddrows.engine.drift import find_drift, without_columns
-from oddrows.engine.loop import score_by
+from oddrows.engine.gate import check_load, gated
 from oddrows.models.loading import load
 from oddrows.models.model import Model
 from oddrows.runtime.arguments import with_plain_options
-from oddrows.runtime.messages import InputError, noticing, notify
+from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.access import Access
+from oddrows.tables.columns import NoRows
 from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.loading import read_table
+from oddrows.tables.loading import empty_table, read_table
 from oddrows.tables.matching import match_schema
 from oddrows.tables.reading import paths_in
-
-_FEWEST_FOR_EMPTY = 10  # rows; in fewer, a blank column may be chance
 
 
 @with_plain_options
@@ -33,10 +32,14 @@ def check(
     *,
     top: int | None = None,
     threshold: float | None = None,
+    accept: Any = None,
+    tolerate: float = 0,
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
     findings: Target = None,
+    fixed: Target = None,
+    report: Target = None,
     jobs: int | None = None,
     memory: int | str | None = None,
     work_dir: Target = None,
@@ -48,13 +51,32 @@ def check(
     header: bool | None = None,
     skip_rows: int = 0,
     sheet: str | int | None = None,
+    sql: str | None = None,
+    config: Target = None,
 ) -> Result:
-    """Score each row of `data` against a model. The keywords mirror `oddrows check`."""
+    """Judge a load against a model, as a whole and row by row. `result.passed` is the answer.
+
+    The keywords mirror the options of `oddrows check`. `tolerate` is the share of the rows that
+    may be flagged; a broken load fails whatever it is. `accept` is a findings file or table.
+    """
+    command = command_line(check, locals())
+    if (
+        isinstance(tolerate, bool)
+        or not isinstance(tolerate, int | float)
+        or not 0 <= tolerate <= 1
+    ):
+        raise InputError(f"tolerate must be a share from 0 to 1, such as 0.001, not {tolerate!r}")
     inputs = paths_in(data) + paths_in(model)
     targets = planned_outputs(
-        inputs, scores=scores, outliers=outliers, clean=clean, findings=findings
+        inputs + paths_in(accept),
+        scores=scores,
+        outliers=outliers,
+        clean=clean,
+        findings=findings,
+        fixed=fixed,
+        report=report,
     )
-    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     resources = Resources(memory, work_dir, scheduler, client)
     known = model if isinstance(model, Model) else load(model)
     detector = make_detector(known.method, known.parameters)
@@ -65,24 +87,19 @@ def check(
         noticing() as notices,
         opened(data, reading, detector, resources, None) as (source, context),
     ):
-        table = read_table(
-            source, context, partial(match_schema, known.schema, len(source.sources))
-        )
-        for name, count in zip(table.schema.measurements, table.summary.counts, strict=True):
-            if not count and len(table) >= _FEWEST_FOR_EMPTY:
-                raise InputError(f"the model needs the column {name!r}, which holds no number")
-        drift = find_drift(table, known)
-        general = [one.finding() for one in drift]
-        for one in general:
-            notify(f"drift: {one.why}; it is left out")
-        run = score_by(
-            known, without_columns(table, [one.column for one in drift]), detector, cutoff
-        )
-        access = Access(known.access.gates | Access.of(inputs).gates)
+        accepted = Accepted(accept)
+        match = partial(match_schema, known.schema, len(source.sources))
+        try:
+            table = read_table(source, context, match)
+        except NoRows:
+            table = empty_table(source, context, match)
+        run, faults, drift = check_load(known, table, source, detector, cutoff, accepted.has)
+        run = gated(accepted.applied(run, source), known, faults, tolerate, accepted.has)
+        access = Access(known.access.gates | Access.of(inputs, sql is not None).gates)
         details = {"plan": context.place}
         result = Result(
             known.method,
-            replace(run, general=general),
+            run,
             source,
             details,
             notices,
@@ -90,5 +107,5 @@ def check(
             access,
             drift,
         )
-        write_outputs(result, targets)
+        write_outputs(result, targets, command)
     return result

@@ -20,11 +20,23 @@ def as_json_text(result: Mapping[str, Any]) -> str:
     return json.dumps(result, allow_nan=False)
 
 
+def run_text(result: "Result", top: int | None, as_json: bool, is_fixed: bool) -> str:
+    if as_json:
+        repairs = {"repairs": vars(result.repairs)} if is_fixed else {}
+        return as_json_text(result.to_dict() | repairs)
+    return result_text(result, top) + (f"\n\n{result.repairs}" if is_fixed else "")
+
+
 def result_text(result: "Result", top: int | None) -> str:
     flagged, lines = result.flagged_count, [result.verdict]
-    lines += [f"  {one.why}" for one in result.run.general]
+    general, gate = result.run.general, result.run.gate
+    lines += [f"  {one.why}" for one in general[:_MOST_SHOWN]]
+    if len(general) > _MOST_SHOWN:
+        lines.append(f"  ... and {len(general) - _MOST_SHOWN:,} more about columns and the table")
     lines += _cause_lines(result.causes())
     unusual = _FEWEST_UNUSUAL if flagged else _MOST_UNUSUAL
+    if gate and gate.is_broken:  # its rows' ranks mean little
+        unusual = 0
     shown = result.summary(top) if top else result.examples(_MOST_SHOWN, unusual)
     if wrong := [one for one in shown if one.is_flagged]:
         lines += ["", *_row_lines(wrong)]

@@ -62,6 +62,10 @@ class Scorer(ABC):
     def score(self, table: Store, inliers: Inliers) -> Scored:
         return score_in_batches(table, partial(self.score_batch, inliers=inliers))
 
+    def rescore(self, batch: Batch, hits: list[Hits]) -> Floats:
+        """The scores of rows that are left with only these hits, for a scorer that gives any."""
+        raise NotImplementedError
+
     def subspace(self, tag: int) -> Subspace:
         """The columns in which a row is odd, where the scorer knows."""
         return None
@@ -82,6 +86,10 @@ class Scorer(ABC):
     def rules(self) -> list[str]:
         """What it has learned, in plain words."""
         return []
+
+    def rule_of(self, hits: Hits) -> str | None:
+        """The one of its `rules` by which it found these."""
+        return None
 
     def report_section(self, names: list[str], findings: list[list[Finding]]) -> dict[str, Any]:
         """What the report shows of this method, given the findings of the listed rows."""

@@ -33,8 +33,9 @@ class Findings:
 
     @cached_property
     def rows(self) -> Ints:
-        """Those that are flagged, or in which a check found something."""
-        return distinct(np.append(self._index[0], np.flatnonzero(self._run.flags)))
+        """Those that are flagged, or in which a check found something, or that lie far out."""
+        run = self._run
+        return distinct(np.concatenate([self._index[0], np.flatnonzero(run.flags), run.far]))
 
     def of_rows(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """For any rows, flagged or not, strongest first."""
@@ -141,7 +142,8 @@ class Findings:
                     "score": float(scores[at]),
                     "flagged": bool(flags[at]),
                 }
-                found[at][:0] = [one._replace(**place) for one in reasons]  # type: ignore[arg-type]
+                placed = (one._replace(**place) for one in reasons)  # type: ignore[arg-type]
+                found[at][:0] = [one for one in placed if not run.is_accepted(one)]
         return dict(zip(rows.tolist(), found, strict=True))
 
     def _from_hits(self, rows: Ints, batch: Batch) -> list[list[Finding]]:
@@ -180,14 +182,16 @@ class Findings:
             group.positions(hits.rows)[self._flags_of(group, hits)] for group, hits in self._hits
         ]
         rows = np.setdiff1d(rows, np.concatenate([rows[:0], *known]))
-        explained = [
-            [one for one in own if one.flagged] for own in self.of_rows(rows.tolist()).values()
-        ]
-        same = Counter((one.column, one.value) for own in explained for one in own)
-        return Counter(
-            f"{one.column} is {shown(one.value)}"
-            if same[one.column, one.value] >= _FEWEST_REPEATS
-            else one.cause
-            for own in explained
-            for one in own
-        )
+        explained = self.of_rows(rows.tolist()).values()
+        return Counter(named_causes([one for own in explained for one in own if one.flagged]))
+
+
+def named_causes(explained: Sequence[Finding]) -> list[str]:
+    """For findings that no check made. A value that several of them share is its own cause."""
+    same = Counter((one.column, one.value) for one in explained)
+    return [
+        f"{one.column} is {shown(one.value)}"
+        if same[one.column, one.value] >= _FEWEST_REPEATS
+        else one.cause
+        for one in explained
+    ]

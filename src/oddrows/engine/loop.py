@@ -14,11 +14,15 @@ from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.cutting import Guard, cut, lower_quantile
 from oddrows.engine.groups import Group, Key, each_group
 from oddrows.models.model import GroupModel, Model
+from oddrows.models.profile import Profile
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
 from oddrows.tables.store import Store
 
 FEWEST_IN_GROUP = 10
+
+#: Ascending rows, by the column of their accepted cell, or by the kind of a whole row's finding.
+Kept = dict[tuple[str | None, str | None], Ints]
 
 
 class Judged(NamedTuple):
@@ -53,6 +57,16 @@ class GroupRun:
         return self._inliers
 
 
+class Gate(NamedTuple):
+    """What `check` made of a load. Its reasons are the run's general findings."""
+
+    is_broken: bool
+    unjudged: int  # rows, but for those of accepted groups
+    held: Flags  # the rows that are not clean, whatever their scores
+    tolerance: float
+    profile: Profile | None  # the model's
+
+
 @dataclass(frozen=True)
 class Run:
     """Arrays are in input order. A row that could not be judged has the score NaN."""
@@ -66,8 +80,39 @@ class Run:
     unjudged: dict[Key, int]  # the rows of each such group
     #: Findings about whole columns and the table.
     general: list[Finding] = field(default_factory=list)
-    #: How many rows lie far out and are not flagged, since their scores do not show it.
-    unseen: int = 0
+    #: The rows that lie far out and are not flagged, since their scores do not show it.
+    far: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    gate: Gate | None = None  # from `check`
+    kept: Kept = field(default_factory=dict)
+
+    def is_accepted(self, finding: Finding) -> bool:
+        """For the finding of a row."""
+        key = (finding.column, None) if finding.column else (None, finding.kind)
+        if (rows := self.kept.get(key)) is None or finding.row is None:
+            return False
+        return finding.row in rows[np.searchsorted(rows, finding.row) :][:1]
+
+    @property
+    def unseen(self) -> int:
+        return len(self.far)
+
+    @property
+    def suspects(self) -> int:
+        """The rows that count against the tolerance."""
+        doubted = self.unseen + self.gate.unjudged if self.gate else 0
+        return int(np.count_nonzero(self.flags)) + doubted
+
+    @property
+    def passed(self) -> bool:
+        if self.gate and self.gate.is_broken:
+            return False
+        share = self.suspects / max(len(self.scores), 1)
+        return share <= (self.gate.tolerance if self.gate else 0)
+
+    @property
+    def set_aside(self) -> Flags:
+        """The rows that are not clean."""
+        return self.flags | self.gate.held if self.gate else self.flags
 
     def group_models(self) -> dict[Key, GroupModel]:
         return {
@@ -84,7 +129,7 @@ class Run:
 def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
     count = task.cutoff.count(len(table))
     run = _run(table, detector, partial(_fit, detector, task, count), task.cutoff, True)
-    if run is None:
+    if not run.groups:
         raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
     if run.unjudged:
         notify(
@@ -97,12 +142,10 @@ def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
 def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> Run:
     work = partial(_score, detector, cutoff.is_automatic, model.groups)
     run = _run(table, detector, work, cutoff, False)
-    if run is None:
-        raise InputError("the model knows none of these groups")
     if run.unjudged:
         groups = counted(len(run.unjudged), "new group")
-        notify(f"{groups}, left unscored and kept: {_named(run.unjudged)}")
-    return run
+        notify(f"{groups}, left unscored: {_named(run.unjudged)}")
+    return run if run.groups else replace(run, threshold=model.threshold)
 
 
 def _fit(
@@ -142,7 +185,7 @@ def _run(
     work: Callable[[Key, Store], Judged | None],
     cutoff: Cutoff,
     is_fitting: bool,
-) -> Run | None:
+) -> Run:
     """Judge every group, and make one cut through them all."""
     if incomplete := table.summary.incomplete:
         notify(f"{counted(incomplete, 'row')} with a blank, judged by the values that are there")
@@ -162,8 +205,9 @@ def _run(
             unjudged[group.key] = len(group.table)
 
     each_group(table, work, take)
+    unjudged = dict(sorted(unjudged.items()))
     if not groups:
-        return None
+        return Run(detector, table, [], joined[0], np.zeros(len(table), bool), np.nan, unjudged)
     groups.sort(key=lambda one: one.group.key)
     scores, scored = joined[0], len(table) - sum(unjudged.values())
     far = np.sort(np.concatenate([one.positions(one.judged.far) for one in groups]))
@@ -176,9 +220,8 @@ def _run(
             f"this method's scores do not show it (try the method auto): {rows}"
         )
     general = {one.cause: one for group in groups for one in group.judged.fit.general}
-    unjudged = dict(sorted(unjudged.items()))
-    run = Run(detector, table, groups, scores, flags, threshold, unjudged, [*general.values()])
-    return replace(run, unseen=len(unseen))
+    remarks = list(general.values())
+    return Run(detector, table, groups, scores, flags, threshold, unjudged, remarks, unseen)
 
 
 def _ceilings(groups: list[GroupRun]) -> Floats:

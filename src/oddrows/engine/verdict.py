@@ -8,7 +8,7 @@ import numpy as np
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Finding
 from oddrows.engine.findings import Findings
-from oddrows.engine.loop import Run
+from oddrows.engine.loop import Gate, Run
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import counted
 
@@ -23,10 +23,28 @@ class Line(NamedTuple):
 
 
 def verdict(run: Run, findings: Findings, method: str) -> str:
+    if run.gate:
+        return _gate_verdict(run, run.gate, findings.flagged_count, method)
     flagged, rows = findings.flagged_count, counted(len(run.scores), "row")
     found = f"{flagged:,} of" if flagged or run.unseen else "Nothing stands out: none of"
     missed = f" It misses {counted(run.unseen, 'row')} with a far value." if run.unseen else ""
     return f"{found} {rows} flagged by {method} (threshold {run.threshold:.4g}).{missed}"
+
+
+def _gate_verdict(run: Run, gate: Gate, flagged: int, method: str) -> str:
+    rows = counted(len(run.scores), "row")
+    if gate.is_broken:
+        held = f", so none of its {rows} is clean" if len(run.scores) > 1 else ""
+        also = f" {counted(flagged, 'row')} flagged by {method} as well." * bool(flagged)
+        return f"Failed: the load is broken{held}.{also}"
+    text = f"{flagged:,} of" if run.suspects else "none of"
+    text += f" {rows} flagged by {method} (threshold {run.threshold:.4g})"
+    if doubted := run.suspects - flagged:
+        text += f", and {doubted:,} more that it could not judge"
+    if run.suspects and gate.tolerance:
+        side = "within" if run.passed else "over"
+        text += f", which is {side} the {100 * gate.tolerance:.4g}% that is tolerated"
+    return f"{'Passed' if run.passed else 'Failed'}: {text}."
 
 
 def summary_lines(run: Run, findings: Findings, count: int) -> list[Line]:

@@ -11,6 +11,7 @@ from oddrows.detectors.registry import make_detector
 from oddrows.detectors.state import State, require
 from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
+from oddrows.models.profile import Profile
 from oddrows.runtime.messages import InputError
 from oddrows.tables.access import Access
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -48,7 +49,8 @@ def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None
         for group in state.parts("groups")
     }
     require(groups and {len(key) for key in groups} == {len(schema.named(Role.GROUP))}, "groups")
-    return Model(method, parameters, state.get("threshold", float), schema, groups)
+    profile = state.get("profile", Profile).validated(schema) if "profile" in state else None
+    return Model(method, parameters, state.get("threshold", float), schema, groups, profile=profile)
 
 
 def _field(state: State) -> Field:

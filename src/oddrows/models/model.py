@@ -9,6 +9,7 @@ from oddrows.detectors.base import Scorer
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import packed
 from oddrows.models.archive import VERSION, Archive, write_archive
+from oddrows.models.profile import Profile
 from oddrows.tables.access import Access
 from oddrows.tables.output import Outputs, check_outputs
 from oddrows.tables.schema import Schema
@@ -34,6 +35,8 @@ class Model:
     schema: Schema = field(repr=False)
     groups: dict[tuple[str, ...], GroupModel] = field(repr=False)
     access: Access = field(default=Access(), repr=False)
+    #: What a sound load looks like. A version 1 file has none.
+    profile: Profile | None = field(default=None, repr=False)
     #: A model of an earlier version is saved again as it was read.
     original: Archive | None = field(default=None, repr=False)
 
@@ -65,6 +68,6 @@ class Model:
             "columns": columns,
             "id": self.schema.id_name,
             "groups": groups,
-        }
+        } | ({"profile": self.profile} if self.profile else {})
         arrays: dict[str, Any] = {}
         return Archive(VERSION, packed(content, arrays), arrays)

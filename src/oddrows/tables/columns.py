@@ -21,6 +21,10 @@ Selection = str | int | Sequence[str | int] | None
 _PROBED_VALUES = 300
 
 
+class NoRows(InputError):
+    """The input has its columns' names, and nothing under them."""
+
+
 @dataclass
 class Column:
     """A column is read as numbers if at least half of its values are."""
@@ -83,7 +87,7 @@ def split_columns(names: list[str], batches: Iterable[tuple[int, pa.Table]]) -> 
 def interpret(columns: list[Column], source: Input) -> list[Column]:
     """Decide which columns hold numbers and by which decimal mark, and read those."""
     if not columns or not len(columns[0]):
-        raise InputError(f"too few rows: {source.sources[0].label} has none")
+        raise NoRows(f"too few rows: {source.sources[0].label} has none")
 
     candidates = [column for column in columns if _is_mostly_numeric(column)]
     readings = list(map(_readings, candidates))

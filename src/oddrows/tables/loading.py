@@ -46,6 +46,14 @@ def read_table(source: Input, context: Context, decide: Callable[[list[Column]],
     return _load_store(source, parts, schema, context)
 
 
+def empty_table(source: Input, context: Context, decide: Callable[[list[Column]], Schema]) -> Store:
+    """For an input that has its columns' names and no rows."""
+    source.schema = schema = decide(split_columns(source.names, []))
+    places = {name: place for place, name in enumerate(schema.measurements)}
+    batch = Batch(places, np.empty((0, len(places))), times=schema.times)
+    return Store(schema, [Piece(hold(context.scratch, batch), 0, 0)], context)
+
+
 def _load_store(source: Input, parts: list[Part], schema: Schema, context: Context) -> Store:
     """The store's schema, which becomes the input's too, has each category's levels."""
     rows, width = sum(source.row_counts), len(schema.measurements)
@@ -88,7 +96,7 @@ def _load(
         last = first + sum(map(len, tables))
         width = len(schema.measurements)
         room = np.empty((last - first, width)) if values is None else values[first:last]
-        batch = _parse(tables, names, part.origin, schema, room)
+        batch = parse_batch(tables, names, part.origin, schema, room)
         labels = {
             name: set(map(folded, batch.texts[name].distinct[: 4 * MOST_CATEGORIES].to_pylist()))
             for name in schema.named(Role.CATEGORY)
@@ -102,7 +110,7 @@ def _load(
     return done
 
 
-def _parse(
+def parse_batch(
     tables: list[pa.Table], names: list[str], origin: int, schema: Schema, values: Floats
 ) -> Batch:
     """The held columns of some rows. The measurements go into `values`."""

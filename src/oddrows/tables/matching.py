@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import InputError, listed
 from oddrows.tables.columns import Column, find_columns
 from oddrows.tables.roles import placed
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -13,17 +13,14 @@ def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
     """Give the columns the roles that they had, by their names in any case."""
     names, fields = [column.name for column in columns], []
     folded = set(map(str.casefold, names))
+    _require_scored([field for field in known if field.name.casefold() not in folded])
     for field in known:
         if field.name.casefold() not in folded:
-            if field.is_held and field.role in (Role.MEASUREMENT, Role.CATEGORY, Role.GROUP):
-                raise InputError(f"the model needs the column {field.name!r}, which is missing")
-            fields.append(field)
+            fields.append(replace(field, place=-1))
             continue
         (place,) = find_columns(names, [field.name])
-        if field.role == Role.MEASUREMENT and columns[place].numbers is None:
-            raise InputError(f"column {field.name!r} held numbers for the model, and holds text")
         field = placed(field, columns[place], place)
-        if field.times:
+        if field.times and len(columns[place]):
             field = replace(field, times=survey_times(columns[place], field.times))
         is_unread = field.is_held and field.type == Type.NUMBER and not field.marks
         fields.append(replace(field, marks=(".",) * sources) if is_unread else field)
@@ -34,3 +31,13 @@ def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
             fields.append(placed(extra, column, place))
     has_id = known.id_name is not None and known.id_name.casefold() in folded
     return Schema(tuple(fields), known.id_name if has_id else None)
+
+
+def _require_scored(missing: list[Field]) -> None:
+    """No row can be scored without these. The lack of any other column is for the gate."""
+    roles = Role.MEASUREMENT, Role.CATEGORY, Role.GROUP
+    needed = [one for one in missing if one.is_held and one.role in roles]
+    if needed:
+        others = [repr(one.name) for one in missing if one is not needed[0] and not one.withheld]
+        also = f", as {'are' if others[1:] else 'is'} {listed(others, 30)}" if others else ""
+        raise InputError(f"the model needs the column {needed[0].name!r}, which is missing{also}")

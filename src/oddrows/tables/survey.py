@@ -77,9 +77,7 @@ def _survey(
     is_copied = scratch is None or not source.is_quick
     sample, parts = [], [Part(None if is_copied else source, order, [], 0)]
     for batch in read_source(source, order):
-        text_bytes = sum(one.nbytes for one in batch.columns if holds_text(one.type))
-        rows = min(wanted, _SAMPLE_BYTES * len(batch) / max(text_bytes, 1))
-        sample.append(rows_at(batch, _telling_rows(batch, rows / total)))
+        sample.append(sampled_rows(batch, wanted, total))
         if not is_copied:
             parts[-1] = parts[-1]._replace(rows=parts[-1].rows + len(batch))
             continue
@@ -91,6 +89,13 @@ def _survey(
             parts[-1].copies.append(hold(scratch, batch[:count], "parsed"))
             parts[-1], batch = parts[-1]._replace(rows=parts[-1].rows + count), batch[count:]
     return [part for part in parts if part.rows], sample, source.notices()
+
+
+def sampled_rows(batch: pa.Table, wanted: float, total: int) -> pa.Table:
+    """A batch's part in a sample of `wanted` rows out of `total`."""
+    text_bytes = sum(one.nbytes for one in batch.columns if holds_text(one.type))
+    rows = min(wanted, _SAMPLE_BYTES * len(batch) / max(text_bytes, 1))
+    return rows_at(batch, _telling_rows(batch, rows / total))
 
 
 def read_source(source: Source, order: list[int]) -> Iterator[pa.Table]:

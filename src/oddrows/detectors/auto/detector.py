@@ -52,6 +52,9 @@ class AutoModel(Scorer):
             batch, found = settled(batch, hits), found + hits
         return Scored(rarity, found)
 
+    def rescore(self, batch: Batch, hits: list[Hits]) -> Floats:
+        return _combined(np.maximum(*self._rarities(batch)), hits).scores
+
     def score_new(self, rows: Floats) -> Floats:
         """Each row alone, so with no review."""
         return _combined(*score_in_batches(Store.of_matrix(rows), self.score_batch)[:2]).scores
@@ -80,6 +83,9 @@ class AutoModel(Scorer):
 
     def rules(self) -> list[str]:
         return [rule for check in self.checks.values() for rule in check.rules()]
+
+    def rule_of(self, hits: Hits) -> str | None:
+        return self.checks[hits.check].rule_of(hits)
 
     def state(self) -> dict[str, Any]:
         checks = {name: one.state() for name, one in self.checks.items()}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,13 +17,16 @@ from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Schema
+from oddrows.tables.scaling import ordered
+from oddrows.tables.schema import Role, Schema
+from oddrows.tables.store import Store
 
 _LARGEST = 1e300  # larger values count as this, so that differences stay finite
 _CIRCLES = 12, 24, 60, 360, 1440, 2400  # months, hours, minutes, degrees, and times of day
 _MOST_OF_WRONG_SIGN, _MOST_FRACTIONS = 0.01, 0.005
 # Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
 _USUAL_COLUMNS = 30
+_MOST_IDS = 40_000
 
 
 class Range(NamedTuple):
@@ -106,6 +110,22 @@ class Extreme(FactsCheck[Range]):
                 grounds=grounds,
             )
 
+    def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
+        """A counter moves on, so an id must also stand apart among the ids that it came with."""
+        hits, ranges = super().review(table, found)[1], dict[str, Range]()
+        for number, one in enumerate(hits):
+            if (name := one.column) is None or table.schema[name].role != Role.ID:
+                continue
+            if name not in ranges:
+                stride = len(table) // _MOST_IDS + 1
+                ids = ordered(np.concatenate(table.map(None, partial(_every, stride, name))))
+                ranges[name] = _range(name, ids, stride) if len(ids) >= 5 else one.grounds[0]
+            own, (fact, values) = ranges[name], one.grounds
+            is_apart = (values < max(own.low, own.tiny or -np.inf)) | (values > own.high)
+            is_apart &= (own is not fact) | (values < fact.median)
+            hits[number] = one.only(is_apart | (values * fact.sign < 0))
+        return self, hits
+
     def explain(self, hits: Hits, number: int) -> str:
         if hits.column is None:
             return hits.cause
@@ -113,6 +133,10 @@ class Extreme(FactsCheck[Range]):
         usual = f"lies {span_in_words(fact.least, fact.greatest)}"
         usual = f"is {shown(fact.least)}" if fact.least == fact.greatest else usual
         return f"{fact.column} is {shown(values[number])}; in {fact.rows:,} other rows it {usual}"
+
+
+def _every(stride: int, name: str, batch: Batch, first: int) -> Floats:
+    return batch.numbers(name)[-first % stride :: stride]
 
 
 def _range(name: str, values: Floats, scale_up: float) -> Range:

@@ -28,6 +28,7 @@ _WITH_UNIT = re.compile(
 )
 # A word in this share of the rows is the column's own way to say "no value".
 _CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
+_GRADE = re.compile(r"\d\d?[a-z]")
 _MOST_GRADES, _FEWEST_CODES = 7, 12
 
 
@@ -57,6 +58,9 @@ class NotANumber(FactsCheck[Numeric]):
             is_scale = np.count_nonzero(values[1:] != values[:-1]) < _MOST_GRADES
             least = max(_CONVENTION_SHARE * len(sample) * (not is_scale), _FEWEST_FOR_CONVENTION)
             common = [word for word, count in counts.items() if count >= least and _is_word(word)]
+            if is_scale:  # such as 7p, for "7 and more"
+                least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
+                common += [one for one, n in counts.items() if n >= least and _GRADE.fullmatch(one)]
             if field.role in (Role.CODE, Role.ID):
                 shapes = Counter(map(_shape, counts))
                 common += [

@@ -21,7 +21,7 @@ _MOST_IN_A_COLUMN, _MOST_BEYOND = 3, 0.02
 # The gap to the rest, in spans of the rest's central 94%: for a code, and for any repeated value.
 _CODE_GAP, _ANY_GAP, _FEWEST_DISTINCT = 0.75, 10.0, 50
 # Zero is out of place if the rest stays this far from it, as a share of its median,
-_ZERO_GAP = 0.2
+_ZERO_GAP, _SHORT_COUNT = 0.2, 5
 # and is surely no reading if the gap is this many spans and few rows have it.
 _MOST_STRAY_ZEROS, _CLIFF = 0.003, 50
 _SURE_ZERO_GAP, _MOST_SURE_ZEROS = 0.4, 0.05
@@ -170,6 +170,8 @@ def _as_zero(edge: _Edge) -> bool | None:
     if edge.distinct < 10 or not edge.is_apart:
         is_cliff = edge.distinct >= 4 and edge.nearest >= _CLIFF * edge.repeats
         return True if is_stray and is_cliff else None
+    if edge.step == 1 and edge.gap <= _SHORT_COUNT and rest[-1] >= -2:
+        return None  # a count thins out down to 0, as years at school do
     if is_stray and is_cut_off(-rest[::-1][len(rest) // 400 :], 0):
         return True
     if edge.gap < _ZERO_GAP * abs(rest[len(rest) // 2]):

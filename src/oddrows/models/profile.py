@@ -1,0 +1,39 @@
+"""What a sound load looks like: a few counts for each column of a model's table."""
+
+from typing import NamedTuple
+
+from oddrows.detectors.state import require
+from oddrows.tables.schema import Schema
+
+
+class ColumnProfile(NamedTuple):
+    """Counts of rows, unless a comment says otherwise."""
+
+    blank: int
+    junk: int
+    commonest: int  # that hold its commonest value
+    repeats: int  # whose value an earlier row has, in a column that may be a key
+    levels: list[str]  # a category's values
+    singles: int  # whose level no other row has
+    outside: int  # that lie outside the range of the model's inliers
+    #: How often its value changes from row to row, as a share of what a shuffle would give.
+    mixing: float
+    rises: bool  # whether it hardly ever falls from one row to the next
+    restarts: bool  # whether it counts from 0 or 1, as row numbers do
+
+
+class Profile(NamedTuple):
+    """A column that the user left out has no entry."""
+
+    rows: int
+    repeats: int  # rows that an earlier one equals
+    columns: dict[str, ColumnProfile]
+
+    def validated(self, schema: Schema) -> "Profile":
+        require(0 <= self.repeats < self.rows, "rows")
+        for name, one in self.columns.items():
+            require(name in schema and 0 <= one.mixing <= 1, "column")
+            filled = self.rows - one.blank - one.junk
+            counts = one.commonest, one.repeats, one.singles, one.outside
+            require(min(one.blank, one.junk, *counts) >= 0 and max(counts) <= filled, "counts")
+        return self

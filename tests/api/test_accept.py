@@ -1,0 +1,88 @@
+"""Findings that a person has marked `keep`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oddrows
+from tests.engine.test_gate import NEW, general, model, spoilt
+
+ODD = NEW.copy()
+ODD.loc[[5, 9], "price"] = 9000.5
+ODD.loc[[9, 20], "weight"] = -9999
+
+
+def keep(**cells):
+    return pd.DataFrame([cells | {"action": "keep"}])
+
+
+def flagged(result):
+    assert (result.is_outlier == (result.scores > result.threshold)).all()
+    return np.flatnonzero(result.is_outlier).tolist()
+
+
+@pytest.mark.parametrize("by", [None, "country"])
+@pytest.mark.parametrize("method", ["auto", "knn"])
+@pytest.mark.parametrize("command", ["detect", "check"])
+def test_accepting_every_finding_leaves_none(run, command, method, by):
+    ODD.to_csv("new.csv", index=False)
+    model(method, by).save("model")
+    words = [command, "model", "new.csv"]
+    if command == "detect":
+        words = [command, "new.csv", "--method", method, *(["--by", by] if by else [])]
+    assert run(*words, "--findings", "found.csv").exit_code == (command == "check")
+    found = pd.read_csv("found.csv")
+    assert {6, 10, 21} <= set(found.row)
+    found.assign(action="keep").to_csv("keep.csv", index=False)
+    outcome = run(*words, "--accept", "keep.csv", "--findings", "left.csv", "--clean", "clean.csv")
+    assert outcome.exit_code == 0
+    assert pd.read_csv("left.csv").empty
+    assert Path("clean.csv").read_bytes() == Path("new.csv").read_bytes()
+    assert "is an input" in run(*words, "--accept", "keep.csv", "--findings", "keep.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "rows"),
+    [
+        (keep(column="PRICE", value="9000,50"), [9, 20]),
+        (keep(column="price", value=9000.6), [5, 9, 20]),
+        (keep(column="price", value=9000.5, id=200_005, row=77), [9, 20]),
+        (keep(column="price", value=9000.5, id=200_009), [5, 9, 20]),
+        (keep(column="weight", value=-9999), [5, 9]),
+        (keep(column="weight", value=-9999).assign(action="review"), [5, 9, 20]),
+    ],
+)
+def test_a_line_matches_on_column_value_and_id(line, rows):
+    assert flagged(oddrows.check(model(), ODD, accept=line)) == rows
+
+
+def test_an_accepted_cell_is_not_repaired():
+    assert oddrows.detect(ODD).fixed().weight.isna().sum() == 2
+    result = oddrows.detect(ODD, accept=keep(column="weight", value=-9999))
+    assert (result.fixed().weight == ODD.weight).all()
+    assert result.scores[20] < 5
+
+
+def test_a_finding_about_a_column_is_accepted_by_its_kind():
+    cents = NEW.assign(price=NEW.price * 100)
+    lines = oddrows.check(model(), cents).findings().assign(action="keep")
+    result = oddrows.check(model(), cents, accept=lines)
+    assert (result.passed, result.drift, len(result.clean())) == (True, [], len(NEW))
+    assert not oddrows.check(model(), spoilt("price", None, 0.9), accept=lines).passed
+
+
+def test_an_accepted_category_hides_no_other():
+    lines = keep(column="country", value="Japan", kind="new-categories")
+    assert oddrows.check(model(), spoilt("country", "Japan", 0.4), accept=lines).passed
+    result = oddrows.check(model(), spoilt("country", "??", 0.4), accept=lines)
+    assert general(result) == {("country", "new-categories")}
+
+
+def test_an_accepted_group_is_clean_and_another_is_not():
+    later = NEW.assign(country=np.select([NEW.index < 3, NEW.index < 5], ["XX", "YY"], "US"))
+    lines = keep(column="country", value="XX", kind="unjudged")
+    result = oddrows.check(model(by="country"), later, accept=lines)
+    assert np.flatnonzero(~result.is_clean).tolist() == [3, 4]
+    assert oddrows.check(model(by="country"), later.drop([3, 4]), accept=lines).passed

@@ -1,66 +1,24 @@
 """The report in a real browser."""
 
 import shlex
-import shutil
-from pathlib import Path
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import oddrows
 from tests.generate import clusters
-
-HOSTILE = "</script><img src=x onerror=alert(1)>"
-
-
-def table(count=600):
-    frame = pd.DataFrame(clusters(count, 3), columns=[HOSTILE, "b", "c"])
-    frame.loc[7, HOSTILE] = 900
-    return frame.assign(note=[f"{HOSTILE} n{row}" for row in range(count)])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    if not (path := next(found, None)):
-        pytest.skip("no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, run):
-    """Run a command with --report and open the page. It must stay silent and offline."""
-    page, trouble = browser.new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    for event in ("pageerror", "dialog"):
-        page.on(event, lambda what: trouble.append(what))
-    page.on("request", lambda asked: asked.url.endswith("r.html") or trouble.append(asked.url))
-
-    def open_report(frame, command, *options):
-        frame.to_csv("in.csv", index=False)
-        assert run(command, "in.csv", *options, "--report", "r.html").exit_code == 0
-        page.goto(Path("r.html").absolute().as_uri())
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
-
-
-def listed(page):
-    return [int(text) for text in page.locator("#rows tbody td:first-child").all_inner_texts()]
+from tests.report.pages import HOSTILE, listed, orders, table
 
 
 def test_a_table_without_measurements_is_listed_and_not_plotted(show):
-    colours = np.random.default_rng(0).choice(["red", "blue"], (60, 2))
-    page = show(pd.DataFrame(colours, columns=["door", "roof"]), "detect")
+    page = show(orders()[["day", "country"]], "detect")
     page.locator("#rows tbody button").first.click()
-    assert len(listed(page)) == 10
-    assert page.is_hidden("text=Where they lie")
-    assert page.is_hidden("text=Beside the most similar")
+    assert page.locator("#rows .marked").count() == len(listed(page)) == 4
+    assert page.locator("#similar .marked").count() == 1
+    assert page.locator("#density, #detail svg").count() == 0
 
 
 def test_sort_and_search(show):
@@ -84,17 +42,17 @@ def test_choosing_columns_and_a_row(show):
     assert page.locator("#density .mark").count() == 12
     assert page.locator("#density rect").count() > 20
     assert page.is_hidden("#detail")
-    page.locator("#rows tbody tr").first.click()
+    page.locator("#rows tbody button").first.click()
     assert page.inner_text("#detail-title") == "Row 8"
-    assert page.locator("#similar .blamed").first.inner_text().startswith("900\nexpected")
-    assert page.locator("#detail-chart polygon.mark").count() == 1
+    assert page.locator("#similar .marked").first.inner_text() == "900.0"
+    assert page.locator("#detail .place polygon.mark").count() == 1
 
 
 def test_markup_shows_as_text(show):
     page = show(table(), "detect", "--top", 12)
     page.locator("#rows tbody button").first.press("Enter")
     assert page.locator("img").count() == 0
-    for place in ("#rows thead", "#rows tbody", "#density svg", "#detail-chart svg", "#uses"):
+    for place in ("#rows thead", "#rows tbody", "#density svg", "#detail .place svg", "#uses"):
         assert HOSTILE in page.text_content(place)
 
 
@@ -114,7 +72,7 @@ def test_nothing_flagged_in_one_column_on_a_phone(show):
         == page.locator("html").bounding_box()["width"]
         == 360
     )
-    assert page.locator("#curve svg").bounding_box()["width"] < 360
+    assert page.locator("#curve > svg").bounding_box()["width"] < 360
 
 
 @pytest.mark.parametrize(
@@ -135,6 +93,7 @@ def test_nothing_flagged_in_one_column_on_a_phone(show):
 def test_methods_add_their_own_parts(show, options, parts):
     page = show(table(3000).drop(index=7), *options.split())
     assert all(page.locator(part).count() for part in parts.split(","))
+    assert page.locator("svg[role=img]").count() == page.locator(".legend:has(li)").count() > 1
 
 
 def test_the_size_does_not_grow_with_the_table(tmp_path):
@@ -167,7 +126,14 @@ def test_a_spike_is_drawn_in_its_series(show):
     times = pd.date_range("2024-01-13", periods=600, freq="h")
     page = show(pd.DataFrame({"at": times, HOSTILE: values.round(3)}), "detect")
     page.locator("#rows tbody button").first.click()
-    points = page.locator("#detail-series polyline").get_attribute("points").split()
-    mark = page.locator("#detail-series .mark").get_attribute("transform")
+    points = page.locator("#detail .series polyline").get_attribute("points").split()
+    mark = page.locator("#detail .series .mark").get_attribute("transform")
     assert len(points) == 61
     assert mark == f"translate({points[30].replace(',', ' ')})"
+
+
+def test_a_run_without_a_report_imports_none_of_it(weather):
+    code = "import sys, oddrows; oddrows.detect(sys.argv[1]); oddrows.cluster; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code, weather], capture_output=True, text=True)
+    assert "oddrows.api.clustering" in done.stdout
+    assert "oddrows.report" not in done.stdout

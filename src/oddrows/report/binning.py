@@ -13,6 +13,8 @@ _MOST_ROWS, _MOST_VALUES = 200_000, 1_500_000
 
 def thinned(array: Floats) -> Floats:
     """Evenly spaced rows."""
+    if not len(array):
+        return array
     width = max(int(np.prod(array.shape[1:])), 1)
     step = -(-len(array) // min(_MOST_ROWS, _MOST_VALUES // width))
     batches = in_batches(array, (1 << 22) // width)

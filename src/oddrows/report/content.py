@@ -1,163 +1,163 @@
-"""Gather what a report shows."""
+"""Gather what the report of `detect` or `check` shows."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import Excerpt, Finding, rounded
+from oddrows.detectors.findings import Excerpt, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
-from oddrows.engine.verdict import in_words
-from oddrows.report.binning import (
-    bin_counts,
-    binned,
-    closest_partners,
-    pair_of,
-    plot_ranges,
-    thinned,
-)
-from oddrows.runtime.arrays import Floats, Ints
-from oddrows.tables.cells import spelled_cells
+from oddrows.report.binning import binned, closest_partners, pair_of, thinned
+from oddrows.report.causes import causes_of, rules_of
+from oddrows.report.cells import coded_cells
+from oddrows.report.common import common_content, leading
+from oddrows.report.download import packed_file
+from oddrows.report.selection import held_findings, in_turns
+from oddrows.report.similar import similar_rows
+from oddrows.runtime.arrays import Floats, Ints, taken
 from oddrows.tables.reading import Input
-from oddrows.tables.schema import Role, treatments
-from oddrows.tables.store import Store
+from oddrows.tables.schema import Field, Role, Schema
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_COLUMNS, _MOST_OTHERS = 500, 10, 120, 20
-_SIMILAR_ROWS, _LONGEST_TEXT, _EXACT_RANKS = 3, 80, 2000
-_MOST_SERIES = 2
+# Rows are held whole up to this many cells. Of the others, a page has the id and the marked cells.
+_WHOLE_CELLS, _FEWEST_WHOLE, _MOST_WHOLE = 15_000, 200, 1000
+_RARE_ROWS, _MOST_OTHERS, _EXACT_RANKS = 10, 30, 2000
+_MOST_SERIES, _MOST_SERIES_OF_A_ROW = 300, 4
+
+#: The lines of the findings file: those about whole columns, and those of some ascending rows.
+Lines = Callable[[Ints], Iterable[pa.Table]]
+Reasons = dict[int, list[Finding]]
 
 
 def detection_content(
-    run: Run, findings: Findings, source: Input, verdict: str, notices: list[str], command: str
+    run: Run,
+    findings: Findings,
+    source: Input,
+    verdict: str,
+    notices: list[str],
+    command: str,
+    lines: Lines,
 ) -> dict[str, Any]:
-    table, flagged = run.table, findings.flagged_count
-    best, scores = top_positions(run.scores, _EXACT_RANKS)
-    positions = best[: min(flagged or _FEWEST_ROWS, _MOST_ROWS)]
-    names, reasons = table.schema.measurements, findings.of_rows(positions.tolist())
-    blames = Counter(
-        names.index(one.column) for why in reasons.values() for one in why if one.column in names
-    )
-    columns = _leading([column for column, _ in blames.most_common()], len(names))
-    values, sample = table.take(positions).values, thinned(table.summary.sample)
-    place = {names[column]: number for number, column in enumerate(columns)}
+    table, names = run.table, run.table.schema.measurements
+    held, rare = held_findings(run, findings), _rare_rows(run, findings)
+    found = [*run.general, *(one for row in sorted(held) for one in held[row])]
+    reasons = held | rare
+    blames = Counter(one.column for own in reasons.values() for one in own if one.column)
+    blamed = [name for name, _ in blames.most_common()]
+    columns = leading([names.index(name) for name in blamed if name in names], len(names))
+    fields = _shown_fields(table.schema, {*blamed, *(names[column] for column in columns)})
+    # `check` sets a broken column aside, which leaves nothing of it to plot.
+    columns = [column for column in columns if table.summary.counts[column]]
+
+    room = int(np.clip(_WHOLE_CELLS / max(len(fields), 1), _FEWEST_WHOLE, _MOST_WHOLE))
+    turns = in_turns(held)
+    whole = np.array(sorted([*turns[:room], *rare]), np.int64)
+    values, sample = table.take(whole).values, thinned(table.summary.sample)
+    content = common_content(table, source, columns, sample, values, command)
+    similar = similar_rows(run, findings, whole, values, reasons)
+    rows, content["columns"] = _rows(run, source, fields, reasons, whole, similar)
+
+    places = {name: place for place, name in enumerate(content["names"])}
     partners = closest_partners(sample[:, columns])
-    other_names, others = _other_cells(source, positions)
-    rows = []
-    for number, (position, why) in enumerate(reasons.items()):
-        blamed = [
-            [place[one.column], rounded(one.expected, one.value)]
-            for one in why
-            if one.column in place
-            and isinstance(one.expected, float)
-            and isinstance(one.value, float)
-        ]
-        rows.append(
-            {
-                "label": position + 1,
-                "score": float(scores[number]),
-                "flagged": flagged > 0,
-                "why": in_words(run, why),
-                "values": _listed(values[number, columns]),
-                "others": others[position],
-                "blamed": blamed,
-                "series": [_drawn(one) for one in findings.excerpts(position)[:_MOST_SERIES]],
-                "pair": pair_of(
-                    [place[one.column] for one in why if one.column in place], partners
-                ),
-                "similar": _listed(
-                    _similar(run, findings, position, values[number], why)[:, columns]
-                ),
-            }
-        )
-    content = _common(table, source, columns, sample, values, command)
-    scope = f"These are the oddest {len(rows):,}. " * (flagged > len(rows))
-    fit = run.groups[0].judged.fit
-    content |= {
+    for row, own in zip(whole.tolist(), _listed(values[:, columns]), strict=True):
+        plotted = dict.fromkeys(places[one.column] for one in reasons[row] if one.column in places)
+        rows[row] |= {"values": own, "similar": [one + 1 for one in similar.get(row, [])]}
+        rows[row] |= {"pair": pair_of(list(plotted), partners)} if plotted else {}
+    for row, why in rare.items():
+        rows[row]["reasons"] = [[one.column, one.why] for one in why]
+
+    content |= rules_of(run, findings, found) | {
+        "page": "review",
         "verdict": verdict,
-        "causes": findings.causes(),
-        "heading": "Flagged rows" if flagged else "The oddest rows, none of them flagged",
-        "help": f"{scope}Marked cells are to blame. Choose a row to see it beside similar ones.",
-        "label_name": "Row",
-        "score_name": "Score",
-        "rows": rows,
-        "other_names": other_names,
-        "pair": rows[0]["pair"],
-        "curve": _curve(run, scores),
         "notices": notices,
+        "file": packed_file(lines(np.array(sorted(held), np.int64))),
+        "marks": _marks(found, fields),
+        "held_rows": len(held),
+        "rows_with_findings": len(findings.rows),
+        "causes": causes_of(run, found),
+        "series": _add_series(findings, turns, rows),
+        "rows": list(map(_compact, rows.values())),
+        "id_column": next(
+            (at for at, one in enumerate(fields) if one.name == table.schema.id_name), -1
+        ),
+        "pair": pair_of([], partners),
+        "curve": _curve(run),
     }
-    if len(run.groups) == 1:
-        content["grid_search"] = fit.details.get("grid_search")
-        if fit.cells is not None and fit.scaling and fit.cells.shape[1] == len(names):
-            cells = thinned(fit.scaling.undo(fit.cells))[:, columns]
-            content["cells"] = binned(cells, np.array(content["ranges"]), np.array(content["bins"]))
-        content |= fit.scorer.report_section(names, list(reasons.values()))
-    return content
+    return content | _method_sections(run, content, columns, list((held or rare).values()))
 
 
-def clustering_content(
-    found: Mapping[str, Any], table: Store, source: Input, command: str
-) -> dict[str, Any]:
-    names = table.schema.measurements
-    chosen = [names.index(name) for name in found["chosen_columns"]]
-    columns = _leading(chosen, len(names))
-    points = np.array([list(one["reference_point"].values()) for one in found["clusters"]])
-    rows = [
-        {
-            "label": one["cluster"],
-            "score": one["rows"],
-            "flagged": True,
-            "values": point,
-            "blamed": [],
+def _rare_rows(run: Run, findings: Findings) -> Reasons:
+    """The oddest of those that have no finding."""
+    rows = top_positions(run.scores, _EXACT_RANKS, run.flags)[0]
+    rows = rows[~np.isin(rows, findings.rows)][:_RARE_ROWS]
+    return {row: why for row, why in findings.of_rows(rows.tolist()).items() if why}
+
+
+def _shown_fields(schema: Schema, needed: set[str]) -> list[Field]:
+    """In the input's order. A column that the user left out is never among them."""
+    fields = [one for one in schema if one.place >= 0 and not one.withheld]
+    others = [one.name for one in fields if one.role != Role.MEASUREMENT][:_MOST_OTHERS]
+    kept = {*needed, *others, schema.id_name}
+    return sorted((one for one in fields if one.name in kept), key=lambda one: one.place)
+
+
+def _rows(
+    run: Run,
+    source: Input,
+    fields: list[Field],
+    reasons: Reasons,
+    whole: Ints,
+    similar: dict[int, list[int]],
+) -> tuple[dict[int, dict[str, Any]], list[dict[str, Any]]]:
+    """The rows with their cells, and the columns whose values those refer to."""
+    key, everything = run.table.schema.id_name or "", {one.name for one in fields}
+    wanted = {row: {key, *(one.column or "" for one in own)} for row, own in reasons.items()}
+    wanted |= dict.fromkeys(whole.tolist(), everything)
+    wanted |= {row: everything for own in similar.values() for row in own}
+    columns, cells = coded_cells(source, fields, wanted)
+    positions = np.array(sorted(wanted), np.int64)
+    scores, flags = _listed(taken(run.scores, positions)), run.flags[positions].tolist()
+    rows = {}
+    for row, score, flag in zip(positions.tolist(), scores, flags, strict=True):
+        own = cells[row]
+        rows[row] = {
+            "label": row + 1,
+            "score": score and float(f"{score:.6g}"),
+            "flagged": int(flag),
+            "cells": list(own.values()) if len(own) == len(fields) else own,
         }
-        for one, point in zip(found["clusters"], _listed(points[:, columns]), strict=True)
-    ]
-    front = found["pareto_front"]
-    return _common(table, source, columns, thinned(table.values), points, command) | {
-        "verdict": f"{found['rows']:,} rows form {len(rows)} clusters, "
-        f"with a silhouette of {found['silhouette']:.2f}.",
-        "heading": "Clusters",
-        "help": "Each cluster's size and reference point.",
-        "label_name": "Cluster",
-        "score_name": "Rows",
-        "rows": rows,
-        "other_names": [],
-        "pair": [columns.index(column) for column in (chosen * 2)[:2]],
-        "front": [[one["compactness"], one["separation"], one["silhouette"]] for one in front],
-        "front_third": "silhouette",
-        "front_help": "None beats these in both ways. The large one has the best silhouette.",
-        "subspaces": Counter(tuple(one["columns"][:30]) for one in front).most_common(),
-        "subspace_count": "Members of the front",
-    }
+    return rows, columns
 
 
-def _leading(first: list[int], width: int) -> list[int]:
-    """The columns that matter come first, where they are seen without scrolling."""
-    return [*dict.fromkeys([*first, *range(width)])][:_MOST_COLUMNS]
+def _compact(row: dict[str, Any]) -> list[Any]:
+    """What every row has goes by position, and what only some have goes by name."""
+    rest = dict(row)
+    return [*map(rest.pop, ("label", "score", "flagged", "cells")), *[rest] * bool(rest)]
 
 
-def _common(
-    table: Store, source: Input, columns: list[int], sample: Floats, marked: Floats, command: str
-) -> dict[str, Any]:
-    names, ranges = table.schema.measurements, plot_ranges(sample[:, columns], marked[:, columns])
-    sources, bins = source.sources, bin_counts(sample[:, columns], ranges)
-    return {
-        "source": sources[0].label + f" and {len(sources) - 1} more" * (len(sources) > 1),
-        "names": [names[column] for column in columns],
-        "ranges": ranges.tolist(),
-        "bins": bins.tolist(),
-        "background": binned(sample[:, columns], ranges, bins),
-        "sampled": f", counted in {len(sample):,} evenly spaced ones" * (len(sample) < len(table)),
-        "treatments": list(treatments(map(asdict, table.schema.uses())).items()),
-        "command": command,
-    }
+def _marks(found: list[Finding], fields: list[Field]) -> list[int]:
+    """For each finding, the page's column that it marks, or -1."""
+    places: dict[str | None, int] = {one.name: place for place, one in enumerate(fields)}
+    return [places.get(one.column, -1) for one in found]
 
 
-def _listed(values: Floats) -> Any:
-    return np.where(np.isnan(values), np.array(None), values).tolist()
+def _add_series(
+    findings: Findings, turns: list[int], rows: dict[int, dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Give rows their places among the series to draw. The rows of one stretch share theirs."""
+    places: dict[int, int] = {}
+    excerpts: list[Excerpt] = []
+    for row in turns:
+        for one in findings.excerpts(row)[:_MOST_SERIES_OF_A_ROW]:
+            if id(one) not in places and len(excerpts) < _MOST_SERIES:
+                places[id(one)] = len(excerpts)
+                excerpts.append(one)
+            if id(one) in places:
+                rows[row].setdefault("series", []).append(places[id(one)])
+    return list(map(_drawn, excerpts))
 
 
 def _drawn(excerpt: Excerpt) -> dict[str, Any]:
@@ -170,32 +170,27 @@ def _drawn(excerpt: Excerpt) -> dict[str, Any]:
     }
 
 
-def _other_cells(source: Input, positions: Ints) -> tuple[list[str], dict[int, list[str]]]:
-    """The rows' ids, dates and text, as they were written."""
-    others = (one for one in source.schema if one.role != Role.MEASUREMENT)
-    fields = [one for one in others if one.place >= 0 and not one.withheld][:_MOST_OTHERS]
-    found: dict[int, list[str]] = {row: [] for row in positions.tolist()}
-    places = [one.place for one in fields]
-    for rows, cells in spelled_cells(source, np.sort(positions), places) if places else []:
-        for at, row in enumerate(rows.tolist()):
-            found[row] = [(cells[place][at] or "")[:_LONGEST_TEXT] for place in places]
-    return [one.name for one in fields], found
+def _method_sections(
+    run: Run, content: dict[str, Any], columns: list[int], reasons: list[list[Finding]]
+) -> dict[str, Any]:
+    if len(run.groups) != 1:
+        return {}
+    fit, names = run.groups[0].judged.fit, run.table.schema.measurements
+    sections = {"grid_search": fit.details.get("grid_search")}
+    if fit.cells is not None and fit.scaling and fit.cells.shape[1] == len(names):
+        cells = thinned(fit.scaling.undo(fit.cells))[:, columns]
+        sections["cells"] = binned(cells, np.array(content["ranges"]), np.array(content["bins"]))
+    return sections | fit.scorer.report_section(names, reasons)
 
 
-def _similar(run: Run, findings: Findings, row: int, values: Floats, why: list[Finding]) -> Floats:
-    names = run.table.schema.measurements
-    ((group, _, places),) = findings.group_of(np.array([row]))
-    fit, inliers = group.judged.fit, findings.inliers(group)
-    subspace = fit.scorer.subspace(0 if fit.scored.tags is None else fit.scored.tags[places[0]])
-    blamed = [names.index(one.column) for one in why if one.column in names]
-    rows = inliers.scaling.undo(
-        inliers.rows[inliers.similar(values, blamed, subspace)[:_SIMILAR_ROWS]]
-    )
-    return np.where(np.abs(rows) < 1e15, rows.clip(-1e15, 1e15).round(12), rows)  # or it overflows
+def _listed(values: Floats) -> Any:
+    return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
-def _curve(run: Run, best: Floats) -> dict[str, Any]:
+def _curve(run: Run) -> dict[str, Any] | None:
     """The top is exact, and the rest is read from a sample."""
+    if not len(best := top_positions(run.scores, _EXACT_RANKS)[1]):
+        return None
     sample = thinned(run.scores)
     scored = np.sort(sample[~np.isnan(sample)])[::-1]
     count = max(len(run.scores) * len(scored) // len(sample), len(best))

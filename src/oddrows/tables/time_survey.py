@@ -54,6 +54,12 @@ def survey_times(column: Column, known: Times | None = None) -> Times | None:
     return times
 
 
+def guess_times(texts: pa.Array) -> Times | None:
+    """The spelling of a few texts, with no notice of doubts. None if they are something else."""
+    times = _of_texts(texts, None)
+    return times if times and _is_readable(texts, times) else None
+
+
 def are_mostly_days(values: Floats) -> bool:
     """Written as 20240131, but for a few slips and for placeholders."""
     if not np.fmax.reduce(values) >= 1900_01_01:

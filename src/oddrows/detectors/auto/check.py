@@ -77,6 +77,10 @@ class Check(ABC):
         """What it has learned that a person would want to read."""
         return []
 
+    def rule_of(self, hits: Hits) -> str | None:
+        """The one of its `rules` by which it found these."""
+        return None
+
     @abstractmethod
     def state(self) -> dict[str, Any]:
         """All that scoring needs, limits too, as JSON and arrays."""

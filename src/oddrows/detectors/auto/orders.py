@@ -98,6 +98,9 @@ class Orders(FactsCheck[Order]):
     def rules(self) -> list[str]:
         return list(map(_in_words, self.facts))
 
+    def rule_of(self, hits: Hits) -> str:
+        return _in_words(hits.grounds[0])
+
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)

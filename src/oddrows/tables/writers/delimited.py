@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from oddrows.tables.arrow import as_text, decoded, holds_numbers
 
-_FORMULA = r"^(\s*[-+=@]|[\t\r])"
+FORMULA = r"^(\s*[-+=@]|[\t\r])"
 # A number, a duration or a run of dashes computes nothing.
-_HARMLESS = r"^ *[-+](-*|[\d.,:]*|[\d.,]+[eE][-+]?\d+|inf) *$"
+HARMLESS = r"^ *[-+](-*|[\d.,:]*|[\d.,]+[eE][-+]?\d+|inf) *$"
 
 
 def runs_as_formula(text: str) -> bool:
-    return bool(re.match(_FORMULA, text)) and not re.fullmatch(_HARMLESS, text)
+    return bool(re.match(FORMULA, text)) and not re.fullmatch(HARMLESS, text)
 
 
 def unescaped(text: str) -> str:
@@ -40,7 +40,7 @@ def write_delimited(
         if values.type == pa.bool_():
             return texts if len(schema) == 1 else values
         runs = pc.and_not(
-            pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
+            pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, HARMLESS)
         )
         escaped += runs.true_count
         return pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)

@@ -82,6 +82,9 @@ class Series(Check):
             f"rows follow each other by {time}" + f", for each {' and '.join(keys)}" * bool(keys)
         ]
 
+    def rule_of(self, hits: Hits) -> str:
+        return self.rules()[0]
+
     def state(self) -> dict[str, Any]:
         return {"order": self.order, "readings": self.readings or [], "wait_limit": self.wait_limit}
 

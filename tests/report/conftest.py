@@ -1,0 +1,37 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    if not (path := next(found, None)):
+        pytest.skip("no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, run):
+    """Run a command with --report and open the page. It must stay silent and offline."""
+    page, trouble = browser.new_page(), []
+    page.set_default_timeout(20_000)
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda one: one.type == "beforeunload" or trouble.append(one))
+    page.on("dialog", lambda one: one.accept())
+    page.on("request", lambda asked: asked.url.endswith("r.html") or trouble.append(asked.url))
+
+    def open_report(frame, command, *options, status=0):
+        frame.to_csv("in.csv", index=False)
+        outcome = run(*command.split(), "in.csv", *options, "--report", "r.html")
+        assert outcome.exit_code == status, outcome.output
+        page.goto(Path("r.html").absolute().as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert trouble == []

@@ -22,6 +22,7 @@ _NAMES_BY_MODULE = {
         "load",
         "cluster",
         "detect",
+        "fix",
     ],
     "oddrows.estimators": [
         "COF",

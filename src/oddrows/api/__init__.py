@@ -4,6 +4,7 @@ from oddrows.api.checking import check
 from oddrows.api.clustering import Clusters, cluster
 from oddrows.api.comparison import Comparison, compare
 from oddrows.api.detection import detect
+from oddrows.api.fixing import fix
 from oddrows.api.result import Result
 from oddrows.models.loading import load
 from oddrows.models.model import Model
@@ -17,5 +18,6 @@ __all__ = [
     "cluster",
     "compare",
     "detect",
+    "fix",
     "load",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from oddrows.api.accepting import Accepted
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, planned_outputs, write_outputs
 from oddrows.api.result import Result
@@ -42,10 +43,12 @@ def detect(
     by: Selection = None,
     time: str | int | None = None,
     scale: str = "robust",
+    accept: Any = None,
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
     findings: Target = None,
+    fixed: Target = None,
     report: Target = None,
     save_model: Target = None,
     jobs: int | None = None,
@@ -59,6 +62,8 @@ def detect(
     header: bool | None = None,
     skip_rows: int = 0,
     sheet: str | int | None = None,
+    sql: str | None = None,
+    config: Target = None,
 ) -> Result:
     """Score every row of a file or a table, and flag the odd ones.
 
@@ -72,17 +77,18 @@ def detect(
     check_scale(scale)
     if time not in (None, "none") and not detector.reads_time_order:
         raise InputError(f"{method} takes no account of time order; --time needs the method auto")
-    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     choices, resources = (
         Choices(columns, ignore, id, by, time=time),
         Resources(memory, work_dir, scheduler, client),
     )
     targets = planned_outputs(
-        paths_in(data),
+        paths_in(data) + paths_in(accept),
         scores=scores,
         outliers=outliers,
         clean=clean,
         findings=findings,
+        fixed=fixed,
         model=save_model,
         report=report,
     )
@@ -94,12 +100,13 @@ def detect(
         noticing() as notices,
         opened(data, reading, detector, resources, obstacle) as (source, context),
     ):
+        accepted = Accepted(accept)
         decide = partial(decide_schema, source, choices, detector.reads_all_columns)
         table = read_table(source, context, decide)
         task = Task(cutoff, scale, keeps_model=table.is_resident or save_model is not None)
-        run = fit_and_score(table, detector, task)
+        run = accepted.applied(fit_and_score(table, detector, task), source)
         details = run.groups[0].judged.fit.details if by is None else {"groups": len(run.groups)}
-        access = Access.of(paths_in(data))
+        access = Access.of(paths_in(data), sql is not None)
         result = Result(
             method, run, source, {"plan": context.place} | details, notices, jobs, access
         )

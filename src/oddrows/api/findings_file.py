@@ -115,7 +115,8 @@ def matches(text: str | None, cell: str | None, marks: str = ".,") -> bool:
     if text == cell:
         return True
     ours, cell = _tidy(text), _tidy(cell)
-    if cell in (ours, _tidy(unescaped(text or "")), _tidy(decoded_again(text or ""))):
+    forms = text or "", decoded_again(text or "")
+    if any(cell in (_tidy(one), _tidy(unescaped(one))) for one in forms):
         return True
     if not ours or not cell:
         return not ours and is_missing(cell)
@@ -173,7 +174,7 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     if re.match(r'\s*\{\s*"', text):
         from oddrows.tables.formats.json_lines import JsonLines
 
-        return _input_grid(Input([JsonLines(file, ReadOptions())], ReadOptions()), 0), None
+        return _input_grid(Input([JsonLines(file, ReadOptions())], ReadOptions())), None
     # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
     found = re.search(r'(?i)\baction[" ]*([,;\t|])|([,;\t|])[" ]*action\b', text)
     delimiter = (found[1] or found[2]) if found else ","
@@ -210,14 +211,14 @@ def _sheet_grid(file: File) -> Grid:
 
 
 def _table_grid(table: Any) -> Grid:
-    return _input_grid(open_input(table, ReadOptions()), 0)
+    return _input_grid(open_input(table, ReadOptions()))
 
 
-def _input_grid(source: Input, header: int = 0) -> Grid:
-    yield header, source.names
+def _input_grid(source: Input) -> Grid:
+    yield 0, source.names
     batches = source.batches(range(len(source.names)))
     columns = ([json_values(one.combine_chunks()) for one in batch.columns] for batch in batches)
-    yield from enumerate((row for own in columns for row in zip(*own, strict=True)), header + 1)
+    yield from enumerate((row for own in columns for row in zip(*own, strict=True)), 1)
 
 
 def _folded(cells: Sequence[Any]) -> list[str]:

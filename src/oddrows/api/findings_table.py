@@ -1,6 +1,10 @@
 """Findings as a table, with each cell as the input spells it."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from decimal import Decimal
+from itertools import accumulate, islice
+from math import isfinite
 from typing import Any
 
 import pyarrow as pa
@@ -8,8 +12,11 @@ import pyarrow as pa
 from oddrows.detectors.findings import Action, Cell, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
+from oddrows.runtime.arrays import Ints
 from oddrows.tables.cells import spelled_cells
-from oddrows.tables.reading import Input
+from oddrows.tables.reading import Input, guarded
+
+_SPELLING_BATCHES, _SPELLING_ROWS = 3, 20_000
 
 COLUMNS = pa.schema(
     {
@@ -28,9 +35,13 @@ COLUMNS = pa.schema(
 )
 
 
-def findings_batches(run: Run, findings: Findings, source: Input) -> Iterator[pa.Table]:
-    """Those about whole columns come first, and then those of rows, in row order."""
+def findings_batches(
+    run: Run, findings: Findings, source: Input, only: Ints | None = None
+) -> Iterator[pa.Table]:
+    """Those about whole columns come first, and then those of rows, or `only` some, in order."""
     schema = run.table.schema
+
+    spell = _Replacements(source).spell
 
     def line(one: Finding, key: str | None, value: str | None) -> dict[str, Any]:
         place = -1 if one.column is None else schema[one.column].place
@@ -46,23 +57,70 @@ def findings_batches(run: Run, findings: Findings, source: Input) -> Iterator[pa
             "expected": expected,
             "why": one.why,
             "action": one.action.value,
-            "replacement": expected if one.action == Action.REPLACE else None,
+            "replacement": spell(one, place, value) if one.action == Action.REPLACE else None,
         }
 
     yield pa.Table.from_pylist(
-        [line(one, None, _spelled(one.value)) for one in run.general], COLUMNS
+        [line(one, None, _general_value(one, source)) for one in run.general], COLUMNS
     )
     id_field = schema[schema.id_name] if schema.id_name else None
     id_place = id_field.place if id_field and not id_field.withheld else -1
     places = sorted({id_place, *(one.place for one in schema if one.is_held)} - {-1})
-    for rows, cells in spelled_cells(source, findings.rows, places):
+    for rows, cells in spelled_cells(source, findings.rows if only is None else only, places):
         lines = []
         for at, own in enumerate(findings.listed(rows).values()):
             key = cells[id_place][at] if id_place >= 0 else None
-            for one in own:
+            for one in _agreed(own) if own[1:] else own:
                 place = -1 if one.column is None else schema[one.column].place
                 lines.append(line(one, key, cells[place][at] if place >= 0 else None))
         yield pa.Table.from_pylist(lines, COLUMNS)
+
+
+class _Replacements:
+    """Numbers as a text file's column writes them, going by its first rows."""
+
+    def __init__(self, source: Input) -> None:
+        self._source, self._ends = source, list(accumulate(source.row_counts))
+        self._spellings: dict[tuple[int, int], Any] = {}
+
+    def spell(self, one: Finding, place: int, cell: str | None) -> str | None:
+        text, origin = _spelled(one.expected), bisect_right(self._ends, one.row or 0)
+        if text is None or not isinstance(one.expected, float) or one.column is None:
+            return text
+        marks, own = self._source.schema[one.column].marks, self._source.sources[origin]
+        if not (marks and own.is_text and isfinite(one.expected)):
+            return text
+        if (origin, place) not in self._spellings:
+            from oddrows.tables.number_spelling import NumberSpelling
+
+            at = self._source.orders[origin][place]
+            batches = islice(guarded(own, own.batches({at})), _SPELLING_BATCHES)
+            texts = (text for batch in batches for text in batch[at][:_SPELLING_ROWS].to_pylist())
+            self._spellings[origin, place] = NumberSpelling(texts, marks[origin])
+        return str(self._spellings[origin, place].spell(Decimal(text), cell))
+
+
+def _agreed(own: list[Finding]) -> list[Finding]:
+    """A cell gets one repair. A sure value beats a blank, and two that differ are not sure."""
+    sure: dict[str | None, set[Cell]] = {}
+    for one in own:
+        if one.action == Action.REPLACE:
+            sure.setdefault(one.column, set()).add(one.expected)
+    beaten = {
+        (column, Action.REPLACE if len(sure[column]) > 1 else Action.BLANK) for column in sure
+    }
+    return [
+        one._replace(action=Action.REVIEW) if (one.column, one.action) in beaten else one
+        for one in own
+    ]
+
+
+def _general_value(one: Finding, source: Input) -> str | None:
+    """A repair looks for it in its column, so it takes that column's decimal mark."""
+    text = _spelled(one.value)
+    if text and one.column and one.action == Action.BLANK and isinstance(one.value, float):
+        return text.replace(".", (source.schema[one.column].marks or ".")[0])
+    return text
 
 
 def _spelled(cell: Cell) -> str | None:

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.api.result import Result
-from oddrows.report.content import detection_content
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
 from oddrows.tables.arrow import as_text
@@ -42,14 +41,22 @@ def write_outputs(result: Result, targets: dict[str, Path], command: str = "") -
                     write_table(per_row(result.source, columns), path, sink)
                 elif kind == "findings":
                     write_table(result.findings_batches(), path, sink)
+                elif kind == "fixed":
+                    result.write_fixed(path, sink)
                 elif kind == "report":
-                    parts = result.run, result.found, result.source, result.verdict, result.notices
-                    write_report(detection_content(*parts, command), sink)
+                    write_report(_report_content(result, command), sink)
                 elif kind == "model":
                     result.model.write(sink)
                 else:
-                    keep = result.is_outlier if kind == "outliers" else ~result.is_outlier
+                    keep = result.run.set_aside if kind == "outliers" else result.is_clean
                     write_rows(result.source, keep, kind == "clean", path, sink)
+
+
+def _report_content(result: Result, command: str) -> dict[str, Any]:
+    from oddrows.report.content import detection_content
+
+    parts = result.run, result.found, result.source, result.verdict, result.notices
+    return detection_content(*parts, command, result.findings_batches)
 
 
 def write_report(content: dict[str, Any], sink: BinaryIO) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ from oddrows.detectors.findings import Cell, Finding, contrasted
 from oddrows.engine.drift import Drift
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
+from oddrows.engine.profiling import learn_profile
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.models.model import Model
 from oddrows.runtime.arrays import Flags, Floats, Ints
@@ -22,6 +24,9 @@ from oddrows.tables.columns import Selection
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import ColumnUse
 from oddrows.tables.store import Store
+
+if TYPE_CHECKING:
+    from oddrows.api.repairs.plan import Plan, Repairs
 
 _MOST_CAUSES = 15
 
@@ -61,6 +66,16 @@ class Result:
         return self.run.flags
 
     @property
+    def is_clean(self) -> Flags:
+        """Not flagged, and under `check` neither in a broken load nor left unjudged."""
+        return ~self.run.set_aside
+
+    @property
+    def passed(self) -> bool:
+        """Whether `check` lets the load through. After `detect`, whether no row is flagged."""
+        return self.run.passed
+
+    @property
     def threshold(self) -> float:
         return self.run.threshold
 
@@ -94,16 +109,38 @@ class Result:
         """What was learned, for `oddrows.check`."""
         with using_jobs(self.jobs):
             groups = self.run.group_models()
-        schema = self.table.schema
-        return Model(self.method, self.parameters, self.threshold, schema, groups, self.access)
+            gate = self.run.gate
+            profile = gate.profile if gate else learn_profile(self.table, self.source, groups)
+        learned = self.threshold, self.table.schema, groups
+        return Model(self.method, self.parameters, *learned, self.access, profile)
 
     def findings(self) -> Any:
         """A line for each finding, as the caller's kind of table (Arrow for a file or an array)."""
         return self.source.sources[0].own_kind(pa.concat_tables(self.findings_batches()))
 
-    def findings_batches(self) -> Iterator[pa.Table]:
+    def findings_batches(self, only: Ints | None = None) -> Iterator[pa.Table]:
         with using_jobs(self.jobs):
-            yield from findings_batches(self.run, self.found, self.source)
+            yield from findings_batches(self.run, self.found, self.source, only)
+
+    def fixed(self) -> Any:
+        """Carry out every finding's action.
+
+        Returns
+        -------
+        table
+            The caller's kind of table (Arrow for a file), with its index and, where the values
+            allow, its types. It is what `oddrows.fix` gives for `findings()`.
+        """
+        with using_jobs(self.jobs):
+            return self._plan.table()
+
+    @property
+    def repairs(self) -> "Repairs":
+        """How many cells `fixed` replaces and blanks, and how many rows it drops."""
+        return self._plan.repairs
+
+    def write_fixed(self, path: Path, sink: BinaryIO) -> None:
+        self._plan.write(path, sink)
 
     def causes(self, flagged: bool = True) -> list[tuple[int, str]]:
         """The causes that several flagged rows share, with counts; or those that flag no row."""
@@ -111,12 +148,12 @@ class Result:
             return self.found.causes(flagged)[:_MOST_CAUSES]
 
     def outliers(self) -> Any:
-        """The flagged rows in input order, as the caller's kind of table (Arrow for a file)."""
-        return self._select(self.is_outlier)
+        """The rows that are not clean, as the caller's kind of table (Arrow for a file)."""
+        return self._select(self.run.set_aside)
 
     def clean(self) -> Any:
         """All the other rows."""
-        return self._select(~self.is_outlier)
+        return self._select(self.is_clean)
 
     def ranking(self, count: int | None = None) -> Ints:
         """The 0-based positions of the oddest rows, oddest first: by default, the flagged ones."""
@@ -134,6 +171,7 @@ class Result:
         found, scores = top_positions(self.scores, self.flagged_count)
         rows = found.tolist()
         return {
+            **({"passed": self.passed} if self.run.gate else {}),
             "rows": len(self.scores),
             "method": self.method,
             "threshold": self.threshold,
@@ -168,6 +206,14 @@ class Result:
         from oddrows.report.page import render_table
 
         return render_table(self.verdict, self.summary(10))
+
+    @cached_property
+    def _plan(self) -> "Plan":
+        """By way of the findings as they are written, so that `fix` gives the same bytes."""
+        from oddrows.api.repairs.plan import plan_of
+
+        with using_jobs(self.jobs):
+            return plan_of(self.source, self.findings_batches())
 
     def _reasons(self, findings: list[Finding]) -> list[Reason]:
         names_evidence = self.run.detector.names_evidence

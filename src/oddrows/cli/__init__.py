@@ -10,6 +10,7 @@ from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.compare import compare
 from oddrows.cli.detect import METHOD_LIST, detect
+from oddrows.cli.fix import fix
 from oddrows.cli.process import exit_status
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=METHOD_LIST)(detect)
+app.command()(fix)
 app.command()(check)
 app.command()(compare)
 app.command()(cluster)

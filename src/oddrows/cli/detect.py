@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from oddrows.cli import options
-from oddrows.cli.display import as_json_text, result_text
+from oddrows.cli.display import run_text
 from oddrows.cli.terminal import running
 from oddrows.detectors.registry import DEFAULT_METHOD, METHODS
 
@@ -32,10 +32,12 @@ def detect(
     by: options.By = None,
     time: options.Time = None,
     scale: options.Scale = "robust",
+    accept: options.Accept = None,
     scores: options.Scores = None,
     outliers: options.Outliers = None,
     clean: options.Clean = None,
     findings: options.Findings = None,
+    fixed: options.Fixed = None,
     report: options.Report = None,
     save_model: Annotated[
         Path | None,
@@ -52,6 +54,8 @@ def detect(
     header: options.Header = None,
     skip_rows: options.SkipRows = 0,
     sheet: options.Sheet = None,
+    sql: options.Sql = None,
+    config: options.Config = None,
 ) -> None:
     """Rank the rows of a table by how odd they are, and write what is asked for.
 
@@ -63,4 +67,4 @@ def detect(
         from oddrows import api
 
         result = api.detect(files, **keywords)
-        show(as_json_text(result.to_dict()) if as_json else result_text(result, top))
+        show(run_text(result, top, as_json, fixed is not None))

@@ -55,6 +55,9 @@ Clean = Annotated[
 Findings = Annotated[
     Path | None, Option(metavar="PATH", help="Write what was found: a line for each cell.")
 ]
+Fixed = Annotated[
+    Path | None, Option(metavar="PATH", help="Write the input with the sure repairs made.")
+]
 Accept = Annotated[
     Path | None, Option(metavar="PATH", help="A findings file whose `keep` lines are right.")
 ]

@@ -15,7 +15,10 @@ from oddrows.runtime.progress import Advance, shown_by
 from oddrows.runtime.streams import is_standard_output
 
 FAILED, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
-_OUTPUTS = "scores", "outliers", "clean", "labels", "findings", "report", "save_model"
+_OUTPUTS = (
+    *("scores", "outliers", "clean", "labels", "findings", "report", "save_model"),
+    *("fixed", "output"),
+)
 _QUIET_SECONDS = 0.3
 
 

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain, pairwise
 from pathlib import Path
@@ -52,17 +52,52 @@ def require_known_format(path: Path) -> None:
 def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: BinaryIO) -> None:
     """Text goes back byte for byte, unless the path names another format."""
     first, kind = source.sources[0], _format(path)
-    texts = [one for one in source.sources if isinstance(one, TextSource)]
-    if len(texts) == len(source.sources) and _are_alike(texts, source) and _suits(texts[0], path):
-        with _packed(path, sink) as out:
-            _copy(texts, source.row_counts, keep, with_rest, out)
-    elif kind == "xlsx" and len(source.sources) == 1 and first.is_workbook:
+    if texts := copied_texts(source, path):
+        ends = pairwise(np.cumsum([0, *source.row_counts]))
+        kept = (
+            one.kept_text(keep[start:stop], one is first, with_rest)
+            for one, (start, stop) in zip(texts, ends, strict=True)
+        )
+        join_texts(texts, kept, path, sink)
+    elif is_rewritten(source, path):
         with _packed(path, sink) as out:
             rewrite_workbook(first, keep, with_rest, out)
     else:
         from oddrows.tables.typed import typed_batches
 
         write_table(typed_batches(source, keep, kind in (None, "csv", "tsv")), path, sink, first)
+
+
+def copied_texts(source: Input, path: Path) -> list[TextSource]:
+    """The input's files, if this output takes their very bytes."""
+    texts = [one for one in source.sources if isinstance(one, TextSource)]
+    are_all = len(texts) == len(source.sources)
+    return texts if are_all and _are_alike(texts, source) and _suits(texts[0], path) else []
+
+
+def is_rewritten(source: Input, path: Path) -> bool:
+    """Whether this output is the input's workbook again."""
+    return _format(path) == "xlsx" and len(source.sources) == 1 and source.sources[0].is_workbook
+
+
+def join_texts(
+    sources: list[TextSource], texts: Iterable[Iterator[bytes]], path: Path, sink: BinaryIO
+) -> None:
+    """Write whole records of each source, which come in UTF-8, in the encoding that they had."""
+    with _packed(path, sink) as out:
+
+        def write(text: bytes, source: TextSource) -> None:
+            encoding = source.text.encoding or "utf-8"
+            out.write(text if encoding == "utf-8" else text.decode().encode(encoding))
+
+        if sources[0].text.has_mark:
+            write(codecs.BOM_UTF8, sources[0])
+        last = b"\n"
+        for source, own in zip(sources, texts, strict=True):
+            for text in filter(None, guarded(source, own)):
+                if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
+                    write(b"\r\n" if b"\r\n" in last else b"\n", source)
+                write(last := text, source)
 
 
 def write_table(
@@ -116,21 +151,3 @@ def _suits(source: TextSource, path: Path) -> bool:
 def _packed(path: Path, sink: BinaryIO) -> Any:
     packs = path.suffix.lower() == ".gz"
     return gzip.GzipFile("", "wb", 4, sink, 0) if packs else nullcontext(sink)
-
-
-def _copy(
-    sources: list[TextSource], counts: list[int], keep: Flags, with_rest: bool, sink: BinaryIO
-) -> None:
-    def write(text: bytes, source: TextSource) -> None:
-        encoding = source.text.encoding or "utf-8"
-        sink.write(text if encoding == "utf-8" else text.decode().encode(encoding))
-
-    if sources[0].text.has_mark:
-        write(codecs.BOM_UTF8, sources[0])
-    last = b"\n"
-    for source, (first, stop) in zip(sources, pairwise(np.cumsum([0, *counts])), strict=True):
-        kept = source.kept_text(keep[first:stop], source is sources[0], with_rest)
-        for text in filter(None, guarded(source, kept)):
-            if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
-                write(b"\r\n" if b"\r\n" in last else b"\n", source)
-            write(last := text, source)

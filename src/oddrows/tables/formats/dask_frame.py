@@ -28,16 +28,16 @@ class DaskFrame(Source):
         self._meta = frame._meta
         self._partitions = dask.persist(*map(dask.delayed(pandas_snapshot), frame.to_delayed()))
         facts = dask.compute(*map(dask.delayed(_facts), self._partitions))
-        self._sizes: list[int] = [size for size, _ in facts]
+        self.sizes: list[int] = [size for size, _ in facts]
         # Dask numbers the rows of each partition from 0, or carries on from the one before.
-        firsts = zip(facts, accumulate(self._sizes, initial=0), strict=False)
+        firsts = zip(facts, accumulate(self.sizes, initial=0), strict=False)
         is_plain = all(start in (0, first) for (_, start), first in firsts)
         self._levels = {} if is_plain else index_levels(self._meta)
         self.names = tidy_names([*map(str, frame.columns), *self._levels])
         self.index_names = self.names[len(frame.columns) :]
 
     def estimated_rows(self) -> int:
-        return sum(self._sizes)
+        return sum(self.sizes)
 
     def parts(self) -> Sequence[Any]:
         """Delayed sources, which Dask turns into real ones on the worker that gets them."""
@@ -58,7 +58,7 @@ class DaskFrame(Source):
         import dask
         from dask.dataframe import from_delayed
 
-        masks = np.split(keep, np.cumsum(self._sizes)[:-1])
+        masks = np.split(keep, np.cumsum(self.sizes)[:-1])
         parts = map(dask.delayed(_kept), self._partitions, masks)
         return from_delayed(list(parts), meta=self._meta)
 

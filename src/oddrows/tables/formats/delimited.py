@@ -22,7 +22,7 @@ class Delimited(TextSource):
         super().__init__(file, options.encoding)
         layout = find_layout(self.text, options)
         self.names, self.delimiter, self.head = layout.names, layout.delimiter, layout.head
-        self.head_comments, self._starts_numeric = layout.comments, layout.numeric
+        self.head_comments, self.starts_numeric = layout.comments, layout.numeric
         # Only plain decimal points can be left to Arrow, which is the fast way.
         has_points = options.decimal == "." or not (
             options.decimal or layout.has_commas or self.delimiter == ";"
@@ -30,7 +30,7 @@ class Delimited(TextSource):
         self._numeric = set(layout.numeric) - set(layout.padded) if has_points else set()
 
     def chunks(self) -> Iterator[Chunk]:
-        by_mark = self.delimiter == " " or len(self.names) == 1 == len(self._starts_numeric)
+        by_mark = self.delimiter == " " or len(self.names) == 1 == len(self.starts_numeric)
         return self.text.chunks(ord(self.delimiter), len(self.names), self.head, by_mark)
 
     def leave_numbers_as_text(self) -> bool:
@@ -53,7 +53,7 @@ class Delimited(TextSource):
         """Two stray quotes can swallow the rows between them, and still leave valid CSV."""
         number = int(np.diff(chunk.bounds).argmax())
         inner = chunk.record(number).splitlines()
-        if len(inner) > 2 and self._starts_numeric and all(map(self._looks_like_a_row, inner)):
+        if len(inner) > 2 and self.starts_numeric and all(map(self._looks_like_a_row, inner)):
             raise InputError(
                 f"{self.label}: a quote on line {lines + number + 1:,} joins {len(inner):,} lines "
                 "that each look like a row; remove it or double it"
@@ -63,7 +63,7 @@ class Delimited(TextSource):
         fields = line.split(self.delimiter)
         return len(fields) == len(self.names) > 1 and all(
             looks_numeric(fields[place]) or is_missing(fields[place])
-            for place in self._starts_numeric
+            for place in self.starts_numeric
         )
 
     def _parse_as_text(self, chunk: Chunk, lines: int) -> pa.Table:

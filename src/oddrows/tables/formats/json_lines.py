@@ -77,7 +77,8 @@ class JsonLines(TextSource):
                 f"{self._rows * len(self._keys):,} cells, nearly all blank; nest the rare keys "
                 "under one"
             )
-        self.names = tidy_names(mixed_text(list(self._keys), True).to_pylist())
+        self.keys = list(self._keys)  # as they are written
+        self.names = tidy_names(mixed_text(self.keys, True).to_pylist())
 
     def chunks(self) -> Iterator[Chunk]:
         return self.text.chunks(NO_DELIMITER, -1, self.head)

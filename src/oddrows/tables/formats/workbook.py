@@ -3,11 +3,12 @@
 import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -75,6 +76,18 @@ class Workbook(Source):
                 gone += 1
             else:
                 yield number - gone, row
+
+    def cells(self, place: int) -> Iterator[Any]:
+        return (self._rows[number][self._columns[place]] for number in self._body)
+
+    def with_cells(self, cells: dict[tuple[int, int], Any]) -> Self:
+        """A copy with other values at these rows and columns of the table."""
+        other = copy(self)
+        other._rows = rows = dict(self._rows)
+        for (row, place), cell in cells.items():
+            rows[self._body[row]] = own = list(rows[self._body[row]])
+            own[self._columns[place]] = cell
+        return other
 
     def _choose(self, wanted: str | int | None) -> tuple[str, Rows, int]:
         sheets = self.book.sheets

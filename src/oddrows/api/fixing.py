@@ -1,0 +1,99 @@
+"""Carry out the actions of a findings file."""
+
+from pathlib import Path
+from typing import Any
+
+from oddrows.api.outputs import Target, planned_outputs
+from oddrows.engine.plan import budget_of, most_held
+from oddrows.runtime.arguments import with_plain_options
+from oddrows.runtime.messages import InputError, noticing, notify
+from oddrows.runtime.progress import phase
+from oddrows.runtime.threads import using_jobs
+from oddrows.tables.access import Access
+from oddrows.tables.formats.allowance import allowing
+from oddrows.tables.formats.base import ReadOptions
+from oddrows.tables.output import Outputs
+from oddrows.tables.reading import open_input, paths_in
+
+
+@with_plain_options
+def fix(
+    table: Any,
+    findings: Any,
+    *,
+    output: Target = None,
+    jobs: int | None = None,
+    memory: int | str | None = None,
+    work_dir: Target = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    sheet: str | int | None = None,
+    sql: str | None = None,
+    config: Target = None,
+) -> Any:
+    """Repair a table as its findings say.
+
+    Parameters
+    ----------
+    table : path, list of paths, array or data frame
+        What the findings were made from. It is not changed.
+    findings : path or table
+        As `--findings` or `Result.findings` gives them, with any edits. The actions `replace`,
+        `blank` and `drop` are carried out, and `review` and `keep` change nothing.
+    output : path, optional
+        Write the repaired table here, at any size. In the input's own text format, only the bytes
+        of the repaired cells change.
+    jobs : int, optional
+        Threads.
+    memory : int or str, optional
+        The most to give to what must be held whole, such as a workbook.
+    work_dir : path, optional
+        Where the rows of a query or a stream are kept.
+    delimiter, decimal, encoding, header, skip_rows, sheet, sql
+        How to read `table`, as for `detect`.
+    config : path, optional
+        A TOML file of options. Keywords win over it.
+
+    Returns
+    -------
+    table or Repairs
+        The caller's kind of table (Arrow for a file), with its index and, where the values allow,
+        its types. With `output`, the counts of what was changed.
+
+    Raises
+    ------
+    InputError
+        If a line no longer fits its cell, or cannot be understood for sure. Nothing is written.
+
+    Examples
+    --------
+    >>> import numpy as np, pyarrow as pa
+    >>> line = {"row": 2, "column": "c1", "value": "-999", "action": "blank"}
+    >>> fix(np.array([1.5, -999, 2.5]), pa.Table.from_pylist([line]))
+    array([1.5, nan, 2.5])
+    """
+    from oddrows.api.findings_file import read_findings
+    from oddrows.api.repairs.plan import Plan
+
+    inputs = paths_in(table) + paths_in(findings)
+    if inputs.count(Path("-")) > 1:
+        raise InputError("standard input can be read only once")
+    targets = planned_outputs(inputs, output=output)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
+    with using_jobs(jobs), noticing(), allowing(most_held(budget_of(memory))):
+        lines = read_findings(findings)
+        source = open_input(table, reading, work_dir)
+        with phase("Checking the findings"):
+            plan = Plan(source, lines)
+        for notice in (notice for one in source.sources for notice in one.notices()):
+            notify(notice)
+        if not targets:
+            return plan.table()
+        access = Access.of(inputs, sql is not None)
+        with Outputs(access, source.sources) as outputs, phase("Writing"):
+            with outputs.open(targets["output"]) as sink:
+                plan.write(targets["output"], sink)
+            return plan.repairs

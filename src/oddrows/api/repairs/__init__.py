@@ -1,0 +1,1 @@
+"""From the lines of a findings file to changes of cells."""

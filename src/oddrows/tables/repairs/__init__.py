@@ -1,0 +1,1 @@
+"""Carry out changes to cells, in each kind of table."""

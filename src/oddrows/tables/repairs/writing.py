@@ -1,0 +1,89 @@
+"""Write the repaired input, in its own format or in the one that a path names."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.tables.formats.delimited import Delimited
+from oddrows.tables.formats.json_lines import JsonLines
+from oddrows.tables.formats.records import TextSource
+from oddrows.tables.repairs.changes import Changes, Cursor, can_hold
+from oddrows.tables.repairs.delimited import DelimitedEditor
+from oddrows.tables.repairs.json_lines import JsonEditor
+from oddrows.tables.repairs.objects import like, usual_cell
+from oddrows.tables.repairs.typed import RepairedInput
+from oddrows.tables.schema import Schema
+from oddrows.tables.writing import copied_texts, is_rewritten, join_texts, write_rows
+
+
+def write_repaired(
+    changes: Changes, schema: Callable[[], Schema], path: Path, sink: BinaryIO
+) -> None:
+    """The schema is asked for only to join several files, or to convert."""
+    source = changes.source
+    if len(source.sources) > 1:
+        source.schema = schema()
+    if texts := copied_texts(source, path):
+        _write_text(changes, texts, path, sink)
+    elif is_rewritten(source, path):
+        write_rows(_with_cells(changes), changes.kept(), True, path, sink)
+    else:
+        write_rows(RepairedInput(changes, schema()), changes.kept(), True, path, sink)
+
+
+def _write_text(changes: Changes, texts: list[TextSource], path: Path, sink: BinaryIO) -> None:
+    encoding = texts[0].text.encoding or "utf-8"
+    for values in changes.values().values() if texts[0].delimiter else ():
+        for value in (one for one in values if not can_hold(encoding, one.text or "")):
+            raise InputError(
+                f"{value.origin}: {texts[0].label} is in {encoding}, which cannot hold "
+                f"{value.text!r}; save it as UTF-8, or write another format"
+            )
+    cursor, escaped = Cursor(changes), 0
+
+    def edited(source: TextSource) -> Iterator[bytes]:
+        nonlocal escaped
+        editor, head = None, 0 if source is texts[0] else source.head
+        for chunk in source.chunks():
+            records, text, pieces = np.flatnonzero(chunk.is_row), chunk.text.data, list[Any]()
+            done = chunk.bounds[min(head, len(chunk.is_row))]
+            head = max(head - len(chunk.is_row), 0)
+            for row, edits in cursor.rows(len(records)):
+                number = records[row]
+                pieces.append(text[done : chunk.bounds[number]])
+                done = chunk.bounds[number + 1]
+                if edits is not None:
+                    editor, record = editor or _editor(source), chunk.record(number)
+                    line = record.rstrip("\r\n")
+                    pieces.append((editor.edit(line, edits) + record[len(line) :]).encode())
+            yield b"".join([*pieces, text[done : chunk.bounds[-1]]])
+        escaped += editor.escaped if editor else 0
+
+    join_texts(texts, map(edited, texts), path, sink)
+    if escaped:
+        notify(
+            f"{path}: {counted(escaped, 'replacement')} escaped with a leading apostrophe, so that "
+            "a spreadsheet does not run a formula"
+        )
+
+
+def _editor(source: TextSource) -> DelimitedEditor | JsonEditor:
+    assert isinstance(source, Delimited | JsonLines)
+    return DelimitedEditor(source) if isinstance(source, Delimited) else JsonEditor(source)
+
+
+def _with_cells(changes: Changes) -> Any:
+    """The input, whose one workbook has its cells changed."""
+    from oddrows.tables.formats.workbook import Workbook
+    from oddrows.tables.reading import Input
+
+    (book,) = changes.source.sources
+    assert isinstance(book, Workbook)
+    cells: dict[tuple[int, int], Any] = {}
+    for place, own in Cursor(changes).columns(book.estimated_rows()).items():
+        usual = usual_cell(book.cells(place))
+        cells |= {(row, place): like(usual, value) for row, value in own.items()}
+    return Input([book.with_cells(cells)], changes.source.options)

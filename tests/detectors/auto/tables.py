@@ -59,3 +59,37 @@ def spoilt(count=3000):
     frame.loc[30:37, "kind"] = "whale"
     frame.loc[30:37, "kg"] = random.normal(40_000, 2000, 8)
     return frame
+
+
+def repairs(table, **options):
+    """The replacement of each cell that has one."""
+    found = findings(table, **options).query("action == 'replace'")
+    return dict(zip(zip(found.index, found.column, strict=True), found.replacement, strict=True))
+
+
+def rules(table):
+    return oddrows.detect(table).run.groups[0].judged.fit.scorer.rules()
+
+
+def export(count=6000):
+    """Orders in a shop, with no error."""
+    random = np.random.default_rng(2)
+    buyer, item = random.integers(400, size=count), random.integers(30, size=count)
+    lands = random.choice(["Portugal", "Germany", "Denmark", "New Zealand"], 400)
+    placed = np.datetime64("2025-03-01") + np.sort(random.integers(150, size=count))
+    units = random.geometric(0.5, count)
+    price = (random.integers(4, 120, 30) + 0.49)[item]
+    columns = {
+        "order_id": 50_000 + np.arange(count),
+        "placed": placed.astype(str),
+        "sent": (placed + random.integers(1, 7, count)).astype(str),
+        "buyer": [f"B{one:04d}" for one in buyer],
+        "land": lands[buyer],
+        "item": [f"P-{one:03d}" for one in item],
+        "units": units,
+        "price": price,
+        "amount": (units * price).round(2),
+        "mail": [f"buyer{one}@example.org" for one in buyer],
+        "zip": np.char.zfill(random.integers(500, 99_999, 400).astype(str), 5)[buyer],
+    }
+    return pd.DataFrame(columns).astype(object)

@@ -86,6 +86,8 @@ class Duplicate(Check):
         has_key = any(table.schema[name].place >= 0 for name in keys)
         pairs = len(table) * (len(table) - 1) / 2
         may_tell = sees_all and not has_key and _BEYOND_CHANCE * chance * pairs < len(table)
+        # A lone value that comes again is no copy of a row.
+        may_tell &= sum(one.is_held and one.place >= 0 for one in table.schema) > 1
         may_tell &= all(table.schema[name].place >= 0 for name in self.screen)
         if may_tell and (repeats := find_repeats(table, self.screen)):
             is_copy = repeats.is_whole & repeats.is_exact & (repeats.filled >= self.least_filled)
@@ -203,7 +205,7 @@ def _screen(batch: Batch, wholes: Ints, matches: dict[str, float]) -> tuple[list
         if matches[name] < 1:
             near = _repeat_count(wholes - cells)
             chance = max(chance, near * matches[name] / (1 - matches[name]) / pairs)
-            if near and name in batch.places:
+            if near and batch.holds_numbers(name):
                 chance = max(chance, _next_door(wholes - cells, batch.numbers(name)) / 2 / pairs)
         if not _repeat_count(digests):
             break

@@ -12,16 +12,28 @@ from rapidfuzz.process import cdist
 from oddrows.runtime.arrays import Ints
 
 _PAIRS_AT_ONCE = 1 << 21
-_LIGHT_MARKS = re.compile(r"[\s.,*'\"_/()]+|(?<=\w)-(?=\w)")
+_LIGHT_MARKS = re.compile(r"[\s,'\"_/()]+|(?<=\w)(\.+|-(?=\w))")
 _SPACES, _DIGITS = re.compile(r"\s+"), re.compile(r"\d+")
-_LETTERS, _THREE_LETTERS = re.compile(r"[^\W\d_]*"), re.compile(r"[^\W\d_]{3}")
+# Many scripts write vowels as marks, which Python does not count as letters.
+_MARKS = "".join(
+    one for one in map(chr, range(0x300, 0x1800)) if unicodedata.category(one)[0] == "M"
+)
+_LETTER = rf"(?:[^\W\d_]|[{_MARKS}])"
+_LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}")
+WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}]){{2,}}")
+# Turkish has two letters i, and folding their capitals gives neither.
+_ONE_I = str.maketrans({"\u0131": "i", "\u0130": "i"})
 _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 
 def skeleton(text: str) -> str:
     """What is left without case, spaces and light punctuation, which matters among digits."""
-    text = unicodedata.normalize("NFC", text).casefold()
+    text = unicodedata.normalize("NFC", text).translate(_ONE_I).casefold()
     return _SPACES.sub(" ", text).strip() if _DIGITS.search(text) else _LIGHT_MARKS.sub("", text)
+
+
+def is_word(text: str) -> bool:
+    return text.isalpha() or bool(_LETTERS.fullmatch(text))
 
 
 def differ_in_digits(text: str, other: str) -> bool:
@@ -52,14 +64,14 @@ def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[
 
 
 def is_plain_slip(text: str, right: str) -> bool:
-    """Whether an edit needs no other evidence: it is in a long word of an alphabet.
+    """Whether an edit needs no other evidence: it is in a long word.
 
     A short word, a numeral or an ideograph that is changed makes another name.
     """
     start = Prefix.similarity(text, right)
     end = Postfix.similarity(text[start:], right[start:])
     old, new = right[start : len(right) - end], text[start : len(text) - end]
-    if not (old + new).isalpha() or any(map(_is_wide, old + new)):
+    if not is_word(old + new):
         return False
     before, after = right[:start][::-1], right[len(right) - end :]
     if before[:1].isdigit() or after[:1].isdigit():
@@ -68,16 +80,25 @@ def is_plain_slip(text: str, right: str) -> bool:
     word = right[start - lead : len(right) - end + tail]
     if _ROMAN.fullmatch(word):
         return False
+    is_doubled, is_swapped = not old and new == before[:1], sorted(old) == sorted(new)
+    if any(map(_is_ideograph, old + new)):
+        return len(word) >= 5 and (is_doubled or is_swapped)
     if not new:
-        return len(word) >= 3 and sum(map(str.isalpha, right)) >= 4
-    if not old:
-        return len(word) >= 4 and (tail > 0 or new == word[-1])  # an ending makes another word
-    return len(word) >= 4 if sorted(old) == sorted(new) else len(word) >= 5 and lead * tail > 0
+        return len(word) >= 3 and _has_four_letters(right)
+    if is_doubled or is_swapped:
+        return len(word) >= 4
+    # Another start or ending makes another word.
+    return len(word) >= (5 if old else 4) and lead > 0 and tail > 0
+
+
+def may_be_a_word(text: str, right: str) -> bool:
+    """Real words often differ by one letter put for another, or by a first or a last one."""
+    return bool(changed(text, right)) or text in (right[1:], right[:-1])
 
 
 def may_slip(text: str) -> bool:
     """Whether any slip of it could be plain."""
-    return bool(_THREE_LETTERS.search(text)) and sum(map(str.isalpha, text)) >= 4
+    return bool(_THREE_LETTERS.search(text)) and _has_four_letters(text)
 
 
 def is_smudged(text: str, right: str) -> bool:
@@ -88,6 +109,11 @@ def is_smudged(text: str, right: str) -> bool:
     return text.startswith(right) and not any(map(str.isalnum, text[len(right) :]))
 
 
+def _has_four_letters(text: str) -> bool:
+    return sum(map(len, _LETTERS.findall(text))) >= 4
+
+
 @cache
-def _is_wide(letter: str) -> bool:
-    return unicodedata.east_asian_width(letter) in "WF"
+def _is_ideograph(letter: str) -> bool:
+    """Or a syllable that stands for as much, as in Korean. Kana spell sounds."""
+    return unicodedata.east_asian_width(letter) in "WF" and not "\u3040" <= letter <= "\u30ff"

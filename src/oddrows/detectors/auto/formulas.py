@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.blas import serial_blas
 
 _ROWS, _FEWEST_ROWS, _MOST_TERMS, _MOST_FACTORS, _WORK = 400, 20, 16, 3, 3e6
-# The share of a column's variance that may be left, and how far a weight may be from whole.
-_MOST_LEFT, _MOST_OFF = 0.03, 0.2
+_SHORT_ROWS, _SHORT_PARTS, _MOST_NARROW = 80, 3, 40
+# The share of a column's variance that may be left, and how far a weight may be from whole. More
+# may be left of a product, which a discount may yet account for.
+_MOST_LEFT, _MOST_LEFT_OF_PRODUCT, _MOST_OFF = 0.03, 0.15, 0.2
 
 
 class Formula(NamedTuple):
@@ -25,9 +27,11 @@ class Formula(NamedTuple):
 
 
 def propose(rows: Floats) -> Iterator[Formula]:
-    """Shorter ones come first. A gross error spoils one half of the rows at most."""
+    """Shorter ones come first. A gross error spoils only its own part of the rows."""
     found: list[Formula] = []
     parts = [rows[:_ROWS], rows[_ROWS : 2 * _ROWS]] if len(rows) > 1.5 * _ROWS else [rows]
+    if rows.shape[1] <= _MOST_NARROW and len(rows) >= _SHORT_PARTS * _SHORT_ROWS:
+        parts += np.split(rows[: _SHORT_PARTS * _SHORT_ROWS], _SHORT_PARTS)
     with np.errstate(all="ignore"), serial_blas():
         for part in parts:
             found += _selected(part, False)
@@ -35,7 +39,8 @@ def propose(rows: Floats) -> Iterator[Formula]:
     return iter(sorted(found, key=lambda one: len(one.operands)))
 
 
-def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
+def _usable(rows: Floats) -> tuple[Floats, Ints]:
+    """Rows without blanks or far values, and the places of their columns."""
     blank = ~np.isfinite(rows)
     columns = np.flatnonzero(blank.mean(axis=0) < 0.5)
     # Rows with a blank are dropped, so the columns that would cost too many of them go first.
@@ -46,14 +51,20 @@ def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
             columns, np.argsort(-blank[:, columns].sum(axis=0))[: len(columns) // 8 + 1]
         )
     rows = rows[~blank[:, columns].any(axis=1)][:, columns].clip(-1e100, 1e100)
-    if len(columns) < 2:
-        return
+    if len(columns) < 2 or not len(rows):
+        return rows[:, :0], columns[:0]
     reach = (np.abs(rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-300)).max(axis=1)
     rows = rows[reach <= max(np.quantile(reach, 0.9), 4)]
-    spreads = rows.std(axis=0)
-    varies = spreads > 1e-12 * np.abs(rows[0])
-    columns, spreads = columns[varies], spreads[varies]
-    rows = (rows[:, varies] - rows[:, varies].mean(axis=0)) / spreads
+    varies = rows.std(axis=0) > 1e-12 * np.abs(rows[0])
+    return rows[:, varies], columns[varies]
+
+
+def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
+    rows, columns = _usable(rows)
+    if len(columns) < 2:
+        return
+    spreads, most_left = rows.std(axis=0), _MOST_LEFT_OF_PRODUCT if is_product else _MOST_LEFT
+    rows = (rows - rows.mean(axis=0)) / spreads
     width, gram = len(columns), rows.T @ rows / len(rows)
     steps = min(
         _MOST_FACTORS if is_product else _MOST_TERMS,
@@ -75,15 +86,13 @@ def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
         left -= part**2
         chosen, removed = np.column_stack([chosen, best]), np.hstack([removed, part[:, None]])
         rest = left[places, targets]
-        for place in np.flatnonzero(rest < _MOST_LEFT).tolist():
+        for place in np.flatnonzero(rest < most_left).tolist():
             target, own = targets[place], chosen[place]
             inner = gram[np.ix_(own, own)] + 1e-12 * np.eye(step + 1)
             weights = np.linalg.solve(inner, gram[own, target]) * spreads[target] / spreads[own]
             whole = weights.round().clip(-3, 3).astype(int)
-            if np.abs(weights - whole).max() < _MOST_OFF and np.abs(whole).max() in (
-                1,
-                1 + is_product,
-            ):
+            is_whole = np.abs(weights - whole).max() < _MOST_OFF
+            if is_whole and 1 <= np.abs(whole).max() <= 1 + is_product:
                 order = np.argsort(own[whole != 0])
                 yield Formula(
                     int(columns[target]),

@@ -6,9 +6,10 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from oddrows.detectors.auto.levels import Levels
-from oddrows.detectors.findings import Action, Hits
+from oddrows.detectors.findings import Action, Cell, Hits
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
@@ -16,6 +17,8 @@ from oddrows.tables.scaling import Scaling, ordered
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.statistics import draw_batch
 from oddrows.tables.store import Store
+from oddrows.tables.time_spelling import Times
+from oddrows.tables.times import read_times
 
 # A sample of fixed size keeps the cost of learning the same for a table of any length.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
@@ -132,13 +135,21 @@ def settled(batch: Batch, hits: Sequence[Hits]) -> Batch:
     for name, one in cells:
         if one.action == Action.REPLACE and one.expected is not None:
             if batch.holds_numbers(name):
-                numbers = [np.nan if isinstance(own, str) else own for own in one.expected]
-                batch.numbers(name)[one.rows] = numbers
+                batch.numbers(name)[one.rows] = _numbers(one.expected, batch.times.get(name))
             else:
                 batch.texts[name] = batch.texts[name].replaced(
                     one.rows, list(map(str, one.expected))
                 )
     return batch
+
+
+def _numbers(cells: Floats | Sequence[Cell], times: Times | None) -> Floats:
+    """A date or a time comes as its column would write it."""
+    numbers = np.array([np.nan if isinstance(one, str) else one for one in cells], float)
+    if times is None:
+        return numbers
+    texts = pa.array([one if isinstance(one, str) else "" for one in cells], pa.string())
+    return np.where(np.isnan(numbers), read_times(texts, times)[0], numbers)
 
 
 def _ends(batch: Batch, _: int) -> tuple[Floats, Floats]:

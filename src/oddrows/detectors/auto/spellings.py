@@ -1,19 +1,17 @@
 """Learn how each column of text is spelled."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.edits import skeleton
+from oddrows.detectors.auto.edits import WORD, skeleton
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.vocabulary import Census, Vocabulary
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.schema import Role, Type
 
-WORD = re.compile(r"[^\W_]{2,}")
 _MOST_TEXTS, _MOST_DOUBTED = 5000, 200
 # The usual spelling is this many times as common as a variant; and as one that is flagged.
 _USUAL_LEAD, _FLAGGING_LEAD = 2, 20

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
-from oddrows.detectors.auto.edits import skeleton
+from oddrows.detectors.auto.edits import WORD, changed, skeleton
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.auto.spellings import WORD, Spellings, learn_spellings
+from oddrows.detectors.auto.spellings import Spellings, learn_spellings
 from oddrows.detectors.auto.vocabulary import Slip, Vocabulary
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.tables.batch import Batch
@@ -19,6 +19,8 @@ from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
 
 _MOST_REMEMBERED = 50_000
+# Among names, a variant is replaced only by a spelling that so many rows have.
+_FEWEST_AMONG_NAMES = 20
 
 
 class _Verdict(NamedTuple):
@@ -86,6 +88,11 @@ def _action(verdict: _Verdict) -> Action:
     return Action.REPLACE if is_sure else Action.REVIEW
 
 
+def _score(slip: Slip, vocabulary: Vocabulary | None) -> float:
+    """Among many rare values, one that may be a word of its own is no reason to doubt its row."""
+    return NOTED if slip.may_be_a_word and vocabulary and vocabulary.has_rare_values else LIKELY
+
+
 def _verdicts(fact: Spellings, texts: list[str]) -> dict[str, _Verdict | None]:
     found: dict[str, _Verdict | None] = dict.fromkeys(texts)
     distinct = set(fact.distinct)
@@ -93,7 +100,7 @@ def _verdicts(fact: Spellings, texts: list[str]) -> dict[str, _Verdict | None]:
     found |= _variants(fact, rest)
     rest = [one for one in rest if not found[one] and not is_clipped(one)]
     for text, slip in (fact.values.slips(rest) if fact.values else {}).items():
-        found[text] = _Verdict(text, slip, slip.right, fact.values)
+        found[text] = _Verdict(text, slip, slip.right, fact.values, _score(slip, fact.values))
     if fact.words:
         found |= _misspelt([one for one in rest if not found[one]], fact.words, distinct)
     return found
@@ -104,12 +111,12 @@ def _variants(fact: Spellings, texts: list[str]) -> Iterator[tuple[str, _Verdict
     common = set(fact.common_variants)
     for text in texts if usual else []:
         if (right := usual.get(skeleton(text))) and text != right.strip():
-            # Among digits, case may tell a unit or a code from another.
-            is_spacing = text.split() == right.split()
-            is_sure = is_spacing or text not in common or not any(map(str.isdigit, text))
-            score = (
-                NOTED if fact.is_open or text in common or text.strip() == right.strip() else LIKELY
-            )
+            is_common, has_digits = text in common, any(map(str.isdigit, text))
+            # Among digits, case may tell a unit or a code from another, as in 5 mW and 5 MW.
+            may_differ = has_digits and (is_common or changed(text, right).lower() in ("mm", "bb"))
+            may_differ |= fact.is_open and fact.usual[right] < _FEWEST_AMONG_NAMES
+            is_sure = text.split() == right.split() or not may_differ
+            score = NOTED if fact.is_open or is_common or text.strip() == right.strip() else LIKELY
             yield text, _Verdict(text, Slip(right, fact.usual[right], is_sure), right, None, score)
 
 
@@ -135,7 +142,7 @@ def _misspelt(
                 and wrong[0] not in slip.right
             )
             # Among many odd words, one is no reason to doubt its row.
-            score = LIKELY if is_sure or not vocabulary.noise else NOTED
+            score = _score(slip, vocabulary) if is_sure or not vocabulary.noise else NOTED
             yield (
                 text,
                 _Verdict(wrong[0], slip._replace(is_sure=is_sure), expected, vocabulary, score),

@@ -17,6 +17,8 @@ from oddrows.detectors.auto.edits import (
     differ_in_digits,
     is_plain_slip,
     is_smudged,
+    is_word,
+    may_be_a_word,
     may_slip,
     near_pairs,
 )
@@ -25,9 +27,11 @@ from oddrows.runtime.arrays import Ints
 _MOST_COMMON, _MOST_PROBED, _MOST_EDITS = 3000, 300, 8
 # How many times as common as a slip its right spelling is.
 _NOISY_LEAD, _LEAST_LEAD, _MOST_LEAD, _REPEATED_LEAD = 2, 5, 30, 60
+_REPEATED_WORD_LEAD = 1000
 _FEWEST_SLIPS, _LEAST_NEAR, _LEAST_EXCESS = 5, 0.15, 2.5
 # A spelling is the peer of one that is up to this many times as common.
 _PEER = 5
+_MANY_CODES = 10
 # In a noisy column, one slip may make up this share of all the slips of a spelling.
 _FAVOURITE = 1 / 6
 
@@ -37,6 +41,7 @@ class Census(NamedTuple):
 
     texts: Sequence[str]
     counts: Ints
+    lone: int  # the spellings that occur once, numbers in prose aside
     near_share: float  # of the lone ones, those that are one edit from a common one
     chance: float  # the same of the commonest ones
     is_noisy: bool
@@ -47,7 +52,7 @@ class Census(NamedTuple):
     def of(cls, counts: dict[str, int], shortest: int = 0) -> Self:
         """Spellings of fewer letters than `shortest` have neighbours by chance, and are no test."""
         texts, rows = list(counts), np.array(list(counts.values()), int)
-        tested = [one for one in texts if not shortest or (len(one) >= shortest and one.isalpha())]
+        tested = [one for one in texts if not shortest or (len(one) >= shortest and is_word(one))]
         lone = [one for one in tested if counts[one] == 1]
         lone, least = lone[:: len(lone) // _MOST_PROBED + 1], max(3, rows.max(initial=0) // 20)
         settled = [one for one in tested[:_MOST_PROBED] if counts[one] >= least]
@@ -77,6 +82,7 @@ class Census(NamedTuple):
         return cls(
             texts,
             rows,
+            sum(count == 1 and (not shortest or is_word(one)) for one, count in counts.items()),
             share,
             chance,
             is_noisy,
@@ -87,13 +93,14 @@ class Census(NamedTuple):
     @property
     def orphans(self) -> float:
         """The lone spellings that are like no common one."""
-        return float((self.counts == 1).sum() * (1 - self.near_share))
+        return self.lone * (1 - self.near_share)
 
 
 class Slip(NamedTuple):
     right: str
     rows: int  # that have the right spelling, in the sample
     is_sure: bool  # that no other spelling was meant
+    may_be_a_word: bool = False  # as Ireland is beside Iceland, in a quiet column
 
 
 class Vocabulary(NamedTuple):
@@ -104,6 +111,7 @@ class Vocabulary(NamedTuple):
     has_dense_digits: bool
     letters: str
     of_words: bool
+    has_rare_values: bool = False  # of their own, and more of them than it has slips
 
     @classmethod
     def learn(cls, census: Census, is_noisy: bool, of_words: bool) -> Self | None:
@@ -111,9 +119,7 @@ class Vocabulary(NamedTuple):
         least = _NOISY_LEAD if is_noisy else min(_LEAST_LEAD + orphans, _MOST_LEAD)
         size = min(int((counts >= least).sum()), _MOST_COMMON)
         # In prose and in names, a rare word beside a common one is just another word.
-        is_open = orphans > max(3, (counts == 1).sum() / 2) and (
-            of_words or census.chance > _LEAST_NEAR
-        )
+        is_open = orphans > max(3, census.lone / 2) and (of_words or census.chance > _LEAST_NEAR)
         if not size or not (is_noisy or (not is_open and any(map(may_slip, texts[:size])))):
             return None
         draft = cls(
@@ -137,7 +143,10 @@ class Vocabulary(NamedTuple):
         kept = [at for at in range(size) if at not in wrong]
         spared = [texts[at] for at in slips if at >= size and at not in wrong]
         return draft._replace(
-            common=[texts[at] for at in kept], counts=counts[kept].tolist(), spared=spared
+            common=[texts[at] for at in kept],
+            counts=counts[kept].tolist(),
+            spared=spared,
+            has_rare_values=bool((counts < _LEAST_LEAD).sum() > 2 * len(wrong)),
         )
 
     def slips(self, texts: Sequence[str]) -> dict[str, Slip]:
@@ -150,6 +159,8 @@ class Vocabulary(NamedTuple):
     def explains(self, slip: Slip, repeats: int, scale: float = 1.0) -> bool:
         """Whether a slip may happen so often, in a table `scale` times as long as the sample."""
         rows = slip.rows * scale
+        if slip.may_be_a_word:
+            return repeats <= max(1, rows / _REPEATED_WORD_LEAD)
         expected = rows * self.noise * max(_FAVOURITE, 1 / len(slip.right))
         return repeats <= max(1, rows / _REPEATED_LEAD, expected + 2 * math.sqrt(expected))
 
@@ -174,13 +185,18 @@ class Vocabulary(NamedTuple):
                 if count == least[row] and theirs * 10 > found[row].rows:
                     found[row] = found[row]._replace(is_sure=False)
             elif self._is_slip(texts[row], right, theirs, count):
-                found[row], least[row] = Slip(right, theirs, theirs >= _LEAST_LEAD), count
+                may_be = not self.noise and may_be_a_word(texts[row], right)
+                found[row] = Slip(right, theirs, theirs >= _LEAST_LEAD and not may_be, may_be)
+                least[row] = count
         return found
 
     def _is_slip(self, text: str, right: str, rows: int, edits: int) -> bool:
         swapped = changed(text, right)
         if (swapped and set(swapped) <= set(self.letters)) or text.casefold() == right.casefold():
             return False
+        is_code = len(right) == len(text) <= 3 and not self.of_words
+        if is_code and sum(len(one) == len(text) for one in self.common) >= _MANY_CODES:
+            return False  # among so many short codes, nearly any other lies beside one
         if not self.noise:
             return is_plain_slip(text, right)
         if differ_in_digits(text, right):
@@ -191,8 +207,8 @@ class Vocabulary(NamedTuple):
         if len(right) == len(text) == 1 or (self.of_words and len(right) < 3):
             return False
         # A short word with another letter, or any word with another ending, may be a word too.
-        is_word = (bool(swapped) and len(right) < 6) or text[:-1] == right
-        return not (self.of_words and is_word and rows < _MOST_LEAD)
+        is_other = (bool(swapped) and len(right) < 6) or text[:-1] == right
+        return not (self.of_words and is_other and rows < _MOST_LEAD)
 
 
 def _is_telling(text: str, other: str) -> bool:

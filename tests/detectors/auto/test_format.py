@@ -1,0 +1,69 @@
+import re
+
+import numpy as np
+import pytest
+
+from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
+
+
+def drawn(*patterns, count=1200):
+    """In a pattern, # is any digit and ? any letter."""
+    random, pools = np.random.default_rng(0), {"#": "0123456789", "?": "ABCDEFGHJKLMNPRSTUW"}
+    return [
+        re.sub("[#?]", lambda one: pools[one[0]][random.integers(len(pools[one[0]]))], pattern)
+        for pattern in random.choice(patterns, count)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "grammar", "wrong"),
+    [
+        (["(###) ###-####"], r"\(\d{3}\) \d{3}-\d{4}", ["(555) 123-456", "call me"]),
+        (["???-####"], r"[A-Z]{3}-\d{4}", ["ABC_1234", "ABC-12O4", "ABC-123"]),
+        (["??# #??", "?## #??", "??## #??"], r"[A-Z]+\d+ \d[A-Z]{2}", ["LS6 2"]),
+        (["????@???.org"], r"\w+@\w+\.org", ["ab.example.org", "a@@b.org", "a@b,org"]),
+        (["https://????.org/##"], r"https://.+", ["https:/a.org", "https//a.org"]),
+        (["1# kg", "2## g", "3 lb"], r"\d+ \w+", ["kg", "kg 12"]),
+    ],
+)
+def test_odd_shapes_are_those_that_a_grammar_refuses(patterns, grammar, wrong):
+    texts = wrong + drawn(*patterns)
+    wanted = [row for row, one in enumerate(texts) if not re.fullmatch(grammar, one)]
+    assert findings(beside_noise(texts), "format").index.tolist() == wanted
+    assert flagged(beside_noise(texts)) == wanted
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        drawn("0####", "#####") + drawn("#####-####", count=3),
+        drawn("(###) ###-####", "###-###-####", "+44 #### ######"),
+        [f"INV-{one}" for one in range(996, 2500)],
+        [*drawn("#.#.#"), "1.4.10", "2.0.11"],
+        [*drawn("?????weg 1#"), "Ringweg 12a"],
+    ],
+    ids=["ZIP+4", "several forms", "a counter", "versions", "streets"],
+)
+def test_sound_variety_is_no_error(texts):
+    assert findings(beside_noise(texts), "format").empty
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "latin-1"])
+@pytest.mark.parametrize("times", [1, 2])
+@pytest.mark.parametrize("right", ["Köln", "Київ", "5 μg", "北京", "Constanța"])
+def test_garbled_text_is_restored(right, times, encoding):
+    text = right
+    for _ in range(times):
+        # Windows passes on the five bytes that its code page leaves out.
+        text = "".join(bytes([one]).decode(encoding, "ignore") or chr(one) for one in text.encode())
+    assert repairs(beside_noise([text] + ["Lyon", "Porto"] * 100)) == {(0, "x"): right}
+
+
+def test_a_lost_character_has_no_repair():
+    found = findings(beside_noise(["K\ufffdln"] + ["Lyon", "Porto"] * 100))
+    assert found[["kind", "action", "flagged"]].values.tolist() == [["format", "review", True]]
+
+
+def test_sound_text_that_would_decode_is_left_alone():
+    texts = ["CAFÉ\u2019S", "NESTLÉ®", "Fuß“", "Spaß…", "Å²"]
+    assert findings(beside_noise(texts + ["Lyon", "Porto"] * 100)).empty

@@ -292,3 +292,13 @@ def test_a_version_1_model_has_part_of_the_gate(name):
     assert not general(oddrows.check(known, rows))
     for value, kind in (np.nan, "blanks"), ("#REF!", "junk"), (rows[column].median(), "constant"):
         assert general(oddrows.check(known, rows.assign(**{column: value}))) == {(column, kind)}
+
+
+def test_a_drifted_column_is_not_filled_in_from_the_model():
+    random = np.random.default_rng(0)
+    item, count = random.integers(12, size=3000), random.integers(1, 9, 3000)
+    price = (item * 3.5 + 4.99).round(2)
+    old = pd.DataFrame({"item": np.char.add("k", item.astype(str)), "n": count, "price": price})
+    old["total"] = (old.n * old.price).round(2)
+    found = oddrows.check(oddrows.detect(old).model, old.assign(price=old.price * 100)).findings()
+    assert found.kind.tolist() == ["drift"]

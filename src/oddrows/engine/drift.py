@@ -1,7 +1,7 @@
 """Find columns that have moved as a whole since a model was made."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -144,7 +144,8 @@ class _Blanked:
 
     def get(self) -> Batch:
         batch = self.batch.get()
-        return batch.without(dict.fromkeys(self.names, np.arange(len(batch))))
+        batch = batch.without(dict.fromkeys(self.names, np.arange(len(batch))))
+        return replace(batch, aside=frozenset(self.names))
 
 
 def _count_outside(

@@ -96,6 +96,8 @@ class Batch:
     others: dict[str, Floats] = field(default_factory=dict)  # the other numeric columns
     texts: dict[str, Text] = field(default_factory=dict)
     times: dict[str, Times] = field(default_factory=dict)  # how some of `others` are spelled
+    #: Columns that were set aside as a whole. They are blank, and nothing is to be said of them.
+    aside: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -112,7 +114,7 @@ class Batch:
             for name in dict.fromkeys(name for part in parts for name in part.texts)
         }
         values = np.concatenate([part.values for part in parts])
-        return cls(parts[0].places, values, others, texts, parts[0].times)
+        return cls(parts[0].places, values, others, texts, parts[0].times, parts[0].aside)
 
     def holds_numbers(self, name: str) -> bool:
         return name in self.places or name in self.others
@@ -153,7 +155,7 @@ class Batch:
         if not cells:
             return self
         values = self.values.copy() if self.places.keys() & cells else self.values
-        batch = Batch(self.places, values, dict(self.others), dict(self.texts), self.times)
+        batch = replace(self, values=values, others=dict(self.others), texts=dict(self.texts))
         for name, rows in cells.items():
             if name in self.others:
                 batch.others[name] = self.others[name].copy()

@@ -48,7 +48,8 @@ class AutoModel(Scorer):
         rarity = np.maximum(*self._rarities(batch))
         found: list[Hits] = []
         for check in self.checks.values():
-            hits = _unsettled(_named(check, check.score(batch)), found)
+            hits = [one for one in check.score(batch) if one.column not in batch.aside]
+            hits = _unsettled(_named(check, hits), found)
             batch, found = settled(batch, hits), found + hits
         return Scored(rarity, found)
 

@@ -25,6 +25,8 @@ print(LocalOutlierFactor(10, n_jobs=2).fit(rows).negative_outlier_factor_.argsor
 """
 PAIRS = {
     "tables/flights.csv.gz": ([], ISOLATION_FOREST),
+    "tables/diamonds.csv": ([], ISOLATION_FOREST),
+    "tables/weather.csv": ([], ISOLATION_FOREST),
     "accelerometer/1.csv": (["--columns", "2,3,4", "--method", "rdos"], LOCAL_OUTLIER_FACTOR),
 }
 

@@ -12,7 +12,7 @@ def ours(estimator: str, rows: np.ndarray, jobs: int = THREADS, **parameters: An
     import oddrows
 
     warnings.simplefilter("ignore", oddrows.Notice)
-    return getattr(oddrows, estimator)(n_outliers=100, n_jobs=jobs, **parameters).fit(rows)
+    return getattr(oddrows, estimator)(n_outliers=50, n_jobs=jobs, **parameters).fit(rows)
 
 
 def sklearn_lof(rows: np.ndarray) -> Any:
@@ -34,10 +34,24 @@ def scipy_search(rows: np.ndarray) -> Any:
     return KDTree(rows).query(rows, k=11, workers=THREADS)
 
 
-def pyod_cof(rows: np.ndarray) -> Any:
-    from pyod.models.cof import COF
+def intelex_lof(rows: np.ndarray) -> Any:
+    from sklearnex.neighbors import LocalOutlierFactor
 
-    return COF(n_neighbors=10).fit(rows)
+    warnings.filterwarnings("ignore", "Duplicate values")
+    return LocalOutlierFactor(n_neighbors=10, n_jobs=THREADS).fit(rows)
+
+
+def coniferest(rows: np.ndarray) -> Any:
+    from coniferest.isoforest import IsolationForest
+
+    return IsolationForest(n_jobs=THREADS, random_seed=0).fit(rows).score_samples(rows)
+
+
+def detect(table: Any, **options: Any) -> Any:
+    import oddrows
+
+    warnings.simplefilter("ignore", oddrows.Notice)
+    return oddrows.detect(table, jobs=THREADS, **options).flagged_count
 
 
 def faiss_flat_search(rows: np.ndarray) -> Any:

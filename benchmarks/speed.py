@@ -10,6 +10,9 @@ from benchmarks.tables import TABLES
 
 WORK = {
     "scikit-learn LOF": contenders.sklearn_lof,
+    "intelex LOF": contenders.intelex_lof,
+    "coniferest": contenders.coniferest,
+    "AutoDetector": partial(contenders.ours, "AutoDetector"),
     "pykdtree search": contenders.pykdtree_search,
     "SciPy search": contenders.scipy_search,
     "LOF": partial(contenders.ours, "LOF"),
@@ -21,10 +24,12 @@ WORK = {
 }
 # Our work, and the peers whose best time it is set against.
 RATIOS = [
+    ("AutoDetector", ["coniferest"]),
     ("LOF", ["scikit-learn LOF"]),
+    ("LOF", ["intelex LOF"]),
     ("kNN", ["pykdtree search", "SciPy search"]),
     ("RDOS", ["scikit-learn LOF"]),
-    ("Cell-RDOS", ["scikit-learn LOF"]),
+    ("Cell-RDOS", ["RDOS"]),
     ("LOF", ["LOF, one thread"]),
     ("RDOS", ["RDOS, one thread"]),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,53 @@ def mixture(rows: int, columns: int, seed: int = 0) -> np.ndarray:
     cluster = random.integers(20, size=rows - 100)
     members = centres[cluster] + deviations[cluster] * random.normal(size=(rows - 100, columns))
     return np.vstack([members, random.uniform(0, 100, (100, columns))])
+
+
+def factors(rows: int, columns: int, hidden: int, seed: int = 0) -> np.ndarray:
+    """Columns that mix a few hidden Gaussian factors, with a little noise."""
+    random = np.random.default_rng(seed)
+    mixed = random.normal(size=(rows, hidden)) @ random.normal(size=(hidden, columns))
+    return mixed + random.normal(0, 0.1, (rows, columns))
+
+
+def binary(rows: int, columns: int, seed: int = 0) -> np.ndarray:
+    random = np.random.default_rng(seed)
+    return 1.0 * (random.random((rows, columns)) < random.uniform(0.05, 0.5, columns))
+
+
+def with_blanks(rows: np.ndarray, share: float) -> np.ndarray:
+    return np.where(np.random.default_rng(0).random(rows.shape) < share, np.nan, rows)
+
+
+def orders(rows: int, seed: int = 0) -> Any:
+    """A shop's export as a pandas frame, with ids, dates, text, dependencies and a product rule."""
+    import pandas as pd
+
+    random = np.random.default_rng(seed)
+    buyer, item = random.integers(3000, size=rows), random.zipf(1.5, rows) % 40
+    placed = np.sort(random.integers(180, size=rows))
+    days = (np.datetime64("2024-01-01") + np.arange(190)).astype(str)
+    price, count = (random.lognormal(3, 1, 40).round() + 0.99)[item], random.geometric(0.45, rows)
+
+    def texts(values: Any, places: np.ndarray) -> Any:
+        return pd.array(list(values), "str").take(places)
+
+    countries = random.choice(["Portugal", "Germany", "France", "Canada", "New Zealand"], 3000)
+    return pd.DataFrame(
+        {
+            "order_id": 100_000 + np.arange(rows),
+            "placed": texts(days, placed),
+            "shipped": texts(days, placed + random.integers(1, 8, rows)),
+            "buyer": texts((f"C{one:05}" for one in range(3000)), buyer),
+            "country": texts(countries, buyer),
+            "item": texts((f"SKU-{one:03}" for one in range(40)), item),
+            "count": count,
+            "price": price,
+            "total": (count * price).round(2),
+            "email": texts((f"user{one}@example.com" for one in range(3000)), buyer),
+            "zip": texts((f"{one:05}" for one in random.integers(1000, 99_999, 3000)), buyer),
+        }
+    )
 
 
 def gps_traces(rows: int, seed: int = 0) -> np.ndarray:

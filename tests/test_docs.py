@@ -26,7 +26,8 @@ def test_the_walk_through(run):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/usage.md", "docs/findings.md", "docs/databases.md"]
+    "page",
+    ["README.md", "docs/usage.md", "docs/findings.md", "docs/databases.md", "docs/repairs.md"],
 )
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)

@@ -50,6 +50,11 @@ AMERICAN = """row,id,column,value,why,action,replacement
         f"sep=;\r\n{GERMAN}".encode("utf-8-sig"),
         GERMAN.replace(";", "\t").encode("utf-16"),
         AMERICAN.encode(),
+        AMERICAN.replace(",", ", ").encode(),
+        GERMAN.replace("ü", "u\u0308")
+        .replace("=Kö", "=Ko\u0308")
+        .replace("ln\r", "ln \r")
+        .encode(),
     ],
 )
 def test_a_saved_file_makes_the_same_repairs(fixed, content):

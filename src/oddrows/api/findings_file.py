@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +32,7 @@ _NEEDED = {
 _TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], True)
 _TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
 _SHOWN_DIGITS = 10  # a spreadsheet rounds a longer fraction to these
+_TOP_LINES = 1000
 _MOST_UNPACKED = 2 << 30
 
 Grid = Iterator[tuple[int, Sequence[Any]]]  # cells, with the number of their line
@@ -82,13 +85,14 @@ def read_findings(findings: Any) -> list[Line]:
     with reading(label):
         grid, delimiter = _grid(paths[0]) if len(paths) == 1 else (_table_grid(findings), None)
         places = _headings(grid, label)
-        records = [
+        records = (
             (number, {name: cells[at] for name, at in places.items() if at < len(cells)})
             for number, cells in grid
-        ]
-    marks = _marks([record.get("score") for _, record in records[:1000]], delimiter)
-    lines = (_line(label, number, record, places, marks) for number, record in records)
-    return [line for line in lines if line]
+        )
+        top = list(islice(records, _TOP_LINES))
+        marks = _marks([record.get("score") for _, record in top], delimiter)
+        lines = (_line(label, *one, places, marks) for one in chain(top, records))
+        return [line for line in lines if line]
 
 
 def matches(text: str | None, cell: str | None, marks: str = ".,") -> bool:
@@ -144,7 +148,7 @@ def decoded_again(text: str) -> str:
 
 
 def _tidy(text: str | None) -> str:
-    return (text or "").strip().replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", (text or "").strip().replace("\r\n", "\n"))
 
 
 def _same_number(shown: Decimal, held: Decimal) -> bool:
@@ -258,6 +262,8 @@ def _line(
     label: str, number: int, record: dict[str, Any], places: dict[str, int], marks: str
 ) -> Line | None:
     texts = {name: spelled(cell) for name, cell in record.items() if cell is not None}
+    if texts.get("action", "").startswith(" "):  # as after every delimiter
+        texts = {name: text.removeprefix(" ") for name, text in texts.items()}
     get = {name: text for name, text in texts.items() if text.strip()}.get
     if not any(map(get, _HEADINGS)):
         return None

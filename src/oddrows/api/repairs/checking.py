@@ -13,7 +13,7 @@ from oddrows.tables.arrow import as_text, rows_at
 from oddrows.tables.reading import Input
 from oddrows.tables.survey import sampled_rows
 
-_SAMPLE_VALUES, _FEWEST_SAMPLED = 1 << 19, 200
+_SAMPLE_VALUES, _FEWEST_SAMPLED = 1 << 18, 200
 
 Sample = list[tuple[int, pa.Table]]  # batches, with the number of their source
 

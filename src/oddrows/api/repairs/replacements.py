@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -279,8 +280,11 @@ class Habits:
                 f"{text!r} has lost letters of {self._narrowed[text]!r}; save the findings as "
                 "CSV UTF-8"
             )
-        if (again := decoded_again(text)) in self._words:
-            text = again
+        if text != line.expected and not self._words[text]:
+            text = text.strip(" ")  # in a spreadsheet, a stray space does not show
+        forms = decoded_again(text), normalize("NFC", text), normalize("NFD", text)
+        if known := [one for one in (text, *forms) if one in self._words]:
+            text = known[0]
         elif (truth := truth_in(text)) is not None:
             text = self._truths.get(truth, text)
         return self._lead + text.lstrip(" ") if self._lead else text

@@ -69,7 +69,7 @@ def test_a_row_far_out_in_independent_columns_is_found():
 @given(awkward_tables(), st.integers(1, 2))
 def test_deviation_in_the_search_equals_the_reference(rows, k):
     deviation = Deviation(rows, k, np.random.default_rng(0))
-    assert_close(deviation.ratios(tuple(range(rows.shape[1]))), ratios(rows, k=k))
+    assert_close(deviation.ratios([tuple(range(rows.shape[1]))])[0], ratios(rows, k=k))
 
 
 def test_dependence_agrees_with_the_chi_square_test_of_scipy():

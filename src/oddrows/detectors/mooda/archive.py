@@ -1,5 +1,7 @@
 """The distinct good subspaces met so far. One Pareto front could not hold them all."""
 
+import numpy as np
+
 from oddrows.detectors.mooda.dependence import Dependence, Subspace, without
 from oddrows.detectors.mooda.deviation import Deviation
 
@@ -18,7 +20,8 @@ class Archive:
     def __init__(self, dependence: Dependence, deviation: Deviation) -> None:
         self._dependence, self._deviation = dependence, deviation
         self._effect: dict[Subspace, float] = {}
-        self._outgrown: set[Subspace] = set()
+        # The greatest effect among the bound subspaces that have one more column.
+        self._extended: dict[Subspace, float] = {}
         self.bound: list[Subspace] = []
 
     def add(self, subspaces: list[Subspace]) -> None:
@@ -27,29 +30,29 @@ class Archive:
             normal, effect = self._dependence.links(subspace).min(axis=1)
             if normal > SIGNIFICANT:
                 self._effect[subspace] = effect
-                parts = (without(subspace, column) for column in subspace if len(subspace) > 2)
-                self._outgrown.update(p for p in parts if effect > _DILUTION * self._weakest(p))
+                for part in (without(subspace, column) for column in subspace):
+                    self._extended[part] = max(effect, self._extended.get(part, effect))
         self.bound, covered = [], set[int]()
         for subspace in sorted(self._effect, key=lambda one: (-self._effect[one], one)):
-            if subspace not in self._outgrown and not covered.issuperset(subspace):
+            if not covered.issuperset(subspace) and not self._is_outgrown(subspace):
                 self.bound.append(subspace)
                 covered.update(subspace)
 
     def kept(self) -> list[Subspace]:
         """The bound subspaces, and those in which a row deviates as it does in none of them."""
         deviation, kept = self._deviation, list(self.bound)
-        ratios = [deviation.ratios(subspace) for subspace in kept]
+        explained = deviation.ratios(kept).max(axis=0, initial=0.0)
         by_peak = sorted(deviation.peaks, key=lambda one: (-deviation.peaks[one][0], one))
         for subspace in by_peak:
             peak, row = deviation.peaks[subspace]
             if (
                 len(kept) < len(self.bound) + _MOST_EXCEPTIONAL
                 and peak > _EXCEPTIONAL * deviation.usual_peak(len(subspace))
-                and all(known[row] < peak / 2 for known in ratios)
+                and explained[row] < peak / 2
             ):
                 kept.append(subspace)
-                ratios.append(deviation.ratios(subspace))
+                explained = np.maximum(explained, deviation.ratios([subspace])[0])
         return sorted(kept or by_peak[:1])
 
-    def _weakest(self, subspace: Subspace) -> float:
-        return float(self._dependence.links(subspace)[1].min())
+    def _is_outgrown(self, subspace: Subspace) -> bool:
+        return self._extended.get(subspace, 0.0) > _DILUTION * self._effect[subspace]

@@ -4,7 +4,7 @@ import numpy as np
 
 from oddrows.detectors.mooda.archive import SIGNIFICANT, Archive
 from oddrows.detectors.mooda.clusters import ClusterSearch
-from oddrows.detectors.mooda.dependence import Dependence, Subspace, plus, without
+from oddrows.detectors.mooda.dependence import MOST_COLUMNS, Dependence, Subspace, plus, without
 from oddrows.detectors.mooda.deviation import Deviation
 from oddrows.detectors.mooda.nsga import Settings
 from oddrows.runtime.arrays import Flags, Floats
@@ -24,6 +24,12 @@ class SubspaceSearch(ClusterSearch):
         self.deviation = Deviation(rows, k, self.random)
         self.archive = Archive(self.dependence, self.deviation)
         self._ever_kept: set[Subspace] = set()
+        # A column is entangled if it depends on more others than any subspace could hold with it.
+        self._entangled = {
+            column
+            for column in np.flatnonzero(self.varying).tolist()
+            if (self.dependence.on((column,))[0] > SIGNIFICANT).sum() >= MOST_COLUMNS
+        }
 
     def judge(self, genes: Floats) -> tuple[Floats, Floats, Floats]:
         genes, objectives, empty = super().judge(genes)
@@ -35,10 +41,15 @@ class SubspaceSearch(ClusterSearch):
         return genes, np.column_stack([objectives, -peaks]), fault
 
     def has_improved(self, front: Floats) -> bool:
-        """Only the archive decides the scores, so it is the front that counts here."""
-        known = len(self._ever_kept)
-        self._ever_kept.update(self.archive.bound)
-        return len(self._ever_kept) > known
+        """Only the archive decides the scores, so it is the front that counts here.
+
+        Nearly any set of entangled columns is bound, so a slightly stronger one can always be
+        found. Such a set is progress only if it brings a column that none has held before.
+        """
+        settled = self._entangled & {column for one in self._ever_kept for column in one}
+        new = set(self.archive.bound) - self._ever_kept
+        self._ever_kept |= new
+        return not all(map(settled.issuperset, new))
 
     def _first_masks(self) -> Flags:
         """Each column with the one that depends on it most, strongest first; then random pairs."""

@@ -7,9 +7,10 @@ import numpy as np
 
 from oddrows.neighbors import balls, nearest
 from oddrows.neighbors.balls import Balls
+from oddrows.neighbors.bit_rows import BitRows
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
-from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Products
+from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Bounds, Products
 from oddrows.neighbors.tree import Tree, build_tree, subtree_sums
 from oddrows.neighbors.wide_balls import weigh_by_products
 from oddrows.neighbors.wide_nearest import search_by_products
@@ -65,9 +66,15 @@ class Index:
         return int(self.weights.sum())
 
     @cached_property
-    def products(self) -> Products | None:
+    def products(self) -> Bounds | None:
         """The wide-table path, where it is faster than the tree. Both give the same answers."""
-        return Products(self.points) if self.squared and self._products_pay() else None
+        if not (self.squared and self._products_pay()):
+            return None
+        return BitRows.of(self.points, *self.tree.boxes[0]) or self._general_products
+
+    @cached_property
+    def _general_products(self) -> Products:
+        return Products(self.points)
 
     def nearest(self, queries: Floats, group_starts: Ints, k: int, lengths: bool = True) -> Edges:
         """Each query's k nearest other locations, and ties. A group's queries should lie close."""
@@ -136,6 +143,10 @@ class Index:
 
     def _search(self, queries: Floats, group_starts: Ints, k: int, edges: Edges) -> None:
         tree, products = self.tree, self.products
+        if isinstance(products, BitRows) and not (
+            queries is tree.points or products.holds(queries)
+        ):
+            products = self._general_products
 
         def work(first: int, last: int) -> None:
             buffers, groups = nearest.new_buffers(tree, k), group_starts[first : last + 1]

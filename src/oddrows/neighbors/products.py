@@ -12,6 +12,7 @@ rounding the norms, adding the margins, and the float64 distance's own error.
 """
 
 from collections.abc import Iterator
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,25 @@ _UNDERFLOW = 1e-30
 _LARGEST_NORM = 1e30
 
 
+class Bounds(Protocol):
+    """Bounds on the squared distances from queries to some fitted points."""
+
+    #: Turns a bound back into a squared distance.
+    unit: float
+    #: A row for each fitted point, as `prepare` gives it.
+    factors: NDArray[Any]
+    #: Added to a lower bound for each of its two points, it gives the upper bound.
+    slack: Singles
+
+    def prepare(self, points: Floats) -> tuple[NDArray[Any], Singles]:
+        """Each point's factor and slack."""
+
+    def lower_bounds(
+        self, query_factors: NDArray[Any], near: int = 0
+    ) -> Iterator[tuple[int, Singles]]:
+        """Yield the first point of each run, and its bounds: a row a point, a column a query."""
+
+
 class Products:
     """A float32 copy of the points, ready to be multiplied."""
 
@@ -35,10 +55,8 @@ class Products:
         self._centre = np.median(sample, axis=0)
         typical = float(np.median(np.abs(sample - self._centre).max(axis=1)))
         self._scale = 2.0 ** -int(np.clip(np.frexp(typical)[1], -400, 400))
-        #: Turns a bound back into a squared distance.
         self.unit = self._scale**-2
         self.factors = np.empty((len(points), points.shape[1] + 2), np.float32)
-        #: Added to a product for each of its two points, it gives the upper bound.
         self.slack = np.empty(len(points), np.float32)
         step = 2**20 // points.shape[1] + 1
         for first in range(0, len(points), step):
@@ -46,7 +64,7 @@ class Products:
             self.factors[part], self.slack[part] = self.prepare(points[part])
 
     def prepare(self, points: Floats) -> tuple[Singles, Singles]:
-        """Each point's factor and slack. One too far out for float32 is bounded by nothing."""
+        """A point too far out for float32 is bounded by nothing."""
         count, width = points.shape
         with np.errstate(over="ignore"):
             centred = (points - self._centre) * self._scale
@@ -60,16 +78,23 @@ class Products:
         return factors, np.where(wild, np.inf, 2 * margin).astype(np.float32)
 
     def lower_bounds(self, query_factors: Singles, near: int = 0) -> Iterator[tuple[int, Singles]]:
-        """Yield the first point of each run, and its bounds: a row a point, a column a query.
-
-        Runs go outward from the point `near`. Meeting the likely neighbours first saves proposals.
-        """
         width = query_factors.shape[1] - 2
         right = np.empty(query_factors.T.shape, np.float32)
         right[:width] = -2 * query_factors[:, :width].T
         right[width], right[width + 1] = 1.0, query_factors[:, width]
-        room = np.empty((_POINTS_PER_PRODUCT, len(query_factors)), np.float32)
-        firsts = range(0, len(self.factors), _POINTS_PER_PRODUCT)
-        for first in sorted(firsts, key=lambda first: abs(first + len(room) // 2 - near)):
-            left = self.factors[first : first + _POINTS_PER_PRODUCT]
-            yield first, np.matmul(left, right, out=room[: len(left)])
+        for first, left, room in runs_outward(self.factors, len(query_factors), near):
+            yield first, np.matmul(left, right, out=room)
+
+
+def runs_outward(
+    factors: NDArray[Any], queries: int, near: int
+) -> Iterator[tuple[int, NDArray[Any], Singles]]:
+    """Each run's first point, its factors, and room for its bounds.
+
+    Runs go outward from the point `near`. Meeting the likely neighbours first saves proposals.
+    """
+    room = np.empty((_POINTS_PER_PRODUCT, queries), np.float32)
+    firsts = range(0, len(factors), _POINTS_PER_PRODUCT)
+    for first in sorted(firsts, key=lambda first: abs(first + len(room) // 2 - near)):
+        left = factors[first : first + _POINTS_PER_PRODUCT]
+        yield first, left, room[: len(left)]

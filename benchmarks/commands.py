@@ -1,6 +1,7 @@
 """Whole commands beside the scripts that they replace: python -m benchmarks.commands DATA"""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import oddrows
 from benchmarks.measure import print_header, print_row
 
 ISOLATION_FOREST = """
@@ -45,6 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
+    compileall.compile_dir(Path(oddrows.__file__).parent, quiet=1)  # as installing a wheel does
     print_header("oddrows detect", "Ours: s", "Script: s", "Times as fast", "Our first run: s")
     for name, (options, script) in PAIRS.items():
         command = "-m", "oddrows", "detect", str(data / name), *options

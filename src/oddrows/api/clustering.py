@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, per_row, planned_outputs, write_report
-from oddrows.detectors.mooda.clusters import Clustering, find_clusters
-from oddrows.detectors.mooda.nsga import Settings
-from oddrows.neighbors.donors import fill_blanks
 from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Context
@@ -28,6 +25,9 @@ from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.store import Store
 from oddrows.tables.writing import write_table
 
+if TYPE_CHECKING:
+    from oddrows.detectors.mooda.clusters import Clustering
+
 
 @dataclass(frozen=True)
 class Clusters:
@@ -35,7 +35,7 @@ class Clusters:
 
     method: str
     labels: Ints
-    found: Clustering = field(repr=False)
+    found: "Clustering" = field(repr=False)
     table: Store = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,6 +91,10 @@ def cluster(
 ) -> Clusters:
     """Run NLMOGA, or FS-NLMOGA with `select_columns`. The keywords mirror `oddrows cluster`."""
     command = command_line(cluster, locals())
+    from oddrows.detectors.mooda.clusters import find_clusters
+    from oddrows.detectors.mooda.nsga import Settings
+    from oddrows.neighbors.donors import fill_blanks
+
     known = [one.name for one in fields(Settings)]
     for name in set(param or {}).difference(known):
         raise InputError(f"clustering has no parameter {name!r}; it has {', '.join(known)}")

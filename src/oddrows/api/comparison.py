@@ -11,7 +11,6 @@ import numpy as np
 
 from oddrows.api.outputs import Target
 from oddrows.detectors.base import Detector, Task
-from oddrows.detectors.baselines import BASELINES
 from oddrows.detectors.cutoff import Cutoff, oddest_first
 from oddrows.detectors.registry import COMPARED_METHODS, make_detector, parameter_names
 from oddrows.engine.plan import make_plan
@@ -135,6 +134,8 @@ def compare(
 
 
 def _detector(name: str, k: int | None, seed: int | None) -> Detector:
+    from oddrows.detectors.baselines import BASELINES
+
     if name in BASELINES:
         return BASELINES[name](seed or 0)
     return make_detector(

@@ -105,7 +105,11 @@ def detect(
         table = read_table(source, context, decide)
         task = Task(cutoff, scale, keeps_model=table.is_resident or save_model is not None)
         run = accepted.applied(fit_and_score(table, detector, task), source)
-        details = run.groups[0].judged.fit.details if by is None else {"groups": len(run.groups)}
+        details = (
+            run.groups[0].judged.fit.details
+            if by is None
+            else {"groups": sum(len(one.group.members) or 1 for one in run.groups)}
+        )
         access = Access.of(paths_in(data), sql is not None)
         result = Result(
             method, run, source, {"plan": context.place} | details, notices, jobs, access

@@ -1,6 +1,8 @@
 """The `oddrows` command. It imports the engine only once there is work, so `--help` is quick."""
 
+import atexit
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -45,8 +47,12 @@ def _root(
 
 
 def main() -> None:
-    # Collecting among the libraries' many objects, on import and at exit, frees nothing.
+    # Collecting among the libraries' many objects frees nothing.
     gc.set_threshold(200_000)
+    if sys.argv[1:2] != ["compare"]:  # only its baselines use the threads that BLAS would start
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = exit_status(lambda: app(prog_name="oddrows"))
-    gc.freeze()
-    sys.exit(status)
+    # Taking the libraries apart would add a twentieth to a small run. Outputs are closed by now.
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(status)

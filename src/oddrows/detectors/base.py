@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from oddrows.detectors.fences import far_fence, tail_fence
 from oddrows.detectors.findings import Excerpt, Finding, Hits, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.state import State
-from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats, Ints, release
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Piece, Store
+
+if TYPE_CHECKING:
+    from oddrows.neighbors.space import Space
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Task:
     scale: str = "robust"
     #: Whether the scorer must be able to score new rows and to be saved, at whatever cost.
     keeps_model: bool = True
+    #: Whether the table holds many small groups, each to be judged by its own level.
+    is_pooled: bool = False
     #: Where several detectors on one table leave work for each other.
     shared: dict[str, Any] | None = None
 
@@ -116,6 +120,8 @@ class Fit:
     scaling: Scaling | None = None
     #: Where scores are bounded, one that any new row passes if it is far enough out.
     ceiling: float = np.inf
+    #: Rows in a random order, if it drew some. They spare a second draw for the inliers.
+    drawn: Ints | None = None
     #: Findings about whole columns.
     general: list[Finding] = field(default_factory=list)
 
@@ -140,6 +146,8 @@ class Detector(ABC):
     has_fixed_scale: ClassVar[bool] = False
     #: Whether the kinds of its findings tell one sort of evidence from another.
     names_evidence: ClassVar[bool] = False
+    #: Whether it can judge many small groups in one fit.
+    pools_groups: ClassVar[bool] = False
     #: How many inliers its model keeps.
     model_inliers: ClassVar[int] = 10_000
 
@@ -148,7 +156,7 @@ class Detector(ABC):
         """Learn from a table, and score its rows."""
 
     @abstractmethod
-    def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
+    def fit_space(self, space: "Space", cutoff: Cutoff) -> Fit:
         """As `fit`, for a matrix that is taken as it is."""
 
     @abstractmethod

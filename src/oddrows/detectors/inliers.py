@@ -8,7 +8,6 @@ import numpy as np
 
 from oddrows.detectors.blame import blame, nearest_without_each, outer_limits
 from oddrows.detectors.state import State, require
-from oddrows.neighbors.donors import fill_blanks
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.sampling import draw, evenly, row_keys
@@ -39,10 +38,16 @@ class Inliers:
         positions = np.flatnonzero(~flags | flags.all())
         scaled = scaling.apply(values if len(positions) == len(values) else values[positions])
         drawn = draw(row_keys(scaled), most)
-        rows, positions = scaled[drawn], positions[drawn] * stride
+        return cls.of(scaling, scaled[drawn], positions[drawn] * stride)
+
+    @classmethod
+    def of(cls, scaling: Scaling, rows: Floats, positions: Ints) -> Self:
+        """From scaled rows. Those with blanks are dropped if they are few, and else filled."""
         is_complete = ~np.isnan(rows).any(axis=1)
         if 2 * is_complete.sum() > len(rows):
             return cls(scaling, rows[is_complete], positions[is_complete])
+        from oddrows.neighbors.donors import fill_blanks
+
         return cls(scaling, fill_blanks(rows, rows), positions)
 
     def thinned(self, most: int) -> "Inliers":

@@ -22,7 +22,7 @@ from oddrows.runtime.messages import InputError
 from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.scaling import Scaling
-from oddrows.tables.statistics import draw_batch, scaling_of
+from oddrows.tables.statistics import draw_positions, scaling_of
 from oddrows.tables.store import Piece, Store
 
 _NOT_KEPT = "this method's model holds every row, so a run from disk keeps it only with save_model"
@@ -81,7 +81,9 @@ class Points:
         table, width = self.table, len(self.scaling.centre)
         donors = np.empty((0, width))
         if table.summary.incomplete:
-            drawn = draw_batch(table, partial(_keyed, self.scaling), MOST_DONOR_VALUES // width)
+            drawn = table.take(
+                draw_positions(table, partial(_keyed, self.scaling), MOST_DONOR_VALUES // width)
+            )
             donors = self.scaling.apply(drawn.values)
         return Filler(self.scaling, table.context.share(donors))
 

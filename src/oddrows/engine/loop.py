@@ -1,5 +1,6 @@
 """The one loop. `detect` is fit and score, and `check` is load and score."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,14 +13,17 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.cutting import Guard, cut, lower_quantile
-from oddrows.engine.groups import Group, Key, each_group
+from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
+from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
 
 FEWEST_IN_GROUP = 10
+# Past this many groups of under this many rows, a detector that can judges them in one fit.
+_MOST_APART, _POOLED_UNDER = 200, 1000
 
 #: Ascending rows, by the column of their accepted cell, or by the kind of a whole row's finding.
 Kept = dict[tuple[str | None, str | None], Ints]
@@ -48,12 +52,16 @@ class GroupRun:
     def inliers(self, flags: Flags) -> Inliers:
         """`flags` are those of the whole table."""
         if self._inliers is None:
-            (_, rows, table), scaling = self.group, self.judged.fit.scaling
+            rows, table, scaling = self.group.rows, self.group.table, self.judged.fit.scaling
             if self.judged.inliers:
                 return self.judged.inliers
             assert scaling
             own = flags if rows is None else flags[rows]
-            self._inliers = Inliers.draw(table, scaling, own, MOST_INLIERS)
+            if (drawn := self.judged.fit.drawn) is None:
+                self._inliers = Inliers.draw(table, scaling, own, MOST_INLIERS)
+            else:
+                drawn = drawn[~own[drawn] | own[drawn].all()]
+                self._inliers = Inliers.of(scaling, scaling.apply(table.take(drawn).values), drawn)
         return self._inliers
 
 
@@ -121,6 +129,7 @@ class Run:
                 one.judged.unit,
                 one.inliers(self.flags).thinned(self.detector.model_inliers),
                 one.judged.fit.scorer,
+                one.group.members,
             )
             for one in self.groups
         }
@@ -128,7 +137,14 @@ class Run:
 
 def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
     count = task.cutoff.count(len(table))
-    run = _run(table, detector, partial(_fit, detector, task, count), task.cutoff, True)
+    run = _run(
+        table,
+        detector,
+        partial(_fit, detector, task, count),
+        partial(_pool, detector),
+        task.cutoff,
+        True,
+    )
     if not run.groups:
         raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
     if run.unjudged:
@@ -141,11 +157,17 @@ def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
 
 def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> Run:
     work = partial(_score, detector, cutoff.is_automatic, model.groups)
-    run = _run(table, detector, work, cutoff, False)
+    pool = model.groups[POOL].members if POOL in model.groups else frozenset()
+    run = _run(table, detector, work, lambda _: pool, cutoff, False)
     if run.unjudged:
         groups = counted(len(run.unjudged), "new group")
         notify(f"{groups}, left unscored: {_named(run.unjudged)}")
     return run if run.groups else replace(run, threshold=model.threshold)
+
+
+def _pool(detector: Detector, sizes: Counter[Key]) -> frozenset[Key]:
+    small = frozenset(key for key, size in sizes.items() if FEWEST_IN_GROUP <= size < _POOLED_UNDER)
+    return small if detector.pools_groups and len(small) > _MOST_APART else frozenset()
 
 
 def _fit(
@@ -155,7 +177,8 @@ def _fit(
         return None
     far = detector.far_rows(table) if task.cutoff.is_automatic else np.empty(0, np.int64)
     if not key:
-        return Judged(detector.fit(table, task), far=far)
+        is_pooled = bool(table.schema.named(Role.GROUP))
+        return Judged(detector.fit(table, replace(task, is_pooled=is_pooled)), far=far)
     # Any one group may hold all the rows to be flagged.
     cutoff = Cutoff(task.cutoff.fence, count and min(count, len(table)))
     fit = detector.fit(table, replace(task, cutoff=cutoff))
@@ -183,6 +206,7 @@ def _run(
     table: Store,
     detector: Detector,
     work: Callable[[Key, Store], Judged | None],
+    pooling: Pooling,
     cutoff: Cutoff,
     is_fitting: bool,
 ) -> Run:
@@ -204,7 +228,7 @@ def _run(
         else:
             unjudged[group.key] = len(group.table)
 
-    each_group(table, work, take)
+    each_group(table, work, pooling, take)
     unjudged = dict(sorted(unjudged.items()))
     if not groups:
         return Run(detector, table, [], joined[0], np.zeros(len(table), bool), np.nan, unjudged)

@@ -45,10 +45,12 @@ def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None
             group.get("unit", float),
             Inliers.restore(group.part("inliers"), len(schema.measurements)),
             restore(group.part("scorer"), schema),
+            frozenset(map(tuple, group.get("members", list[list[str]]))),
         )
         for group in state.parts("groups")
     }
-    require(groups and {len(key) for key in groups} == {len(schema.named(Role.GROUP))}, "groups")
+    keys = [key for own, group in groups.items() for key in group.members or [own]]
+    require(groups and set(map(len, keys)) == {len(schema.named(Role.GROUP))}, "groups")
     profile = state.get("profile", Profile).validated(schema) if "profile" in state else None
     return Model(method, parameters, state.get("threshold", float), schema, groups, profile=profile)
 

@@ -23,6 +23,8 @@ class GroupModel:
     unit: float
     inliers: Inliers
     scorer: Scorer
+    #: The small groups that it judges together, if its own key is empty.
+    members: frozenset[tuple[str, ...]] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Model:
             for one in self.schema
         ]
         groups = [
-            {"key": key, "base": one.base, "unit": one.unit}
+            {"key": key, "base": one.base, "unit": one.unit, "members": sorted(one.members)}
             | {"inliers": one.inliers.state(), "scorer": one.scorer.state()}
             for key, one in self.groups.items()
         ]

@@ -5,12 +5,14 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.ends import column_ends
 from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
@@ -45,6 +47,10 @@ class Text:
     def words(self) -> list[str]:
         return list(self.distinct.to_pylist())
 
+    @cached_property
+    def folded_words(self) -> list[str]:
+        return list(map(folded, self.words))
+
     def at(self, row: int) -> str:
         return str(self.distinct[self.codes[row]].as_py())
 
@@ -70,13 +76,13 @@ class Text:
 
     def labels(self) -> tuple[list[str], Ints]:
         """The distinct values, folded and in order, and each row's place among them."""
-        labels = sorted(set(map(folded, self.words)))
+        labels = sorted(set(self.folded_words))
         return labels, self.coded(labels)
 
     def coded(self, levels: Sequence[str]) -> Ints:
         """Each row's place among these folded values, or -1."""
         place = {label: number for number, label in enumerate(levels)}
-        return np.array([place.get(folded(one), -1) for one in self.words], np.int32)[self.codes]
+        return np.array([place.get(one, -1) for one in self.folded_words], np.int32)[self.codes]
 
 
 def folded(label: str) -> str:
@@ -115,6 +121,11 @@ class Batch:
         }
         values = np.concatenate([part.values for part in parts])
         return cls(parts[0].places, values, others, texts, parts[0].times, parts[0].aside)
+
+    @cached_property
+    def ends(self) -> Floats:
+        """Three rows: each measurement's least value, its greatest, and its least above 0."""
+        return column_ends(self.values)
 
     def holds_numbers(self, name: str) -> bool:
         return name in self.places or name in self.others
@@ -183,9 +194,14 @@ class Batch:
         if not names:
             return {(): np.arange(len(self))}
         labels, codes = zip(*(self.text(name).labels() for name in names), strict=True)
-        order = np.lexsort(codes[::-1])
-        changes = np.flatnonzero(np.diff(np.array(codes)[:, order]).any(axis=0)) + 1
-        return {
-            tuple(own[places[rows[0]]] for own, places in zip(labels, codes, strict=True)): rows
-            for rows in np.split(order, changes)
-        }
+        order = np.lexsort(
+            [own.astype(np.min_scalar_type(own.max(initial=0))) for own in codes[::-1]]
+        )
+        ordered = np.array(codes)[:, order]
+        firsts = np.flatnonzero(np.diff(ordered, prepend=-1).any(axis=0))
+        keys = (
+            map(own.__getitem__, at.tolist())
+            for own, at in zip(labels, ordered[:, firsts], strict=True)
+        )
+        spans = starmap(slice, pairwise([*firsts.tolist(), len(order)]))
+        return dict(zip(zip(*keys, strict=True), map(order.__getitem__, spans), strict=True))

@@ -15,7 +15,7 @@ _STEPS_PER_UNIT = 65521.0  # a prime, so that round fractions do not sit on the 
 def row_keys(scaled: Floats, codes: Ints | None = None, seed: int = 0) -> Ints:
     """A pseudo-random number for each row, from its values alone."""
     keys = np.empty(len(scaled), np.uint64)
-    codes = np.empty((len(scaled), 0), np.int32) if codes is None else codes
+    codes = np.empty((len(scaled), 0), np.int64) if codes is None else codes
     scaled, codes = np.ascontiguousarray(scaled), np.ascontiguousarray(codes)
     block = 2**18 // (scaled.shape[1] + 1)
     run_blocks(lambda *span: _hash(scaled, codes, seed % 2**63, keys, *span), len(keys), block)

@@ -50,14 +50,12 @@ def scaling_of(table: Store, scale: str) -> Scaling:
     return scaling
 
 
-def draw_batch(table: Store, keyed: Keyed, size: int) -> Batch:
+def draw_positions(table: Store, keyed: Keyed, size: int) -> Ints:
     """The rows that `sampling.draw` takes, in key order."""
     if table.is_resident or len(table) <= table.context.task_rows:
         keys, rows = map(np.concatenate, zip(*table.map(None, keyed), strict=True))
-        return table.take(rows[draw(keys, size)])
-    return table.take(
-        draw_rows(partial(on_piece, keyed), table.pieces, size, table.context.workers)
-    )
+        return np.asarray(rows[draw(keys, size)])
+    return draw_rows(partial(on_piece, keyed), table.pieces, size, table.context.workers)
 
 
 def draw_rows(

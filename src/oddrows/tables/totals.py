@@ -22,7 +22,9 @@ def find_totals(read: Read, row_counts: list[int]) -> list[int]:
         for first, last in pairwise(np.cumsum([0, *row_counts]).tolist()):
             start = max(last - _LAST_ROWS, first + _FEWEST_ADDED)
             peaks = _peaks(read(first, min(start, first + _FIRST_LOOK)))
-            if (np.abs(read(start, last)) > 2 * peaks).any():
+            sizes = np.abs(read(start, last))
+            large = (sizes > 2 * peaks).sum(axis=1)
+            if ((large > 0) & (2 * large >= (sizes > 0).sum(axis=1))).any():
                 found += _totals_among(read, first, start, last)
     if found:
         rows = ", ".join(f"{row + 1:,}" for row in found[:10]) + ", ..." * (len(found) > 10)

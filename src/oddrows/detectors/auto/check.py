@@ -40,6 +40,8 @@ def calibrated(multiple: Floats) -> Floats:
 class Check(ABC):
     #: Its key in a model file.
     name: ClassVar[str]
+    #: Whether it takes all rows for one population, which pooled groups are not.
+    compares_sizes: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

@@ -16,6 +16,7 @@ from oddrows.detectors.auto.rule import Rule
 from oddrows.detectors.auto.series.check import Series
 from oddrows.detectors.auto.spans import Spans
 from oddrows.detectors.auto.typo import Typo
+from oddrows.detectors.auto.within import Within
 
 CHECKS: list[type[Check]] = [
     Placeholder,
@@ -30,6 +31,7 @@ CHECKS: list[type[Check]] = [
     Orders,
     Spans,
     Extreme,
+    Within,
     Inconsistent,
     Duplicate,
     Series,

@@ -26,7 +26,7 @@ class Usual(NamedTuple):
 class Constant(FactsCheck[Usual]):
     """Zero is left out: a column that is mostly zero is judged by its other values."""
 
-    name, fact = "constant", Usual
+    name, fact, compares_sizes = "constant", Usual, True
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Usual]:

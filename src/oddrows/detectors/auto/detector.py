@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddrows.detectors.auto.centres import Centres
 from oddrows.detectors.auto.check import THRESHOLD, UNUSUAL, Check
 from oddrows.detectors.auto.checks import CHECKS
 from oddrows.detectors.auto.combinations import Combinations
 from oddrows.detectors.auto.rarity import CEILING, Rarity
 from oddrows.detectors.auto.sample import Sample, settled
+from oddrows.detectors.auto.within import Within
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Excerpt, Finding, Hits
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import State
-from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats, release
 from oddrows.runtime.messages import require_whole
 from oddrows.runtime.progress import phase
@@ -25,9 +26,12 @@ from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Store
 
+if TYPE_CHECKING:
+    from oddrows.neighbors.space import Space
+
 # Rarity orders the rows of one finding among themselves, by too little to flag any.
 _TIE_BREAK = 0.4 / CEILING
-_RAISED_AT_ONCE = 1 << 12
+_RAISED_AT_ONCE, _INLIERS = 1 << 12, 10_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,10 @@ class AutoModel(Scorer):
 
     def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
         numbers, categories = self._rarities(batch)
-        found = super().explain(batch, tags, inliers) if self.rarity else [[] for _ in tags]
+        if self._within:
+            found = self._within.farthest(batch)
+        else:
+            found = super().explain(batch, tags, inliers) if self.rarity else [[] for _ in tags]
         rare = self.combinations.explain(batch) if self.combinations else []
         return [
             [rare[row]] if categories[row] > numbers[row] else own for row, own in enumerate(found)
@@ -95,7 +102,12 @@ class AutoModel(Scorer):
             key: [one.state()] if one else [] for key, one in rankers.items()
         }
 
+    @property
+    def _within(self) -> Within | None:
+        return check if isinstance(check := self.checks.get(Within.name), Within) else None
+
     def _rarities(self, batch: Batch) -> list[Floats]:
+        batch = self._within.centres.applied(batch) if self._within else batch
         rankers = self.rarity, self.combinations
         return [one.score(batch) if one else np.zeros(len(batch)) for one in rankers]
 
@@ -104,7 +116,7 @@ class AutoModel(Scorer):
 class Auto(Detector):
     """It takes columns of every kind as they are, blanks included."""
 
-    reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = True
+    reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = pools_groups = True
     model_inliers = 500
 
     n_neighbors: int = 10
@@ -117,19 +129,28 @@ class Auto(Detector):
     def fit(self, table: Store, task: Task) -> Fit:
         with phase("Learning what is ordinary"):
             sample, checks = Sample.draw(table, self.random_state), {}
-            scaling = fit_scaling(sample.batch.values, "robust")
-            rarity = Rarity.fit(sample, self.n_neighbors)
+            scaling = fit_scaling(sample.batch.values[:_INLIERS], "robust")
+            if task.is_pooled and table.schema.measurements:
+                sample = replace(sample, centres=Centres.fit(table))
+            rarity = Rarity.fit(sample.centred(), self.n_neighbors)
             combinations = Combinations.fit(sample)
             for kind in CHECKS:
-                if check := kind.fit(sample):
+                if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
                     checks[kind.name] = check
                     hits = _named(check, check.score(sample.batch))
                     sample = sample.after(hits, check.vouches())
         model, scored = AutoModel(checks, rarity, combinations).judge(table)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
-        return Fit(scored, model, {"k": self.n_neighbors}, scaling=scaling, general=remarks)
+        return Fit(
+            scored,
+            model,
+            {"k": self.n_neighbors},
+            scaling=scaling,
+            drawn=sample.rows[:_INLIERS],
+            general=remarks,
+        )
 
-    def fit_space(self, space: Space, cutoff: Cutoff) -> Fit:
+    def fit_space(self, space: "Space", cutoff: Cutoff) -> Fit:
         return self.fit(Store.of_matrix(space.rows), Task(cutoff))
 
     def restore(self, state: State, schema: Schema) -> Scorer:

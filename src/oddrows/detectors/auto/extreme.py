@@ -44,7 +44,7 @@ class Range(NamedTuple):
 
 
 class Extreme(FactsCheck[Range]):
-    name, fact = "extreme", Range
+    name, fact, compares_sizes = "extreme", Range, True
 
     @classmethod
     def learn(cls, sample: Sample) -> list[Range]:
@@ -69,6 +69,10 @@ class Extreme(FactsCheck[Range]):
         name, numbers = fact.column, batch.numbers(fact.column)
         low = max(fact.low, 0) if fact.sign > 0 else fact.low
         high = min(fact.high, 0) if fact.sign < 0 else fact.high
+        if name in batch.places:
+            least, greatest, smallest = batch.ends[:, batch.places[name]].tolist()
+            if low <= least and greatest <= high and fact.tiny <= smallest:
+                return
         is_tiny = (numbers > 0) & (numbers < fact.tiny)
         low, high = (-np.inf if low <= -_LARGEST else low), (np.inf if high >= _LARGEST else high)
         rows = np.flatnonzero((numbers < low) | (numbers > high) | is_tiny)

@@ -13,7 +13,7 @@ from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.blas import serial_blas
 
 _ROWS, _FEWEST_ROWS, _MOST_TERMS, _MOST_FACTORS, _WORK = 400, 20, 16, 3, 3e6
-_SHORT_ROWS, _SHORT_PARTS, _MOST_NARROW = 80, 3, 40
+_SHORT_ROWS, _SHORT_PARTS, _MOST_NARROW, _MOST_WIDE = 80, 3, 40, 300
 # The share of a column's variance that may be left, and how far a weight may be from whole. More
 # may be left of a product, which a discount may yet account for.
 _MOST_LEFT, _MOST_LEFT_OF_PRODUCT, _MOST_OFF = 0.03, 0.15, 0.2
@@ -30,6 +30,8 @@ def propose(rows: Floats) -> Iterator[Formula]:
     """Shorter ones come first. A gross error spoils only its own part of the rows."""
     found: list[Formula] = []
     parts = [rows[:_ROWS], rows[_ROWS : 2 * _ROWS]] if len(rows) > 1.5 * _ROWS else [rows]
+    if rows.shape[1] > _MOST_WIDE:
+        parts = parts[:1]
     if rows.shape[1] <= _MOST_NARROW and len(rows) >= _SHORT_PARTS * _SHORT_ROWS:
         parts += np.split(rows[: _SHORT_PARTS * _SHORT_ROWS], _SHORT_PARTS)
     with np.errstate(all="ignore"), serial_blas():
@@ -102,6 +104,8 @@ def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
                 )
         # A target is done once it is fixed, or once a further column adds next to nothing.
         goes_on = (rest > 1e-9) & (gains[places, best] > 0.03 * rest)
+        if step == steps - 1:
+            return
         targets, shared, left, chosen, removed = (
             one[goes_on] for one in (targets, shared, left, chosen, removed)
         )

@@ -15,14 +15,14 @@ from oddrows.detectors.auto.regression import Regression
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, decimals_in, rounded, shown
 from oddrows.detectors.state import State, require
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role, Schema, Type
 
 _MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 8000, 30, 8
 _MOST_COLUMNS, _MOST_SCREENED, _MOST_LEVELS, _FEWEST_IN_LEVEL = 40, 1000, 150, 8
-_FEWEST_VALUES = 10
+_FEWEST_VALUES, _BLOCK_VALUES = 10, 1 << 16
 _LOOSEST = 0.3  # a residual's usual size, as a share of its column's
 # A residual must be this many times its usual size, and this many times that of the worst 1%,
 _SIGMAS, _TAILS = 8.0, 4.0
@@ -75,7 +75,7 @@ class Relations(NamedTuple):
 
 @dataclass(frozen=True)
 class Inconsistent(Check):
-    name = "inconsistent"
+    name, compares_sizes = "inconsistent", True
 
     scales: list[Relations]
     categories: list[Levels]
@@ -121,11 +121,12 @@ class Inconsistent(Check):
     def score(self, batch: Batch) -> Iterator[Hits]:
         codes, seen = _codes(batch, self.categories), np.zeros(len(batch), bool)
         for terms, regression in self.scales[::-1]:
-            values = _standardized(batch, terms)
-            residuals = regression.residuals(values, codes)
             limits = np.array([term.limit or np.inf for term in terms])
-            rows = np.flatnonzero((np.abs(residuals) > limits).any(axis=1) & ~seen)
-            values, residuals = values[rows], residuals[rows]
+            rows = _suspects(batch, terms, regression, codes, limits)
+            if not len(rows := rows[~seen[rows]]):
+                continue
+            values = _standardized(batch, terms, rows)
+            residuals = regression.residuals(values, codes[rows])
             doubts = regression.doubts(np.isnan(values), codes[rows])
             sizes = np.abs(residuals) - doubts
             sizes[np.isnan(values) | (doubts > _MOST_DOUBT) | [term.is_id for term in terms]] = 0
@@ -230,6 +231,20 @@ class Inconsistent(Check):
         yield Hits("group", None, rows[is_shared], UNUSUAL, cause, grounds=details)
 
 
+def _suspects(
+    batch: Batch, terms: list[Term], regression: Regression, codes: Ints, limits: Floats
+) -> Ints:
+    """The rows with a residual past its limit. Blocks that fit in the cache are far quicker."""
+    judged = np.flatnonzero(np.isfinite(limits))
+    own, step = regression.of_targets(judged), _BLOCK_VALUES // len(terms)
+    found: list[Ints] = [judged[:0]]
+    for first in range(0, len(batch), step):
+        rows = slice(first, first + step)
+        sizes = np.abs(own.residuals(_standardized(batch, terms, rows), codes[rows]))
+        found.append(first + distinct(np.flatnonzero(sizes > limits[judged]) // len(judged)))
+    return np.concatenate(found)
+
+
 def _by_categories(
     sample: Sample, batch: Batch, scales: list[Relations], codes: Ints, sizes: list[int]
 ) -> Iterator[Relations]:
@@ -324,15 +339,16 @@ def _term(sample: Sample, name: str, wants_log: bool) -> Term:
     )
 
 
-def _standardized(batch: Batch, terms: list[Term]) -> Floats:
-    rows = np.empty((len(terms), len(batch)))
+def _standardized(batch: Batch, terms: list[Term], rows: Ints | slice = slice(None)) -> Floats:
+    values = np.array([batch.numbers(term.column)[rows] for term in terms])
     with np.errstate(all="ignore"):
-        for out, term in zip(rows, terms, strict=True):
-            values = batch.numbers(term.column)
+        for own, term in zip(values, terms, strict=True):
             if term.is_log:
-                values = np.log(np.where(values > 0, values, np.nan))
-            np.clip((values - term.centre) / term.spread, -1e6, 1e6, out=out)
-    return rows.T.copy()
+                np.log(own, out=own)
+                own[own == -np.inf] = np.nan
+        values -= np.array([[term.centre] for term in terms])
+        values /= np.array([[term.spread] for term in terms])
+    return np.ascontiguousarray(values.clip(-1e6, 1e6, out=values).T)
 
 
 def _raw(term: Term, standardized: Floats) -> Floats:

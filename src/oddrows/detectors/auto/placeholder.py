@@ -15,7 +15,7 @@ from oddrows.tables.batch import Batch
 # Runs of nines, and the ends of the machine's integers.
 _NINES = [10**digits - less for digits in range(2, 16) for less in (1, 2, 3, 0.1, 0.01)]
 _OTHERS = [888, 8888, 777, 7777, 32767, 32768, 65535, 2**31 - 1, 2**31]
-_CODES = np.append(np.outer([1, -1], _NINES + _OTHERS), [-1, -9])
+_CODES = {-1, -9, *(sign * one for one in _NINES + _OTHERS for sign in (1, -1))}
 _CLOCKS = 23, 24, 59, 359, 360  # which go on to 0
 _MOST_IN_A_COLUMN, _MOST_BEYOND = 3, 0.02
 # The gap to the rest, in spans of the rest's central 94%: for a code, and for any repeated value.
@@ -93,9 +93,13 @@ class Placeholder(FactsCheck[Stand]):
         )
 
 
+def _are_codes(values: Floats) -> Flags:
+    return np.array([*map(_CODES.__contains__, values.tolist())], bool)
+
+
 def is_long_code(values: Floats) -> Flags:
     """Such as -999, which no slip of the hand is likely to give."""
-    return np.isin(values, _CODES) & ((values <= -99) | (values >= 999))
+    return _are_codes(values) & ((values <= -99) | (values >= 999))
 
 
 def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]]:
@@ -105,12 +109,14 @@ def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]
     facing = values if side > 0 else -values[::-1]
     # Other errors may lie among the placeholders or beyond them, so each is judged by the bulk.
     start = len(facing) // 10
-    if side * facing[start] in _CODES:  # it fills nearly all of the column
+    if side * float(facing[start]) in _CODES:  # it fills nearly all of the column
         start = max(int(np.searchsorted(facing, facing[start])) - 1, 0)
     ends = np.flatnonzero(np.append(facing[start + 1 :] > facing[start:-1], True)) + start + 1
     ends = ends[-max(len(values) // 50, _MOST_IN_A_COLUMN) - 1 :]
     distinct, counts = facing[ends[1:] - 1], np.diff(ends)
-    is_code = np.isin(side * distinct, _CODES)
+    is_code = _are_codes(side * distinct)
+    if not (is_code.any() or 0 in distinct or (counts[-_MOST_IN_A_COLUMN:] >= 5).any()):
+        return values, []
     is_last = np.arange(len(distinct)) >= len(distinct) - _MOST_IN_A_COLUMN
     others = np.where(is_code, 0, counts)
     beyond = others.sum() - np.cumsum(others)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from oddrows.detectors.auto.filling import DONORS, filled
 from oddrows.detectors.auto.frequencies import Frequencies
 from oddrows.detectors.auto.products import squared_norms
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.state import State, require
-from oddrows.neighbors.donors import fill_blanks
 from oddrows.neighbors.samples import Samples, draw_samples
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.blas import serial_blas
@@ -18,6 +18,7 @@ from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.batch import Batch
+from oddrows.tables.sampling import row_keys
 from oddrows.tables.schema import Schema
 
 #: Scores approach this, which is below that of any finding worth a look.
@@ -63,19 +64,18 @@ class Scales(NamedTuple):
         _fill_views(values, np.log(np.abs(values) / self.units + 1), self, views)
         return views
 
-    def filled(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
-        """A median could put a row where no row lies. `donors` are in each column's chosen view."""
-        if not len(lacking := np.flatnonzero(np.isnan(values).any(axis=1))):
-            return values
-        values, blank = values.copy(), np.isnan(values[lacking])
-        rows = fill_blanks(
-            np.where(blank, np.nan, _chosen(self.views(values[lacking]), is_log)), donors
-        )
+    def filled_views(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
+        """With blanks filled from `donors`, which are in each column's chosen view."""
+        views, blank = self.views(values), np.isnan(values)
+        if not blank.any():
+            return views
+        lacking = np.flatnonzero(blank.any(axis=1))
+        rows = filled(np.where(blank[lacking], np.nan, _chosen(views[lacking], is_log)), donors)
         centres, spreads = _chosen(np.array([self.centres, self.spreads]), is_log)
         rows = rows * spreads + centres
         rows[:, is_log] = np.expm1(rows[:, is_log].clip(0, 460)) * self.units[is_log]
-        values[lacking] = np.where(blank, rows, values[lacking])
-        return values
+        views[lacking] = self.views(np.where(blank[lacking], rows, values[lacking]))
+        return views
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,13 @@ class Rarity:
         views = scales.views(values)
         skews = np.abs((views * views * views).mean(axis=0))
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
-        if (blank := np.isnan(values)).any():
-            donors = np.where(blank, np.nan, _chosen(views, is_log))[: _ROUNDS * k]
-            views = scales.views(scales.filled(values, is_log, donors))
+        if (blanks := np.isnan(values).sum(axis=1)).any():
+            donors = _chosen(views[np.argsort(blanks, kind="stable")[:DONORS]], is_log)
+            views = scales.filled_views(values, is_log, donors)
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
         points = frequencies.beside(_chosen(views, is_log), values)
-        samples = draw_samples(points, _ROUNDS, min(k, len(points) // 2), "euclidean", sample.seed)
+        samples = _drawn(points, min(k, len(points) // 2), sample.seed)
         parts = scales, is_log, frequencies, samples, mean, whitening
         measures = cls(*parts, np.empty(0))._measures(views, values)
         middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
@@ -120,13 +120,11 @@ class Rarity:
 
     def score(self, batch: Batch) -> Floats:
         scores, points = np.empty(len(batch)), self.samples.points[:, :, : len(self.is_log)]
-        donors = np.ascontiguousarray(points.reshape(-1, len(self.is_log)))
-        values = self.scales.filled(batch.values, self.is_log, donors)
+        donors = points.reshape(-1, len(self.is_log))
 
         def work(first: int, last: int) -> None:
-            measures = self._measures(
-                self.scales.views(values[first:last]), batch.values[first:last]
-            )
+            values = batch.values[first:last]
+            measures = self._measures(self.scales.filled_views(values, self.is_log, donors), values)
             level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
             level = (level * _WEIGHTS).sum(axis=0) - 1
             scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
@@ -178,6 +176,14 @@ class Rarity:
         far = squared_norms(_whitened_part(views, len(self.is_log)) - self.mean, self.whitening)
         points = self.frequencies.beside(_chosen(views, self.is_log), values)
         return np.array([self.samples.distances(points), np.sqrt(far)])
+
+
+def _drawn(rows: Floats, size: int, seed: int) -> Samples:
+    _, firsts, copies = np.unique(row_keys(rows), return_index=True, return_counts=True)
+    order = np.argsort(firsts)
+    return draw_samples(
+        rows[firsts[order]], _ROUNDS, size, "euclidean", seed, copies[order].astype(float)
+    )
 
 
 def _chosen(views: Floats, is_log: Flags) -> Floats:

@@ -64,12 +64,19 @@ class Regression(NamedTuple):
             _pulls(gram, weights, starts),
         )
 
+    def of_targets(self, places: Ints) -> Self:
+        weights, offsets = self.weights.take(places, 1), self.offsets.take(places, 1)
+        return self._replace(weights=weights, offsets=offsets)
+
     def residuals(self, rows: Floats, codes: Ints) -> Floats:
         """A blank is taken as its column's mean, and an unknown level as the middle one."""
-        residuals: Floats = product(np.nan_to_num(rows), self.weights) - self.offsets[0]
+        residuals: Floats = (
+            product(np.where(np.isnan(rows), 0.0, rows), self.weights) - self.offsets[0]
+        )
         for category in range(codes.shape[1]):
             levels = self._levels(category)
-            residuals -= np.vstack([levels, np.median(levels, axis=0)])[codes[:, category]]
+            middle = np.sort(levels, axis=0)[len(levels) // 2]
+            residuals -= np.vstack([levels, middle]).take(codes[:, category], axis=0)
         return residuals
 
     def doubts(self, blank: Flags, codes: Ints) -> Floats:

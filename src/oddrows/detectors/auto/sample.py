@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from oddrows.detectors.auto.centres import Centres
 from oddrows.detectors.auto.levels import Levels
 from oddrows.detectors.findings import Action, Cell, Hits
 from oddrows.runtime.arrays import Floats, Ints
@@ -15,7 +16,7 @@ from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.scaling import Scaling, ordered
 from oddrows.tables.schema import Role, Schema, Type
-from oddrows.tables.statistics import draw_batch
+from oddrows.tables.statistics import draw_positions
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import read_times
@@ -33,6 +34,9 @@ class Sample:
     schema: Schema
     table_rows: int
     seed: int
+    rows: Ints  # where its rows are in the table
+    #: Of its groups, if it pools many small ones.
+    centres: Centres | None = None
     #: The columns in which an earlier check would have found a wrong cell.
     vouched: frozenset[str] = frozenset()
     _levels: dict[str, tuple[Levels, Ints]] = field(default_factory=dict)
@@ -45,14 +49,14 @@ class Sample:
         width = sum(one.is_read for one in table.schema)
         size = min(_MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
         ends = np.array(table.map(None, _ends))
-        low, high = np.fmin.reduce(ends[:, 0]), np.fmax.reduce(ends[:, 1])
-        spread = np.nan_to_num(high / 2 - low / 2)
+        low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+        spread = high / 2 - low / 2
         # On this scale, a change of unit draws the same rows.
-        scaling = Scaling(np.nan_to_num(low), np.where(spread > 0, spread, 1.0))
-        batch = draw_batch(table, partial(_keyed, scaling, seed), size)
+        scaling = Scaling(np.where(low <= high, low, 0), np.where(spread > 0, spread, 1.0))
+        rows = draw_positions(table, partial(_keyed, scaling, seed), size)
         # Rows with the same numbers are drawn side by side, and checks take the first ones.
-        batch = batch.take(np.random.default_rng(seed).permutation(len(batch)))
-        return cls(batch, table.schema, len(table), seed)
+        rows = rows[np.random.default_rng(seed).permutation(len(rows))]
+        return cls(table.take(rows), table.schema, len(table), seed, rows)
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -97,10 +101,20 @@ class Sample:
         """A unit vector of each column's first rows. Their products are rank correlations."""
         for name in set(names) - self._ranks.keys():
             ordered, values = self.ordered(name), self.batch.numbers(name)[:_RANKED_ROWS]
-            ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+            order, ranks = np.argsort(values), np.empty(len(values))  # a search in order is quicker
+            ranks[order] = np.searchsorted(ordered, values[order])
+            ranks[order] += np.searchsorted(ordered, values[order], "right")
             centred = np.where(np.isnan(values), 0.0, ranks - len(ordered))
             self._ranks[name] = centred / (np.linalg.norm(centred) or 1)
         return np.column_stack([self._ranks[name] for name in names])
+
+    def centred(self) -> "Sample":
+        """With its measurements set against their own groups, if it pools any."""
+        if self.centres is None:
+            return self
+        return Sample(
+            self.centres.applied(self.batch), self.schema, self.table_rows, self.seed, self.rows
+        )
 
     def after(self, hits: Sequence[Hits], vouched: Iterable[str] = ()) -> "Sample":
         """As the checks after these hits see it."""
@@ -152,8 +166,8 @@ def _numbers(cells: Floats | Sequence[Cell], times: Times | None) -> Floats:
     return np.where(np.isnan(numbers), read_times(texts, times)[0], numbers)
 
 
-def _ends(batch: Batch, _: int) -> tuple[Floats, Floats]:
-    return np.fmin.reduce(batch.values), np.fmax.reduce(batch.values)
+def _ends(batch: Batch, _: int) -> Floats:
+    return batch.ends
 
 
 def _keyed(scaling: Scaling, seed: int, batch: Batch, first: int) -> tuple[Ints, Ints]:

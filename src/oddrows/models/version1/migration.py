@@ -23,6 +23,7 @@ def migrated(stored: Archive) -> Archive:
     groups = [
         one
         | {"inliers": one["scaling"] | {"rows": one["ordinary"]}, "scorer": _scorer(one["scorer"])}
+        | {"members": []}
         for one in old["groups"]
     ]
     changes = {

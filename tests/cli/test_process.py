@@ -129,3 +129,15 @@ def test_a_hang_up_cleans_up_unless_it_was_ignored(handler, status):
     done = with_a_fault(f"signal.raise_signal({signal.SIGHUP:d})", before)
     assert done.returncode == status
     assert {path.name for path in Path().iterdir()} == {"in.csv", *["c.csv"] * (status == 0)}
+
+
+def test_after_compile_a_run_compiles_nothing(tmp_path, weather):
+    def cached_after(*arguments):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-m", "oddrows", *map(str, arguments)]
+        subprocess.run(command, env=environment, check=True, capture_output=True)
+        return set((tmp_path / "cache").rglob("*.nbc"))
+
+    ahead = cached_after("compile")
+    assert len(ahead) > 10
+    assert cached_after("detect", weather, "--clean", tmp_path / "clean.csv") == ahead

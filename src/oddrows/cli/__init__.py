@@ -11,6 +11,7 @@ import typer
 from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.compare import compare
+from oddrows.cli.compile import compile_
 from oddrows.cli.detect import METHOD_LIST, detect
 from oddrows.cli.fix import fix
 from oddrows.cli.process import exit_status
@@ -27,6 +28,7 @@ app.command()(fix)
 app.command()(check)
 app.command()(compare)
 app.command()(cluster)
+app.command("compile")(compile_)
 
 
 def _print_version(wanted: bool) -> None:

@@ -75,7 +75,7 @@ class Centres(NamedTuple):
 def _searched(keys: Ints, wanted: Ints) -> Ints:
     distinct = pa.array(wanted).dictionary_encode()
     places: Ints = np.searchsorted(keys, distinct.dictionary.to_numpy())
-    return places.take(distinct.indices.to_numpy())
+    return np.asarray(places.take(distinct.indices.to_numpy()))
 
 
 def _keys(by: list[str], batch: Batch) -> Ints:

@@ -32,8 +32,9 @@ class Chunk(NamedTuple):
 
     def joined(self, keep: Flags, blanks_to_tabs: bool = False) -> Bytes:
         """The bytes of the kept records."""
-        if keep.all() and not blanks_to_tabs:
-            return self.text[: self.bounds[-1]]
+        first = len(keep) - int(keep.sum())
+        if keep[first:].all() and not blanks_to_tabs:  # as when only the header goes
+            return self.text[self.bounds[first] : self.bounds[-1]]
         out = np.empty(self.bounds[-1], np.uint8)
         return out[: gather_records(self.text, self.bounds, keep, blanks_to_tabs, out)]
 
@@ -100,7 +101,14 @@ class Text:
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
             skip = max(skip_lines - records, 0)
             count, breaks = scan_records(
-                text, delimiter, width, by_mark, skip, block is None, bounds, is_row
+                text,
+                delimiter,
+                width,
+                by_mark if b"#" in data else None,
+                skip,
+                block is None,
+                bounds,
+                is_row,
             )
             passed_over = text[bounds[skip:count][~is_row[skip:count]]]
             comments += int((passed_over == ord("#")).sum())

@@ -29,8 +29,14 @@ def table(folder: Path, millions: int) -> Path:
 
 
 def stream(path: Path) -> dict[str, Any]:
-    for _ in parquet.ParquetFile(path).iter_batches():
-        pass
+    """Decode every batch as our own reader does, and keep none."""
+    from oddrows.runtime.threads import using_jobs
+    from oddrows.tables.formats.base import File
+    from oddrows.tables.formats.parquet import ParquetFile
+
+    with using_jobs(THREADS):
+        for _ in ParquetFile(File(path)).batches():
+            pass
     return {}
 
 

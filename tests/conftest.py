@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from oddrows.cli import app
+from oddrows.detectors.cell_rdos.detector import CellRdos
 from oddrows.neighbors.index import Index
 
 settings.register_profile(
@@ -33,8 +34,14 @@ def public_data():
 def search_path(request):
     """Force each of the engine's two paths in turn."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Index, "_products_pay", lambda index: request.param == "products")
+        patch.setattr(Index, "_products_pay", lambda *_: request.param == "products")
         yield request.param
+
+
+@pytest.fixture
+def always_a_grid(monkeypatch):
+    """Cell-RDOS works on its cells even where scoring every row would be quicker."""
+    monkeypatch.setattr(CellRdos, "pays", lambda *_: True)
 
 
 @pytest.fixture

@@ -58,6 +58,7 @@ def test_haversine_equals_the_reference_across_the_date_line(name):
 @pytest.mark.parametrize(
     ("metric", "decimals"), [("euclidean", 1), ("euclidean", 9), ("manhattan", 1), ("haversine", 9)]
 )
+@pytest.mark.usefixtures("always_a_grid")
 def test_cell_rdos_equals_the_reference_in_its_top_and_new_rows(search_path, metric, decimals):
     rows, new = np.split(clusters(1530, 2).round(decimals), [1500])
     rows[100:130] = rows[100]

@@ -19,7 +19,7 @@ def kind(request):
 
 
 @pytest.fixture
-def make(kind, monkeypatch):
+def make(kind, monkeypatch, always_a_grid):
     """Cell-RDOS gets few enough cells to need a grid, and each fit must have used one."""
     if kind is not oddrows.CellRDOS:
         return kind

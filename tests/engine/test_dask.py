@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import oddrows
 from oddrows.runtime.workers import DaskWorkers
+from tests.detectors.test_cell_rdos import assert_same_top, crowded_tables
 from tests.engine.test_from_disk import GRID, assert_same
 from tests.generate import awkward_tables, clusters
 
@@ -29,6 +30,7 @@ def test_dask_gives_the_same_answer(client, rows, method, memory):
     assert_same(oddrows.detect(rows, method, **options), there)
 
 
+@pytest.mark.usefixtures("always_a_grid")
 def test_the_command_reads_parquet_on_the_workers(client, run):
     FRAME.to_parquet("in.parquet", row_group_size=3000)
     grid = [f"--param={name}={value}" for name, value in GRID.items()]
@@ -39,6 +41,12 @@ def test_the_command_reads_parquet_on_the_workers(client, run):
     )
     run(*options, "--scores", "b.csv")
     assert pd.read_csv("a.csv").equals(pd.read_csv("b.csv"))
+
+
+@settings(max_examples=3)
+@given(crowded_tables())
+def test_cell_rdos_proves_the_top_of_exact_rdos(client, case):
+    assert_same_top(*case, client=client, memory="2MB")
 
 
 def test_a_dask_frame_goes_in_and_comes_out(client):

@@ -65,6 +65,7 @@ def test_any_budget_gives_the_same_answer(method, rows, k, share, cut, scale, bl
     "options",
     [{}, {"top": 150}, {"param": GRID | {"refine": False, "representative": "corner"}}],
 )
+@pytest.mark.usefixtures("always_a_grid")
 def test_cell_rdos_gives_the_same_answer(decimals, options):
     rows = clusters(40_000, 3).round(decimals)
     inside, outside = both(rows, "cell-rdos", "8MB", **{"param": GRID} | options)

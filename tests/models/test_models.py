@@ -28,6 +28,7 @@ def model(tmp_path):
 
 @pytest.mark.parametrize("by", [None, "site"])
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.usefixtures("always_a_grid")
 def test_a_loaded_model_scores_as_the_one_in_memory(tmp_path, method, by):
     grid = {"min_cells": 150, "max_cells": 200} if method == "cell-rdos" else None
     found = oddrows.detect(readings(0), method, by=by, param=grid, save_model=tmp_path / "m")

@@ -90,6 +90,7 @@ def test_nothing_flagged_in_one_column_on_a_phone(show):
         ("cluster --clusters 3 --select-columns", "#front .mark,#subspaces td,#density .mark"),
     ],
 )
+@pytest.mark.usefixtures("always_a_grid")
 def test_methods_add_their_own_parts(show, options, parts):
     page = show(table(3000).drop(index=7), *options.split())
     assert all(page.locator(part).count() for part in parts.split(","))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.index import Index, even_groups
+from oddrows.neighbors.index import Index
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import METRICS, embed, pair_distance, true_distances
 from oddrows.neighbors.nearest import Edges
@@ -107,12 +107,6 @@ class Graph:
 def whole_graph(index: Index, k: int, lengths: bool = True) -> Graph:
     """The graph of all the fitted rows. Without lengths it takes under half the memory."""
     return _search(index, index.points, index.tree.leaf_starts, index.of_row, k, True, lengths)
-
-
-def graph_at(index: Index, locations: Ints, k: int) -> Graph:
-    """The graph of some fitted locations, given in ascending order."""
-    starts = even_groups(len(locations))
-    return _search(index, index.points[locations], starts, np.arange(len(locations)), k, True)
 
 
 def graph_of_new_rows(index: Index, rows: Floats, k: int) -> Graph:

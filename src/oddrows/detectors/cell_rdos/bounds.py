@@ -1,107 +1,81 @@
-"""Cheap upper bounds, for each node, on its rows' k-th distance and reverse ranks."""
+"""Cheap upper bounds on the distance from a row to its k-th nearest other row."""
 
 import math
 
 import numpy as np
 
+from oddrows.neighbors.distances import aligned, point_powers, set_lane, to_distances
 from oddrows.neighbors.index import Index
-from oddrows.neighbors.metrics import true_distances
-from oddrows.neighbors.tree import CHILD, NODE_FIELDS, Tree
+from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import at, put
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.simd import LANES, at, greater, lesser, load, put, splat, store
 from oddrows.runtime.threads import run_blocks
 
-_ROUNDING = 1.0 + 1e-9
+
+def node_radii(index: Index, k: int) -> Floats:
+    """For a leaf, the diagonal of the smallest node that holds it and more than k rows.
+
+    Any other node has the greatest of its leaves'.
+    """
+    radii = np.full(len(index.tree.nodes), np.inf)
+    _measure(index.tree, index.node_weights, k, index.squared, radii)
+    return radii
 
 
-class NodeBounds:
-    def __init__(self, index: Index, k: int) -> None:
-        self._index = index
-        self._diagonal, self._radius = np.empty((2, len(index.tree.nodes)))
-        _measure(index.tree, index.node_weights, k, index.squared, self._diagonal, self._radius)
+def row_radii(index: Index, k: int, leaves: Ints) -> Floats:
+    """For each location of some leaves, its k-th distance among those beside it in the order."""
+    tree, width = index.tree, index.points.shape[1]
+    sizes = tree.nodes[leaves, LAST] - tree.nodes[leaves, FIRST]
+    starts, out = np.cumsum(sizes) - sizes, np.empty(sizes.sum())
 
-    def searched_radii(self, nodes: Ints) -> Floats:
-        """As `radii`, between points, which for haversine is the chord."""
-        return self._radius[nodes]
+    def work(first: int, last: int) -> None:
+        room = aligned(width), aligned(k + 1)
+        _look_around(tree, index.squared, *room, leaves[first:last], out[starts[first] :])
 
-    def radii(self, nodes: Ints) -> Floats:
-        """For a leaf, the diagonal of the smallest box that holds it and more than k rows."""
-        return true_distances(self._radius[nodes], self._index.metric)
-
-    def ranks(self, nodes: Ints) -> Floats:
-        """A row that outranks p, seen from p's neighbour, lies within twice the radius of p."""
-        index, tree = self._index, self._index.tree
-        facts = tree, index.node_weights, self._diagonal, index.squared
-        nodes, reach, out = nodes.astype(np.int64), 2 * self._radius[nodes], np.empty(len(nodes))
-
-        def work(first: int, last: int) -> None:
-            span, pending = slice(first, last), np.empty(tree.depth + 1, np.int32)
-            _rows_near(*facts, nodes[span], reach[span], pending, out[span])
-
-        run_blocks(work, len(nodes), 4096 // tree.points.shape[1])
-        return out
-
-
-@inline
-def _length(total: float, squared: bool) -> float:
-    return math.sqrt(total) if squared else total
+    run_blocks(work, len(leaves), 2**19 // (k + LANES) // (k + width) + 1)
+    return out
 
 
 @kernel
-def _measure(
-    tree: Tree, rows: Floats, k: int, squared: bool, diagonal: Floats, radius: Floats
-) -> None:
-    for node in range(len(tree.nodes)):
+def _measure(tree: Tree, rows: Floats, k: int, squared: bool, radii: Floats) -> None:
+    width = tree.points.shape[1]
+    for node in range(len(radii)):
         total = 0.0
-        for column in range(tree.points.shape[1]):
-            side = tree.boxes[node, 1, column] - tree.boxes[node, 0, column]
+        for low in range(2 * node * width, (2 * node + 1) * width):
+            side = at(tree.boxes, low + width) - at(tree.boxes, low)
             total += side * side if squared else side
-        diagonal[node] = _length(total, squared) * _ROUNDING
-        if node == 0 or rows[node] > k:
-            radius[node] = diagonal[node]
-        child = tree.nodes[node, CHILD]
+        diagonal = math.sqrt(total) if squared else total
+        put(radii, node, diagonal if at(rows, node) > k else at(radii, node))
+        child = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if child:
-            radius[child], radius[child + 1] = radius[node], radius[node]
-    for node in range(len(tree.nodes) - 1, -1, -1):
-        child = tree.nodes[node, CHILD]
+            put(radii, child, at(radii, node))
+            put(radii, child + 1, at(radii, node))
+    for node in range(len(radii) - 1, -1, -1):
+        child = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if child:
-            radius[node] = max(radius[child], radius[child + 1])
+            put(radii, node, max(at(radii, child), at(radii, child + 1)))
 
 
 @kernel
-def _rows_near(
-    tree: Tree,
-    rows: Floats,
-    diagonal: Floats,
-    squared: bool,
-    nodes: Ints,
-    reach: Floats,
-    pending: Ints,
-    out: Floats,
+def _look_around(
+    tree: Tree, squared: bool, tile: Floats, best: Floats, leaves: Ints, out: Floats
 ) -> None:
-    """Count every box within reach of a node whole, once it is about as small as the reach."""
-    width, boxes = tree.points.shape[1], tree.boxes
-    for place in range(len(nodes)):
-        own, count, top = 2 * nodes[place] * width, 0.0, 1
-        limit = reach[place] ** 2 if squared else reach[place]
-        put(pending, 0, 0)
-        while top:
-            top -= 1
-            node, total = at(pending, top), 0.0
-            for column in range(width):
-                other = 2 * node * width + column
-                before = at(boxes, own + column) - at(boxes, other + width)
-                after = at(boxes, other) - at(boxes, own + width + column)
-                gap = max(before, after, 0.0)
-                total += gap * gap if squared else gap
-            if total > limit:
-                continue
-            child = at(tree.nodes, node * NODE_FIELDS + CHILD)
-            if child == 0 or at(diagonal, node) <= 2 * reach[place]:
-                count += at(rows, node)
-            else:
-                put(pending, top, child)
-                put(pending, top + 1, child + 1)
-                top += 2
-        out[place] = count
+    """Each lane keeps its k + 1 least powers, of which one is its own."""
+    kept, filled = len(best) // LANES, 0
+    for leaf in leaves:
+        first, last = tree.nodes[leaf, FIRST], tree.nodes[leaf, LAST]
+        for lane in range(LANES):
+            set_lane(tile, lane, tree.points, min(first + lane, last - 1))
+        for place in range(kept):
+            store(best, place * LANES, splat(np.inf))
+        for other in range(max(first - kept, 0), min(last + kept, len(tree.points))):
+            moved = point_powers(tile, tree.points, other, squared)
+            for place in range(kept):
+                held = load(best, place * LANES)
+                store(best, place * LANES, lesser(held, moved))
+                moved = greater(held, moved)
+        store(best, 0, to_distances(load(best, (kept - 1) * LANES), squared))
+        for lane in range(last - first):
+            put(out, filled + lane, at(best, lane))
+        filled += last - first

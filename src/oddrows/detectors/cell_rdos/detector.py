@@ -1,6 +1,7 @@
 """Cell-RDOS (Duong and Meesad): RDOS over a grid's cells, then exactly for the best rows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,15 @@ from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.partitioned.partitions import Partitions
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats, Ints, gathered
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
 from oddrows.tables.store import MIN_ROWS
 
 # Wide tables get so few intervals that cells say nothing of their rows.
 _FEWEST_INTERVALS = 8
+# Finding the cells, scoring them and refining cost about as much as RDOS on so many times as many.
+_LOCATIONS_PER_CELL = 10
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,8 @@ class CellRdos(Rdos):
         found = self.over_cells(rows, cutoff)
         if found is None:
             return super().fit_space(space, cutoff)
-        scores, (locations, exact) = rows.runs.by_point(found.rough), found.exact()
-        scores[locations] = exact
+        scored = Scored(rows.runs.by_point(found.rough, *found.exact(), index.of_row))
         model = GraphModel.fitted(self, index, found.details["k"], found.learned)
-        scored = Scored(gathered(scores, index.of_row))
         return Fit(scored, model, found.details, found.sample_scores, found.cell_index.points)
 
     def over_partitions(
@@ -76,19 +77,31 @@ class CellRdos(Rdos):
     def obstacle_to_disk(self) -> str | None:
         return None  # the optimal depth is read from the graph of cells
 
+    def pays(self, rows: Rows, k: int, cutoff: Cutoff) -> bool:
+        """Whether the cells are a quicker way to the top than scoring every row."""
+        is_large = rows.location_count > _LOCATIONS_PER_CELL * self.max_cells
+        return is_large and rows.can_prune(k, cutoff)
+
     def over_cells(self, rows: Rows, cutoff: Cutoff) -> "CellScores | None":
         """None where a grid is needless or useless, and every row is to be scored exactly."""
         if rows.location_count <= self.max_cells:
             return None
         k, most = self.usable_k(rows.row_count, rows.location_count), 2 * self.max_cells
-        intervals, passes = find_intervals(
-            lambda tried: count_cells(rows.occupied(grid_over(rows.box, tried), most), most),
-            rows.box.shape[1],
-            self.min_cells,
-            self.max_cells,
-        )
-        grid = grid_over(rows.box, intervals)
-        cells = None if self.refine and intervals < _FEWEST_INTERVALS else rows.tally(grid)
+
+        @cache
+        def count(intervals: int) -> int:
+            return count_cells(rows.occupied(grid_over(rows.box, intervals), most), most)
+
+        # One pass tells that of a wide table, so the search is spared.
+        width, coarse, cells = rows.box.shape[1], _FEWEST_INTERVALS - 1, None
+        is_wide = (coarse + 1) ** width >= self.min_cells and self.refine
+        if not (is_wide and count(coarse) >= self.min_cells):
+            # With the cells' own scores or depth, the answer is not that of RDOS.
+            if self.refine and self.depth == "full" and not self.pays(rows, k, cutoff):
+                return None
+            intervals, passes = find_intervals(count, width, self.min_cells, self.max_cells)
+            grid = grid_over(rows.box, intervals)
+            cells = None if self.refine and intervals <= coarse else rows.tally(grid)
         if cells is None or len(cells.keys) <= 2 * k:
             notify("the grid is too coarse for this table, so every row is scored exactly")
             return None

@@ -1,15 +1,16 @@
 """Tally points by grid cell, in ways that can be merged over partitions without a trace."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.tree import Tree
+from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered, ranges
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
-from oddrows.runtime.threads import run_blocks
+from oddrows.runtime.threads import run_blocks, thread_count
 
 # Where there are far too many cells, one in this many is counted.
 _THINNING = 64
@@ -41,9 +42,13 @@ class Runs(NamedTuple):
     labels: Ints  # of those cells: their keys, or their numbers
     starts: Ints  # with the number of points at the end
 
-    def by_point(self, by_cell: Floats) -> Floats:
-        """From a value for each numbered cell, one for each point."""
-        return np.repeat(gathered(by_cell, self.labels), np.diff(self.starts))
+    def by_point(self, by_cell: Floats, points: Ints, own: Floats, of_row: Ints | None) -> Floats:
+        """Each point's cell's value, or the `own` of some `points`; for each row, if given."""
+        values = np.append(by_cell, own)
+        # The narrowest labels are the likeliest to be in the cache when rows ask at random.
+        labels = self.labels.astype(np.min_scalar_type(len(values))).repeat(np.diff(self.starts))
+        labels[points] = len(by_cell) + np.arange(len(points))
+        return gathered(values, labels if of_row is None else gathered(labels, of_row))
 
     def points_in(self, cells: Flags) -> Ints:
         """The points of some numbered cells."""
@@ -52,7 +57,7 @@ class Runs(NamedTuple):
 
 
 def occupied_cells(grid: Grid, tree: Tree, most: int) -> Occupied:
-    keys = _cell_runs(grid, tree).labels
+    keys = _cell_runs(grid, tree, keys_only=True).labels
     numbered = _numbered(keys, most)
     return Occupied(keys[numbered[1]], False) if numbered else Occupied(_thinned(keys), True)
 
@@ -80,16 +85,23 @@ class Cells(NamedTuple):
 
 def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
     """The cells, and runs by their numbers. Sums are whole, so no order of adding changes them."""
-    keys, starts = _cell_runs(grid, tree)
+    keys, starts = _cell_runs(grid, tree, keys_only=False)
     most = 1 << 16
     while (numbered := _numbered(keys, most)) is None:
         most *= 16
     cell_of, first = numbered
-    corners, runs = tree.points[starts[first]], Runs(cell_of, starts)
+    corners = tree.points[starts[first]]
     _move_to_marks(grid, corners)
-    rows = np.zeros(len(first), np.int64)
-    depths = np.zeros((len(first), 2, corners.shape[1]), np.int64)
-    _add_depths(grid, tree.points, weights, runs, corners, rows, depths)
+    parts: list[tuple[Ints, Ints]] = []
+
+    def add(low: int, high: int) -> None:
+        some = Runs(cell_of[low:high], starts[low : high + 1])
+        sums = np.zeros(len(first), np.int64), np.zeros((len(first), 2, len(grid.low)), np.int64)
+        _add_depths(grid, tree.points, weights, some, corners, *sums)
+        parts.append(sums)
+
+    run_blocks(add, len(cell_of), len(cell_of) // thread_count() + 1)
+    rows, depths = (reduce(np.add, sums) for sums in zip(*parts, strict=True))
     order = np.argsort(keys[first])
     cells = Cells(keys[first][order], rows[order], corners[order], depths[order])
     return cells, Runs(gathered(np.argsort(order).astype(np.int32), cell_of), starts)
@@ -104,16 +116,18 @@ def merge_cells(parts: Sequence[Cells]) -> Cells:
     return Cells(keys[first], rows, corners[first], depths)
 
 
-def _cell_runs(grid: Grid, tree: Tree) -> Runs:
+def _cell_runs(grid: Grid, tree: Tree, keys_only: bool) -> Runs:
     found: dict[int, Runs] = {}
+    corners = tree.boxes.reshape(2 * len(tree.nodes), -1)
 
     def work(first: int, last: int) -> None:
-        size = tree.leaf_starts[last] - tree.leaf_starts[first]
+        size = last - first + 3  # a node that either end cuts may give a key more than its points
         room = Runs(np.empty(size, np.uint64), np.empty(size, np.int32))
-        count = _find_runs(grid, tree, room, first, last)
+        pending = np.empty(tree.depth + 1, np.int32)
+        count = _find_runs(grid, tree, corners, keys_only, pending, room, first, last)
         found[first] = Runs(room.labels[:count].copy(), room.starts[:count].copy())
 
-    run_blocks(work, len(tree.leaves), 2**14 // tree.points.shape[1])
+    run_blocks(work, len(tree.points), 2**18 // tree.points.shape[1])
     keys, starts = zip(*(found[first] for first in sorted(found)), strict=True)
     return Runs(np.concatenate(keys), np.concatenate([*starts, [np.int32(len(tree.points))]]))
 
@@ -156,24 +170,48 @@ def _key(grid: Grid, points: Floats, point: int) -> np.uint64:
 
 
 @inline
-def _in_one_cell(grid: Grid, boxes: Floats, node: int) -> bool:
-    width = len(grid.low)
+def _marks_crossed(grid: Grid, boxes: Floats, node: int) -> float:
+    """Counted only until they are more than one."""
+    width, crossed = len(grid.low), 0.0
     for column in range(width):
         low, high = at(boxes, 2 * node * width + column), at(boxes, (2 * node + 1) * width + column)
-        if _mark(grid, column, low) != _mark(grid, column, high):
-            return False
-    return True
+        crossed += _mark(grid, column, high) - _mark(grid, column, low)
+        if crossed > 1:
+            break
+    return crossed
 
 
 @kernel
-def _find_runs(grid: Grid, tree: Tree, out: Runs, first: int, last: int) -> int:
-    count, previous = 0, np.uint64(0)
-    for leaf in range(first, last):
-        start, stop = at(tree.leaf_starts, leaf), at(tree.leaf_starts, leaf + 1)
-        if _in_one_cell(grid, tree.boxes, at(tree.leaves, leaf)):
-            stop = start + 1
-        for point in range(start, stop):
-            key = _key(grid, tree.points, point)
+def _find_runs(
+    grid: Grid,
+    tree: Tree,
+    corners: Floats,
+    keys_only: bool,
+    pending: Ints,
+    out: Runs,
+    first: int,
+    last: int,
+) -> int:
+    """Boxes are tight, so a node across one mark has rows in the cells of both its corners."""
+    count, previous, top = 0, np.uint64(0), 1
+    put(pending, 0, 0)
+    while top:
+        top -= 1
+        node = at(pending, top)
+        start = max(at(tree.nodes, node * NODE_FIELDS + FIRST), first)
+        stop = min(at(tree.nodes, node * NODE_FIELDS + LAST), last)
+        if start >= stop:
+            continue
+        crossed = _marks_crossed(grid, tree.boxes, node)
+        child, by_corners = at(tree.nodes, node * NODE_FIELDS + CHILD), keys_only & (crossed == 1)
+        if child and crossed and not by_corners:
+            put(pending, top, child + 1)
+            put(pending, top + 1, child)
+            top += 2
+            continue
+        points, offset = (corners, 2 * node) if by_corners else (tree.points, start)
+        for point in range(offset, offset + (2 if by_corners else stop - start if crossed else 1)):
+            key = _key(grid, points, point)
             put(out.labels, count, key)
             put(out.starts, count, point)
             count += (key != previous) | (count == 0)

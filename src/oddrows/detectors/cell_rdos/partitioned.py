@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +14,16 @@ from oddrows.detectors.cell_rdos.grid import (
     occupied_cells,
     tally_cells,
 )
-from oddrows.detectors.cell_rdos.refinement import SAMPLE_ROWS, Scored, leaves_wanted
-from oddrows.detectors.cell_rdos.suspects import (
-    Suspects,
-    exposed_locations,
-    find_suspects,
-    screened_scores,
+from oddrows.detectors.cell_rdos.refinement import SAMPLE_ROWS, Outline, Round, Scored
+from oddrows.detectors.cell_rdos.suspects import Screen, Suspects, screened_scores
+from oddrows.detectors.cutoff import Cutoff
+from oddrows.neighbors.partitioned.borders import (
+    beside_any_dense_node,
+    graph_among,
+    rows_near_anywhere,
 )
-from oddrows.detectors.cutoff import score_counts
-from oddrows.neighbors.partitioned.borders import beside_any_dense_node, graph_among
 from oddrows.neighbors.partitioned.partitions import Partitions
-from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.workers import Workers
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.statistics import draw_rows
@@ -39,11 +37,15 @@ class PartitionedRows:
 
     def __init__(self, partitions: Partitions, workers: Workers) -> None:
         self._partitions, self._workers, self._each = partitions, workers, range(len(partitions))
-        self._ceilings: list[tuple[Floats, Ints, int]] | None = None
+        self._is_bounded = False
+        self._known: Ints = np.empty(0, np.int64)  # the locations that a search has given
         self.row_count, self.location_count = partitions.row_count, int(partitions.starts[-1])
         self.box = np.array(
             [partitions.boxes[:, 0].min(axis=0), partitions.boxes[:, 1].max(axis=0)]
         )
+
+    def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
+        return True  # scoring whole partitions costs several times what it does in memory
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
         return self._workers.map(
@@ -55,7 +57,6 @@ class PartitionedRows:
             self._workers.map("Counting cells", partial(_tally, self._partitions, grid), self._each)
         )
         self._partitions.scratch.save("cells", keys=cells.keys)
-        self._done = _Round(np.zeros(len(cells.keys), bool), np.inf, np.inf)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:
@@ -64,44 +65,29 @@ class PartitionedRows:
         task = partial(_scores_of, self._partitions, depth, locations)
         return np.concatenate(self._workers.map("Scoring a sample", task, self._each))[places]
 
-    def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
-        """A leaf's bound counts only its own partition's rows, so it guides and proves nothing."""
-        ceiling = self._least_ceiling(depth, share, bar) if share else np.inf
-        # The bar only rises, so what earlier rounds scored need not be scored again.
-        cells = cells | (share >= 1)
-        new = _Round(cells & ~self._done.cells, ceiling, self._done.least_ceiling)
-        self._done = _Round(cells, min(ceiling, new.most_ceiling), np.inf)
-        return self._found(partial(_search, self._partitions, depth, new, bar)), float(share < 1)
+    def bound(self, depth: int, bar: float) -> Outline:
+        task, self._is_bounded = partial(_bound, self._partitions, depth, bar), True
+        parts = self._workers.map("Bounding scores", task, self._each)
+        return Outline._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
-        return self._found(partial(_search_exposed, self._partitions, depth, bar)), 1.0
+    def search(self, depth: int, new: Round, bar: float) -> Scored:
+        choose = partial(_candidates, self._partitions, depth, bar, new, self._is_bounded)
+        return self._found(choose, depth, bar)
+
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
+        return self._found(partial(_exposed, self._partitions, depth, bar), depth, bar), False
 
     def scores_by_location(
         self, rough: Floats, locations: Ints, exact: Floats
     ) -> Callable[[int], Floats]:
         return partial(_all_scores, self._partitions, rough, locations, exact)
 
-    def _found(self, task: Callable[[int], Scored]) -> Scored:
-        found = self._workers.map("Refining", task, self._each)
-        return Scored._make(map(np.concatenate, zip(*found, strict=True)))
-
-    def _least_ceiling(self, depth: int, share: float, bar: float) -> float:
-        """The bound above which lies this share of all the partitions' leaves."""
-        if self._ceilings is None:
-            task = partial(_bound, self._partitions, depth, bar)
-            self._ceilings = self._workers.map("Bounding scores", task, self._each)
-        ceilings, counts, leaves = map(np.hstack, zip(*self._ceilings, strict=True))
-        order = np.argsort(-ceilings)
-        place = np.searchsorted(np.cumsum(counts[order]), leaves_wanted(share, leaves.sum()))
-        return max(float(ceilings[order[place]]), bar) if place < len(order) else bar
-
-
-class _Round(NamedTuple):
-    """Candidates: the rows of some cells, and the leaves whose bound lies in a range."""
-
-    cells: Flags
-    least_ceiling: float
-    most_ceiling: float
+    def _found(self, choose: Callable[[int], Ints], depth: int, bar: float) -> Scored:
+        task = partial(_scored, self._partitions, choose, self._known, depth, bar)
+        parts = self._workers.map("Refining", task, self._each)
+        found = Scored._make(map(np.concatenate, zip(*parts, strict=True)))
+        self._known = np.union1d(self._known, found.locations)
+        return found
 
 
 def _occupied(partitions: Partitions, grid: Grid, most: int, partition: int) -> Occupied:
@@ -122,14 +108,20 @@ def _own_cells(partitions: Partitions, partition: int) -> tuple[Ints, Runs]:
     return np.searchsorted(load("cells", "keys"), load(name, "cell_keys")), runs
 
 
-def _bound(
-    partitions: Partitions, depth: int, bar: float, partition: int
-) -> tuple[Floats, Ints, int]:
-    """Save the suspects. Return their ceilings to 5 bits with counts, and the number of leaves."""
-    index = partitions.index(partition)
-    suspects = find_suspects(index, depth, bar)
-    partitions.scratch.save(partitions.name(partition), **suspects._asdict())
-    return *score_counts(suspects.ceilings, bits=5), len(index.tree.leaves)
+def _screen(partitions: Partitions, depth: int, partition: int) -> Screen:
+    near = partial(rows_near_anywhere, partitions, partition)
+    is_beside_dense = partial(beside_any_dense_node, partitions, partition)
+    return Screen(partitions.index(partition), depth, near, is_beside_dense)
+
+
+def _bound(partitions: Partitions, depth: int, bar: float, partition: int) -> Outline:
+    suspects = _screen(partitions, depth, partition).suspects(bar)
+    partitions.scratch.save_all(partitions.name(partition), "suspects", suspects)
+    return Outline.of(suspects)
+
+
+def _suspects(partitions: Partitions, partition: int) -> Suspects:
+    return Suspects._make(partitions.scratch.load_all(partitions.name(partition), "suspects"))
 
 
 def _keyed(partitions: Partitions, partition: int) -> tuple[Ints, Ints]:
@@ -147,24 +139,28 @@ def _scores_of(partitions: Partitions, depth: int, locations: Ints, partition: i
     return screened_scores(partial(graph_among, partitions, partition), chosen, depth, -np.inf)
 
 
-def _search(partitions: Partitions, depth: int, new: _Round, bar: float, partition: int) -> Scored:
-    cells, runs = _own_cells(partitions, partition)
-    chosen = runs.points_in(new.cells[cells]) if new.cells[cells].any() else np.empty(0, np.int64)
-    if new.least_ceiling < np.inf:
-        load = partial(partitions.scratch.load, partitions.name(partition))
-        suspects = Suspects._make(map(load, Suspects._fields))
-        first, last = map(suspects.count_reaching, (new.most_ceiling, new.least_ceiling))
-        chosen = distinct(np.append(chosen, suspects.locations(first, last)))
-    return _scored(partitions, depth, bar, partition, chosen)
+def _candidates(
+    partitions: Partitions, depth: int, bar: float, new: Round, is_bounded: bool, partition: int
+) -> Ints:
+    (cells, runs), screen = _own_cells(partitions, partition), _screen(partitions, depth, partition)
+    suspects = _suspects(partitions, partition) if is_bounded else None
+    return new._replace(cells=new.cells[cells]).locations(runs, screen, suspects, bar)
 
 
-def _search_exposed(partitions: Partitions, depth: int, bar: float, partition: int) -> Scored:
-    is_beside_dense = partial(beside_any_dense_node, partitions, partition)
-    chosen = exposed_locations(partitions.index(partition), depth, bar, is_beside_dense)
-    return _scored(partitions, depth, bar, partition, chosen)
+def _exposed(partitions: Partitions, depth: int, bar: float, partition: int) -> Ints:
+    return _screen(partitions, depth, partition).exposed(_suspects(partitions, partition), bar)
 
 
-def _scored(partitions: Partitions, depth: int, bar: float, partition: int, chosen: Ints) -> Scored:
+def _scored(
+    partitions: Partitions,
+    choose: Callable[[int], Ints],
+    known: Ints,
+    depth: int,
+    bar: float,
+    partition: int,
+) -> Scored:
+    known = known[_own(partitions, partition, known)] - partitions.starts[partition]
+    chosen = np.setdiff1d(choose(partition), known, assume_unique=True)
     graph_of = partial(graph_among, partitions, partition)
     halves = np.array_split(chosen, 1 + (len(chosen) > _FEWEST_HALVED))
     scores = np.concatenate([screened_scores(graph_of, half, depth, bar) for half in halves])
@@ -176,6 +172,5 @@ def _all_scores(
     partitions: Partitions, rough: Floats, locations: Ints, exact: Floats, partition: int
 ) -> Floats:
     (cells, runs), own = _own_cells(partitions, partition), _own(partitions, partition, locations)
-    scores = runs.by_point(rough[cells])
-    scores[locations[own] - partitions.starts[partition]] = exact[own]
-    return scores
+    points = locations[own] - partitions.starts[partition]
+    return runs.by_point(rough[cells], points, exact[own], None)

@@ -1,28 +1,32 @@
 """Give exact RDOS scores to the rows that may be in the top, and to few others.
 
-Candidates are first the rows of the best cells. The tree then supplies what a grid cannot see, such
-as a row that shares a cell with many repeats, or a column that one stray has squeezed into a single
-interval: the leaves with the highest bounds on their scores, and at last those beside a dense node.
+Candidates are first the rows of the best cells, which set a bar. Upper bounds from the tree then
+clear most other rows, and the rest are scored, which proves the top. Where too many are left for
+that, those with the highest bounds are scored, and at last those beside a dense node.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from oddrows.detectors.cell_rdos.grid import Cells, Grid, Occupied, occupied_cells, tally_cells
-from oddrows.detectors.cell_rdos.suspects import (
-    Suspects,
-    exposed_locations,
-    find_suspects,
-    screened_scores,
+from oddrows.detectors.cell_rdos.grid import (
+    Cells,
+    Grid,
+    Occupied,
+    Runs,
+    occupied_cells,
+    tally_cells,
 )
+from oddrows.detectors.cell_rdos.suspects import Screen, Suspects, screened_scores
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.rdos import rdos_scores
 from oddrows.neighbors.dense_nodes import beside_a_dense_node
-from oddrows.neighbors.graph import graph_at, whole_graph
+from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
+from oddrows.neighbors.near_rows import rows_near
+from oddrows.neighbors.reached import graph_at
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 from oddrows.tables.sampling import draw, row_keys
 
@@ -30,12 +34,15 @@ SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
 # The top 100 are always refined, so that the ranking shown beyond the cut is right too.
 _LEAST_TOP = 100
-# The first round takes leaves with about this many locations. Later ones double.
+# The first round takes about this many locations. Later ones double.
 _FIRST_LOCATIONS = 1 << 14
-# With no more than this share of the leaves in doubt, or these locations, the proof is finished.
-_LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE = 1 / 8, 1 << 17
+# With no more than this share of the locations in doubt, or so many, the proof is finished.
+_SHARE_TO_PROVE, _LOCATIONS_TO_PROVE = 1 / 8, 1 << 17
 # Past this share of the locations, scoring them all together is cheaper.
 _WORTH_SCORING_ALL = 0.25
+# Whether pruning can pay is judged from so many locations for each row of the top, and leaves.
+_PROBES_PER_OUTLIER, _PROBED_LEAVES = 4, 512
+_DROPPED_BITS = 47
 
 
 class Scored(NamedTuple):
@@ -59,12 +66,54 @@ class Scored(NamedTuple):
         return float(self.scores[order[place]])
 
 
+class Outline(NamedTuple):
+    """The suspects' ceilings, cut to 5 bits, with the locations that have each and their cost."""
+
+    ceilings: Floats
+    counts: Floats
+    costs: Floats
+
+    @classmethod
+    def of(cls, suspects: Suspects) -> "Outline":
+        counts = np.bincount(suspects.ceilings.view(np.int64) >> _DROPPED_BITS, suspects.sizes)
+        codes = np.flatnonzero(counts).astype(np.int64)
+        sizes = counts[codes].astype(np.float64)
+        return cls((codes << _DROPPED_BITS).view(np.float64), sizes, sizes * suspects.cost)
+
+    def cost_down_to(self, bar: float) -> float:
+        return float(self.costs[self.ceilings >= bar].sum())
+
+    def least_of(self, count: float) -> float:
+        """The ceiling that about so many locations reach."""
+        order = np.argsort(-self.ceilings)
+        place = np.searchsorted(np.cumsum(self.counts[order]), count)
+        return float(np.append(self.ceilings[order], -np.inf)[place])
+
+
+class Round(NamedTuple):
+    """Candidates: the rows of some cells, and the suspects whose bound lies in a range."""
+
+    cells: Flags
+    least_ceiling: float = np.inf
+    most_ceiling: float = np.inf
+
+    def locations(self, runs: Runs, screen: Screen, suspects: Suspects | None, bar: float) -> Ints:
+        found = runs.points_in(self.cells) if self.cells.any() else np.empty(0, np.int64)
+        if suspects is not None:
+            more = screen.between(suspects, self.least_ceiling, self.most_ceiling, bar)
+            found = distinct(np.append(found, more))
+        return found
+
+
 class Rows(Protocol):
     """What Cell-RDOS asks of a table, in memory or on disk."""
 
     row_count: int
     location_count: int
     box: Floats
+
+    def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
+        """False if a small sample shows that scoring every row is the quicker way."""
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]: ...
 
@@ -74,14 +123,14 @@ class Rows(Protocol):
     def sample_scores(self, depth: int) -> Floats:
         """The exact scores of SAMPLE_ROWS drawn rows."""
 
-    def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
-        """Score these cells' rows, and up to a `share` of the leaves that could reach `bar`.
+    def bound(self, depth: int, bar: float) -> Outline:
+        """Find the leaves that could reach `bar`. They are the suspects."""
 
-        Return the rows that reach it, and the share of leaves that could: 1 if that is unknown.
-        """
+    def search(self, depth: int, new: Round, bar: float) -> Scored:
+        """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
-        """The same for `exposed_locations`. The share is 0 if that left no row unscored."""
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
+        """The same for those beside a dense node, and whether that left no row unscored."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +141,7 @@ class Refined:
     scores: Floats
     row_count: int
     whole_cells: Flags
-    is_proven: bool  # no unscored row can reach the top
+    is_proven: bool  # no unscored row can reach the cut
     sample_scores: Floats | None
 
 
@@ -101,42 +150,55 @@ def refine(
 ) -> Refined:
     """Widen the candidates until the top is proven, or a round leaves it as it was."""
     sample, level = None, np.inf
-    top = cutoff.count(table.row_count)
-    if top is None:
+    count = cutoff.count(table.row_count)
+    if count is None:
         sample = table.sample_scores(depth) if cutoff.threshold is None else np.empty(0)
         level = cutoff.level(sample)
-    top = max(top or 0, _LEAST_TOP) + 1  # the row after the cut gives the threshold
-    order = np.argsort(-cell_scores, kind="stable")
+    top, order = _top(count), np.argsort(-cell_scores, kind="stable")
     rows_before = np.empty(len(order))
     rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
 
     rows = _CANDIDATES_PER_OUTLIER * top
-    share = _FIRST_LOCATIONS / table.location_count
-    provable = max(_LEAVES_TO_PROVE, _LOCATIONS_TO_PROVE / table.location_count)
     whole_cells = rows_before < rows
-    first = known = table.search(depth, whole_cells, 0.0, -np.inf)[0]
-    while True:
-        bar = min(level, known.score_at_rank(top))
-        before = known.reaching(bar).rows.sum()
-        rows = max(2 * rows, _CANDIDATES_PER_OUTLIER * int(known.reaching(level).rows.sum()))
-        found, suspects = table.search(depth, rows_before < rows, share, bar)
-        known = known.united(found)
-        is_stable = known.reaching(bar).rows.sum() == before
-        if suspects <= share:
+    first = known = table.search(depth, Round(whole_cells), -np.inf)
+
+    def bars() -> tuple[float, float]:
+        """No more than the least score in the top, and than the least that the cut depends on."""
+        cut = level if count is None else known.score_at_rank(count + 1)
+        return min(level, known.score_at_rank(top)), cut
+
+    bar, cut = bars()
+    provable = max(_SHARE_TO_PROVE * table.location_count, _LOCATIONS_TO_PROVE)
+    suspects = table.bound(depth, bar)
+    # Every location whose bound reaches `done` has been scored.
+    wanted, done, is_stable = float(_FIRST_LOCATIONS), np.inf, False
+    while done > bar:
+        least, rows_done = suspects.least_of(wanted), rows
+        # The first round may raise the bars, so a proof waits for the second.
+        within_reach = [one for one in (bar, cut) if suspects.cost_down_to(one) <= provable]
+        if within_reach and within_reach[0] < done < np.inf:
+            least = within_reach[0]
+        elif is_stable:
+            found, is_all = table.search_exposed(depth, bar)
+            known, done = known.united(found), -np.inf if is_all else done
             break
-        if is_stable and suspects > provable:
-            found, suspects = table.search_exposed(depth, bar)
-            known = known.united(found)
-            break
-        share = max(2 * share, suspects if suspects <= provable else 0.0)
+        elif bar not in within_reach:
+            rows = max(2 * rows, _CANDIDATES_PER_OUTLIER * int(known.reaching(level).rows.sum()))
+        least, before = min(max(least, bar), done), len(known.reaching(bar).rows)
+        cells = (rows_before >= rows_done) & (rows_before < rows)
+        known = known.united(table.search(depth, Round(cells, least, done), bar))
+        is_stable = len(known.reaching(bar).rows) == before
+        (bar, cut), wanted, done = bars(), 2 * wanted, least
     # Which other rows were looked at depends on the tree, so they keep their cells' scores.
     kept = first.united(known.reaching(min(level, known.score_at_rank(top))))
-    count = int(kept.rows.sum())
-    return Refined(kept.locations, kept.scores, count, whole_cells, suspects <= share, sample)
+    is_proven = done <= bars()[1]
+    return Refined(
+        kept.locations, kept.scores, int(kept.rows.sum()), whole_cells, is_proven, sample
+    )
 
 
-def leaves_wanted(share: float, leaves: int) -> int:
-    return max(int(share * leaves) + 1, _LEAST_TOP)
+def _top(count: int | None) -> int:
+    return max(count or 0, _LEAST_TOP) + 1  # the row after the cut gives the threshold
 
 
 class IndexRows:
@@ -148,6 +210,18 @@ class IndexRows:
         self._scores = np.empty(len(index.points))  # or a ceiling that is under the bar
         self._is_scored = np.zeros(len(index.points), bool)
         self._suspects: Suspects | None = None
+        tests = partial(rows_near, index), partial(beside_a_dense_node, index)
+        self._screen = cache(lambda depth: Screen(index, depth, *tests))
+
+    def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
+        """The loneliest rows set a bar. Rows that are exposed at that bar would all be scored."""
+        top, screen = _top(cutoff.count(self.row_count)), self._screen(depth)
+        if _CANDIDATES_PER_OUTLIER * top > _WORTH_SCORING_ALL * self.row_count:
+            return False
+        probed = screen.loneliest(_PROBES_PER_OUTLIER * top)
+        self._score(probed, depth, -np.inf)
+        bar = self._found(probed, -np.inf).score_at_rank(top)
+        return screen.exposed_share(bar, _PROBED_LEAVES) <= _WORTH_SCORING_ALL
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
         return [occupied_cells(grid, self._index.tree, most)]
@@ -162,29 +236,25 @@ class IndexRows:
         self._score(distinct(drawn), depth, -np.inf)
         return self._scores[drawn]
 
-    def search(self, depth: int, cells: Flags, share: float, bar: float) -> tuple[Scored, float]:
-        locations, suspects = self.runs.points_in(cells), 1.0
-        if share:
-            self._suspects = self._suspects or find_suspects(self._index, depth, bar)
-            count, leaves = self._suspects.count_reaching(bar), len(self._index.tree.leaves)
-            more = self._suspects.locations(0, min(count, leaves_wanted(share, leaves)))
-            locations, suspects = distinct(np.append(locations, more)), count / leaves
-        return self._found(locations, depth, bar, suspects)
+    def bound(self, depth: int, bar: float) -> Outline:
+        self._suspects = self._screen(depth).suspects(bar)
+        return Outline.of(self._suspects)
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, float]:
-        exposed = exposed_locations(
-            self._index, depth, bar, partial(beside_a_dense_node, self._index)
-        )
-        return self._found(exposed, depth, bar, 1.0)
-
-    def _found(
-        self, locations: Ints, depth: int, bar: float, suspects: float
-    ) -> tuple[Scored, float]:
+    def search(self, depth: int, new: Round, bar: float) -> Scored:
+        locations = new.locations(self.runs, self._screen(depth), self._suspects, bar)
         self._score(locations, depth, bar)
-        if bar > -np.inf and self._is_scored.all():
-            locations, suspects = np.arange(self.location_count), 0.0
+        return self._found(locations, bar)
+
+    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
+        assert self._suspects
+        exposed = self._screen(depth).exposed(self._suspects, bar)
+        self._score(exposed, depth, bar)
+        is_all = bool(self._is_scored.all())
+        return self._found(np.arange(self.location_count) if is_all else exposed, bar), is_all
+
+    def _found(self, locations: Ints, bar: float) -> Scored:
         found = Scored(locations, self._scores[locations], self._index.weights[locations])
-        return found.reaching(bar), suspects
+        return found.reaching(bar)
 
     def _score(self, locations: Ints, depth: int, bar: float) -> None:
         new = locations[~self._is_scored[locations]]

@@ -9,9 +9,11 @@ import numpy as np
 from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.dense_nodes import beside_a_dense_node
 from oddrows.neighbors.graph import Graph, lists_of
-from oddrows.neighbors.index import Index, even_groups
+from oddrows.neighbors.index import even_groups
+from oddrows.neighbors.near_rows import rows_near
 from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.partitioned.partitions import Partitions
+from oddrows.neighbors.reached import Reached
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
@@ -33,7 +35,7 @@ class Reach(NamedTuple):
     guest_weights: Floats
 
 
-class Surroundings(Index):
+class Surroundings(Reached):
     """The locations that some lists reach. Balls around them are weighed over the whole table."""
 
     def __init__(
@@ -41,14 +43,9 @@ class Surroundings(Index):
     ) -> None:
         """They are `some` of the partition's locations, or all, and then its guests."""
         self._partitions, self._partition = partitions, partition
-        self.home, self.metric = partitions.index(partition), partitions.metric
-        own = slice(None) if some is None else some
-        self._points = np.concatenate([self.home.points[own], reach.guest_points])
-        self.weights = np.concatenate([self.home.weights[own], reach.guest_weights])
-
-    @property
-    def points(self) -> Floats:
-        return self._points
+        home, own = partitions.index(partition), slice(None) if some is None else some
+        points = np.concatenate([home.points[own], reach.guest_points])
+        super().__init__(home, points, np.concatenate([home.weights[own], reach.guest_weights]))
 
     def weigh(self, pending: Balls, weights: Floats) -> None:
         home, region = self.home, self._partitions.regions[self._partition]
@@ -84,11 +81,22 @@ def graph_among(partitions: Partitions, partition: int, chosen: Ints, k: int) ->
     size = partitions.starts[partition + 1] - partitions.starts[partition]
     reached = distinct(np.append(chosen, reach.neighbor))
     index = Surroundings(partitions, partition, reach, reached[reached < size])
-    neighbor, own = (
-        np.searchsorted(reached, one).astype(np.int32) for one in (reach.neighbor, chosen)
-    )
-    lists = lists_of(index, _edges(reach, neighbor, own), index.weights[own])
-    return Graph(index, index.points[own], own, k, lists, reach.distance)
+    return index.graph(reached, _edges(reach, reach.neighbor, chosen), k)
+
+
+def rows_near_anywhere(
+    partitions: Partitions, partition: int, lows: Floats, highs: Floats, reach: Floats, grain: float
+) -> Floats:
+    """As `rows_near`, for a partition's boxes and the rows of all partitions."""
+    home = partitions.index(partition)
+    rows = rows_near(home, lows, highs, reach, grain)
+    # So long a reach may touch every partition, and opening them all would cost more than it saves.
+    is_long = rows > home.node_weights[0] / 2
+    rows[is_long], reach = partitions.row_count, np.where(is_long, -np.inf, reach)
+    for other, near in _within_reach(partitions, partition, lows, highs, reach):
+        index = partitions.index(other)
+        rows[near] += rows_near(index, lows[near], highs[near], reach[near], grain)
+    return rows
 
 
 def beside_any_dense_node(
@@ -96,17 +104,26 @@ def beside_any_dense_node(
 ) -> Flags:
     """As `beside_a_dense_node`, for a partition's boxes and the dense nodes of all partitions."""
     found = beside_a_dense_node(partitions.index(partition), boxes, radii, rows)
-    region = partitions.regions[partition]
-    room = np.minimum(boxes[:, 0] - region[0], region[1] - boxes[:, 1]).min(axis=1)
-    border = np.flatnonzero(~found & (room <= radii / 2))
-    low, high = boxes[border, 0], boxes[border, 1]
-    reach = ((high - low).sum(axis=1) + radii[border]) / 2
-    for other, near in _touched(partitions, partition, (low + high) / 2, reach):
-        asked = border[near]
+    for other, asked in _within_reach(partitions, partition, boxes[:, 0], boxes[:, 1], radii / 2):
         found[asked] |= beside_a_dense_node(
             partitions.index(other), boxes[asked], radii[asked], rows[asked]
         )
     return found
+
+
+def _within_reach(
+    partitions: Partitions, home: int, lows: Floats, highs: Floats, reach: Floats
+) -> Iterator[tuple[int, Ints]]:
+    """Other partitions, each with the boxes that may have some of its rows within reach."""
+    crosses = np.zeros(len(reach), bool)
+    for low, high, (least, most) in zip(lows.T, highs.T, partitions.regions[home].T, strict=True):
+        crosses |= np.minimum(low - least, most - high) <= reach * _ROUNDING
+    border = np.flatnonzero(crosses)
+    # A ball around a corner, unlike one around the middle, has a centre that is not rounded.
+    corners, sides = lows[border], highs[border] - lows[border]
+    radii = np.linalg.norm(sides, 1 if partitions.metric == "manhattan" else 2, 1) + reach[border]
+    for other, near in _touched(partitions, home, corners, radii):
+        yield other, border[near]
 
 
 def _edges(reach: Reach, neighbor: Ints, own: Ints) -> Edges:

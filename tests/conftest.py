@@ -30,11 +30,12 @@ def public_data():
     return folder
 
 
-@pytest.fixture(params=["tree", "products"], scope="module")
+@pytest.fixture(params=["tree", "twigs", "products"], scope="module")
 def search_path(request):
-    """Force each of the engine's two paths in turn."""
+    """Force each of the engine's three paths in turn."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Index, "_products_pay", lambda *_: request.param == "products")
+        patch.setattr(Index, "_twigs_pay", lambda one, _: one.squared and request.param == "twigs")
         yield request.param
 
 

@@ -6,7 +6,7 @@ from scipy.stats import chi2_contingency, norm
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
-from benchmarks.tables import hidden_outliers
+from benchmarks.tables import factors, hidden_outliers
 from oddrows import MOODA, detect
 from oddrows.detectors.mooda.dependence import Dependence
 from oddrows.detectors.mooda.deviation import Deviation
@@ -64,6 +64,30 @@ def test_a_row_far_out_in_independent_columns_is_found():
     model = MOODA().fit(rows)
     assert model.outlier_scores_.argmax() == 123
     assert {4, 9} & set(model.subspaces_[123])
+
+
+def test_the_search_ends_soon_among_entangled_columns_and_finds_broken_rows():
+    rows = factors(600, 24, 2)
+    broken = np.arange(12)
+    rows[broken, 2 * broken] = -2 * np.sign(rows[broken, 2 * broken]) * rows.std(axis=0)[::2]
+    model = MOODA().fit(rows)
+    assert model.n_generations_ < 15
+    assert {column for one in model.kept_subspaces_ for column in one} == set(range(24))
+    assert roc_auc_score(np.arange(600) < 12, model.outlier_scores_) > 0.95
+
+
+def test_a_hidden_subspace_is_still_found_beside_entangled_columns():
+    hidden, truth = hidden_outliers(1000, 12, "slabs", seed=5)
+    model = MOODA().fit(np.hstack([hidden, factors(1000, 20, 3)]))
+    assert all(set(model.subspaces_[row]) <= columns for row, columns in truth)
+
+
+def test_links_agree_with_the_tests_of_all_columns():
+    dependence = Dependence(factors(500, 40, 3), np.random.default_rng(0))
+    each = [
+        dependence.on(rest)[:, one] for one, rest in [(2, (17, 39)), (17, (2, 39)), (39, (2, 17))]
+    ]
+    assert (dependence.links((2, 17, 39)) == np.transpose(each)).all()
 
 
 @given(awkward_tables(), st.integers(1, 2))

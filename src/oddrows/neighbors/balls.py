@@ -12,10 +12,12 @@ from oddrows.neighbors.distances import (
     box_reach,
     four_point_powers,
     least_powers,
+    point_powers,
     set_lane,
     sibling_gaps,
 )
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
+from oddrows.neighbors.twigs import NO_TWIGS, Sieve, Twigs, is_in_twig, new_sieve, sift
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import (
@@ -63,9 +65,11 @@ class BallBuffers(NamedTuple):
     pending_gap: Floats
     pending_reach: Floats
     pending_node: Ints
+    twigs: Twigs  # shared, and only read
+    sieve: Sieve
 
 
-def new_buffers(tree: Tree) -> BallBuffers:
+def new_buffers(tree: Tree, twigs: Twigs = NO_TWIGS) -> BallBuffers:
     slots, centres = np.empty(RINGS * LANES, np.int64), np.empty(LANES, np.int64)
     return BallBuffers(
         Rings(aligned(tree.points.shape[1]), aligned(RINGS), aligned(RINGS), slots, centres),
@@ -75,6 +79,8 @@ def new_buffers(tree: Tree) -> BallBuffers:
         aligned(tree.depth + 1),
         aligned(tree.depth + 1),
         np.empty(tree.depth + 1, np.int32),
+        twigs,
+        new_sieve(tree.points.shape[1]),
     )
 
 
@@ -177,6 +183,12 @@ def _walk(
             store(buffers.open_limit, ring * LANES, limit)
             widest = greater(widest, limit)
         if not bits(gap < widest):
+            continue
+        if is_in_twig(buffers.twigs, node):
+            for place in range(sift(tree, buffers.twigs, buffers.sieve, node, rings.tile, widest)):
+                point = at(buffers.sieve.found, place)
+                powers = point_powers(rings.tile, tree.points, point, True)
+                add_inside(rings.total, buffers.open_limit, used, powers, at(weights, point))
             continue
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
         if left:

@@ -11,22 +11,23 @@ from oddrows.runtime.simd import at, bit_count, put
 
 
 class BitRows:
-    """`Bounds` for a table in which each column holds two values that are 1 apart.
+    """`Bounds` for a table in which each column holds two values that are one step apart.
 
+    The step is a power of two, so that sums of its square are exact.
     Such rows tie so often that any margin would leave much to be measured. These bounds have none.
     """
 
-    unit = 1.0
-
     def __init__(self, points: Floats, low: Floats, high: Floats) -> None:
         self._low, self._high = low, high
+        self.unit = float((high - low).max()) ** 2
         self.factors, self.slack = self.prepare(points)
 
     @classmethod
     def of(cls, points: Floats, low: Floats, high: Floats) -> "BitRows | None":
         """For points with these least and greatest values, if they are of that kind."""
-        is_binary = np.isin(high - low, (0, 1)).all() and _are_corners(points, low, high)
-        return cls(points, low, high) if is_binary else None
+        step = (high - low).max()
+        is_even = np.frexp(step)[0] == 0.5 and np.isin(high - low, (0, step)).all()
+        return cls(points, low, high) if is_even and _are_corners(points, low, high) else None
 
     def holds(self, points: Floats) -> bool:
         """Whether these other points have only the same values."""

@@ -12,6 +12,7 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Bounds, Products
 from oddrows.neighbors.tree import Tree, build_tree, subtree_sums
+from oddrows.neighbors.twigs import NO_TWIGS, build_twigs
 from oddrows.neighbors.wide_balls import weigh_by_products
 from oddrows.neighbors.wide_nearest import search_by_products
 from oddrows.runtime.arrays import Floats, Ints
@@ -20,6 +21,8 @@ from oddrows.runtime.simd import LANES
 from oddrows.runtime.threads import run_blocks, thread_count
 
 _FEWEST_FOR_PRODUCTS = 2000, 8  # locations and columns
+_FEWEST_FOR_TWIGS, _TWIG_WIDTHS = 1000, range(4, 1000)  # queries and columns
+_TWIG_GAIN = 3.5  # as measured on tables that either path could take
 _PROBED_LEAVES, _PROBED_K = 12, 10
 
 
@@ -45,8 +48,9 @@ class Index:
         """An index that was built earlier. It has forgotten its rows, and searches by tree."""
         index = cls.__new__(cls)
         vars(index).update(
-            tree=tree, weights=weights, node_weights=node_weights, metric=metric, products=None
+            tree=tree, weights=weights, node_weights=node_weights, metric=metric, _products=None
         )
+        vars(index)["_tree_cost"] = 0.0
         return index
 
     @property
@@ -66,21 +70,22 @@ class Index:
         return int(self.weights.sum())
 
     @cached_property
-    def products(self) -> Bounds | None:
-        """The wide-table path, where it is faster than the tree. Both give the same answers."""
-        if not (self.squared and self._products_pay()):
-            return None
+    def _products(self) -> Bounds | None:
         return BitRows.of(self.points, *self.tree.boxes[0]) or self._general_products
 
     @cached_property
     def _general_products(self) -> Products:
         return Products(self.points)
 
+    def products_for(self, queries: int) -> Bounds | None:
+        """The wide-table path, where it is faster than the tree. Both give the same answers."""
+        return self._products if self.squared and self._products_pay(queries) else None
+
     def nearest(self, queries: Floats, group_starts: Ints, k: int, lengths: bool = True) -> Edges:
         """Each query's k nearest other locations, and ties. A group's queries should lie close."""
         count = len(queries)
         k = min(k, len(self.points))
-        if self.products:
+        if self.products_for(count):
             group_starts = even_groups(count)
         # Room for ties is guessed generously, since pages that stay untouched cost nothing.
         edges = _new_edges(count, 2 * k * count + min(8 * k * count, 2**24), lengths)
@@ -100,14 +105,17 @@ class Index:
 
     def weigh(self, pending: Balls, weights: Floats) -> None:
         """Fill `pending.weight` with the sum of `weights` over the locations in each ball."""
-        tree, products = self.tree, self.products
+        # Twigs change the order of a sum, which only whole numbers do not mind.
+        centres = int(np.count_nonzero(pending.head >= 0)) if weights is self.weights else 0
+        tree, products = self.tree, self.products_for(centres)
         node_weights = self.node_weights if weights is self.weights else subtree_sums(tree, weights)
+        twigs = build_twigs(tree) if not products and self._twigs_pay(centres) else NO_TWIGS
 
         def work(first: int, last: int) -> None:
             if products:
                 weigh_by_products(products, tree.points, weights, pending, first, last)
             else:
-                buffers = balls.new_buffers(tree)
+                buffers = balls.new_buffers(tree, twigs)
                 balls.weigh_in_tree(
                     tree,
                     weights,
@@ -142,14 +150,15 @@ class Index:
         return pending.weight
 
     def _search(self, queries: Floats, group_starts: Ints, k: int, edges: Edges) -> None:
-        tree, products = self.tree, self.products
+        tree, products = self.tree, self.products_for(len(queries))
         if isinstance(products, BitRows) and not (
             queries is tree.points or products.holds(queries)
         ):
             products = self._general_products
+        twigs = build_twigs(tree) if not products and self._twigs_pay(len(queries)) else NO_TWIGS
 
         def work(first: int, last: int) -> None:
-            buffers, groups = nearest.new_buffers(tree, k), group_starts[first : last + 1]
+            buffers, groups = nearest.new_buffers(tree, k, twigs), group_starts[first : last + 1]
             if products and (edges.stop[groups[:-1]] < 0).any():
                 search_by_products(products, tree.points, queries, groups, k, buffers, edges)
             # The tree also takes any group that the products gave up on.
@@ -166,12 +175,21 @@ class Index:
         scanned = min(len(self.points), 50 * 2 ** min(width, 30)) * width
         return max(1, min(groups // (8 * thread_count()) + 8, 512, 10**8 // scanned))
 
-    def _products_pay(self) -> bool:
-        """Search for a few leaves in the tree, and set that work against a full product's."""
+    def _twigs_pay(self, queries: int) -> bool:
+        count, width = self.points.shape
+        is_suited = self.squared and width in _TWIG_WIDTHS
+        return is_suited and queries >= max(count // 16, _FEWEST_FOR_TWIGS)
+
+    def _products_pay(self, queries: int) -> bool:
+        return self._tree_cost > (_TWIG_GAIN if self._twigs_pay(queries) else 1)
+
+    @cached_property
+    def _tree_cost(self) -> float:
+        """The work of searching for a few leaves in the plain tree, over a full product's."""
         count, width = self.points.shape
         fewest, narrowest = _FEWEST_FOR_PRODUCTS
         if count < fewest or not narrowest <= width <= MOST_COLUMNS:
-            return False
+            return 0.0
         starts, buffers = self.tree.leaf_starts, nearest.new_buffers(self.tree, _PROBED_K)
         visits = queries = 0
         for leaf in (np.arange(_PROBED_LEAVES) + 0.5) * (len(starts) - 1) / _PROBED_LEAVES:
@@ -181,7 +199,7 @@ class Index:
             queries += len(points)
         # Both sides are processor cycles for one query, as measured.
         by_tree: float = visits / queries * (30 * width + 80)
-        return bool(by_tree > count * (width / 24 + 0.8) + 100 * width)
+        return float(by_tree / (count * (width / 24 + 0.8) + 100 * width))
 
 
 def even_groups(count: int) -> Ints:

@@ -14,6 +14,7 @@ from oddrows.neighbors.distances import (
     to_distances,
 )
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
+from oddrows.neighbors.twigs import NO_TWIGS, TWIG_LEAVES, Sieve, Twigs, is_in_twig, new_sieve, sift
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import (
@@ -24,7 +25,9 @@ from oddrows.runtime.simd import (
     bits,
     fetch_add,
     greater,
+    greatest,
     lane_numbers,
+    least,
     lesser,
     load,
     lowest_bit,
@@ -65,21 +68,25 @@ class SearchBuffers(NamedTuple):
     seen: Ints  # every location that was within reach of some query when it was met
     seen_lanes: Ints
     cursor: Ints
+    twigs: Twigs  # shared, and only read
+    sieve: Sieve
 
 
-def new_buffers(tree: Tree, k: int) -> SearchBuffers:
+def new_buffers(tree: Tree, k: int, twigs: Twigs = NO_TWIGS) -> SearchBuffers:
     count, width = tree.points.shape
     return SearchBuffers(
         aligned(width),
         aligned(k + 1),
         aligned(k + 1),
         aligned(1),
-        aligned(LANES + 4),
+        aligned(TWIG_LEAVES * LANES + 4),
         aligned(tree.depth),
         np.empty(tree.depth, np.int32),
         np.empty(count + 4, np.int32),
         np.empty(count + 4, np.int32),
         np.empty(LANES, np.int64),
+        twigs,
+        new_sieve(width),
     )
 
 
@@ -133,15 +140,58 @@ def _note(
 
 
 @inline
+def _descend(tree: Tree, buffers: SearchBuffers, squared: bool) -> tuple[int, int]:
+    """Go down while one child's box holds the whole group. Return the node and the stack's height.
+
+    Here a lane is a column. The widest gap in any one column bounds the child that is passed over,
+    which far up the tree rules it out as surely as the full distance would.
+    """
+    width, node, top = tree.points.shape[1], 0, 0
+    if width > LANES:
+        return node, top
+    for column in range(width):
+        put(buffers.hits, column, least(load(buffers.tile, column * LANES)))
+        put(buffers.hits, LANES + column, greatest(load(buffers.tile, column * LANES)))
+    low, high, used = (
+        load(buffers.hits, 0),
+        load(buffers.hits, LANES),
+        lane_numbers() < splat(width),
+    )
+    while True:
+        left = at(tree.nodes, node * NODE_FIELDS + CHILD)
+        if left == 0 or (2 * left + 3) * width + LANES > tree.boxes.size:
+            return node, top
+        in_left = _lies_in(tree.boxes, left, low, high, used)
+        if not (in_left or _lies_in(tree.boxes, left + 1, low, high, used)):
+            return node, top
+        node, other = left + 1 - in_left, left + in_left
+        below = load(tree.boxes, 2 * other * width) - high
+        above = low - load(tree.boxes, (2 * other + 1) * width)
+        gap = max(greatest(select(used, greater(below, above), splat(0.0))), 0.0)
+        store(buffers.pending_gap, top * LANES, splat(gap * gap if squared else gap))
+        put(buffers.pending_node, top, other)
+        top += 1
+
+
+@inline
+def _lies_in(boxes: Floats, node: int, low: Lanes, high: Lanes, used: Lanes) -> bool:
+    first, width = 2 * node * boxes.shape[2], boxes.shape[2]
+    return not bits(used & ((low < load(boxes, first)) | (load(boxes, first + width) < high)))
+
+
+@inline
 def _walk(
     tree: Tree, buffers: SearchBuffers, reach: Lanes, k: int, squared: bool
 ) -> tuple[int, int]:
     """Offer every location within reach. Return how many there were, and the nodes visited."""
-    node = top = seen = visited = 0
+    node, top = _descend(tree, buffers, squared)
+    seen = visited = 0
     while True:
         visited += 1
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
-        if left:
+        # Sifting pays once the nearest leaves have narrowed the reach.
+        sifts = seen > 2 * k and is_in_twig(buffers.twigs, node)
+        if left and not sifts:
             near, far = sibling_gaps(buffers.tile, tree.boxes, left, squared)
             # The lanes that still have business here vote on which child comes first.
             voters = bits(lesser(near, far) <= reach)
@@ -155,12 +205,19 @@ def _walk(
         else:
             last = at(tree.nodes, node * NODE_FIELDS + LAST)
             hits = 0
-            for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
-                a, b, c, d = four_point_powers(buffers.tile, tree.points, first, last, squared)
-                hits = _note(buffers, a, reach, first, last, seen, hits)
-                hits = _note(buffers, b, reach, first + 1, last, seen, hits)
-                hits = _note(buffers, c, reach, first + 2, last, seen, hits)
-                hits = _note(buffers, d, reach, first + 3, last, seen, hits)
+            if sifts:
+                found = sift(tree, buffers.twigs, buffers.sieve, node, buffers.tile, reach)
+                for place in range(found):
+                    point = at(buffers.sieve.found, place)
+                    powers = point_powers(buffers.tile, tree.points, point, True)
+                    hits = _note(buffers, powers, reach, point, last, seen, hits)
+            else:
+                for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
+                    a, b, c, d = four_point_powers(buffers.tile, tree.points, first, last, squared)
+                    hits = _note(buffers, a, reach, first, last, seen, hits)
+                    hits = _note(buffers, b, reach, first + 1, last, seen, hits)
+                    hits = _note(buffers, c, reach, first + 2, last, seen, hits)
+                    hits = _note(buffers, d, reach, first + 3, last, seen, hits)
             for hit in range(hits):
                 offer(buffers, load(buffers.hits, hit * LANES), at(buffers.seen, seen + hit), k)
             seen += hits

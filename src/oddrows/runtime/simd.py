@@ -172,6 +172,13 @@ def widen(typing: Any, lanes: Any) -> Any:
 
 
 @_operation
+def narrow(typing: Any, lanes: Any) -> Any:
+    """float64 lanes, rounded to float32."""
+    kind = _llvm_type(_SINGLES)
+    return _SINGLES(_DOUBLES), lambda context, builder, _, values: builder.fptrunc(values[0], kind)
+
+
+@_operation
 def lane_numbers(typing: Any) -> Any:
     """0, 1, 2 and so on."""
     return _DOUBLES(), lambda *call: _llvm_type(_DOUBLES)([float(n) for n in range(LANES)])

@@ -11,7 +11,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -64,11 +64,10 @@ def command(*arguments: object) -> None:
 def lines(name: str, table: pd.DataFrame, folder: Path, word: str) -> Iterator[Line]:
     numbers = table.select_dtypes("number")
     rows, path = numbers.fillna(numbers.median()).to_numpy(float), folder / "table.csv"
-    table.to_csv(path, index=False)
     forest = IsolationForest(n_jobs=THREADS)
     peers = {
-        "IsolationForest": seconds(lambda: forest.fit(rows).score_samples(rows)),
-        "scikit-learn LOF": seconds(partial(sklearn_lof, rows)),
+        "IsolationForest": cache(lambda: seconds(lambda: forest.fit(rows).score_samples(rows))),
+        "scikit-learn LOF": cache(lambda: seconds(partial(sklearn_lof, rows))),
     }
     detect = partial(oddrows.detect, table, jobs=THREADS)
     for method, estimator in ESTIMATORS.items():
@@ -78,10 +77,11 @@ def lines(name: str, table: pd.DataFrame, folder: Path, word: str) -> Iterator[L
             ("estimator", partial(ours, estimator, rows)),
         ):
             if word in (label := f"{method}, {way}, {name}"):
-                yield label, peer, seconds(work), peers[peer]
+                yield label, peer, seconds(work), peers[peer]()
     run = partial(command, "-m", "oddrows", "detect", path)
     if word not in f"auto, command, {name}":
         return
+    table.to_csv(path, index=False)
     plain = seconds(run)
     yield (
         f"auto, command, {name}",

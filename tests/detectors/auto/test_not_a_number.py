@@ -41,3 +41,10 @@ def test_two_units_leave_no_sure_repair():
 
 def test_a_common_word_is_how_the_column_writes_a_blank():
     assert flagged(with_cells(dict.fromkeys(range(30), "absent") | {50: "oops"})) == [50]
+
+
+def test_labels_with_a_letter_repeat_as_the_numbers_do():
+    plots = [*map(str, range(100, 190)), "7a", "7b", "12a", "12b", "31a", "31c"]
+    column = np.repeat(np.array(plots, object), 4)
+    column[9] = "1o2"
+    assert flagged(beside_noise(column)) == [9]

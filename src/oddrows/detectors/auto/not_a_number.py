@@ -29,6 +29,7 @@ _WITH_UNIT = re.compile(
 # A word in this share of the rows is the column's own way to say "no value".
 _CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
 _GRADE = re.compile(r"\d\d?[a-z]")
+_SUFFIXED = re.compile(r"\d+[a-f]")
 _MOST_GRADES, _FEWEST_CODES = 7, 12
 
 
@@ -66,6 +67,10 @@ class NotANumber(FactsCheck[Numeric]):
                 common += [
                     one for one, count in shapes.items() if count >= _FEWEST_CODES and "9" in one
                 ]
+            # Such as 12a and 12b: several that each repeat are labels, as the numbers then are.
+            labels = [one for one, n in counts.items() if n > 2 and _SUFFIXED.fullmatch(one)]
+            if len(labels) >= _FEWEST_FOR_CONVENTION and len({one[-1] for one in labels}) > 1:
+                common += filter(_SUFFIXED.fullmatch, counts)
             units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
             unit = units.pop() if len(units) == 1 else ""
             low, high = map(float, values[[0, -1]] if len(values) else (0, 0))

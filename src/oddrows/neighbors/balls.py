@@ -17,7 +17,7 @@ from oddrows.neighbors.distances import (
     sibling_gaps,
 )
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
-from oddrows.neighbors.twigs import NO_TWIGS, Sieve, Twigs, is_in_twig, new_sieve, sift
+from oddrows.neighbors.twigs import Sieve, is_in_twig, sift
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import (
@@ -65,11 +65,9 @@ class BallBuffers(NamedTuple):
     pending_gap: Floats
     pending_reach: Floats
     pending_node: Ints
-    twigs: Twigs  # shared, and only read
-    sieve: Sieve
 
 
-def new_buffers(tree: Tree, twigs: Twigs = NO_TWIGS) -> BallBuffers:
+def new_buffers(tree: Tree) -> BallBuffers:
     slots, centres = np.empty(RINGS * LANES, np.int64), np.empty(LANES, np.int64)
     return BallBuffers(
         Rings(aligned(tree.points.shape[1]), aligned(RINGS), aligned(RINGS), slots, centres),
@@ -78,9 +76,7 @@ def new_buffers(tree: Tree, twigs: Twigs = NO_TWIGS) -> BallBuffers:
         np.empty(LANES + 4),
         aligned(tree.depth + 1),
         aligned(tree.depth + 1),
-        np.empty(tree.depth + 1, np.int32),
-        twigs,
-        new_sieve(tree.points.shape[1]),
+        np.empty(tree.depth + 1, np.int64),
     )
 
 
@@ -157,6 +153,7 @@ def _walk(
     weights: Floats,
     node_weights: Floats,
     buffers: BallBuffers,
+    sieve: Sieve,
     used: int,
     squared: bool,
 ) -> None:
@@ -184,10 +181,10 @@ def _walk(
             widest = greater(widest, limit)
         if not bits(gap < widest):
             continue
-        if is_in_twig(buffers.twigs, node):
-            for place in range(sift(tree, buffers.twigs, buffers.sieve, node, rings.tile, widest)):
-                point = at(buffers.sieve.found, place)
-                powers = point_powers(rings.tile, tree.points, point, True)
+        if is_in_twig(sieve.twigs.spans, node):
+            for place in range(sift(tree, sieve, node, rings.tile, widest)):
+                point = at(sieve.found, place)
+                powers = point_powers(rings.tile, tree.points, point, squared)
                 add_inside(rings.total, buffers.open_limit, used, powers, at(weights, point))
             continue
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
@@ -228,6 +225,7 @@ def weigh_in_tree(
     balls: Balls,
     squared: bool,
     buffers: BallBuffers,
+    sieve: Sieve,
     centre: int,
     last: int,
 ) -> None:
@@ -235,5 +233,5 @@ def weigh_in_tree(
     while centre < last:
         centre, used = take_balls(centres, balls, buffers.rings, centre, last, squared)
         if used:
-            _walk(tree, weights, node_weights, buffers, used, squared)
+            _walk(tree, weights, node_weights, buffers, sieve, used, squared)
             report_weights(balls, buffers.rings, used)

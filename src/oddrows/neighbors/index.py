@@ -12,7 +12,7 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
 from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Bounds, Products
 from oddrows.neighbors.tree import Tree, build_tree, subtree_sums
-from oddrows.neighbors.twigs import NO_TWIGS, build_twigs
+from oddrows.neighbors.twigs import NO_TWIGS, build_twigs, new_sieve
 from oddrows.neighbors.wide_balls import weigh_by_products
 from oddrows.neighbors.wide_nearest import search_by_products
 from oddrows.runtime.arrays import Floats, Ints
@@ -115,18 +115,11 @@ class Index:
             if products:
                 weigh_by_products(products, tree.points, weights, pending, first, last)
             else:
-                buffers = balls.new_buffers(tree, twigs)
-                balls.weigh_in_tree(
-                    tree,
-                    weights,
-                    node_weights,
-                    tree.points,
-                    pending,
-                    self.squared,
-                    buffers,
-                    first,
-                    last,
+                fitted, room = (
+                    (tree, weights, node_weights),
+                    (balls.new_buffers(tree), new_sieve(twigs)),
                 )
+                balls.weigh_in_tree(*fitted, tree.points, pending, self.squared, *room, first, last)
 
         count = len(self.points)
         groups = 2 * GROUPS_PER_BLOCK if products else self._groups_per_block(count // LANES)
@@ -138,8 +131,8 @@ class Index:
         fitted, count = (self.tree, self.weights, self.node_weights), len(centres)
 
         def work(first: int, last: int) -> None:
-            buffers = balls.new_buffers(self.tree)
-            balls.weigh_in_tree(*fitted, centres, pending, self.squared, buffers, first, last)
+            room = balls.new_buffers(self.tree), new_sieve(NO_TWIGS)
+            balls.weigh_in_tree(*fitted, centres, pending, self.squared, *room, first, last)
 
         run_blocks(work, count, LANES * self._groups_per_block(count // LANES))
 
@@ -158,11 +151,13 @@ class Index:
         twigs = build_twigs(tree) if not products and self._twigs_pay(len(queries)) else NO_TWIGS
 
         def work(first: int, last: int) -> None:
-            buffers, groups = nearest.new_buffers(tree, k, twigs), group_starts[first : last + 1]
+            buffers, groups = nearest.new_buffers(tree, k), group_starts[first : last + 1]
             if products and (edges.stop[groups[:-1]] < 0).any():
                 search_by_products(products, tree.points, queries, groups, k, buffers, edges)
             # The tree also takes any group that the products gave up on.
-            nearest.search_tree(tree, queries, groups, k, self.squared, buffers, edges)
+            nearest.search_tree(
+                tree, queries, groups, k, self.squared, buffers, new_sieve(twigs), edges
+            )
 
         count = len(group_starts) - 1
         block = GROUPS_PER_BLOCK if products else self._groups_per_block(count)
@@ -190,12 +185,12 @@ class Index:
         fewest, narrowest = _FEWEST_FOR_PRODUCTS
         if count < fewest or not narrowest <= width <= MOST_COLUMNS:
             return 0.0
-        starts, buffers = self.tree.leaf_starts, nearest.new_buffers(self.tree, _PROBED_K)
-        visits = queries = 0
+        room = nearest.new_buffers(self.tree, _PROBED_K), new_sieve(NO_TWIGS)
+        starts, visits, queries = self.tree.leaf_starts, 0, 0
         for leaf in (np.arange(_PROBED_LEAVES) + 0.5) * (len(starts) - 1) / _PROBED_LEAVES:
             points = self.points[starts[int(leaf)] : starts[int(leaf) + 1]]
             group, edges = even_groups(len(points)), _new_edges(len(points), 0)
-            visits += nearest.search_tree(self.tree, points, group, _PROBED_K, True, buffers, edges)
+            visits += nearest.search_tree(self.tree, points, group, _PROBED_K, True, *room, edges)
             queries += len(points)
         # Both sides are processor cycles for one query, as measured.
         by_tree: float = visits / queries * (30 * width + 80)

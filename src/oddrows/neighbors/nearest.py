@@ -14,7 +14,7 @@ from oddrows.neighbors.distances import (
     to_distances,
 )
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
-from oddrows.neighbors.twigs import NO_TWIGS, TWIG_LEAVES, Sieve, Twigs, is_in_twig, new_sieve, sift
+from oddrows.neighbors.twigs import TWIG_LEAVES, Sieve, is_in_twig, sift
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import (
@@ -68,11 +68,9 @@ class SearchBuffers(NamedTuple):
     seen: Ints  # every location that was within reach of some query when it was met
     seen_lanes: Ints
     cursor: Ints
-    twigs: Twigs  # shared, and only read
-    sieve: Sieve
 
 
-def new_buffers(tree: Tree, k: int, twigs: Twigs = NO_TWIGS) -> SearchBuffers:
+def new_buffers(tree: Tree, k: int) -> SearchBuffers:
     count, width = tree.points.shape
     return SearchBuffers(
         aligned(width),
@@ -85,8 +83,6 @@ def new_buffers(tree: Tree, k: int, twigs: Twigs = NO_TWIGS) -> SearchBuffers:
         np.empty(count + 4, np.int32),
         np.empty(count + 4, np.int32),
         np.empty(LANES, np.int64),
-        twigs,
-        new_sieve(width),
     )
 
 
@@ -181,7 +177,7 @@ def _lies_in(boxes: Floats, node: int, low: Lanes, high: Lanes, used: Lanes) -> 
 
 @inline
 def _walk(
-    tree: Tree, buffers: SearchBuffers, reach: Lanes, k: int, squared: bool
+    tree: Tree, buffers: SearchBuffers, sieve: Sieve, reach: Lanes, k: int, squared: bool
 ) -> tuple[int, int]:
     """Offer every location within reach. Return how many there were, and the nodes visited."""
     node, top = _descend(tree, buffers, squared)
@@ -190,7 +186,7 @@ def _walk(
         visited += 1
         left = at(tree.nodes, node * NODE_FIELDS + CHILD)
         # Sifting pays once the nearest leaves have narrowed the reach.
-        sifts = seen > 2 * k and is_in_twig(buffers.twigs, node)
+        sifts = seen > 2 * k and is_in_twig(sieve.twigs.spans, node)
         if left and not sifts:
             near, far = sibling_gaps(buffers.tile, tree.boxes, left, squared)
             # The lanes that still have business here vote on which child comes first.
@@ -206,10 +202,10 @@ def _walk(
             last = at(tree.nodes, node * NODE_FIELDS + LAST)
             hits = 0
             if sifts:
-                found = sift(tree, buffers.twigs, buffers.sieve, node, buffers.tile, reach)
+                found = sift(tree, sieve, node, buffers.tile, reach)
                 for place in range(found):
-                    point = at(buffers.sieve.found, place)
-                    powers = point_powers(buffers.tile, tree.points, point, True)
+                    point = at(sieve.found, place)
+                    powers = point_powers(buffers.tile, tree.points, point, squared)
                     hits = _note(buffers, powers, reach, point, last, seen, hits)
             else:
                 for first in range(at(tree.nodes, node * NODE_FIELDS + FIRST), last, 4):
@@ -344,6 +340,7 @@ def search_tree(
     k: int,
     squared: bool,
     buffers: SearchBuffers,
+    sieve: Sieve,
     edges: Edges,
 ) -> int:
     """Search for each group of queries that has no lists yet. Return the nodes visited."""
@@ -352,7 +349,7 @@ def search_tree(
         first, last = group_starts[group], group_starts[group + 1]
         if edges.stop[first] < 0:
             reach = begin_group(buffers, queries, first, last, k)
-            seen, visited = _walk(tree, buffers, reach, k, squared)
+            seen, visited = _walk(tree, buffers, sieve, reach, k, squared)
             finish_group(tree.points, buffers, edges, first, last, seen, k, squared)
             work += visited
     return work

@@ -48,8 +48,9 @@ class Twigs(NamedTuple):
 
 
 class Sieve(NamedTuple):
-    """One thread's working memory."""
+    """The twigs, which threads share, and one thread's working memory."""
 
+    twigs: Twigs
     tile: Singles  # the scaled queries, and then their limits
     pairs: Ints  # a leaf times LANES, plus a query that reaches it
     passed: Ints  # for each leaf, a bit for each point
@@ -78,10 +79,10 @@ def build_twigs(tree: Tree) -> Twigs:
     return twigs
 
 
-def new_sieve(width: int) -> Sieve:
-    room = (TWIG_LEAVES + 1) * LANES
+def new_sieve(twigs: Twigs) -> Sieve:
+    width, room = twigs.boxes.shape[2], (TWIG_LEAVES + 1) * LANES
     lists = (np.empty(size, np.int64) for size in (room, TWIG_LEAVES, room))
-    return Sieve(np.empty((width + 1) * LANES, np.float32), *lists)
+    return Sieve(twigs, np.empty((width + 1) * LANES, np.float32), *lists)
 
 
 @kernel
@@ -113,10 +114,8 @@ def _copy(tree: Tree, roots: Ints, twigs: Twigs) -> None:
 
 
 @inline
-def is_in_twig(twigs: Twigs, node: int) -> bool:
-    if len(twigs.spans) == 0:
-        return False
-    return bool(at(twigs.spans, 2 * node + 1) - at(twigs.spans, 2 * node) <= TWIG_LEAVES)
+def is_in_twig(spans: Ints, node: int) -> bool:
+    return len(spans) > 0 and at(spans, 2 * node + 1) - at(spans, 2 * node) <= TWIG_LEAVES
 
 
 @inline
@@ -133,9 +132,9 @@ def _list_bits(out: Ints, count: int, base: int, mask: int) -> int:
 
 
 @inline
-def sift(tree: Tree, twigs: Twigs, sieve: Sieve, node: int, tile: Floats, reach: Lanes) -> int:
+def sift(tree: Tree, sieve: Sieve, node: int, tile: Floats, reach: Lanes) -> int:
     """List in `sieve.found` the node's points that may be within reach, and return their count."""
-    width = tree.points.shape[1]
+    width, twigs = tree.points.shape[1], sieve.twigs
     first, last = at(twigs.spans, 2 * node), at(twigs.spans, 2 * node + 1)
     corner, scale = 2 * width * at(twigs.root, first), splat(at(twigs.scale, first))
     for column in range(width):

@@ -13,7 +13,7 @@ from sklearn.preprocessing import minmax_scale
 
 import oddrows
 from benchmarks.measure import print_header, print_row
-from benchmarks.tables import Truth, hidden_outliers
+from benchmarks.tables import Truth, factors, hidden_outliers
 from oddrows.detectors.mooda.nsga import Settings
 from oddrows.detectors.mooda.subspaces import SubspaceSearch
 from oddrows.detectors.mooda.views import score_in_subspaces
@@ -71,6 +71,20 @@ def accuracy(data: Path) -> None:
         print_row([name, *(f"{figure:.3f}" for figure in figures), f"{seconds:.1f}"])
 
 
+def entangled(data: Path) -> None:
+    """In each of 30 rows, one cell moves to the other side of its column's range."""
+    print_header("Correlated columns", "ROC-AUC", "Generations", "ROC-AUC after all 100")
+    for columns, hidden in ((20, 2), (30, 3), (30, 6), (60, 4)):
+        rows, odd = factors(1000, columns, hidden), np.arange(1000) < 30
+        cells = np.flatnonzero(odd), np.random.default_rng(1).integers(columns, size=30)
+        low, high = np.quantile(rows, [0.1, 0.9], axis=0)[:, cells[1]]
+        rows[cells] = np.where(rows[cells] > 0, low, high)
+        models = oddrows.MOODA().fit(rows), oddrows.MOODA(patience=100).fit(rows)
+        usual, longest = (f"{roc_auc_score(odd, one.outlier_scores_):.3f}" for one in models)
+        name = f"1,000 x {columns} from {hidden} factors"
+        print_row([name, usual, models[0].n_generations_, longest])
+
+
 def noise(data: Path) -> None:
     print_header("Uniform noise", "Flagged by the automatic cut")
     for size in ((1000, 10), (1000, 100), (20_000, 20)):
@@ -109,7 +123,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
     oddrows.MOODA().fit(hidden_outliers(200, 6, "slabs")[0])  # compiles
-    for part in (accuracy, noise, paper_tables, growth):
+    for part in (accuracy, entangled, noise, paper_tables, growth):
         part(data)
 
 

@@ -45,7 +45,7 @@ def test_the_command_reads_parquet_on_the_workers(client, run):
 
 @settings(max_examples=3)
 @given(crowded_tables())
-def test_cell_rdos_proves_the_top_of_exact_rdos(client, case):
+def test_cell_rdos_flags_the_rows_of_exact_rdos(client, case):
     assert_same_top(*case, client=client, memory="2MB")
 
 

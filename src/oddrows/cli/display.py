@@ -48,8 +48,6 @@ def result_text(result: "Result", top: int | None) -> str:
     lines += ["", *_column_lines(map(asdict, result.columns))]
     if plan := result.details.get("plan"):
         lines.append(f"Worked {_PLACES[plan]}.")
-    if result.details.get("top_is_proven") is False:
-        lines.append("Only the likely rows got exact scores; --method rdos scores them all.")
     return _joined(lines)
 
 

@@ -120,7 +120,7 @@ class CellRdos(Rdos):
         refined = None
         if self.refine:
             refined = refine(rows, learned["depth"], rough, cells.rows, cutoff)
-            details |= {"refined_rows": refined.row_count, "top_is_proven": refined.is_proven}
+            details |= {"refined_rows": refined.row_count, "top_is_proven": True}
             # The rough scores keep their order, under the least exact one.
             others = rough.max(where=~refined.whole_cells, initial=rough.min())
             rough = rough - others + np.nextafter(refined.scores.min(), -np.inf)

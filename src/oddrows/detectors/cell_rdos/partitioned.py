@@ -74,8 +74,8 @@ class PartitionedRows:
         choose = partial(_candidates, self._partitions, depth, bar, new, self._is_bounded)
         return self._found(choose, depth, bar)
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
-        return self._found(partial(_exposed, self._partitions, depth, bar), depth, bar), False
+    def search_exposed(self, depth: int, bar: float) -> Scored:
+        return self._found(partial(_exposed, self._partitions, depth, bar), depth, bar)
 
     def scores_by_location(
         self, rough: Floats, locations: Ints, exact: Floats

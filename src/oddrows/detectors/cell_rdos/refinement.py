@@ -1,8 +1,9 @@
 """Give exact RDOS scores to the rows that may be in the top, and to few others.
 
 Candidates are first the rows of the best cells, which set a bar. Upper bounds from the tree then
-clear most other rows, and the rest are scored, which proves the top. Where too many are left for
-that, those with the highest bounds are scored, and at last those beside a dense node.
+clear most other rows, and the rest are scored, which proves the flags. The ranking just beyond them
+is proven too if that is cheap. Otherwise it is sought in the leaves with the highest bounds, and in
+those beside a dense node.
 """
 
 from dataclasses import dataclass
@@ -28,11 +29,11 @@ from oddrows.neighbors.index import Index
 from oddrows.neighbors.near_rows import rows_near
 from oddrows.neighbors.reached import graph_at
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
-from oddrows.tables.sampling import draw, row_keys
+from oddrows.tables.sampling import draw, evenly, row_keys
 
 SAMPLE_ROWS = 4096
 _CANDIDATES_PER_OUTLIER = 10
-# The top 100 are always refined, so that the ranking shown beyond the cut is right too.
+# The top 100 are always sought, since the ranking beyond the cut is shown too.
 _LEAST_TOP = 100
 # The first round takes about this many locations. Later ones double.
 _FIRST_LOCATIONS = 1 << 14
@@ -40,8 +41,10 @@ _FIRST_LOCATIONS = 1 << 14
 _SHARE_TO_PROVE, _LOCATIONS_TO_PROVE = 1 / 8, 1 << 17
 # Past this share of the locations, scoring them all together is cheaper.
 _WORTH_SCORING_ALL = 0.25
+# A proof that costs more than scoring this share of them one by one is slower too.
+_WORTH_PROVING = 1 / 3
 # Whether pruning can pay is judged from so many locations for each row of the top, and leaves.
-_PROBES_PER_OUTLIER, _PROBED_LEAVES = 4, 512
+_PROBES_PER_OUTLIER, _PROBED_LEAVES = 4, 256
 _DROPPED_BITS = 47
 
 
@@ -129,8 +132,8 @@ class Rows(Protocol):
     def search(self, depth: int, new: Round, bar: float) -> Scored:
         """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
-        """The same for those beside a dense node, and whether that left no row unscored."""
+    def search_exposed(self, depth: int, bar: float) -> Scored:
+        """The same for those beside a dense node."""
 
 
 @dataclass(frozen=True)
@@ -141,14 +144,13 @@ class Refined:
     scores: Floats
     row_count: int
     whole_cells: Flags
-    is_proven: bool  # no unscored row can reach the cut
     sample_scores: Floats | None
 
 
 def refine(
     table: Rows, depth: int, cell_scores: Floats, cell_rows: Ints, cutoff: Cutoff
 ) -> Refined:
-    """Widen the candidates until the top is proven, or a round leaves it as it was."""
+    """Widen the candidates until no other row can reach the cut, and seek the top beyond it."""
     sample, level = None, np.inf
     count = cutoff.count(table.row_count)
     if count is None:
@@ -170,31 +172,30 @@ def refine(
     bar, cut = bars()
     provable = max(_SHARE_TO_PROVE * table.location_count, _LOCATIONS_TO_PROVE)
     suspects = table.bound(depth, bar)
-    # Every location whose bound reaches `done` has been scored.
+    # Every location whose bound reaches `done` has been settled.
     wanted, done, is_stable = float(_FIRST_LOCATIONS), np.inf, False
     while done > bar:
         least, rows_done = suspects.least_of(wanted), rows
+        is_cheap = suspects.cost_down_to(bar) <= provable
         # The first round may raise the bars, so a proof waits for the second.
-        within_reach = [one for one in (bar, cut) if suspects.cost_down_to(one) <= provable]
-        if within_reach and within_reach[0] < done < np.inf:
-            least = within_reach[0]
+        if is_cheap and wanted > _FIRST_LOCATIONS:
+            least = bar
         elif is_stable:
-            found, is_all = table.search_exposed(depth, bar)
-            known, done = known.united(found), -np.inf if is_all else done
             break
-        elif bar not in within_reach:
+        elif not is_cheap:
             rows = max(2 * rows, _CANDIDATES_PER_OUTLIER * int(known.reaching(level).rows.sum()))
         least, before = min(max(least, bar), done), len(known.reaching(bar).rows)
         cells = (rows_before >= rows_done) & (rows_before < rows)
         known = known.united(table.search(depth, Round(cells, least, done), bar))
         is_stable = len(known.reaching(bar).rows) == before
         (bar, cut), wanted, done = bars(), 2 * wanted, least
+    if done > bar and cut > bar:  # the top reaches below the cut, and is not proven there
+        known = known.united(table.search_exposed(depth, bar))
+    if done > (cut := bars()[1]):
+        known = known.united(table.search(depth, Round(np.zeros_like(whole_cells), cut, done), cut))
     # Which other rows were looked at depends on the tree, so they keep their cells' scores.
     kept = first.united(known.reaching(min(level, known.score_at_rank(top))))
-    is_proven = done <= bars()[1]
-    return Refined(
-        kept.locations, kept.scores, int(kept.rows.sum()), whole_cells, is_proven, sample
-    )
+    return Refined(kept.locations, kept.scores, int(kept.rows.sum()), whole_cells, sample)
 
 
 def _top(count: int | None) -> int:
@@ -214,14 +215,19 @@ class IndexRows:
         self._screen = cache(lambda depth: Screen(index, depth, *tests))
 
     def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
-        """The loneliest rows set a bar. Rows that are exposed at that bar would all be scored."""
-        top, screen = _top(cutoff.count(self.row_count)), self._screen(depth)
-        if _CANDIDATES_PER_OUTLIER * top > _WORTH_SCORING_ALL * self.row_count:
+        """The loneliest rows set the bars, and a sample of the leaves shows what those cost."""
+        count, screen = cutoff.count(self.row_count), self._screen(depth)
+        if _CANDIDATES_PER_OUTLIER * (top := _top(count)) > _WORTH_SCORING_ALL * self.row_count:
             return False
-        probed = screen.loneliest(_PROBES_PER_OUTLIER * top)
-        self._score(probed, depth, -np.inf)
-        bar = self._found(probed, -np.inf).score_at_rank(top)
-        return screen.exposed_share(bar, _PROBED_LEAVES) <= _WORTH_SCORING_ALL
+        known = self._scored(screen.loneliest(_PROBES_PER_OUTLIER * top), depth, -np.inf)
+        if count is None:
+            spaced = evenly(self.location_count, SAMPLE_ROWS // 2)
+            cut = cutoff.level(self._scored(spaced, depth, -np.inf).scores)
+        else:
+            cut = known.score_at_rank(count + 1)
+        bar = min(known.score_at_rank(top), cut)
+        exposed, proof = screen.sampled_costs(bar, cut, _PROBED_LEAVES)
+        return exposed <= _WORTH_SCORING_ALL and proof <= _WORTH_PROVING
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
         return [occupied_cells(grid, self._index.tree, most)]
@@ -233,7 +239,7 @@ class IndexRows:
     def sample_scores(self, depth: int) -> Floats:
         index = self._index
         drawn = index.of_row[draw(row_keys(index.points)[index.of_row], SAMPLE_ROWS)]
-        self._score(distinct(drawn), depth, -np.inf)
+        self._scored(distinct(drawn), depth, -np.inf)
         return self._scores[drawn]
 
     def bound(self, depth: int, bar: float) -> Outline:
@@ -242,21 +248,13 @@ class IndexRows:
 
     def search(self, depth: int, new: Round, bar: float) -> Scored:
         locations = new.locations(self.runs, self._screen(depth), self._suspects, bar)
-        self._score(locations, depth, bar)
-        return self._found(locations, bar)
+        return self._scored(locations, depth, bar)
 
-    def search_exposed(self, depth: int, bar: float) -> tuple[Scored, bool]:
+    def search_exposed(self, depth: int, bar: float) -> Scored:
         assert self._suspects
-        exposed = self._screen(depth).exposed(self._suspects, bar)
-        self._score(exposed, depth, bar)
-        is_all = bool(self._is_scored.all())
-        return self._found(np.arange(self.location_count) if is_all else exposed, bar), is_all
+        return self._scored(self._screen(depth).exposed(self._suspects, bar), depth, bar)
 
-    def _found(self, locations: Ints, bar: float) -> Scored:
-        found = Scored(locations, self._scores[locations], self._index.weights[locations])
-        return found.reaching(bar)
-
-    def _score(self, locations: Ints, depth: int, bar: float) -> None:
+    def _scored(self, locations: Ints, depth: int, bar: float) -> Scored:
         new = locations[~self._is_scored[locations]]
         if len(new) > _WORTH_SCORING_ALL * self.location_count:
             self._scores = rdos_scores(whole_graph(self._index, depth), depth)
@@ -264,3 +262,5 @@ class IndexRows:
         else:
             self._scores[new] = screened_scores(partial(graph_at, self._index), new, depth, bar)
             self._is_scored[new] = True
+        found = Scored(locations, self._scores[locations], self._index.weights[locations])
+        return found.reaching(bar)

@@ -65,16 +65,14 @@ class Screen:
     def suspects(self, bar: float) -> Suspects:
         """The leaves in which a score could reach `bar`."""
 
-        def of_nodes(nodes: Ints) -> Floats:
-            return self._ceilings(*self._corners(nodes), self._radii[nodes], _NODE_GRAIN)
+        return self._among(self._leaves_of_branches(lambda some: self._of_nodes(some) >= bar), bar)
 
-        leaves = self._leaves_of_branches(lambda branches: of_nodes(branches) >= bar)
-        ceilings = of_nodes(leaves)
-        leaves, ceilings, cost = leaves[ceilings >= bar], ceilings[ceilings >= bar], 1.0
-        if len(leaves):
-            probed = leaves[evenly(len(leaves), _PROBED_LEAVES)]
-            cost = _COST_OF_BOUND + len(self._uncleared(probed, bar)) / self._sizes(probed).sum()
-        return Suspects(leaves, self._sizes(leaves), ceilings, np.array([min(cost, 1.0)]))
+    def sampled_costs(self, bar: float, cut: float, sample: int) -> tuple[float, float]:
+        """The share of leaves exposed at `bar`, and the cost of a proof down to `cut` per row."""
+        leaves = self._tree.leaves[evenly(len(self._tree.leaves), sample)]
+        suspects = self._among(leaves, cut)
+        cost = suspects.cost[0] * len(suspects.leaves) / len(leaves)
+        return float(self._is_exposed(leaves, bar).mean()), float(cost)
 
     def between(self, suspects: Suspects, least: float, most: float, bar: float) -> Ints:
         """Where a score could reach `bar`, in the leaves whose bound is from `least` to `most`."""
@@ -89,16 +87,23 @@ class Screen:
         leaves = self._leaves_of_branches(lambda branches: self._is_exposed(branches, bar))
         return self._in_doubt(leaves[self._is_exposed(leaves, bar)], suspects, bar)
 
-    def exposed_share(self, bar: float, sample: int) -> float:
-        leaves = self._tree.leaves[evenly(len(self._tree.leaves), sample)]
-        return float(self._is_exposed(leaves, bar).mean())
-
     def loneliest(self, count: int) -> Ints:
         """Locations that seem to be among the furthest from their neighbours."""
         places = oddest_first(self._radii[self._tree.leaves], count // 2)
         leaves = self._tree.leaves[np.sort(places)]
         radii = row_radii(self._index, self._depth, leaves)
         return np.sort(ranges(*self._spans(leaves))[oddest_first(radii, count)])
+
+    def _of_nodes(self, nodes: Ints) -> Floats:
+        return self._ceilings(*self._corners(nodes), self._radii[nodes], _NODE_GRAIN)
+
+    def _among(self, leaves: Ints, bar: float) -> Suspects:
+        ceilings = self._of_nodes(leaves)
+        leaves, ceilings, cost = leaves[ceilings >= bar], ceilings[ceilings >= bar], 1.0
+        if len(leaves):
+            probed = leaves[evenly(len(leaves), _PROBED_LEAVES)]
+            cost = _COST_OF_BOUND + len(self._uncleared(probed, bar)) / self._sizes(probed).sum()
+        return Suspects(leaves, self._sizes(leaves), ceilings, np.array([min(cost, 1.0)]))
 
     def _is_exposed(self, nodes: Ints, bar: float) -> Flags:
         radii = self._radii[nodes]

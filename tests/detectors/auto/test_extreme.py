@@ -151,3 +151,15 @@ def test_the_expected_value_goes_by_a_related_column_while_that_is_sound():
     guided, alone = map(int, findings(frame, "extreme").expected)
     assert guided == pytest.approx(60, abs=5)
     assert alone == pytest.approx(frame.beds.median(), abs=1)
+
+
+def test_a_cap_just_past_the_limit_is_only_unusual():
+    column = np.random.default_rng(0).normal(50, 5, 2000).round(1)
+    column[:5], column[5] = 100, 101
+    assert flagged(beside_noise(column)) == [5]
+
+
+def test_a_lone_99_is_not_blanked():
+    column = np.random.default_rng(0).normal(30, 4, 2000).round()
+    column[7] = 99
+    assert findings(beside_noise(column)).action.tolist() == ["review"]

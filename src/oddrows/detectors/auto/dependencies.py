@@ -80,7 +80,7 @@ def learn_dependencies(sample: Sample) -> list[Dependency]:
 
 
 def _firm(sample: Sample, lead: Lead) -> Dependency | None:
-    if not _could_be_key(sample, lead.key):
+    if not _could_be_key(sample, lead):
         return None
     tally = _Tally.of(sample, lead)
     most, second, totals = tally.most, tally.second, tally.totals
@@ -121,11 +121,11 @@ def _loose(sample: Sample, lead: Lead) -> Dependency | None:
     return None if _is_copy(sample, lead, tally) else _dependency(sample, lead, kept, False)
 
 
-def _could_be_key(sample: Sample, name: str) -> bool:
-    numbers = sample.levels(name)[0].numbers
-    return sample.schema[name].role != Role.MEASUREMENT or (
-        len(numbers) >= 10 and all(map(float.is_integer, numbers))
-    )
+def _could_be_key(sample: Sample, lead: Lead) -> bool:
+    """A measurement may label things. That it tells a few classes apart is only their nature."""
+    numbers = sample.levels(lead.key)[0].numbers
+    is_label = len(numbers) >= 10 and all(map(float.is_integer, numbers))
+    return sample.schema[lead.key].role != Role.MEASUREMENT or (is_label and lead.chance < 0.25)
 
 
 def _is_copy(sample: Sample, lead: Lead, tally: _Tally) -> bool:

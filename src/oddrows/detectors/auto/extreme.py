@@ -1,7 +1,9 @@
 """A number past a gap in its column, or of a sign that the column does not have."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -22,6 +24,7 @@ from oddrows.tables.schema import Role, Schema
 from oddrows.tables.store import Store
 
 _LARGEST = 1e300  # larger values count as this, so that differences stay finite
+_FEWEST_IN_LEVEL = 4
 _CIRCLES = 12, 24, 60, 360, 1440, 2400  # months, hours, minutes, degrees, and times of day
 _MOST_OF_WRONG_SIGN, _MOST_FRACTIONS = 0.01, 0.005
 # Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
@@ -116,7 +119,7 @@ class Extreme(FactsCheck[Range]):
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A counter moves on, so an id must also stand apart among the ids that it came with."""
-        hits, ranges = super().review(table, found)[1], dict[str, Range]()
+        hits, ranges = _sparing_levels(super().review(table, found)[1]), dict[str, Range]()
         for number, one in enumerate(hits):
             if (name := one.column) is None or table.schema[name].role != Role.ID:
                 continue
@@ -141,6 +144,18 @@ class Extreme(FactsCheck[Range]):
 
 def _every(stride: int, name: str, batch: Batch, first: int) -> Floats:
     return batch.numbers(name)[-first % stride :: stride]
+
+
+def _sparing_levels(hits: list[Hits]) -> list[Hits]:
+    """A value that repeats just past the limit is a cap or a level, and is only unusual."""
+    weak = [one for one in hits if one.kind == "extreme"]
+    counts = Counter((one.column, value) for one in weak for value in one.grounds[1].tolist())
+    spared = [one for one in hits if one.kind != "extreme"]
+    for one in weak:
+        repeats = np.array([counts[one.column, value] for value in one.grounds[1].tolist()])
+        is_level = (repeats >= _FEWEST_IN_LEVEL) & (one.scores < LIKELY)
+        spared.append(replace(one, scores=np.where(is_level, UNUSUAL, one.scores)))
+    return spared
 
 
 def _range(name: str, values: Floats, scale_up: float) -> Range:

@@ -160,6 +160,9 @@ def _order(sample: Sample, pair: Pair, is_dated: bool) -> Order | None:
     chance = np.mean([np.mean(np.roll(seconds, shift) < firsts) for shift in (1, 2, 3)])
     if chance < max(_LEAST_CHANCE, _CHANCE_LEAD * len(broken) / rows):
         return None
+    # A rate is no part of a count.
+    if not is_dated and np.mean(firsts % 1 > 0) > 0.5 and not np.any(seconds % 1):
+        return None
     if is_dated:
         slack = _slack(np.sort(differences[differences >= 0]), broken)
     elif len(np.unique(firsts[:1000])) > 2 and _is_bound(firsts, differences):

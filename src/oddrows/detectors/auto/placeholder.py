@@ -197,6 +197,9 @@ def _as_code(edge: _Edge) -> bool | None:
     # The one negative value of a column needs no wide gap, unless a tail simply ends in it.
     is_turned = edge.value > 0 >= rest[-1] and is_varied and edge.repeats > 1
     is_turned &= edge.is_apart or not 1 / _CLIFF < edge.repeats / edge.nearest < 3
+    # A lone 99 may be a reading, and is to be judged like any other far value.
+    if 90 < edge.value < 100 and rest[-1] > 0 and edge.repeats < max(3, 3 * edge.beyond):
+        return None
     if abs(edge.value) != 1:
         return True if is_wide or is_turned else None
     if edge.beyond * 5 > edge.repeats or (edge.repeats < 5 and not is_wide):

@@ -10,8 +10,8 @@ from oddrows.api.detection import detect
 from oddrows.detectors.registry import detector_class
 from oddrows.runtime.messages import collect_notices
 
-# Rows and columns: enough for a grid of cells and for work from disk, and a wide table.
-_SHAPES = (30_000, 3), (600, 40)
+# Rows and columns: enough for a grid of cells and for work from disk, for twigs, and a wide table.
+_SHAPES = (30_000, 3), (2000, 5), (600, 40)
 
 
 def compile_ahead(methods: list[str]) -> None:

@@ -11,7 +11,7 @@ from benchmarks import cells, slips
 from benchmarks.measure import print_header, print_row
 from oddrows.detectors.auto import detector
 from oddrows.detectors.auto.checks import CHECKS
-from oddrows.detectors.auto.rarity import Rarity
+from oddrows.detectors.auto.ranking.rarity import Rarity
 
 
 def omissions() -> Iterator[tuple[str, AbstractContextManager[object]]]:

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.repeats import cell_digests, is_exact
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.batch import Batch, Text, folded
+from oddrows.tables.digests import cell_digests, is_exact
 from oddrows.tables.formats.base import Source
 from oddrows.tables.loading import parse_batch
 from oddrows.tables.numbers import are_missing

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddrows.detectors.auto.centres import Centres
 from oddrows.detectors.auto.check import THRESHOLD, UNUSUAL, Check
 from oddrows.detectors.auto.checks import CHECKS
-from oddrows.detectors.auto.combinations import Combinations
-from oddrows.detectors.auto.rarity import CEILING, Rarity
+from oddrows.detectors.auto.common.centres import Centres
+from oddrows.detectors.auto.numbers.within import Within
+from oddrows.detectors.auto.ranking.combinations import Combinations
+from oddrows.detectors.auto.ranking.rarity import CEILING, Rarity
 from oddrows.detectors.auto.sample import Sample, settled
-from oddrows.detectors.auto.within import Within
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Excerpt, Finding, Hits

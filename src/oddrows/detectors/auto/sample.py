@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.centres import Centres
-from oddrows.detectors.auto.levels import Levels
+from oddrows.detectors.auto.common.centres import Centres
+from oddrows.detectors.auto.common.levels import Levels
 from oddrows.detectors.findings import Action, Cell, Hits
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch

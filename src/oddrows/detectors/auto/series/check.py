@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from oddrows.detectors.auto.check import Check
-from oddrows.detectors.auto.exchange import joined, keeping
+from oddrows.detectors.auto.common.exchange import joined, keeping
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.series.excursions import doubted_columns
 from oddrows.detectors.auto.series.learning import learn_readings

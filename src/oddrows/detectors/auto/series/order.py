@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.repeats import cell_digests, row_digests
 from oddrows.detectors.auto.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.sampling import evenly
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.time_spelling import DAY, TimeKind

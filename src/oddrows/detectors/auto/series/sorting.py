@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.exchange import (
+from oddrows.detectors.auto.common.exchange import (
     Arrays,
     Keep,
     collected,
@@ -14,7 +14,6 @@ from oddrows.detectors.auto.exchange import (
     joined,
     partition_count,
 )
-from oddrows.detectors.auto.repeats import cell_digests
 from oddrows.detectors.auto.sample import settled
 from oddrows.detectors.auto.series.excursions import is_doubt
 from oddrows.detectors.auto.series.order import Order
@@ -22,6 +21,7 @@ from oddrows.detectors.findings import Action, Hits
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests
 from oddrows.tables.store import Piece, Store
 
 _SLICE_ROWS, _MARKS_PER_PARTITION = 1 << 15, 100

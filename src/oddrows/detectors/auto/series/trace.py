@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.exchange import Arrays
+from oddrows.detectors.auto.common.exchange import Arrays
 from oddrows.runtime.arrays import Floats, Ints, ranges
 
 _ROUNDING = 1e-12

@@ -1,0 +1,1 @@
+"""What checks of several kinds build on."""

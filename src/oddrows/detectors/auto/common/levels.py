@@ -1,0 +1,70 @@
+"""The distinct cells of a column of any type, numbered."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.detectors.findings import Cell
+from oddrows.runtime.arrays import Ints
+from oddrows.tables.batch import Batch
+from oddrows.tables.numbers import are_missing
+
+UNKNOWN, BLANK = -1, -2
+
+
+class Levels(NamedTuple):
+    """The numbers are counted first, and then the words."""
+
+    numbers: list[float]
+    words: list[str]
+
+    @classmethod
+    def of(cls, batch: Batch, name: str) -> tuple[Self, Ints]:
+        """With each row's code. They are in the order of their first rows."""
+        numbers: list[float] = []
+        if batch.holds_numbers(name):
+            values = batch.numbers(name)
+            numbers = pa.array(values[~np.isnan(values)] + 0.0).unique().to_pylist()
+        words: list[str] = []
+        if text := batch.texts.get(name):
+            used = text.distinct.take(pa.array(text.codes).unique())
+            words = used.filter(~are_missing(used).to_numpy(zero_copy_only=False)).to_pylist()
+        return (levels := cls(numbers, words)), levels.coded(batch, name)
+
+    @classmethod
+    def of_cells(cls, cells: list[Cell]) -> tuple[Self, list[int]]:
+        distinct = sorted(dict.fromkeys(cells), key=lambda one: isinstance(one, str))
+        places = {cell: place for place, cell in enumerate(distinct)}
+        numbers = [one for one in distinct if isinstance(one, float)]
+        words = [one for one in distinct if isinstance(one, str)]
+        return cls(numbers, words), [places[cell] for cell in cells]
+
+    @property
+    def size(self) -> int:
+        return len(self.numbers) + len(self.words)
+
+    def cell(self, code: int) -> Cell:
+        if code < 0:
+            return None
+        count = len(self.numbers)
+        return self.numbers[code] if code < count else self.words[code - count]
+
+    def coded(self, batch: Batch, name: str) -> Ints:
+        codes = np.full(len(batch), BLANK, np.int32)
+        if text := batch.texts.get(name):
+            known = _places(text.distinct, pa.array(self.words, pa.string()), len(self.numbers))
+            is_blank = are_missing(text.distinct).to_numpy(zero_copy_only=False)
+            codes = np.where(is_blank, np.int32(BLANK), known)[text.codes]
+        if batch.holds_numbers(name):
+            values = batch.numbers(name) + 0.0
+            known = _places(pa.array(values), pa.array(self.numbers, pa.float64()), 0)
+            codes = np.where(np.isnan(values), codes, known)
+        return codes
+
+
+def _places(values: pa.Array, among: pa.Array, first: int) -> Ints:
+    import pyarrow.compute as pc
+
+    places: Ints = pc.index_in(values, among).fill_null(UNKNOWN - first).to_numpy()
+    return places + np.int32(first)

@@ -1,0 +1,1 @@
+"""Checks on dates and times, and on the spans between them."""

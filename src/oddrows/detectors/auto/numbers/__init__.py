@@ -1,0 +1,1 @@
+"""Checks on numbers: placeholders, extremes, and values that their row contradicts."""

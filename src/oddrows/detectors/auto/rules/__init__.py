@@ -1,0 +1,1 @@
+"""Checks on what holds between columns: equations, dependencies and orders."""

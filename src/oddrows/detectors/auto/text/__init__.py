@@ -1,0 +1,1 @@
+"""Checks on text: typos, rare shapes and garbled characters."""

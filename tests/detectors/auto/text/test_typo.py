@@ -1,0 +1,120 @@
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oddrows
+from oddrows.detectors.auto.text.edits import near_pairs
+from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
+
+WORDS = {
+    "German": "Düsseldorf Nürnberg Stuttgart Gießen",
+    "Russian": "Новосибирск Казань Челябинск Воронеж",
+    "Greek": "Θεσσαλονίκη Ηράκλειο Λάρισα Καλαμάτα",
+    "Turkish": "Eskişehir İzmir Kayseri Ankara",
+    "Arabic": "الإسكندرية القاهرة الخرطوم بيروت",
+    "Hindi": "अहमदाबाद कोलकाता चेन्नई वाराणसी",
+    "Chinese": "上海市浦东新区 北京市朝阳区 广州市天河区 深圳市南山区",
+    "Japanese": "スマートフォン プリンター キーボード タブレット",
+}
+
+
+@cache
+def distance(a, b):
+    """Insertions, deletions, substitutions and swaps of neighbours."""
+    if not a or not b:
+        return len(a + b)
+    ways = [distance(a[1:], b) + 1, distance(a, b[1:]) + 1, distance(a[1:], b[1:]) + (a[0] != b[0])]
+    if len(a) > 1 and a[:2] == b[:2][::-1]:
+        ways.append(distance(a[2:], b[2:]) + 1)
+    return min(ways)
+
+
+def counted(counts):
+    return beside_noise(np.repeat(list(counts), list(counts.values())))
+
+
+def test_near_pairs_are_those_of_a_plain_edit_distance():
+    random = np.random.default_rng(0)
+    texts = ["".join(random.choice(list("abя"), random.integers(7))) for _ in range(80)]
+    pairs = product(enumerate(texts[:50]), enumerate(texts[50:]))
+    wanted = {(i, j, distance(a, b)) for (i, a), (j, b) in pairs if 1 <= distance(a, b) <= 2}
+    assert len(wanted) > 100
+    assert set(zip(*near_pairs(texts[:50], texts[50:], 2), strict=True)) == wanted
+
+
+@pytest.mark.parametrize("template", ["{0}", "{0} {1} {2}"])
+@pytest.mark.parametrize("language", WORDS)
+def test_slips_are_mended_in_any_script(language, template):
+    words = WORDS[language].split()
+    texts = [template.format(words[row % 3], words[3], 7 * row) for row in range(900)]
+    wanted = {(row, "x"): texts[row] for row in (0, 3)}
+    texts[0] = texts[0][:3] + texts[0][2:]
+    texts[3] = texts[3][:3] + texts[3][4] + texts[3][3] + texts[3][5:]
+    assert flagged(beside_noise(texts)) == [0, 3]
+    assert repairs(beside_noise(texts)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("right", "variant"),
+    [
+        ("New York", "new  york"),
+        ("New York", "NewYork"),
+        ("Gießen", "GIESSEN"),
+        ("Diyarbak\u0131r", "DİYARBAKIR"),
+    ],
+)
+def test_case_and_spacing(right, variant):
+    assert repairs(counted({variant: 1, right: 300, "Lima": 200})) == {(0, "x"): right}
+
+
+@pytest.mark.parametrize("rows", [1, 3, 12])
+@pytest.mark.parametrize(
+    ("common", "rare"),
+    [
+        ("Australia", "Austria"),
+        ("Zambia", "Gambia"),
+        ("Grade II", "Grade III"),
+        ("Grade II", "Grade II*"),
+        ("A+", "A-"),
+        ("typical", "atypical"),
+        ("1.5 mg", "15 mg"),
+        ("河北省", "河南省"),
+    ],
+)
+def test_a_small_category_is_no_typo(common, rare, rows):
+    assert findings(counted({common: 900, "other": 300, rare: rows})).empty
+
+
+def test_one_letter_for_another_may_be_a_word():
+    common = {"Iceland": 500, "Norway": 400}
+    assert flagged(counted({"Ireland": 1} | common)) == [0]
+    assert not repairs(counted({"Ireland": 1} | common))
+    assert not flagged(counted({"Ireland": 2} | common))
+    assert not flagged(counted({"Ireland": 1, "Malta": 1, "Chile": 2} | common))
+
+
+def test_a_value_that_keeps_other_company_is_its_own():
+    frame = counted({"Marin": 3, "Martin": 500, "Dubois": 500})
+    assert flagged(frame) == [0, 1, 2]
+    assert not flagged(frame.assign(team=["c"] * 3 + ["a", "b"] * 500))
+
+
+@pytest.mark.parametrize("letters", ["klmnrst aeio", "клмнрст аеио"])
+def test_names_and_prose_are_left_alone(letters):
+    random = np.random.default_rng(0)
+    syllables = list(map("".join, product(*letters.split())))
+    words = ["".join(random.choice(syllables, random.integers(2, 4))) for _ in range(3000)]
+    weights = 1 / np.arange(1, 3001)
+    drawn = random.choice(words, (2000, 7), p=weights / weights.sum())
+    frame = pd.DataFrame({"a": drawn[:, 0], "b": list(map(" ".join, drawn[:, 1:]))})
+    assert not flagged(frame)
+    assert not repairs(frame)
+
+
+def test_a_model_finds_a_new_slip_and_spares_one_that_repeats(tmp_path):
+    oddrows.detect(counted({"Germany": 500, "France": 400}), save_model=tmp_path / "m")
+    new = counted({"Gerany": 1, "Frnace": 40, "Germany": 40})
+    assert np.flatnonzero(oddrows.check(tmp_path / "m", new).is_outlier).tolist() == [0]

@@ -127,3 +127,13 @@ def test_haversine_scores_are_kilometres(run):
     metric = ["--metric", "haversine", "--columns", "lat,lon"]
     run("detect", "gps.csv", "--method", "knn", "-k", 1, *metric, "--scores", "s.csv")
     np.testing.assert_allclose(pd.read_csv("s.csv").score, 111.195, atol=1e-3)
+
+
+def test_a_common_value_is_not_listed_as_unusual(run, tmp_path):
+    rng = np.random.default_rng(0)
+    cities, sides = rng.choice(["Bonn", "Kiel"], 600), rng.choice(["north", "south"], 600)
+    cities[7] = "Ulm"
+    pd.DataFrame({"city": cities, "side": sides}).to_csv(tmp_path / "in.csv", index=False)
+    shown = run("detect", tmp_path / "in.csv").stdout
+    assert 'city is "Ulm"' in shown
+    assert shown.count("isolated:") == 1

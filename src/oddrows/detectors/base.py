@@ -144,6 +144,8 @@ class Detector(ABC):
     reads_time_order: ClassVar[bool] = False
     #: Whether its scores mean the same in every group of rows.
     has_fixed_scale: ClassVar[bool] = False
+    #: A row that scores less is ordinary, even if no other scores more.
+    least_unusual: ClassVar[float] = -np.inf
     #: Whether the kinds of its findings tell one sort of evidence from another.
     names_evidence: ClassVar[bool] = False
     #: Whether it can judge many small groups in one fit.

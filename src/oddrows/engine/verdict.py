@@ -55,7 +55,9 @@ def examples(run: Run, findings: Findings, flagged: int, unusual: int) -> list[L
     """The oddest flagged rows and the oddest others, with few rows of any one cause."""
     rows = top_positions(run.scores, min(findings.flagged_count, _LOOKED_AT))[0]
     chosen = _varied(findings, rows, flagged)
-    chosen += _varied(findings, top_positions(run.scores, _LOOKED_AT, run.flags)[0], unusual)
+    others = top_positions(run.scores, _LOOKED_AT, run.flags)[0]
+    others = others[run.scores[others] >= run.detector.least_unusual]
+    chosen += _varied(findings, others, unusual)
     # Where there is no number to rank by, the other rows are no odder than any.
     return [one for one in _lines(run, findings, chosen) if one.is_flagged or one.why]
 

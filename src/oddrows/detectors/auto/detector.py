@@ -118,6 +118,7 @@ class Auto(Detector):
 
     reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = pools_groups = True
     model_inliers = 500
+    least_unusual = 1.0
 
     n_neighbors: int = 10
     random_state: int = 0

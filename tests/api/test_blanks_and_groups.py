@@ -90,3 +90,11 @@ def test_a_donor_does_not_depend_on_the_other_rows_of_its_batch():
     rows[:, 0] = np.nan
     alone = [fill_blanks(row[None], donors)[0] for row in rows]
     assert (fill_blanks(rows, donors) == alone).all()
+
+
+def test_check_calls_an_unknown_blank_group_blank(tmp_path):
+    table = pd.DataFrame({"shop": ["a", "b"] * 50, "x": np.random.default_rng(0).normal(size=100)})
+    oddrows.detect(table, by="shop", save_model=tmp_path / "model")
+    table.loc[3, "shop"] = None
+    whys = oddrows.check(tmp_path / "model", table).findings()["why"].tolist()
+    assert "1 row could not be judged, since the model knows no blank shop" in whys

@@ -75,8 +75,9 @@ def _spare_kept_groups(run: Run, held: np.ndarray, kept: set[tuple[str, ...]]) -
 
 
 def _unjudged(by: list[str], key: tuple[str, ...], count: int, rows: int) -> Finding:
-    value = "/".join(key)
-    cause = f"the model knows no {'/'.join(by)} {value!r}"
+    names, value = "/".join(by), "/".join(key)
+    group = f"{names} {value!r}" if any(key) else f"blank {names}"
+    cause = f"the model knows no {group}"
     why = f"{counted(count, 'row')} could not be judged, since {cause}"
     return fault(by[0], "unjudged", count / rows, cause, why)._replace(value=value or None)
 

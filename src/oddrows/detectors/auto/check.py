@@ -104,16 +104,10 @@ class FactsCheck(Check, Generic[Fact]):
     @abstractmethod
     def learn(cls, sample: Sample) -> Iterable[Fact | None]: ...
 
-    @abstractmethod
-    def find(self, fact: Fact, batch: Batch) -> Iterable[Hits]: ...
-
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
         facts = [fact for fact in cls.learn(sample) if fact is not None]
         return cls(facts) if facts else None
-
-    def score(self, batch: Batch) -> Iterable[Hits]:
-        return (hits for fact in self.facts for hits in self.find(fact, batch))
 
     def state(self) -> dict[str, Any]:
         return {"facts": self.facts}
@@ -125,3 +119,13 @@ class FactsCheck(Check, Generic[Fact]):
             all(fact.column in schema and schema[fact.column].is_held for fact in facts), "column"
         )
         return cls(facts)
+
+
+class SeparateFactsCheck(FactsCheck[Fact]):
+    """One whose facts each judge a batch without regard to the others."""
+
+    @abstractmethod
+    def find(self, fact: Fact, batch: Batch) -> Iterable[Hits]: ...
+
+    def score(self, batch: Batch) -> Iterable[Hits]:
+        return (hits for fact in self.facts for hits in self.find(fact, batch))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.detectors.state import State, require
@@ -45,7 +45,7 @@ class Written(NamedTuple):
     habits: list[str]  # the names of statuses
 
 
-class DateTexts(FactsCheck[Written]):
+class DateTexts(SeparateFactsCheck[Written]):
     name, fact = "date-texts", Written
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.detectors.auto.check import NOTED, SURE, UNUSUAL, FactsCheck, calibrated
+from oddrows.detectors.auto.check import NOTED, SURE, UNUSUAL, SeparateFactsCheck, calibrated
 from oddrows.detectors.auto.common.gaps import reach, usual_step
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits
@@ -50,7 +50,7 @@ class Period(NamedTuple):
     conventions: list[float]
 
 
-class Dates(FactsCheck[Period]):
+class Dates(SeparateFactsCheck[Period]):
     name, fact = "dates", Period
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.detectors.auto.check import UNUSUAL, FactsCheck, calibrated
+from oddrows.detectors.auto.check import UNUSUAL, SeparateFactsCheck, calibrated
 from oddrows.detectors.auto.common.gaps import reach
 from oddrows.detectors.auto.common.pairs import Pair, dated, unexplained
 from oddrows.detectors.auto.sample import Sample
@@ -33,7 +33,7 @@ class Span(NamedTuple):
     rows: int  # that have an ordinary span, in the sample
 
 
-class Spans(FactsCheck[Span]):
+class Spans(SeparateFactsCheck[Span]):
     name, fact = "spans", Span
 
     @classmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, shown
 from oddrows.tables.batch import Batch
@@ -23,7 +23,7 @@ class Usual(NamedTuple):
     is_sure: bool
 
 
-class Constant(FactsCheck[Usual]):
+class Constant(SeparateFactsCheck[Usual]):
     """Zero is left out: a column that is mostly zero is judged by its other values."""
 
     name, fact, compares_sizes = "constant", Usual, True

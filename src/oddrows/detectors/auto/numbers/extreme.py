@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.detectors.auto.check import LIKELY, SURE, UNUSUAL, FactsCheck, calibrated
+from oddrows.detectors.auto.check import LIKELY, SURE, UNUSUAL, SeparateFactsCheck, calibrated
 from oddrows.detectors.auto.common.gaps import is_cut_off, reach, span_in_words
 from oddrows.detectors.auto.numbers.groups import Group, find_groups
 from oddrows.detectors.auto.numbers.guides import Guide, find_guides
@@ -46,7 +46,7 @@ class Range(NamedTuple):
     guide: Guide | None = None
 
 
-class Extreme(FactsCheck[Range]):
+class Extreme(SeparateFactsCheck[Range]):
     name, fact, compares_sizes = "extreme", Range, True
 
     @classmethod

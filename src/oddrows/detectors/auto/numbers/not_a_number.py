@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.tables.batch import Batch, folded
@@ -43,7 +43,7 @@ class Numeric(NamedTuple):
     conventions: list[str]  # words, and the shapes of longer codes
 
 
-class NotANumber(FactsCheck[Numeric]):
+class NotANumber(SeparateFactsCheck[Numeric]):
     name, fact = "not-a-number", Numeric
 
     @classmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.common.gaps import is_cut_off, span_in_words, usual_step
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Finding, Hits, shown
@@ -41,7 +41,7 @@ class Stand(NamedTuple):
     is_convention: bool
 
 
-class Placeholder(FactsCheck[Stand]):
+class Placeholder(SeparateFactsCheck[Stand]):
     name, fact = "placeholder", Stand
 
     @classmethod

@@ -20,7 +20,7 @@ _MOST_COLUMNS, _MOST_PAIRS, _SCREENED_ROWS = 40, 20, 2000
 _SCALE, _ALONE = 3.0, 0.3
 
 
-class Pair(NamedTuple):
+class Crosstab(NamedTuple):
     first: str
     second: str
     counts: Floats  # by the two levels; the last of each is any other value
@@ -32,7 +32,7 @@ class Combinations:
 
     levels: dict[str, list[str]]
     counts: dict[str, Floats]
-    pairs: list[Pair]
+    pairs: list[Crosstab]
 
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
@@ -52,7 +52,7 @@ class Combinations:
             name: np.bincount(sample.labels(name)[1], minlength=len(levels[name]) + 1).astype(float)
             for name in names
         }
-        return cls(levels, counts, [Pair(*pair, table(*pair)) for pair in chosen[:_MOST_PAIRS]])
+        return cls(levels, counts, [Crosstab(*pair, table(*pair)) for pair in chosen[:_MOST_PAIRS]])
 
     def score(self, batch: Batch) -> Floats:
         most, total = np.zeros(len(batch)), np.zeros(len(batch))
@@ -70,7 +70,7 @@ class Combinations:
             name = source if isinstance(source := sources[place], str) else source.second
             value, rows = batch.cell(name, row), self.counts[name].sum()
             why, count = f"{name} is {shown(value)}", self.counts[name][codes[name][row]]
-            if isinstance(source, Pair):
+            if isinstance(source, Crosstab):
                 own = source.counts[codes[source.first][row]]
                 other = shown(batch.cell(source.first, row))
                 why += f", as in {own[codes[name][row]]:,.0f} of the {own.sum():,.0f} rows "
@@ -93,13 +93,14 @@ class Combinations:
         }
         for part in state.parts("pairs"):
             names = part.get("first", str), part.get("second", str)
-            pairs.append(Pair(*names, part.array("counts", *(len(counts[name]) for name in names))))
+            shape = [len(counts[name]) for name in names]
+            pairs.append(Crosstab(*names, part.array("counts", *shape)))
         return cls(levels, counts, pairs)
 
     def _codes(self, batch: Batch) -> dict[str, Ints]:
         return {name: batch.text(name).coded(own) for name, own in self.levels.items()}
 
-    def _measured(self, codes: dict[str, Ints]) -> Iterator[tuple[str | Pair, Floats]]:
+    def _measured(self, codes: dict[str, Ints]) -> Iterator[tuple[str | Crosstab, Floats]]:
         for name, counts in self.counts.items():
             usual = (counts @ counts + 1) / (counts.sum() + 1)
             yield name, (_ALONE * np.log1p(usual / (counts + 0.5)))[codes[name]]

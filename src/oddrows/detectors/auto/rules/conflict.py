@@ -66,9 +66,6 @@ class Conflict(FactsCheck[Dependency]):
                 yield self._of_keys(look, batch, rows[~is_told[rows]])
                 is_told[rows] = True
 
-    def find(self, fact: Dependency, batch: Batch) -> Iterator[Hits]:
-        return Conflict([fact]).score(batch)
-
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A second value that the sample missed shows in the whole table."""
         own = [one for one in found if one.check == self.name]

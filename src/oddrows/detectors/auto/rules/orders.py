@@ -1,6 +1,6 @@
 """A row that breaks an order between two columns, as an order shipped before it was placed does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -80,9 +80,6 @@ class Orders(FactsCheck[Order]):
                     for part in (batch.numbers(one)[some], batch.times.get(one))
                 ]
                 yield Hits("rule", name, some, LIKELY, cause, grounds=(fact, other, *cells))
-
-    def find(self, fact: Order, batch: Batch) -> Iterable[Hits]:
-        return type(self)([fact]).score(batch)
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         own = (one for one in found if one.check == self.name)

@@ -38,9 +38,6 @@ class Rule(FactsCheck[Law]):
             yield hits.only(~told[hits.column][hits.rows])
             told[hits.column][hits.rows] = True
 
-    def find(self, fact: Law, batch: Batch) -> Iterator[Hits]:
-        return Rule([fact]).score(batch)
-
     def explain(self, hits: Hits, number: int) -> str:
         law, values, repairs = hits.grounds
         here = "that is" if hits.column == law.column else f"{hits.column} would be"

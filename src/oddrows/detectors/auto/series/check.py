@@ -12,7 +12,7 @@ from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.series.excursions import doubted_columns
 from oddrows.detectors.auto.series.learning import learn_readings
 from oddrows.detectors.auto.series.marking import Marker
-from oddrows.detectors.auto.series.order import Order, find_order, reading_names
+from oddrows.detectors.auto.series.order import TimeOrder, find_order, reading_names
 from oddrows.detectors.auto.series.pauses import is_steady, wait_limit
 from oddrows.detectors.auto.series.sorting import Sorted, sort_rows
 from oddrows.detectors.auto.series.trace import Reading, Stretch
@@ -32,7 +32,7 @@ _LESSONS = 8
 class Series(Check):
     name = "series"
 
-    order: Order
+    order: TimeOrder
     has_dates: bool
     #: Both are learned in the first review, once the rows are in order.
     readings: list[Reading] | None = None
@@ -90,7 +90,7 @@ class Series(Check):
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
-        order, readings = state.get("order", Order), state.get("readings", list[Reading])
+        order, readings = state.get("order", TimeOrder), state.get("readings", list[Reading])
         require(
             all(one in schema and schema[one].is_held for one in (order.time, *order.keys)), "order"
         )

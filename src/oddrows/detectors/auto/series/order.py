@@ -28,12 +28,12 @@ _FEWEST_IN_SERIES = 8
 _COMPARED = 6  # measurements, to tell a copy from another row of the same time
 
 
-class Order(NamedTuple):
+class TimeOrder(NamedTuple):
     time: str
     keys: list[str]
 
 
-def find_order(sample: Sample) -> Order | None:
+def find_order(sample: Sample) -> TimeOrder | None:
     schema, named = sample.schema, sample.schema.time_name
     # A duration is no place in time, and a date whose day may be its month is no sure one.
     dates = [
@@ -48,7 +48,7 @@ def find_order(sample: Sample) -> Order | None:
         if len(rows.times) < 2 or (keys := rows.keys(bool(named))) is None:
             continue
         if named or any(near < SMOOTH * far for near, far in rows.differences(keys).values()):
-            return Order(name, keys)
+            return TimeOrder(name, keys)
     return None
 
 

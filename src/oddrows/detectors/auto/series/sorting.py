@@ -16,7 +16,7 @@ from oddrows.detectors.auto.common.exchange import (
 )
 from oddrows.detectors.auto.sample import settled
 from oddrows.detectors.auto.series.excursions import is_doubt
-from oddrows.detectors.auto.series.order import Order
+from oddrows.detectors.auto.series.order import TimeOrder
 from oddrows.detectors.findings import Action, Hits
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Held
@@ -53,7 +53,12 @@ class Sorted(NamedTuple):
 
 
 def sort_rows(
-    table: Store, order: Order, names: list[str], doubted: list[str], found: list[Hits], keep: Keep
+    table: Store,
+    order: TimeOrder,
+    names: list[str],
+    doubted: list[str],
+    found: list[Hits],
+    keep: Keep,
 ) -> Sorted:
     """Cells that `found` has settled are blank. A row with no time or no series is left out.
 
@@ -74,7 +79,7 @@ def sort_rows(
 
 
 def _with_hits(
-    pieces: list[Piece], found: list[Hits], order: Order, names: list[str]
+    pieces: list[Piece], found: list[Hits], order: TimeOrder, names: list[str]
 ) -> list[_Item]:
     items, ends = [(piece, list[Hits]()) for piece in pieces], [piece.last for piece in pieces]
     wanted = {order.time, *order.keys, *names}
@@ -89,7 +94,7 @@ def _with_hits(
     return items
 
 
-def _placed(order: Order, item: _Item) -> tuple[Batch, Ints, Floats, Floats]:
+def _placed(order: TimeOrder, item: _Item) -> tuple[Batch, Ints, Floats, Floats]:
     """The batch, its rows that have a place, and their series and times."""
     batch = settled(item[0].batch.get(), item[1])
     times, series = batch.numbers(order.time), np.zeros(len(batch), np.uint64)
@@ -101,7 +106,7 @@ def _placed(order: Order, item: _Item) -> tuple[Batch, Ints, Floats, Floats]:
     return batch, rows, (series[rows] >> np.uint64(11)).astype(np.float64), times[rows]
 
 
-def _marks(order: Order, stride: int, item: _Item) -> np.ndarray:
+def _marks(order: TimeOrder, stride: int, item: _Item) -> np.ndarray:
     """NumPy orders complex numbers by one part and then by the other."""
     _, _, series, times = _placed(order, item)
     return series[::stride] + 1j * times[::stride]
@@ -109,7 +114,7 @@ def _marks(order: Order, stride: int, item: _Item) -> np.ndarray:
 
 def _deal(
     keep: Keep,
-    order: Order,
+    order: TimeOrder,
     names: list[str],
     doubted: list[str],
     borders: np.ndarray | None,

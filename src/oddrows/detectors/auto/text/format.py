@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.garbled import GARBLED, ungarbled
 from oddrows.detectors.auto.text.shapes import REDUCTIONS, Shapes, learn_shapes, matches
@@ -23,7 +23,7 @@ _COUNTER = re.compile(r"(.*\D|)([1-9]\d*)")
 _MOST_SKIPPED = 100
 
 
-class Format(FactsCheck[Shapes]):
+class Format(SeparateFactsCheck[Shapes]):
     name, fact = "format", Shapes
 
     @classmethod

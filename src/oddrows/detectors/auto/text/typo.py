@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
+from oddrows.detectors.auto.check import LIKELY, NOTED, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.edits import WORD, changed, skeleton
 from oddrows.detectors.auto.text.spellings import Spellings, learn_spellings
@@ -32,7 +32,7 @@ class _Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Typo(FactsCheck[Spellings]):
+class Typo(SeparateFactsCheck[Spellings]):
     name, fact = "typo", Spellings
 
     _known: dict[str, dict[str, _Verdict | None]] = field(default_factory=dict, compare=False)

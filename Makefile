@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/has-oddrows
-	$(BIN)/oddrows detect examples/weather.csv
+	$(BIN)/oddrows detect examples/orders.csv
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4

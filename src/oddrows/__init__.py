@@ -1,4 +1,7 @@
-"""Find the odd rows in a table, exactly and fast."""
+"""Find the wrong cells in a table, see why, and get a clean or repaired table back.
+
+Start with `detect`. `fix` applies findings that you have edited, and `check` judges later data.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -148,8 +148,10 @@ def test_a_missing_file_is_named(run):
     assert "cannot read none.toml" in run("detect", "in.csv", "--config", "none.toml").stderr
 
 
-def test_every_option_of_every_command_is_a_keyword_and_so_a_key():
-    for name, command in typer.main.get_command(app).commands.items():
+def test_every_option_of_a_command_that_reads_a_table_is_a_keyword_and_so_a_key():
+    commands = typer.main.get_command(app).commands
+    for name in commands.keys() - {"compile"}:
+        command = commands[name]
         options = {one.name for one in command.params if one.param_type_name == "option"}
         assert {"sql", "config"} <= options
         assert options - {"as_json"} <= set(inspect.signature(getattr(oddrows, name)).parameters)

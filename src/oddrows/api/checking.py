@@ -7,6 +7,7 @@ from typing import Any
 from oddrows.api.accepting import Accepted
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, planned_outputs, write_outputs
+from oddrows.api.passages import documented
 from oddrows.api.result import Result
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import make_detector
@@ -26,6 +27,7 @@ from oddrows.tables.reading import paths_in
 
 
 @with_plain_options
+@documented
 def check(
     model: Model | str | os.PathLike[str],
     data: Any,
@@ -54,10 +56,34 @@ def check(
     sql: str | None = None,
     config: Target = None,
 ) -> Result:
-    """Judge a load against a model, as a whole and row by row. `result.passed` is the answer.
+    """Check new data against a model, both as a whole and row by row.
 
-    The keywords mirror the options of `oddrows check`. `tolerate` is the share of the rows that
-    may be flagged; a broken load fails whatever it is. `accept` is a findings file or table.
+    The keywords mirror the options of `oddrows check`. Rows are flagged by the model's
+    threshold, unless `top` or `threshold` is given.
+
+    Parameters
+    ----------
+    model : Model or path
+        What `detect` learned from earlier data.
+    {data, top, threshold, accept}
+    tolerate : float, default 0
+        The share of the rows that may be flagged or unjudged. A broken load always fails.
+    {outputs, report, jobs, resources, reading, config}
+
+    Returns
+    -------
+    Result
+        Its `passed` says whether the data passed.
+
+    {raises}
+
+    Examples
+    --------
+    {table, result}
+    >>> oddrows.check(result.model, table.slice(100)).passed
+    True
+    >>> oddrows.check(result.model, pa.table({"price": prices[100:] * 100})).passed
+    False
     """
     command = command_line(check, locals())
     if (

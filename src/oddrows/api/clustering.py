@@ -9,6 +9,7 @@ import numpy as np
 
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, per_row, planned_outputs, write_report
+from oddrows.api.passages import documented
 from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Context
@@ -30,16 +31,45 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+@documented
 class Clusters:
-    """Labels count from 0, the largest cluster first."""
+    """What `cluster` found.
+
+    Attributes
+    ----------
+    method : str
+        It is "nlmoga" or "fs-nlmoga".
+    labels : ndarray of int
+        Each row's cluster, in input order. They count from 0, with the largest cluster first.
+
+    Examples
+    --------
+    {blobs}
+    >>> oddrows.cluster(rows, 2).labels[[0, 99]].tolist()
+    [0, 1]
+    """
 
     method: str
     labels: Ints
     found: "Clustering" = field(repr=False)
     table: Store = field(repr=False)
 
+    @documented
     def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` prints it."""
+        """Give the result as `--json` prints it.
+
+        Returns
+        -------
+        dict
+            It has each cluster's size and reference point, the chosen columns, the silhouette
+            and the Pareto front.
+
+        Examples
+        --------
+        {blobs}
+        >>> [one["rows"] for one in oddrows.cluster(rows, 2).to_dict()["clusters"]]
+        [60, 40]
+        """
         found, names = self.found, np.array(self.table.schema.measurements)
         sizes = np.bincount(self.labels, minlength=len(found.centres)).tolist()
         points = found.scaling.undo(found.centres).tolist()
@@ -67,6 +97,7 @@ class Clusters:
 
 
 @with_plain_options
+@documented
 def cluster(
     data: Any,
     clusters: int,
@@ -89,7 +120,39 @@ def cluster(
     sql: str | None = None,
     config: Target = None,
 ) -> Clusters:
-    """Run NLMOGA, or FS-NLMOGA with `select_columns`. The keywords mirror `oddrows cluster`."""
+    """Cluster the rows of a table by NLMOGA or FS-NLMOGA.
+
+    The keywords mirror the options of `oddrows cluster`. The table must fit in memory.
+
+    Parameters
+    ----------
+    {data}
+    clusters : int
+        The number of clusters.
+    select_columns : bool, default False
+        Use FS-NLMOGA, which also chooses the columns to cluster in.
+    {seed, param, roles}
+    labels : path, optional
+        Write each row's cluster here.
+    {report, jobs, reading, config}
+
+    Returns
+    -------
+    Clusters
+        The labels and the reference points.
+
+    {raises}
+
+    See Also
+    --------
+    NLMOGA, FSNLMOGA : The estimators, with their parameters and their source.
+
+    Examples
+    --------
+    {blobs}
+    >>> np.bincount(oddrows.cluster(rows, 2).labels).tolist()
+    [60, 40]
+    """
     command = command_line(cluster, locals())
     from oddrows.detectors.mooda.clusters import find_clusters
     from oddrows.detectors.mooda.nsga import Settings

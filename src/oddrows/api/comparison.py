@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddrows.api.outputs import Target
+from oddrows.api.passages import documented
 from oddrows.detectors.base import Detector, Task
 from oddrows.detectors.cutoff import Cutoff, oddest_first
 from oddrows.detectors.registry import COMPARED_METHODS, make_detector, parameter_names
@@ -33,8 +34,32 @@ _NO = {"0", "false", "no"}
 
 
 @dataclass(frozen=True)
+@documented
 class Comparison:
-    """Each dict is keyed by method. Scores are in input order."""
+    """What `compare` found.
+
+    Attributes
+    ----------
+    scores : dict of str to ndarray
+        Each method's scores, in input order.
+    seconds : dict of str to float
+        Each method's time, not counting the neighbour graph that they share.
+    graph_seconds : float
+        The time that this graph took.
+    top : int
+        The length of the lists of top rows that are compared.
+    labels : ndarray of bool, or None
+        The true outliers, if `label` was given.
+    columns : list of ColumnUse
+        How each column was used, and why.
+
+    Examples
+    --------
+    {table}
+    >>> comparison = oddrows.compare(table, ["auto", "knn"], top=1)
+    >>> int(comparison.scores["knn"].argmax())
+    7
+    """
 
     scores: dict[str, Floats]
     seconds: dict[str, float]  # beyond the shared graph
@@ -43,8 +68,23 @@ class Comparison:
     labels: Flags | None
     columns: list[ColumnUse]
 
+    @documented
     def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` prints it. Rows count from 1."""
+        """Give the result as `--json` prints it.
+
+        Returns
+        -------
+        dict
+            It has each method's top rows, which count from 1, and how the lists overlap. With
+            labels, it also has each method's ROC-AUC and average precision.
+
+        Examples
+        --------
+        {table}
+        >>> comparison = oddrows.compare(table, ["auto", "knn"], top=1)
+        >>> comparison.to_dict()["agreed"]
+        [8]
+        """
         tops = {
             name: (oddest_first(one, self.top) + 1).tolist() for name, one in self.scores.items()
         }
@@ -84,6 +124,7 @@ class Comparison:
 
 
 @with_plain_options
+@documented
 def compare(
     data: Any,
     methods: str | Sequence[str] = COMPARED_METHODS,
@@ -106,7 +147,35 @@ def compare(
     sql: str | None = None,
     config: Target = None,
 ) -> Comparison:
-    """Run several methods over one neighbour graph. The keywords mirror `oddrows compare`."""
+    """Run several methods on one table, to see where they agree.
+
+    The keywords mirror the options of `oddrows compare`. The table must fit in memory.
+
+    Parameters
+    ----------
+    {data}
+    methods : str or list of str, default "auto,knn,lof,rdos,multi-sampling"
+        Any methods of `detect`, and also "isolation-forest" and "one-class-svm".
+    label : str or int, optional
+        A column of two values that marks the true outliers, for measuring accuracy.
+    top : int, default 20
+        How many of each method's top rows to compare.
+    {k, seed, roles, scale, jobs, reading, config}
+
+    Returns
+    -------
+    Comparison
+        Each method's scores and time.
+
+    {raises}
+
+    Examples
+    --------
+    {table}
+    >>> comparison = oddrows.compare(table, ["auto", "knn"], top=1)
+    >>> list(comparison.scores)
+    ['auto', 'knn']
+    """
     names = [name.strip() for name in (methods.split(",") if isinstance(methods, str) else methods)]
     detectors = {name: _detector(name, k, seed) for name in names}
     require_whole("top", top, 1)

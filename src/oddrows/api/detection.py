@@ -7,6 +7,7 @@ from typing import Any
 from oddrows.api.accepting import Accepted
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, planned_outputs, write_outputs
+from oddrows.api.passages import documented
 from oddrows.api.result import Result
 from oddrows.detectors.base import Task
 from oddrows.detectors.cutoff import Cutoff
@@ -26,6 +27,7 @@ from oddrows.tables.scaling import check_scale
 
 
 @with_plain_options
+@documented
 def detect(
     data: Any,
     method: str = DEFAULT_METHOD,
@@ -65,11 +67,47 @@ def detect(
     sql: str | None = None,
     config: Target = None,
 ) -> Result:
-    """Score every row of a file or a table, and flag the odd ones.
+    """Find the wrong cells in a table, and score every row.
 
-    The keywords mirror the options of `oddrows detect`. `time` is the column that orders the
-    rows, or "none"; by default it is guessed. `client` is a Dask client. Bad input raises
-    `InputError`.
+    The keywords mirror the options of `oddrows detect`. Give at most one of `top`,
+    `contamination` and `threshold`. With none of them, the threshold is automatic.
+
+    Parameters
+    ----------
+    {data}
+    method : str, default "auto"
+        One of auto, cell-rdos, rdos, lof, cof, inflo, rbda, odmr, odmrd, knn, ldof, loop,
+        multi-sampling and mooda.
+    {k}
+    metric : {"euclidean", "manhattan", "haversine"}, optional
+        The distance, for a method that takes one. The default is Euclidean.
+    {seed, param, top}
+    contamination : float, optional
+        Flag this share of the rows, up to 0.5.
+    {threshold, roles}
+    by : str, int or list, optional
+        Judge each row within the group that these columns give it.
+    time : str or int, optional
+        The column that orders the rows, or "none" for no order. It is guessed by default.
+    {scale, accept, outputs, report}
+    save_model : path, optional
+        Write a model for `check`. It holds rows of the data.
+    {jobs, resources, reading, config}
+
+    Returns
+    -------
+    Result
+        The scores, the findings, and the clean or repaired table.
+
+    {raises}
+
+    Examples
+    --------
+    {table, result}
+    >>> result.ranking().tolist()
+    [7]
+    >>> result.findings().select(["row", "column", "kind", "action"]).to_pylist()
+    [{'row': 8, 'column': 'price', 'kind': 'placeholder', 'action': 'blank'}]
     """
     command = command_line(detect, locals())
     detector = make_detector(method, param or {}, n_neighbors=k, metric=metric, random_state=seed)

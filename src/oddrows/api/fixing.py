@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from oddrows.api.outputs import Target, planned_outputs
+from oddrows.api.passages import documented
 from oddrows.engine.plan import budget_of, most_held
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
@@ -17,6 +18,7 @@ from oddrows.tables.reading import open_input, paths_in
 
 
 @with_plain_options
+@documented
 def fix(
     table: Any,
     findings: Any,
@@ -34,45 +36,41 @@ def fix(
     sql: str | None = None,
     config: Target = None,
 ) -> Any:
-    """Repair a table as its findings say.
+    """Repair a table by carrying out the actions of its findings.
 
     Parameters
     ----------
     table : path, list of paths, array or data frame
-        What the findings were made from. It is not changed.
+        The table that the findings were made from. It is not changed.
     findings : path or table
-        As `--findings` or `Result.findings` gives them, with any edits. The actions `replace`,
+        What `--findings` or `Result.findings` gave, with any edits. The actions `replace`,
         `blank` and `drop` are carried out, and `review` and `keep` change nothing.
     output : path, optional
-        Write the repaired table here, at any size. In the input's own text format, only the bytes
-        of the repaired cells change.
-    jobs : int, optional
-        Threads.
+        Write the repaired table here, at any size. In the input's own text format, only the
+        bytes of the repaired cells change.
+    {jobs}
     memory : int or str, optional
-        The most to give to what must be held whole, such as a workbook.
+        The budget for anything that must be held whole, such as a workbook.
     work_dir : path, optional
-        Where the rows of a query or a stream are kept.
-    delimiter, decimal, encoding, header, skip_rows, sheet, sql
-        How to read `table`, as for `detect`.
-    config : path, optional
-        A TOML file of options. Keywords win over it.
+        The folder in which the rows of a query or a stream are kept.
+    {reading, config}
 
     Returns
     -------
     table or Repairs
         The caller's kind of table (Arrow for a file), with its index and, where the values allow,
-        its types. With `output`, the counts of what was changed.
+        its types. With `output`, it is the counts `replaced`, `blanked` and `dropped` instead.
 
     Raises
     ------
     InputError
-        If a line no longer fits its cell, or cannot be understood for sure. Nothing is written.
+        If a line no longer fits its cell, or is ambiguous. Nothing is written then.
 
     Examples
     --------
-    >>> import numpy as np, pyarrow as pa
+    >>> import numpy as np, pyarrow as pa, oddrows
     >>> line = {"row": 2, "column": "c1", "value": "-999", "action": "blank"}
-    >>> fix(np.array([1.5, -999, 2.5]), pa.Table.from_pylist([line]))
+    >>> oddrows.fix(np.array([1.5, -999, 2.5]), pa.Table.from_pylist([line]))
     array([1.5, nan, 2.5])
     """
     from oddrows.api.findings_file import read_findings

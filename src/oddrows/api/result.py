@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 
 from oddrows.api.findings_table import findings_batches
+from oddrows.api.passages import documented
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Cell, Finding, contrasted
 from oddrows.engine.drift import Drift
@@ -45,8 +46,37 @@ class Reason:
 
 
 @dataclass(frozen=True)
+@documented
 class Result:
-    """Arrays are in input order. A row of a group too small to judge has the score NaN."""
+    """What `detect` or `check` found.
+
+    Arrays are in input order, and positions in them count from 0. Row numbers in findings and
+    in JSON count from 1.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    details : dict
+        Facts about the run, such as `plan`, which is "memory", "disk" or "dask".
+    notices : list of str
+        What was adjusted or left out. Each was also raised as a `Notice` warning.
+    drift : list of Drift
+        After `check`, the measurements that have shifted as a whole. Each has its `column`, its
+        `median`, the `expected` median and the `share_outside` its earlier range.
+
+    Examples
+    --------
+    {table, result}
+    >>> result.verdict
+    '1 of 200 rows flagged by auto (threshold 6).'
+    >>> int(result.scores.argmax()), result.flagged_count, result.passed
+    (7, 1, False)
+    >>> int(result.is_outlier.sum()), int(result.is_clean.sum())
+    (1, 199)
+    >>> result.repairs.blanked
+    1
+    """
 
     method: str
     run: Run = field(repr=False)
@@ -59,54 +89,62 @@ class Result:
 
     @property
     def scores(self) -> Floats:
+        """Each row's score. Higher is odder, and a row that could not be judged has NaN."""
         return self.run.scores
 
     @property
     def is_outlier(self) -> Flags:
+        """Whether each row is flagged."""
         return self.run.flags
 
     @property
     def is_clean(self) -> Flags:
-        """Not flagged, and under `check` neither in a broken load nor left unjudged."""
+        """Whether each row is clean: not flagged, nor held back by `check`."""
         return ~self.run.set_aside
 
     @property
     def passed(self) -> bool:
-        """Whether `check` lets the load through. After `detect`, whether no row is flagged."""
+        """Whether the data passed `check`. After `detect`, whether no row is flagged."""
         return self.run.passed
 
     @property
     def threshold(self) -> float:
+        """The score above which a row is flagged."""
         return self.run.threshold
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """The method's parameters, with their defaults filled in."""
         return asdict(self.run.detector)
 
     @property
     def table(self) -> Store:
+        """The parsed columns, in an internal form that may change between releases."""
         return self.run.table
 
     @property
     def columns(self) -> list[ColumnUse]:
-        """What became of each column, and why."""
+        """Each column's `name`, its `role`, whether it was `used`, and `why`."""
         return self.table.schema.uses()
 
     @property
     def flagged_count(self) -> int:
+        """The number of flagged rows."""
         return self.found.flagged_count
 
     @property
     def verdict(self) -> str:
+        """The outcome in a sentence, as the command prints it first."""
         return verdict(self.run, self.found, self.method)
 
     @cached_property
     def found(self) -> Findings:
+        """The findings, in an internal form that may change. Use `findings` instead."""
         return Findings(self.run)
 
     @cached_property
     def model(self) -> Model:
-        """What was learned, for `oddrows.check`."""
+        """The `Model` that was learned, for `oddrows.check`."""
         with using_jobs(self.jobs):
             groups = self.run.group_models()
             gate = self.run.gate
@@ -114,22 +152,64 @@ class Result:
         learned = self.threshold, self.table.schema, groups
         return Model(self.method, self.parameters, *learned, self.access, profile)
 
+    @documented
     def findings(self) -> Any:
-        """A line for each finding, as the caller's kind of table (Arrow for a file or an array)."""
+        """List what was found, with a line for each finding.
+
+        Returns
+        -------
+        table
+            It is the caller's kind of table, or an Arrow table for a file or an array. Its columns
+            are `row`, `id` if the table has one, `column`, `value`, `kind`, `score`, `flagged`,
+            `expected`, `why`, `action` and `replacement`.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.findings()["kind"].to_pylist()
+        ['placeholder']
+        """
         return self.source.sources[0].own_kind(pa.concat_tables(self.findings_batches()))
 
+    @documented
     def findings_batches(self, only: Ints | None = None) -> Iterator[pa.Table]:
+        """Give the findings in batches, for when they are too many to hold at once.
+
+        Parameters
+        ----------
+        only : ndarray of int, optional
+            Give the findings of only these rows, by their ascending positions from 0. Those
+            about whole columns are always given.
+
+        Yields
+        ------
+        pyarrow.Table
+            The next lines of `findings`.
+
+        Examples
+        --------
+        {table, result}
+        >>> sum(len(batch) for batch in result.findings_batches())
+        1
+        """
         with using_jobs(self.jobs):
             yield from findings_batches(self.run, self.found, self.source, only)
 
+    @documented
     def fixed(self) -> Any:
-        """Carry out every finding's action.
+        """Make the sure repairs, by carrying out every finding's action.
 
         Returns
         -------
         table
             The caller's kind of table (Arrow for a file), with its index and, where the values
             allow, its types. It is what `oddrows.fix` gives for `findings()`.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.fixed()["price"].null_count
+        1
         """
         with using_jobs(self.jobs):
             return self._plan.table()
@@ -139,35 +219,149 @@ class Result:
         """How many cells `fixed` replaces and blanks, and how many rows it drops."""
         return self._plan.repairs
 
+    @documented
     def write_fixed(self, path: Path, sink: BinaryIO) -> None:
+        """Write the repaired table to an open file.
+
+        Parameters
+        ----------
+        path : pathlib.Path
+            A name whose extension gives the format. It is not opened.
+        sink : binary file
+            Where the bytes go.
+
+        Examples
+        --------
+        {table, result}
+        >>> import io, pathlib
+        >>> result.write_fixed(pathlib.Path("fixed.parquet"), sink := io.BytesIO())
+        >>> sink.getvalue()[:4]
+        b'PAR1'
+        """
         self._plan.write(path, sink)
 
+    @documented
     def causes(self, flagged: bool = True) -> list[tuple[int, str]]:
-        """The causes that several flagged rows share, with counts; or those that flag no row."""
+        """Sum up the causes that three or more findings share.
+
+        Parameters
+        ----------
+        flagged : bool, default True
+            If false, give the causes that flag no row instead.
+
+        Returns
+        -------
+        list of (int, str)
+            Up to 15 causes, each after its number of rows.
+
+        Examples
+        --------
+        {table}
+        >>> prices[:5] = -999
+        >>> oddrows.detect(pa.table({"price": prices})).causes()
+        [(6, 'price is -999')]
+        """
         with using_jobs(self.jobs):
             return self.found.causes(flagged)[:_MOST_CAUSES]
 
+    @documented
     def outliers(self) -> Any:
-        """The rows that are not clean, as the caller's kind of table (Arrow for a file)."""
+        """Select the rows that are not clean.
+
+        Returns
+        -------
+        table
+            It is the caller's kind of table, or an Arrow table if the input was a file.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.outliers().to_pylist()
+        [{'price': -999.0}]
+        """
         return self._select(self.run.set_aside)
 
+    @documented
     def clean(self) -> Any:
-        """All the other rows."""
+        """Select the clean rows, which are all that `outliers` leaves.
+
+        Returns
+        -------
+        table
+            It is the caller's kind of table, or an Arrow table if the input was a file.
+
+        Examples
+        --------
+        {table, result}
+        >>> len(result.clean())
+        199
+        """
         return self._select(self.is_clean)
 
+    @documented
     def ranking(self, count: int | None = None) -> Ints:
-        """The 0-based positions of the oddest rows, oddest first: by default, the flagged ones."""
+        """Rank the rows by their scores.
+
+        Parameters
+        ----------
+        count : int, optional
+            How many rows to give. The default is the number that are flagged.
+
+        Returns
+        -------
+        ndarray of int
+            Their positions, counted from 0, with the highest score first.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.ranking().tolist()
+        [7]
+        """
         count = self.flagged_count if count is None else int(count)
         return top_positions(self.scores, count)[0]
 
+    @documented
     def reasons(self, rows: Sequence[int] | None = None) -> dict[int, list[Reason]]:
-        """The columns to blame for these 0-based rows: by default, the flagged ones."""
+        """Name the cells that make some rows odd.
+
+        Parameters
+        ----------
+        rows : sequence of int, optional
+            Their positions, counted from 0. The default is the flagged rows.
+
+        Returns
+        -------
+        dict of int to list of Reason
+            Each row's reasons, strongest first. A reason has `column`, `value` and `expected`,
+            and under "auto" its `evidence` is the kind of the finding.
+
+        Examples
+        --------
+        {table, result}
+        >>> reason = result.reasons()[7][0]
+        >>> reason.column, reason.value, reason.evidence
+        ('price', -999.0, 'placeholder')
+        """
         wanted = self.ranking().tolist() if rows is None else list(map(int, rows))
         with using_jobs(self.jobs):
             return {row: self._reasons(own) for row, own in self.found.of_rows(wanted).items()}
 
+    @documented
     def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` prints it. Rows count from 1."""
+        """Give the result as `--json` prints it.
+
+        Returns
+        -------
+        dict
+            It holds only JSON's types, and its rows count from 1.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.to_dict()["outliers"][0]["row"]
+        8
+        """
         found, scores = top_positions(self.scores, self.flagged_count)
         rows = found.tolist()
         return {
@@ -183,20 +377,71 @@ class Result:
             "findings": [line for batch in self.findings_batches() for line in batch.to_pylist()],
         }
 
+    @documented
     def summary(self, count: int) -> list[Line]:
-        """For each of the oddest rows: its number from 1, its score, its flag and its reasons."""
+        """Explain the rows with the highest scores, whether or not they are flagged.
+
+        Parameters
+        ----------
+        count : int
+            How many rows to give.
+
+        Returns
+        -------
+        list of Line
+            Each has `row`, which counts from 1, and `score`, `is_flagged` and `why`.
+
+        Examples
+        --------
+        {table, result}
+        >>> [line.is_flagged for line in result.summary(2)]
+        [True, False]
+        """
         with using_jobs(self.jobs):
             return summary_lines(self.run, self.found, count)
 
+    @documented
     def examples(self, flagged: int, unusual: int) -> list[Line]:
-        """As `summary`, for some flagged rows and some others, chosen to show every cause."""
+        """Explain some rows that are chosen to show every cause, as the command does.
+
+        Parameters
+        ----------
+        flagged, unusual : int
+            The most flagged rows to give, and the most that are only unusual.
+
+        Returns
+        -------
+        list of Line
+            Each has `row`, which counts from 1, and `score`, `is_flagged` and `why`.
+
+        Examples
+        --------
+        {table, result}
+        >>> [line.row for line in result.examples(5, 0)]
+        [8]
+        """
         with using_jobs(self.jobs):
             return examples(self.run, self.found, flagged, unusual)
 
+    @documented
     def plot(self, columns: Selection = None) -> Any:
-        """A Matplotlib figure of the flagged rows over all rows, in two columns: across, then up.
+        """Plot the flagged rows over all the rows.
 
-        By default they are those in which the oddest row is odd.
+        Parameters
+        ----------
+        columns : list of str or int, optional
+            The columns for the horizontal and the vertical axis. By default, they are those in
+            which the oddest row is odd.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The plot.
+
+        Examples
+        --------
+        {table, result}
+        >>> result.plot().savefig("prices.png")
         """
         from oddrows.report.figure import draw_figure
 

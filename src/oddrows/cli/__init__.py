@@ -45,7 +45,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Find the odd rows in a table, and get a clean file back."""
+    """Find the wrong cells in a table, and get a clean or repaired file back."""
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ def check(
     sql: options.Sql = None,
     config: options.Config = None,
 ) -> None:
-    """Judge new rows by a saved model.
+    """Check new data against a saved model.
 
     The exit status is 1 if a row is flagged or could not be judged, or if the load is broken:
     blank, junk, constant, shifted, repeated or empty. No row of a broken load is clean. A model

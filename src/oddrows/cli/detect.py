@@ -57,7 +57,7 @@ def detect(
     sql: options.Sql = None,
     config: options.Config = None,
 ) -> None:
-    """Rank the rows of a table by how odd they are, and write what is asked for.
+    """Find the wrong cells in a table, say why, and write the outputs that you ask for.
 
     With none of --top, --contamination and --threshold the cut-off is automatic, and may flag
     nothing.

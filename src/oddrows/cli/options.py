@@ -45,9 +45,7 @@ Time = Annotated[
     Option(metavar="COL|none", help="The column that orders the rows. [default: a guess]"),
 ]
 Scale = Annotated[str, Option(metavar="robust|range|none", help="How columns are scaled.")]
-Scores = Annotated[
-    Path | None, Option(metavar="PATH", help="Write every row's score, as CSV or Parquet.")
-]
+Scores = Annotated[Path | None, Option(metavar="PATH", help="Write every row's score.")]
 Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged rows.")]
 Clean = Annotated[
     Path | None, Option(metavar="PATH", help="Write all the other rows; - is standard output.")

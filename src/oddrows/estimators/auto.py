@@ -3,15 +3,33 @@
 from typing import Any
 
 from oddrows.estimators.base import Detector, Seed
+from oddrows.estimators.passages import documented
 
 
+@documented
 class AutoDetector(Detector):
-    """Checks for wrong values, with rarity to rank the rows that have none.
+    """The default detector, which flags the rows that probably hold a wrong value.
 
-    A score over 6 marks a row that is likely wrong, and the automatic threshold flags only those.
-    A row that is only rare scores less, so give `contamination` or `n_outliers` to flag it.
-    `n_neighbors` is the number of rows drawn in each round of the isolation measure.
-    It scales columns itself and allows NaN.
+    A score over 6 marks such a row, and the automatic threshold flags only those. A row that is
+    only rare scores less, so give `contamination` or `n_outliers` to flag it. This estimator
+    scales the columns itself and allows NaN. For text, dates and findings, use `oddrows.detect`.
+
+    Parameters
+    ----------
+    n_neighbors : int, default 10
+        The number of rows that are drawn in each round of the isolation measure.
+    {cutoff, n_jobs, random_state}
+
+    Attributes
+    ----------
+    {scores, features}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.AutoDetector().fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
     """
 
     _method_name = "auto"

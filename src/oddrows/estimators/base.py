@@ -15,6 +15,7 @@ from oddrows.detectors import base
 from oddrows.detectors.base import Fit
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import make_detector, parameter_names
+from oddrows.estimators.passages import documented
 from oddrows.neighbors.space import Space
 from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Floats, Ints
@@ -60,32 +61,120 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
     novelty: bool
     n_jobs: int | None
 
+    @documented
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Score the rows of X. `y` is ignored."""
+        """Score the rows of X, and set the threshold.
+
+        Parameters
+        ----------
+        {X, y}
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        {rows}
+        >>> int(oddrows.LOF().fit(X).outlier_scores_.argmax())
+        7
+        """
         with using_jobs(self.n_jobs):
             return self._fit_space(Space(self._fitted_rows(X)))
 
     @available_if(_labels_fitted_rows)  # type: ignore[untyped-decorator]
+    @documented
     def fit_predict(self, X: ArrayLike, y: None = None) -> Ints:
-        """Fit, and label each row -1 for an outlier or 1 otherwise."""
+        """Fit on X, and label its rows. This needs `novelty=False`.
+
+        Parameters
+        ----------
+        {X, y}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            It holds -1 for an outlier and 1 for an inlier.
+
+        Examples
+        --------
+        {rows}
+        >>> oddrows.LOF(n_outliers=1).fit_predict(X)[6:9].tolist()
+        [1, -1, 1]
+        """
         return np.where(self.fit(X).is_outlier_, -1, 1)
 
     @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    @documented
     def score_samples(self, X: ArrayLike) -> Floats:
-        """The negated score of each new row: lower is odder."""
+        """Score new rows, with scikit-learn's sign. This needs `novelty=True`.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The negated scores, so that lower is more outlying.
+
+        Examples
+        --------
+        {rows}
+        >>> model = oddrows.LOF(novelty=True).fit(X)
+        >>> int(model.score_samples([[0, 0], [-9, 9]]).argmin())
+        1
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, **self._input_rules())
         with using_jobs(self.n_jobs):
             return -self._model.score_new(rows)
 
     @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    @documented
     def decision_function(self, X: ArrayLike) -> Floats:
-        """`score_samples` less `offset_`: negative for outliers."""
+        """Score new rows relative to the threshold. This needs `novelty=True`.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            It is `score_samples` minus `offset_`, and so is negative for an outlier.
+
+        Examples
+        --------
+        {rows}
+        >>> model = oddrows.LOF(novelty=True).fit(X)
+        >>> (model.decision_function([[0, 0], [-9, 9]]) < 0).tolist()
+        [False, True]
+        """
         return self.score_samples(X) - self.offset_  # type: ignore[no-any-return]
 
     @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
+    @documented
     def predict(self, X: ArrayLike) -> Ints:
-        """Label each new row -1 for an outlier or 1 otherwise."""
+        """Label new rows. This needs `novelty=True`.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            It holds -1 for an outlier and 1 for an inlier.
+
+        Examples
+        --------
+        {rows}
+        >>> model = oddrows.LOF(novelty=True).fit(X)
+        >>> model.predict([[0, 0], [-9, 9]]).tolist()
+        [1, -1]
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def _input_rules(self) -> dict[str, Any]:
@@ -136,8 +225,28 @@ class NeighborDetector(Detector):
         self.n_samples_fit_ = len(fit.scores)
 
 
+@documented
 def fit_together(detectors: Sequence[Detector], X: ArrayLike) -> Sequence[Detector]:
-    """Fit several detectors on X, and return them. Each metric's graph is built once."""
+    """Fit several detectors on the same rows, with one neighbour search for each metric.
+
+    Parameters
+    ----------
+    detectors : sequence of estimators
+        Any of the outlier detectors. They are fitted in place.
+    {X}
+
+    Returns
+    -------
+    sequence of estimators
+        The same detectors.
+
+    Examples
+    --------
+    {rows}
+    >>> lof, rdos = oddrows.fit_together([oddrows.LOF(20), oddrows.RDOS()], X)
+    >>> int(lof.outlier_scores_.argmax()), int(rdos.outlier_scores_.argmax())
+    (7, 7)
+    """
     space = None
     # The graph for the largest k holds all the others.
     for detector in sorted(detectors, key=lambda one: -getattr(one, "n_neighbors", 0)):

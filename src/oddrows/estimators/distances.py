@@ -1,16 +1,61 @@
 """Estimators whose score is a distance."""
 
 from oddrows.estimators.base import Detector, NeighborDetector, Seed
+from oddrows.estimators.passages import documented
 
 
+@documented
 class KNN(NeighborDetector):
-    """The mean distance to the `n_neighbors` nearest rows."""
+    """Score each row by its mean distance to its nearest neighbours.
+
+    Parameters
+    ----------
+    {n_neighbors, metric, cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores, graph, features}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.KNN(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
+    """
 
     _method_name = "knn"
 
 
+@documented
 class MultiSampling(Detector):
-    """The mean distance to the nearest row of `n_rounds` samples of `sample_size` rows."""
+    """Score each row by its mean distance to the nearest row of several small samples.
+
+    Small samples expose groups of outliers, which hide each other from the local methods.
+
+    Parameters
+    ----------
+    n_rounds : int, default 30
+        The number of samples.
+    sample_size : int, default 16
+        The number of rows in each.
+    {metric, cutoff, n_jobs, random_state}
+
+    Attributes
+    ----------
+    {scores, features}
+
+    References
+    ----------
+    Ha, Seok and Lee (2015). This is our reading of their method.
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.MultiSampling(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
+    """
 
     _method_name = "multi-sampling"
 

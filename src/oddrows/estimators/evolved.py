@@ -13,17 +13,35 @@ from oddrows.detectors.mooda.clusters import find_clusters
 from oddrows.detectors.mooda.detector import MoodaModel
 from oddrows.detectors.mooda.nsga import Settings
 from oddrows.estimators.base import Detector, Estimator, Seed
+from oddrows.estimators.passages import documented
 from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.threads import using_jobs
 
 
+@documented
 class NLMOGA(ClusterMixin, Estimator):  # type: ignore[misc]
-    """Clusters around reference points, by NSGA-II with neighbourhood learning.
+    """Cluster rows around reference points, by NSGA-II with neighbourhood learning.
 
-    Fitting sets `labels_`, `reference_points_` (in the units of X), `columns_`, `silhouette_` (in
-    those columns, range-scaled, on at most 2,000 rows), `n_generations_`, and `pareto_front_`: a
-    row for each member, with its compactness, separation and silhouette.
+    The search seeks compact clusters that lie far apart. It scales the columns by their range.
+
+    Parameters
+    ----------
+    {n_clusters, evolution, n_jobs, random_state}
+
+    Attributes
+    ----------
+    {clusters, features}
+
+    References
+    ----------
+    {anusha}
+
+    Examples
+    --------
+    {blobs}
+    >>> np.bincount(oddrows.NLMOGA(2).fit(X).labels_).tolist()
+    [60, 40]
     """
 
     _selects_columns: ClassVar[bool] = False
@@ -45,8 +63,25 @@ class NLMOGA(ClusterMixin, Estimator):  # type: ignore[misc]
     ) -> None:
         self._keep(locals())
 
+    @documented
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
+        """Cluster the rows of X.
+
+        Parameters
+        ----------
+        {X, y}
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        {blobs}
+        >>> oddrows.NLMOGA(2).fit(X).reference_points_.shape
+        (2, 2)
+        """
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         settings = Settings(**self._parameters([field.name for field in fields(Settings)]))
         with using_jobs(self.n_jobs):
@@ -60,23 +95,93 @@ class NLMOGA(ClusterMixin, Estimator):  # type: ignore[misc]
         self.n_generations_ = found.generations
         return self
 
+    @documented
     def predict(self, X: ArrayLike) -> Ints:
-        """The nearest reference point of each row."""
+        """Assign each row to its nearest reference point.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Each row's cluster.
+
+        Examples
+        --------
+        {blobs}
+        >>> oddrows.NLMOGA(2).fit(X).predict([[0, 0], [20, 20]]).tolist()
+        [0, 1]
+        """
         check_is_fitted(self)
         return self._clustering.labels(validate_data(self, X, dtype=np.float64, reset=False))
 
 
+@documented
 class FSNLMOGA(NLMOGA):
-    """NLMOGA that also chooses at least two columns to cluster in."""
+    """NLMOGA with feature selection, which also chooses two or more columns to cluster in.
+
+    Parameters
+    ----------
+    {n_clusters, evolution, n_jobs, random_state}
+
+    Attributes
+    ----------
+    {clusters, features}
+
+    References
+    ----------
+    {anusha}
+
+    Examples
+    --------
+    {blobs}
+    >>> np.bincount(oddrows.FSNLMOGA(2).fit(X).labels_).tolist()
+    [60, 40]
+    """
 
     _selects_columns = True
 
 
+@documented
 class MOODA(Detector):
-    """Outliers that show only in a few columns.
+    """Find outliers that show only in a few columns, by an evolutionary search for subspaces.
 
-    Fitting also sets `kept_subspaces_`, and `subspaces_`, whose item i holds the column positions
-    that explain row i. The automatic threshold is `mu`.
+    It scales the columns by their range.
+
+    Parameters
+    ----------
+    {n_neighbors}
+    mu : float, default 2.0
+        The automatic threshold, as a multiple of the root mean square deviation in a subspace.
+    n_clusters : int, default 2
+        The number of reference points in each candidate of the search.
+    {evolution, cutoff, n_jobs, random_state}
+
+    Attributes
+    ----------
+    {scores}
+    kept_subspaces_ : list
+        The column positions of each subspace that the search kept.
+    subspaces_ : list
+        For each fitted row, the column positions that explain its score.
+    pareto_front_ : ndarray of shape (n_members, 3)
+        The compactness, separation and deviation of each member of the Pareto front.
+    n_generations_ : int
+        The number of generations that the search took.
+    {features}
+
+    References
+    ----------
+    {anusha}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.MOODA(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
     """
 
     _method_name = "mooda"
@@ -103,7 +208,7 @@ class MOODA(Detector):
 
     @property
     def silhouette_(self) -> float:
-        """That of the front's best clustering, in its own columns."""
+        """The silhouette of the best clustering on the front, in that clustering's columns."""
         check_is_fitted(self)
         return self._model.clustering.silhouette if self._model.clustering else 0.0
 

@@ -6,15 +6,37 @@ from oddrows.detectors.base import Fit
 from oddrows.detectors.neighbor.base import GraphModel
 from oddrows.detectors.neighbor.rdos import optimal_depth
 from oddrows.estimators.base import NeighborDetector
+from oddrows.estimators.passages import documented
 from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.runtime.threads import using_jobs
 
 
+@documented
 class RDOS(NeighborDetector):
-    """Exact rank-difference outlier scores.
+    """The rank-difference outlier score, computed exactly.
 
-    `depth="optimal"` scores over the depths 2 to `optimal_k_`, and not 2 to `n_neighbors`.
+    A row scores high if its neighbours rank it much lower among their own neighbours than it
+    ranks them. This is not Tang and He's method of the same name.
+
+    Parameters
+    ----------
+    {n_neighbors, metric, depth, cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores, graph, features}
+
+    References
+    ----------
+    {bhattacharya}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.RDOS(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
     """
 
     _method_name = "rdos"
@@ -35,7 +57,7 @@ class RDOS(NeighborDetector):
 
     @property
     def optimal_k_(self) -> int:
-        """The optimal depth. It is worked out when first read, as it costs more than the fit."""
+        """The optimal depth. It is computed when it is read, and costs more than the fit."""
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
             index = self._model.stored.index
@@ -47,11 +69,45 @@ class RDOS(NeighborDetector):
         self._cells = fit.cells
 
 
+@documented
 class CellRDOS(RDOS):
-    """RDOS over `min_cells` to `max_cells` grid cells, then exactly for the rows near the top.
+    """RDOS for large tables, which uses a grid to find the rows that need an exact score.
 
-    The paper's own form is `representative="corner", refine=False`. Fitting also sets
-    `n_intervals_` and `n_cells_`, which are None where the table needs no grid.
+    The rows near the top get their exact RDOS score, and the other scores only give an order.
+    The paper's own form is `representative="corner", refine=False`.
+
+    Parameters
+    ----------
+    {n_neighbors, metric, depth}
+    min_cells, max_cells : int, default 29,000 and 30,000
+        The range for the number of non-empty cells in the grid.
+    representative : {"centroid", "corner"}, default "centroid"
+        The point that stands for a cell.
+    refine : bool, default True
+        Whether the rows near the top get exact scores.
+    {cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores}
+    n_intervals_, n_cells_ : int or None
+        The grid's intervals in each column, and its non-empty cells. They are None if no grid
+        was used.
+    {graph, features}
+
+    References
+    ----------
+    Duong Van Hieu and Phayung Meesad, "Cell-DROS: A Fast Outlier Detection Method for Big
+    Datasets". The refinement is our addition.
+
+    {bhattacharya}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.CellRDOS(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
     """
 
     _method_name = "cell-rdos"
@@ -79,10 +135,31 @@ class CellRDOS(RDOS):
         self.n_cells_ = fit.details.get("cells")
 
 
+@documented
 class RBDA(NeighborDetector):
-    """The mean rank of a row in its neighbours' eyes.
+    """Score each row by the mean rank that its neighbours give it among their own neighbours.
 
-    With `cutoff="paper"` the automatic threshold is 2.5 standard deviations above the mean score.
+    Parameters
+    ----------
+    {n_neighbors, metric}
+    cutoff : {"auto", "paper"}, default "auto"
+        With "paper", the automatic threshold is 2.5 standard deviations above the mean score.
+    {cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores, graph, features}
+
+    References
+    ----------
+    {huang}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.RBDA(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
     """
 
     _method_name = "rbda"
@@ -101,8 +178,31 @@ class RBDA(NeighborDetector):
         self._keep(locals())
 
 
+@documented
 class ODMR(NeighborDetector):
-    """RBDA in which each cluster of at least `min_cluster_size` rows counts as one row."""
+    """RBDA with modified ranks, in which a whole cluster counts as one row.
+
+    The definition is our own reading, and has not been checked against a paper.
+
+    Parameters
+    ----------
+    {n_neighbors, metric, min_cluster_size, cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores, graph, features}
+
+    References
+    ----------
+    {huang}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.ODMR(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
+    """
 
     _method_name = "odmr"
 
@@ -120,7 +220,30 @@ class ODMR(NeighborDetector):
         self._keep(locals())
 
 
+@documented
 class ODMRD(ODMR):
-    """ODMR with each rank multiplied by its distance."""
+    """ODMR with each rank multiplied by its distance.
+
+    The definition is our own reading, and has not been checked against a paper.
+
+    Parameters
+    ----------
+    {n_neighbors, metric, min_cluster_size, cutoff, n_jobs}
+
+    Attributes
+    ----------
+    {scores, graph, features}
+
+    References
+    ----------
+    {huang}
+
+    Examples
+    --------
+    {rows}
+    >>> model = oddrows.ODMRD(n_outliers=1).fit(X)
+    >>> np.flatnonzero(model.is_outlier_).tolist()
+    [7]
+    """
 
     _method_name = "odmrd"

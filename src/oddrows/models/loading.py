@@ -19,7 +19,31 @@ from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `--save-model` or `Model.save` wrote."""
+    """Open a model that `--save-model` or `Model.save` wrote, in this or an earlier release.
+
+    Parameters
+    ----------
+    path : path
+        The model file. Opening it runs no code from it.
+
+    Returns
+    -------
+    Model
+        The model, for `check`.
+
+    Raises
+    ------
+    InputError
+        If the file is no model, or is damaged.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> model = oddrows.detect(np.random.default_rng(0).normal(size=(200, 2))).model
+    >>> model.save("readings.oddrows")
+    >>> oddrows.load("readings.oddrows").method
+    'auto'
+    """
     stored = read_archive(Path(path))
     try:
         if stored.version == 1:

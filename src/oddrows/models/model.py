@@ -29,7 +29,26 @@ class GroupModel:
 
 @dataclass(frozen=True)
 class Model:
-    """The schema, the threshold and each group's fitted detector. It holds rows of the data."""
+    """What `detect` learned, for `check` to judge later data by.
+
+    Get one from `Result.model` or `load`. It holds rows of the data, so guard it as you do them.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    parameters : dict
+        The method's parameters.
+    threshold : float
+        The score above which `check` flags a row.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> model = oddrows.detect(np.random.default_rng(0).normal(size=(200, 2))).model
+    >>> model.method, model.threshold
+    ('auto', 6.0)
+    """
 
     method: str
     parameters: dict[str, Any]
@@ -43,12 +62,38 @@ class Model:
     original: Archive | None = field(default=None, repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a file that `oddrows.load` and `oddrows check` open."""
+        """Write the model to a file that `oddrows.load` and `oddrows check` open.
+
+        Parameters
+        ----------
+        path : path
+            The file. It is replaced only once the new one is complete.
+
+        Examples
+        --------
+        >>> import numpy as np, oddrows
+        >>> model = oddrows.detect(np.random.default_rng(0).normal(size=(200, 2))).model
+        >>> model.save("readings.oddrows")
+        """
         check_outputs([Path(path)], [])
         with Outputs(self.access) as outputs, outputs.open(Path(path)) as sink:
             self.write(sink)
 
     def write(self, sink: BinaryIO) -> None:
+        """Write the model to an open file.
+
+        Parameters
+        ----------
+        sink : binary file
+            Where the bytes go.
+
+        Examples
+        --------
+        >>> import numpy as np, oddrows
+        >>> model = oddrows.detect(np.random.default_rng(0).normal(size=(200, 2))).model
+        >>> with open("readings.oddrows", "wb") as sink:
+        ...     model.write(sink)
+        """
         write_archive(self.original or self._archive(), sink)
 
     def _archive(self) -> Archive:

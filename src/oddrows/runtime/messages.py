@@ -8,11 +8,29 @@ from numbers import Integral
 
 
 class InputError(ValueError):
-    """The data or the options cannot be used. The message names the cause in one line."""
+    """The data or the options cannot be used. The message names the cause in one line.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> try:
+    ...     oddrows.detect(np.eye(9), top=1, threshold=6)
+    ... except oddrows.InputError as error:
+    ...     print(error)
+    give only one of top, contamination and threshold
+    """
 
 
 class Notice(UserWarning):
-    """Something was adjusted or left out, and the work went on."""
+    """A warning that something was adjusted or left out, and that the work went on.
+
+    Examples
+    --------
+    To silence notices, and read them from `Result.notices` instead:
+
+    >>> import warnings, oddrows
+    >>> warnings.simplefilter("ignore", oddrows.Notice)
+    """
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)

@@ -19,7 +19,7 @@ from oddrows.tables.sampling import evenly
 # Subtrees of about this many locations are bounded first. In a dense table few pass.
 _BRANCH = 256
 # The tree may have cut a dense region into several nodes, so one needs only this share of the rows.
-_CROWD_SHARE = 1 / 4
+_NODE_SHARE = 1 / 4
 # Bounding a row by itself costs about this share of scoring it. A few leaves show whether it pays.
 _COST_OF_BOUND, _PROBED_LEAVES = 1 / 4, 32
 # How coarsely the rows near a node, and near a row, are counted. Coarser is quicker and looser.
@@ -108,7 +108,7 @@ class Screen:
     def _is_exposed(self, nodes: Ints, bar: float) -> Flags:
         radii = self._radii[nodes]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            rows = _CROWD_SHARE * bar * self._middle / true_distances(radii, self._index.metric)
+            rows = _NODE_SHARE * bar * self._middle / true_distances(radii, self._index.metric)
         return self._is_beside_dense(self._tree.boxes.take(nodes, axis=0), radii, rows)
 
     def _in_doubt(self, leaves: Ints, suspects: Suspects, bar: float) -> Ints:

@@ -141,3 +141,13 @@ def test_after_compile_a_run_compiles_nothing(tmp_path, weather):
     ahead = cached_after("compile")
     assert len(ahead) > 10
     assert cached_after("detect", weather, "--clean", tmp_path / "clean.csv") == ahead
+
+
+def test_arrow_still_knows_pandas_after_a_command_inside_another_program(weather):
+    program = (
+        "import sys; from oddrows.cli import app\n"
+        "app(['detect', sys.argv[1]], standalone_mode=False)\n"
+        "import pandas, pyarrow; print(pyarrow.array(pandas.Series([], dtype='int8')).type)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, weather], text=True)
+    assert printed.splitlines()[-1] == "int8"

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from oddrows.cli import terminal
 from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.compare import compare
@@ -53,6 +54,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     if sys.argv[1:2] != ["compare"]:  # only its baselines use the threads that BLAS would start
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terminal.may_spare_pandas = True
     status = exit_status(lambda: app(prog_name="oddrows"))
     # Taking the libraries apart would add a twentieth to a small run. Outputs are closed by now.
     atexit._run_exitfuncs()

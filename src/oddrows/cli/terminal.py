@@ -20,6 +20,8 @@ _OUTPUTS = (
     *("fixed", "output"),
 )
 _QUIET_SECONDS = 0.3
+# Arrow never looks for pandas again, which would harm a program that goes on after the command.
+may_spare_pandas = False
 
 
 def printable(text: object) -> str:
@@ -42,7 +44,7 @@ def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[st
         with _showing_notices(), ExitStack() as display:
             if sys.stderr.isatty():
                 display.enter_context(_progress_bars())
-            if not keywords.get("scheduler"):
+            if may_spare_pandas and not keywords.get("scheduler"):
                 _spare_pandas()
             yield summary.append
         _show(summary, is_taken)

@@ -2,8 +2,8 @@ import signal
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from typer.testing import CliRunner
 
 from oddrows.cli import app
 from oddrows.detectors.cell_rdos.detector import CellRdos

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 
 import oddrows
 from oddrows.cli import app
@@ -149,9 +148,8 @@ def test_a_missing_file_is_named(run):
 
 
 def test_every_option_of_a_command_that_reads_a_table_is_a_keyword_and_so_a_key():
-    commands = typer.main.get_command(app).commands
-    for name in commands.keys() - {"compile"}:
-        command = commands[name]
+    for name in app.commands.keys() - {"compile"}:
+        command = app.commands[name]
         options = {one.name for one in command.params if one.param_type_name == "option"}
         assert {"sql", "config"} <= options
         assert options - {"as_json"} <= set(inspect.signature(getattr(oddrows, name)).parameters)

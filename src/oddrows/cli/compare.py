@@ -1,45 +1,36 @@
 """`oddrows compare`."""
 
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+import click
 
 from oddrows.cli import options
 from oddrows.cli.display import as_json_text, comparison_text
+from oddrows.cli.options import option
 from oddrows.cli.terminal import running
 from oddrows.detectors.registry import COMPARED_METHODS
 
+_METHODS_HELP = "Methods of detect, isolation-forest or one-class-svm."
 
-def compare(
-    files: options.Files,
-    methods: Annotated[
-        str, Option(metavar="NAMES", help="Methods of detect, isolation-forest or one-class-svm.")
-    ] = COMPARED_METHODS,
-    label: Annotated[
-        str | None, Option(metavar="COL", help="The column that marks the true outliers.")
-    ] = None,
-    top: Annotated[int, Option(metavar="N", help="The length of the lists to compare.")] = 20,
-    k: options.Neighbors = None,
-    seed: options.Seed = None,
-    columns: options.Columns = None,
-    ignore: options.Ignore = None,
-    id: options.Id = None,
-    scale: options.Scale = "robust",
-    as_json: options.Json = False,
-    jobs: options.Jobs = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = 0,
-    sheet: options.Sheet = None,
-    sql: options.Sql = None,
-    config: options.Config = None,
-) -> None:
+
+@click.command(epilog=options.FILE_HELP)
+@options.files
+@option("--methods", "NAMES", _METHODS_HELP, default=COMPARED_METHODS)
+@option("--label", "COL", "The column that marks the true outliers.")
+@option("--top", "N", "The length of the lists to compare.", int, default=20)
+@options.neighbors
+@options.seed
+@options.roles
+@options.scale
+@options.as_json
+@options.jobs
+@options.reading
+@options.config
+def compare(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Run several methods side by side, and show where they agree."""
-    keywords = options.keywords(locals())
+    keywords = options.keywords(given)
     with running(keywords, as_json) as show:
         from oddrows import api
 
-        found = api.compare(files, **keywords).to_dict()
+        found = api.compare(list(files), **keywords).to_dict()
         show(as_json_text(found) if as_json else comparison_text(found))

@@ -1,19 +1,16 @@
 """`oddrows compile`."""
 
-from typing import Annotated
+import click
 
-from typer import Option
-
+from oddrows.cli.options import option
 from oddrows.cli.terminal import running
 from oddrows.detectors.registry import DEFAULT_METHOD, METHODS
 from oddrows.runtime.messages import listed
 
 
-def compile_(
-    methods: Annotated[
-        str, Option(metavar="NAMES", help="Methods, with commas between; or all.")
-    ] = DEFAULT_METHOD,
-) -> None:
+@click.command("compile", short_help="Compile ahead of time.")
+@option("--methods", "NAMES", "Methods, with commas between; or all.", default=DEFAULT_METHOD)
+def compile_(methods: str) -> None:
     """Compile ahead of time, as when an image is built, so that the first real run is quick."""
     names = list(METHODS) if methods == "all" else [name.strip() for name in methods.split(",")]
     with running({}, False) as show:

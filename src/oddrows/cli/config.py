@@ -3,13 +3,14 @@
 import sys
 from typing import Any
 
-import typer
+import click
+from click.exceptions import Exit
 
 from oddrows.cli.terminal import FAILED, printable
 from oddrows.runtime.messages import InputError
 
 
-def take_config(context: typer.Context, path: str | None) -> Any:
+def take_config(context: click.Context, _: click.Parameter, path: str | None) -> Any:
     """Return the file's options too, since a list or a table says more than a default can."""
     if path is None:
         return None
@@ -20,7 +21,7 @@ def take_config(context: typer.Context, path: str | None) -> Any:
         options = read_config(path, str(context.command.name))
     except InputError as error:
         print(f"error: {printable(error)}", file=sys.stderr)
-        raise typer.Exit(FAILED) from None
+        raise Exit(FAILED) from None
     context.default_map = {
         "as_json" if name == "json" else name: as_typed(value)
         for name, value in options.items()
@@ -29,7 +30,7 @@ def take_config(context: typer.Context, path: str | None) -> Any:
     return options
 
 
-def take_cutoff(context: typer.Context, value: Any) -> Any:
+def take_cutoff(context: click.Context, _: click.Parameter, value: Any) -> Any:
     """The command line is parsed before defaults are looked up, so its cut-off can drop theirs."""
     if value is not None and context.default_map:
         from oddrows.runtime.config import CUTOFFS

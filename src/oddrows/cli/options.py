@@ -1,99 +1,92 @@
 """The options that commands share."""
 
 import json
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+import click
 
 from oddrows.cli.config import as_typed, take_config, take_cutoff
 
-_COLUMN_LIST = "names or 1-based positions, with commas between"
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-Files = Annotated[
-    list[str],  # a Path would cut the // of an address
-    Argument(
-        metavar="FILE...",
-        help="CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input. "
-        "With --sql, a SQLite file or a postgresql:// address.",
+#: The commands' arguments have no help of their own.
+FILE_HELP = (
+    "FILE is CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input. "
+    "With --sql, it is a SQLite file or a postgresql:// address."
+)
+
+
+def option(name: str, metavar: str, help: str, kind: type = str, **settings: Any) -> Decorator:
+    shown = bool(settings.get("default"))
+    return click.option(name, metavar=metavar, help=help, type=kind, show_default=shown, **settings)
+
+
+def path(name: str, help: str, **settings: Any) -> Decorator:
+    return option(name, "PATH", help, Path, **settings)
+
+
+def _together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, one: one(inner), reversed(options), command)
+
+
+# As text, since a Path would cut the // of an address.
+files = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+neighbors = option("-k", "N", "Neighbours.  [default: 10]", int)
+seed = option("--seed", "N", "Seed for random draws.  [default: 0]", int)
+parameters = option("--param", "NAME=VALUE", "Any other parameter of the method.", multiple=True)
+top = option("--top", "N", "Flag exactly the N oddest rows.", int, callback=take_cutoff)
+threshold = option("--threshold", "T", "Flag the scores above T.", float, callback=take_cutoff)
+roles = _together(
+    option("--columns", "COLS", "Use only these: names or 1-based positions, with commas between."),
+    option("--ignore", "COLS", "Leave these columns out."),
+    option("--id", "COL", "The column that identifies a row."),
+)
+scale = option("--scale", "robust|range|none", "How columns are scaled.", default="robust")
+accept = path("--accept", "A findings file whose `keep` lines are right.")
+report = path("--report", "Write an HTML report.")
+outputs = _together(
+    path("--scores", "Write every row's score."),
+    path("--outliers", "Write the flagged rows."),
+    path("--clean", "Write all the other rows; - is standard output."),
+    path("--findings", "Write what was found: a line for each cell."),
+    path("--fixed", "Write the input with the sure repairs made."),
+    report,
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+jobs = option("--jobs", "N", "Threads.  [default: all usable cores]", int)
+work_dir = path("--work-dir", "Where scratch files go.")
+resources = _together(
+    jobs,
+    option("--memory", "SIZE", "Work from disk past this, such as 2GB.  [default: 60% of all]"),
+    work_dir,
+    option("--scheduler", "ADDRESS", "Run on this Dask cluster."),
+)
+reading = _together(
+    option("--delimiter", "CHAR", "Between fields; or tab, or space."),
+    option("--decimal", ".|,", "The decimal mark."),
+    option("--encoding", "NAME", "Of a text file, such as cp1251."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first line names the columns."
     ),
-]
-Neighbors = Annotated[int | None, Option("-k", metavar="N", help="Neighbours. [default: 10]")]
-Metric = Annotated[
-    str | None,
-    Option(metavar="NAME", help="euclidean, manhattan, or haversine (latitude, longitude)."),
-]
-Seed = Annotated[int | None, Option(metavar="N", help="Seed for random draws. [default: 0]")]
-Parameters = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="Any other parameter of the method.")
-]
-Top = Annotated[
-    int | None, Option(metavar="N", callback=take_cutoff, help="Flag exactly the N oddest rows.")
-]
-Contamination = Annotated[
-    float | None, Option(metavar="F", callback=take_cutoff, help="Flag this share of the rows.")
-]
-Threshold = Annotated[
-    float | None, Option(metavar="T", callback=take_cutoff, help="Flag the scores above T.")
-]
-Columns = Annotated[str | None, Option(metavar="COLS", help=f"Use only these: {_COLUMN_LIST}.")]
-Ignore = Annotated[str | None, Option(metavar="COLS", help="Leave these columns out.")]
-Id = Annotated[str | None, Option(metavar="COL", help="The column that identifies a row.")]
-By = Annotated[str | None, Option(metavar="COLS", help="Judge each row within its group.")]
-Time = Annotated[
-    str | None,
-    Option(metavar="COL|none", help="The column that orders the rows. [default: a guess]"),
-]
-Scale = Annotated[str, Option(metavar="robust|range|none", help="How columns are scaled.")]
-Scores = Annotated[Path | None, Option(metavar="PATH", help="Write every row's score.")]
-Outliers = Annotated[Path | None, Option(metavar="PATH", help="Write the flagged rows.")]
-Clean = Annotated[
-    Path | None, Option(metavar="PATH", help="Write all the other rows; - is standard output.")
-]
-Findings = Annotated[
-    Path | None, Option(metavar="PATH", help="Write what was found: a line for each cell.")
-]
-Fixed = Annotated[
-    Path | None, Option(metavar="PATH", help="Write the input with the sure repairs made.")
-]
-Accept = Annotated[
-    Path | None, Option(metavar="PATH", help="A findings file whose `keep` lines are right.")
-]
-Memory = Annotated[
-    str | None,
-    Option(metavar="SIZE", help="Work from disk past this, such as 2GB. [default: 60% of all]"),
-]
-WorkDir = Annotated[Path | None, Option(metavar="PATH", help="Where scratch files go.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Report = Annotated[Path | None, Option(metavar="PATH", help="Write an HTML report.")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Threads. [default: all usable cores]")]
-Delimiter = Annotated[str | None, Option(metavar="CHAR", help="Between fields; or tab, or space.")]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file, such as cp1251.")]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the first line names the columns.")
-]
-SkipRows = Annotated[int, Option(metavar="N", show_default=False, help="Lines to pass over first.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet, or its number.")]
-Sql = Annotated[
-    str | None,
-    Option(metavar="QUERY", help="Read the rows that this gives, if FILE is a database."),
-]
-Config = Annotated[
-    str | None,
-    Option(
-        metavar="PATH",
-        is_eager=True,
-        callback=take_config,
-        help="Options from a TOML file; the command line wins.",
-    ),
-]
+    option("--skip-rows", "N", "Lines to pass over first.", int, default=0),
+    option("--sheet", "NAME", "The workbook's sheet, or its number."),
+    option("--sql", "QUERY", "Read the rows that this gives, if FILE is a database."),
+)
+config = option(
+    "--config",
+    "PATH",
+    "Options from a TOML file; the command line wins.",
+    is_eager=True,
+    callback=take_config,
+)
 
 
-def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
     """A command's options as keywords for the function that it mirrors."""
-    found = {name: value for name, value in arguments.items() if name not in ("files", "as_json")}
+    found = dict(given)
     filed = found.pop("config", None) or {}
     for name, value in filed.items():
         if isinstance(value, list) and found[name] == as_typed(value):
@@ -103,13 +96,13 @@ def keywords(arguments: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _parameters(pairs: list[str] | None) -> dict[str, Any]:
+def _parameters(pairs: tuple[str, ...]) -> dict[str, Any]:
     """Read NAME=VALUE pairs. A value is a number, true or false, or else text."""
     parameters = {}
-    for pair in pairs or []:
+    for pair in pairs:
         name, equals, text = pair.partition("=")
         if not equals:
-            raise BadParameter(f"--param takes NAME=VALUE, not {pair!r}")
+            raise click.BadParameter(f"--param takes NAME=VALUE, not {pair!r}")
         try:
             value = json.loads(text.lower())
         except ValueError:

@@ -4,16 +4,15 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import typer
+import click
 
 from oddrows.cli.terminal import CLOSED_PIPE, FAILED, INTERRUPTED, printable
 
 
-def exit_status(command: Callable[[], object]) -> int:
+def exit_status(command: click.Command) -> int:
     """Run a command, however it ends."""
     _prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
@@ -37,15 +36,17 @@ def exit_status(command: Callable[[], object]) -> int:
     return status
 
 
-def _status_of(command: Callable[[], object]) -> int:
+def _status_of(command: click.Command) -> int:
+    """Left to itself, Click would also give the status 1 after Ctrl-C or a closed pipe."""
     try:
-        command()
+        return int(command(prog_name="oddrows", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        error.show()
+        return FAILED
+    except click.Abort as error:
+        raise (error.__cause__ or error) from None
     except SystemExit as stop:
-        # Typer also exits with 1 after a closed pipe or an early end of input.
-        if stop.code == 1 and not isinstance(stop.__context__, typer.Exit):
-            raise (stop.__context__ or stop) from None
-        return int(stop.code or 0)
-    return 0
+        return CLOSED_PIPE if stop.code else 0
 
 
 def _cause(error: BaseException) -> str:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import typer
+from click.exceptions import Exit
 
 from oddrows.runtime.messages import InputError, collect_notices
 from oddrows.runtime.progress import Advance, shown_by
@@ -51,12 +51,12 @@ def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[st
     except (InputError, OSError) as error:
         # As after `| head`. Other outputs would be lost with it, and that must be said.
         if isinstance(error.__cause__, BrokenPipeError) and outputs[is_taken:] == []:
-            raise typer.Exit(CLOSED_PIPE) from None
+            raise Exit(CLOSED_PIPE) from None
         print(f"error: {printable(error)}", file=sys.stderr)
-        raise typer.Exit(FAILED) from None
+        raise Exit(FAILED) from None
     except MemoryError:
         print("error: not enough memory for this table", file=sys.stderr)
-        raise typer.Exit(FAILED) from None
+        raise Exit(FAILED) from None
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr, flush=True)
         # Drafts are removed by now. A normal exit would unload code that workers may still run.
@@ -85,7 +85,7 @@ def _show(lines: list[str], aside: bool) -> None:
     try:
         print(*lines, file=sys.stderr if aside else sys.stdout, flush=True)
     except BrokenPipeError:
-        raise typer.Exit(CLOSED_PIPE) from None
+        raise Exit(CLOSED_PIPE) from None
     except OSError as error:
         raise InputError(f"cannot write standard output: {error.strerror}") from error
 

@@ -58,8 +58,8 @@ def draw_samples(
 
 
 @inline
-def _other(powers: Lanes, alone: Floats, draw: int, last: int) -> Lanes:
-    own_power = 0.0 if at(alone, min(draw, last - 1)) else -1.0
+def _other(powers: Lanes, alone: Floats, draw: int) -> Lanes:
+    own_power = 0.0 if at(alone, draw) else -1.0
     return select(powers == splat(own_power), splat(np.inf), powers)
 
 
@@ -67,14 +67,16 @@ def _other(powers: Lanes, alone: Floats, draw: int, last: int) -> Lanes:
 def _nearest_drawn(
     queries: Floats, drawn: Floats, alone: Floats, squared: bool, tile: Floats, out: Floats
 ) -> None:
-    rounds, size = alone.shape
+    """Draws are measured in fours, across the ends of rounds."""
+    size, draws = alone.shape[1], len(drawn)
     for group in range(0, len(queries), LANES):
         for lane in range(LANES):
             set_lane(tile, lane, queries, min(group + lane, len(queries) - 1))
-        for round_ in range(rounds):
-            best, last = splat(np.inf), (round_ + 1) * size
-            for draw in range(round_ * size, last, 4):
-                powers = four_point_powers(tile, drawn, draw, last, squared)
-                for offset in range(4):
-                    best = lesser(best, _other(powers[offset], alone, draw + offset, last))
-            store(out, round_ * out.shape[1] + group, to_distances(best, squared))
+        best, round_end, place = splat(np.inf), size, group
+        for first in range(0, draws, 4):
+            powers = four_point_powers(tile, drawn, first, draws, squared)
+            for offset in range(4):
+                best = lesser(best, _other(powers[offset], alone, min(first + offset, draws - 1)))
+                if first + offset + 1 == round_end <= draws:
+                    store(out, place, to_distances(best, squared))
+                    best, round_end, place = splat(np.inf), round_end + size, place + out.shape[1]

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from oddrows.detectors.auto.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats, Ints, read_only
 from oddrows.runtime.jit import kernel
@@ -54,26 +55,19 @@ class Frequencies(NamedTuple):
             return rows
         out = np.empty((len(rows), rows.shape[1] + len(self.columns)))
         out[:, : rows.shape[1]] = rows
-        _look_up(read_only(values), self, out)
+        _look_up(read_only(values), self, new_places(), out)
         return out
 
 
 @kernel
-def _look_up(values: Floats, known: Frequencies, out: Floats) -> None:
-    width, size, count = values.shape[1], out.shape[1], len(known.columns)
-    for row in range(len(values)):
-        for place in range(count):
-            value, found, step = (
-                at(values, row * width + at(known.columns, place)),
-                place * _LISTED,
-                _LISTED // 2,
-            )
-            while step:
-                found += step * (at(known.listed, found + step) <= value)
-                step //= 2
-            found = found if at(known.listed, found) == value else (place + 1) * _LISTED - 1
-            put(
-                out,
-                (row + 1) * size - count + place,
-                0.0 if np.isnan(value) else at(known.surprises, found),
-            )
+def _look_up(values: Floats, known: Frequencies, places: Ints, out: Floats) -> None:
+    width, size, tables = values.shape[1], out.shape[1], len(known.columns)
+    for first in range(0, len(values), ROWS_IN_STEP):
+        count = min(ROWS_IN_STEP, len(values) - first)
+        for table in range(tables):
+            column, other = at(known.columns, table), (table + 1) * _LISTED - 1
+            bisect(known.listed, table, values, column, first, count, places)
+            for row in range(first, first + count):
+                value, place = at(values, row * width + column), at(places, row - first)
+                surprise = at(known.surprises, place if at(known.listed, place) == value else other)
+                put(out, (row + 1) * size - tables + table, 0.0 if np.isnan(value) else surprise)

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from oddrows.detectors.auto.common.products import squared_norms
+from oddrows.detectors.auto.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.detectors.auto.ranking.filling import DONORS, filled
 from oddrows.detectors.auto.ranking.frequencies import Frequencies
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.state import State, require
 from oddrows.neighbors.samples import Samples, draw_samples
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.blas import serial_blas
-from oddrows.runtime.jit import kernel
+from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.batch import Batch
@@ -61,7 +62,7 @@ class Scales(NamedTuple):
     def views(self, values: Floats) -> Floats:
         values = np.where(np.isnan(values), self.fills, values).clip(-_LARGEST, _LARGEST)
         views = np.empty((len(values), len(self.centres)))
-        _fill_views(values, np.log(np.abs(values) / self.units + 1), self, views)
+        _fill_views(values, np.log(np.abs(values) / self.units + 1), self, new_places(), views)
         return views
 
     def filled_views(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
@@ -225,26 +226,32 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats]:
     return mean, np.ascontiguousarray(whitening)
 
 
+@inline
+def _height(scales: Scales, knot: int, value: float) -> float:
+    """On the line to the next knot. Beyond the ends it is level."""
+    after = min(knot + 1, knot | (_KNOTS - 1))
+    height, start = at(scales.heights, knot), at(scales.knots, knot)
+    share = (value - start) / (at(scales.knots, after) - start)
+    rise = share * (at(scales.heights, after) - height)
+    return float(height + rise if (after > knot) & (value > start) else height)
+
+
 @kernel
-def _fill_views(values: Floats, logs: Floats, scales: Scales, out: Floats) -> None:
+def _fill_views(values: Floats, logs: Floats, scales: Scales, places: Ints, out: Floats) -> None:
     width, size = values.shape[1], out.shape[1]
-    for row in range(len(values)):
-        for column in range(width):
-            value, log = at(values, row * width + column), at(logs, row * width + column)
-            put(out, row * size + column, value)
-            put(out, row * size + width + column, -log if value < 0 else log)
+    for first in range(0, len(values), ROWS_IN_STEP):
+        count = min(ROWS_IN_STEP, len(values) - first)
         for column in range(size - 2 * width):
-            value, knot, step = at(values, row * width + column), column * _KNOTS, _KNOTS // 2
-            while step:
-                knot += step * (at(scales.knots, knot + step) <= value)
-                step //= 2
-            height, start = at(scales.heights, knot), at(scales.knots, knot)
-            if knot % _KNOTS < _KNOTS - 1 and value > start:
-                share = (value - start) / (at(scales.knots, knot + 1) - start)
-                height += share * (at(scales.heights, knot + 1) - height)
-            put(out, row * size + 2 * width + column, height)
-        for place in range(size):
-            value = (at(out, row * size + place) - at(scales.centres, place)) / at(
-                scales.spreads, place
-            )
-            put(out, row * size + place, min(max(value, -_LARGEST), _LARGEST))
+            bisect(scales.knots, column, values, column, first, count, places)
+            for row in range(first, first + count):
+                height = _height(scales, at(places, row - first), at(values, row * width + column))
+                put(out, row * size + 2 * width + column, height)
+        for row in range(first, first + count):
+            for column in range(width):
+                value, log = at(values, row * width + column), at(logs, row * width + column)
+                put(out, row * size + column, value)
+                put(out, row * size + width + column, -log if value < 0 else log)
+            for place in range(size):
+                value = at(out, row * size + place) - at(scales.centres, place)
+                value /= at(scales.spreads, place)
+                put(out, row * size + place, min(max(value, -_LARGEST), _LARGEST))

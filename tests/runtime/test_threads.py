@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from oddrows import RDOS
-from oddrows.runtime.threads import run_blocks, run_tasks, using_jobs
+from oddrows.runtime.threads import meanwhile, run_blocks, run_tasks, using_jobs
 from tests.generate import clusters
 
 
@@ -77,3 +77,34 @@ def test_tasks_may_bring_more_tasks():
 
     run_tasks(work, [1], 3)
     assert sorted(done) == list(range(1, 128))
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 5])
+def test_meanwhile_does_each_task_once(jobs):
+    done = []
+    with using_jobs(jobs), meanwhile(done.append, range(500)):
+        pass
+    assert sorted(done) == list(range(500))
+
+
+def test_meanwhile_works_beside_its_body_and_passes_a_failure_on():
+    started = threading.Event()
+
+    def fail(_):
+        started.set()
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError), using_jobs(2), meanwhile(fail, [0]):
+        assert started.wait(60)
+
+
+def test_meanwhile_drops_its_tasks_when_the_body_fails():
+    done = []
+
+    def slow(task):
+        time.sleep(0.01)
+        done.append(task)
+
+    with pytest.raises(KeyboardInterrupt), using_jobs(2), meanwhile(slow, range(2000)):
+        raise KeyboardInterrupt
+    assert len(done) < 2000

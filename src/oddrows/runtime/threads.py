@@ -6,10 +6,11 @@ Ctrl-C. Threads that live for one call, while the caller only waits, have none o
 
 import heapq
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from numbers import Integral
 from typing import TypeVar
 
@@ -54,6 +55,33 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = helper.submit(next, items, None)
             yield item
+
+
+@contextmanager
+def meanwhile(work: Callable[[Task], object], tasks: Iterable[Task]) -> Iterator[None]:
+    """Start on the tasks with the spare threads while the body runs, and then finish them."""
+    left, spare = deque(tasks), thread_count() - 1
+
+    def drain() -> None:
+        _is_worker.set(True)
+        with using_jobs(1):
+            for task in iter(taken, None):
+                work(task)
+
+    def taken() -> Task | None:
+        with suppress(IndexError):
+            return left.popleft()
+        return None
+
+    with ThreadPoolExecutor(max(spare, 1)) as helpers:
+        started = [helpers.submit(drain) for _ in range(min(spare, len(left)))]
+        try:
+            yield
+            copy_context().run(drain)
+        finally:
+            left.clear()
+    for one in started:
+        one.result()
 
 
 def run_blocks(

@@ -1,6 +1,7 @@
 """The default detector. Checks find wrong cells, and rarity ranks the rows that have none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, release
 from oddrows.runtime.messages import require_whole
 from oddrows.runtime.progress import phase
+from oddrows.runtime.threads import meanwhile
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.schema import Schema
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 # Rarity orders the rows of one finding among themselves, by too little to flag any.
 _TIE_BREAK = 0.4 / CEILING
 _RAISED_AT_ONCE, _INLIERS = 1 << 12, 10_000
+# Learning takes a time that does not grow with the rows, so it matters little in a longer table.
+_RANKED_MEANWHILE, _TASK_VALUES = range(1000, 2_000_000), 1 << 17
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,12 @@ class AutoModel(Scorer):
         """Each row alone, so with no review."""
         return _combined(*score_in_batches(Store.of_matrix(rows), self.score_batch)[:2]).scores
 
-    def judge(self, table: Store) -> tuple["AutoModel", Scored]:
-        """With the model that has learned from the review."""
-        (rarity, found, _), checks = score_in_batches(table, self.score_batch), {}
+    def judge(self, table: Store, known: Floats | None = None) -> tuple["AutoModel", Scored]:
+        """With the model that has learned from the review. `known` has the scores of `rarity`."""
+        rest = self if known is None else replace(self, rarity=None)
+        (rarity, found, _), checks = score_in_batches(table, rest.score_batch), {}
+        if known is not None:
+            np.maximum(rarity, known, out=rarity)
         for name, check in self.checks.items():
             checks[name], own = check.review(table, found)
             found = [one for one in found if one.check != name] + _named(check, own)
@@ -108,8 +115,10 @@ class AutoModel(Scorer):
 
     def _rarities(self, batch: Batch) -> list[Floats]:
         batch = self._within.centres.applied(batch) if self._within else batch
-        rankers = self.rarity, self.combinations
-        return [one.score(batch) if one else np.zeros(len(batch)) for one in rankers]
+        return [
+            self.rarity.score(batch.values) if self.rarity else np.zeros(len(batch)),
+            self.combinations.score(batch) if self.combinations else np.zeros(len(batch)),
+        ]
 
 
 @dataclass(frozen=True)
@@ -134,13 +143,14 @@ class Auto(Detector):
             if task.is_pooled and table.schema.measurements:
                 sample = replace(sample, centres=Centres.fit(table))
             rarity = Rarity.fit(sample.centred(), self.n_neighbors)
-            combinations = Combinations.fit(sample)
-            for kind in CHECKS:
-                if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
-                    checks[kind.name] = check
-                    hits = _named(check, check.score(sample.batch))
-                    sample = sample.after(hits, check.vouches())
-        model, scored = AutoModel(checks, rarity, combinations).judge(table)
+            with _ranking_meanwhile(None if task.is_pooled else rarity, table) as known:
+                combinations = Combinations.fit(sample)
+                for kind in CHECKS:
+                    if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
+                        checks[kind.name] = check
+                        hits = _named(check, check.score(sample.batch))
+                        sample = sample.after(hits, check.vouches())
+        model, scored = AutoModel(checks, rarity, combinations).judge(table, known)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
         return Fit(
             scored,
@@ -166,6 +176,21 @@ class Auto(Detector):
 
     def tail_fence(self, scores: Floats) -> float:
         return THRESHOLD
+
+
+@contextmanager
+def _ranking_meanwhile(rarity: Rarity | None, table: Store) -> Iterator[Floats | None]:
+    """The checks learn in turn, which leaves the other threads free to score rarity."""
+    if not (rarity and table.is_resident and len(table) in _RANKED_MEANWHILE):
+        yield None
+        return
+    scores, step = np.empty(len(table)), _TASK_VALUES // len(rarity.is_log) + 1
+
+    def work(first: int) -> None:
+        scores[first : first + step] = rarity.score(table.values_between(first, first + step))
+
+    with meanwhile(work, range(0, len(table), step)):
+        yield scores
 
 
 def _named(check: Check, hits: Iterable[Hits]) -> list[Hits]:

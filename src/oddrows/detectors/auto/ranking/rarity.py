@@ -18,7 +18,6 @@ from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
-from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.schema import Schema
 
@@ -119,18 +118,18 @@ class Rarity:
         steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
         return cls(*parts, np.column_stack([middle, steps]))
 
-    def score(self, batch: Batch) -> Floats:
-        scores, points = np.empty(len(batch)), self.samples.points[:, :, : len(self.is_log)]
+    def score(self, rows: Floats) -> Floats:
+        scores, points = np.empty(len(rows)), self.samples.points[:, :, : len(self.is_log)]
         donors = points.reshape(-1, len(self.is_log))
 
         def work(first: int, last: int) -> None:
-            values = batch.values[first:last]
+            values = rows[first:last]
             measures = self._measures(self.scales.filled_views(values, self.is_log, donors), values)
             level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
             level = (level * _WEIGHTS).sum(axis=0) - 1
             scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
 
-        run_blocks(work, len(batch), max(_BLOCK_VALUES // len(self.is_log), 256))
+        run_blocks(work, len(rows), max(_BLOCK_VALUES // len(self.is_log), 256))
         return scores
 
     def state(self) -> dict[str, Any]:

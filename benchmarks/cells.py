@@ -1,6 +1,7 @@
 """Wrong cells in tables that have a clean copy: python -m benchmarks.cells DATA"""
 
 import argparse
+import tempfile
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -63,10 +64,18 @@ def f1(counts: Counter[str]) -> float:
 
 
 def flagged_when_clean(folder: Path) -> float:
-    """The share of the cells of the clean files."""
-    paths = [pair / "clean.csv.gz" for pair in pairs(folder)]
-    flagged = (claims(path).query("flagged").drop_duplicates(["row", "place"]) for path in paths)
-    return sum(map(len, flagged)) / sum(cells_of(path).size for path in paths)
+    """The share of the cells of the clean files.
+
+    pandas saves each again, as it did the dirty ones, since one has a stray carriage return.
+    """
+    flagged = cells = 0
+    with tempfile.TemporaryDirectory() as spare:
+        for pair in pairs(folder):
+            table = pd.read_csv(pair / "clean.csv.gz", dtype=str, keep_default_na=False)
+            table.to_csv(path := Path(spare, "clean.csv"), index=False)
+            flagged += len(claims(path).query("flagged").drop_duplicates(["row", "place"]))
+            cells += table.size
+    return flagged / cells
 
 
 def count_events(folder: Path) -> tuple[float, float]:

@@ -202,6 +202,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, cause
     ("content", "cause"),
     [
         (CSV + "Roma,1\n", "line 42 has 2 fields"),
+        (CSV + "Roma\r,1,2\n", "a stray carriage return cuts line 42 short"),
         (CSV + '"Roma,1,2\n', "line 42 has a quote that never closes"),
         (gzip.compress(CSV.encode())[:-30], "cannot read"),
         (FORMS["parquet"][:-30], "cannot read"),

@@ -72,6 +72,12 @@ class Delimited(TextSource):
         except pa.ArrowInvalid:
             for number in np.flatnonzero(chunk.is_row).tolist():
                 if (count := len(split_record(chunk, number, self.delimiter))) != len(self.names):
+                    if chunk.record(number).endswith("\r") and (chunk.text == ord("\n")).any():
+                        raise InputError(
+                            f"{self.label}: a stray carriage return cuts line "
+                            f"{lines + number + 1:,} short: {chunk.record(number)[-60:]!r}; "
+                            "remove it, or put quotes round its cell"
+                        ) from None
                     raise InputError(
                         f"{self.label}: line {lines + number + 1:,} has {counted(count, 'field')} "
                         f"and the table has {len(self.names)}: {chunk.record(number)[:60]!r}; "

@@ -127,3 +127,28 @@ def test_an_estimate_and_a_copy_are_no_rules():
     frame = with_result("a + b").eval("c = n")
     frame["t"] += np.random.default_rng(1).normal(0, 0.05, 1500).round(2)
     assert not [one for one in rules(frame) if re.match(r"\w is \w\b", one)]
+
+
+def bills(extra):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"net": random.lognormal(3, 0.6, len(extra)).round(2), "extra": extra})
+    table["tip"] = (table.net * random.uniform(0.1, 0.3, len(table))).round(2)
+    return table.assign(total=table.sum(axis=1).round(2))
+
+
+@pytest.mark.parametrize("zeros", [0.002, 0.03, 0.35, 0.96])
+def test_zeros_that_obey_a_sum_are_real_and_every_row_is_judged(zeros):
+    random = np.random.default_rng(1)
+    extra = np.where(random.random(4000) < zeros, 0, random.uniform(5, 7, 4000).round(2))
+    table, wrong = bills(extra), sorted([np.argmin(extra), np.argmax(extra)])
+    table.loc[wrong, "total"] += 2.5
+    found = findings(table).query("kind in ('rule', 'placeholder')")
+    assert (sorted(found.index), set(found.kind)) == (wrong, {"rule"})
+    [rule] = rules(table)
+    assert re.fullmatch(r"total is net \+ (extra \+ tip|tip \+ extra) in 3,998 of 4,000 rows", rule)
+
+
+def test_zeros_that_break_a_sum_are_still_placeholders():
+    table = bills(np.random.default_rng(1).uniform(5, 7, 4000).round(2))
+    table.loc[:39, "extra"] = 0
+    assert findings(table, "placeholder").index.tolist() == list(range(40))

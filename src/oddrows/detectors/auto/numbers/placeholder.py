@@ -1,12 +1,14 @@
 """One value, often repeated, that stands for "no value" and is cut off from its column."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.common.gaps import is_cut_off, span_in_words, usual_step
+from oddrows.detectors.auto.rules.laws import with_real_zeros
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Finding, Hits, shown
 from oddrows.runtime.arrays import Flags, Floats
@@ -46,12 +48,15 @@ class Placeholder(SeparateFactsCheck[Stand]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Stand]:
+        real_zeros = cache(partial(with_real_zeros, sample))
         for name in sample.quantities:
             values, found = sample.ordered(name), []
             for side in (1, -1):
                 values, own = _peeled(values, side)
                 found += own
             for value, is_sure in found:
+                if value == 0 and name in real_zeros():
+                    continue
                 low, high = values[[len(values) // 200, -1 - len(values) // 200]].tolist()
                 share = float(np.mean(sample.ordered(name) == value))
                 is_convention = is_sure and share > _CONVENTION_SHARE

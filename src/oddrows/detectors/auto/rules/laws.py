@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.detectors.auto.common.levels import BLANK, Levels
-from oddrows.detectors.auto.rules.equations import BREACH, Equation
+from oddrows.detectors.auto.rules.equations import BREACH, Equation, Operand
 from oddrows.detectors.auto.rules.fitting import FEWEST_ROWS, LEAST_SUPPORT, fitted
 from oddrows.detectors.auto.rules.formulas import propose
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import shown
+from oddrows.detectors.findings import decimals_in, shown
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role
@@ -84,8 +84,23 @@ def learn_laws(sample: Sample) -> list[Law]:
             tried.add(own)
             equation = fitted(formula, names, rows)
             if equation and not _follows(frozenset(equation.columns), formula.is_product, laws):
-                laws += filter(None, [_law(sample, equation)])
+                law = _law(sample, equation)
+                laws += [_completed(law, names, sample)] if law else []
     return laws
+
+
+def with_real_zeros(sample: Sample) -> set[str]:
+    """The columns whose zeros obey an equation, as a tip of 0 does in a total."""
+    found = set()
+    for law in learn_laws(sample):
+        values, misses = law.equation.values(sample.batch), law.misses(sample.batch)
+        # Zeros all round obey any sum, and a result of zero hides a product's other factors.
+        is_telling = np.count_nonzero(values[:1] if law.equation.is_product else values, axis=0) > 0
+        for name, own in zip(law.equation.columns, values, strict=True):
+            obeys = is_telling[own == 0] & (misses[own == 0] <= BREACH)
+            if 2 * obeys.sum() > len(obeys):
+                found.add(name)
+    return found
 
 
 def have_factors(equation: Equation, values: Floats, factors: list[float]) -> Flags:
@@ -103,6 +118,18 @@ def _follows(columns: frozenset[str], is_product: bool, laws: list[Law]) -> bool
         and (one.equation.is_product == is_product or len(columns) == len(one.habits))
         for one in laws
     )
+
+
+def _completed(law: Law, names: list[str], sample: Sample) -> Law:
+    """The column that excuses a sum's breaches may be a part that few rows have, such as a toll."""
+    equation = law.equation
+    if law.excuse and (name := law.excuse.column) in names and not equation.is_product:
+        for sign in 1, -1:
+            part = Operand(name, sign, decimals_in(np.unique(sample.ordered(name))), 0.0)
+            whole = _law(sample, equation._replace(operands=[*equation.operands, part]))
+            if whole and whole.rows - law.rows > (whole.of - law.of) / 2 > 0:
+                return whole
+    return law
 
 
 def _law(sample: Sample, equation: Equation) -> Law | None:

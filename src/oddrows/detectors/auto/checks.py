@@ -16,6 +16,7 @@ from oddrows.detectors.auto.rules.orders import Orders
 from oddrows.detectors.auto.rules.rule import Rule
 from oddrows.detectors.auto.series.check import Series
 from oddrows.detectors.auto.text.format import Format
+from oddrows.detectors.auto.text.stray import Stray
 from oddrows.detectors.auto.text.typo import Typo
 
 CHECKS: list[type[Check]] = [
@@ -24,6 +25,7 @@ CHECKS: list[type[Check]] = [
     Conflict,
     NotANumber,
     Format,
+    Stray,
     Constant,
     Rule,
     DateTexts,

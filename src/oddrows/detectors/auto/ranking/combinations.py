@@ -18,6 +18,7 @@ from oddrows.tables.schema import Schema
 _MOST_COLUMNS, _MOST_PAIRS, _SCREENED_ROWS = 40, 20, 2000
 # A surprise of this many nats scores 63% of the ceiling. A rare value alone counts for less.
 _SCALE, _ALONE = 3.0, 0.3
+_RARE_ROWS, _MOST_RARE = 9, 0.002
 
 
 class Crosstab(NamedTuple):
@@ -102,10 +103,17 @@ class Combinations:
 
     def _measured(self, codes: dict[str, Ints]) -> Iterator[tuple[str | Crosstab, Floats]]:
         for name, counts in self.counts.items():
-            usual = (counts @ counts + 1) / (counts.sum() + 1)
-            yield name, (_ALONE * np.log1p(usual / (counts + 0.5)))[codes[name]]
+            yield name, _surprises_alone(counts)[codes[name]]
         for pair in self.pairs:
             yield pair, _surprises(pair.counts)[codes[pair.first], codes[pair.second]]
+
+
+def _surprises_alone(counts: Floats) -> Floats:
+    """A one-off counts in full in a column that has next to no rare values."""
+    usual = (counts @ counts + 1) / (counts.sum() + 1)
+    is_closed = counts[counts < _RARE_ROWS].sum() <= _MOST_RARE * counts.sum()
+    weights = np.where(is_closed & (counts < _RARE_ROWS / 3), 1.0, _ALONE)
+    return np.asarray(weights * np.log1p(usual / (counts + 0.5)))
 
 
 def _surprises(counts: Floats) -> Floats:

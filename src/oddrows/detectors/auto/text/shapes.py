@@ -16,6 +16,7 @@ from oddrows.tables.schema import Role
 REDUCTIONS = {
     "characters": [(r"\pL\pM*", "a"), (r"\pN", "9")],
     "lengths": [(r"[\pL\pN]\pM*", "9")],
+    "parts": [(r"\pN+", "9")],
     "runs": [(r"\pL[\pL\pM]*([ '.&/-]+\pL[\pL\pM]*)*\.?", "a"), (r"-?\pN+([.,]\pN+)*", "9")],
     "email": [(r"^[^@\s]+@[^@\s.,]+(\.[^@\s.,]+)+$", "@")],
     "link": [(r"^\pL+://[^/].*", "@")],
@@ -98,6 +99,8 @@ def _fitting(texts: pa.Array, counts: Ints) -> list[str]:
     for reduction in _ADDRESSES:
         if counts[matches(texts, REDUCTIONS[reduction][0][0])].sum() > half:
             return [reduction]
+    if counts[matches(texts, r"^\d+(\.\d+){3,}$")].sum() > half:  # "runs" would see one number
+        return ["characters", "parts", "runs"]
     if counts[matches(texts, r"\pN") & ~matches(texts, r"\pL{2}\S* +\pL{2}")].sum() <= half:
         return []
     # A number beside one of many words is no measure with its unit, but an address or a title.

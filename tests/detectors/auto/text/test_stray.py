@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import oddrows
+from tests.detectors.auto.tables import beside_noise, findings, flagged
+
+
+def drawn(*words, count=3000):
+    return np.random.default_rng(0).choice(words, count).tolist()
+
+
+@pytest.mark.parametrize(
+    ("words", "stray", "kind", "expected"),
+    [
+        (["paid", "open"], "17", "format", None),
+        (["ja", "nein"], "-9", "format", None),
+        (["男", "女"], "0", "format", None),
+        (["Yes", "No"], "Y", "typo", "Yes"),
+        (["да", "нет"], "Д", "typo", "да"),
+        (["GET", "POST"], "GTE", "typo", "GET"),
+    ],
+)
+@pytest.mark.parametrize("times", [1, 12])
+def test_a_value_of_another_sort_is_flagged_for_review(words, stray, kind, expected, times):
+    table = beside_noise([stray] * times + drawn(*words))
+    found = findings(table)
+    assert flagged(table) == sorted(found.index) == list(range(times))
+    assert set(zip(found.kind, found.action, strict=True)) == {(kind, "review")}
+    assert set(found.expected.fillna("")) == {expected or ""}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Board", *drawn("Sales", "Support")],
+        ["A", *drawn("AA", "AG", "GG")],
+        ["M", *drawn("Male", "Mixed")],
+        ["東", *drawn("東京", "大阪")],
+        ["5", *drawn("none", "1 or 2", "3 or 4")],
+        drawn("none", "few", "many") + drawn("7", "8", count=90),
+        drawn("Small", "Large") + ["L"] * 28,
+        ["Y", *drawn("Yes", "No", count=100)],
+    ],
+)
+def test_values_that_may_be_real_are_spared(texts):
+    assert flagged(beside_noise(texts)) == []
+
+
+def test_a_one_off_among_a_few_words_ranks_first_without_a_flag():
+    result = oddrows.detect(beside_noise(["X7", *drawn("F", "M")]))
+    assert (result.scores.argmax(), result.is_outlier.sum()) == (0, 0)
+
+
+def test_a_saved_model_finds_them(tmp_path):
+    oddrows.detect(beside_noise(drawn("Yes", "No")), save_model=tmp_path / "model")
+    later = beside_noise(["N", "1", *drawn("Yes", "No")])
+    assert np.flatnonzero(oddrows.check(tmp_path / "model", later).is_outlier).tolist() == [0, 1]

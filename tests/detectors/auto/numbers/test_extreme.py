@@ -163,3 +163,11 @@ def test_a_lone_99_is_not_blanked():
     column = np.random.default_rng(0).normal(30, 4, 2000).round()
     column[7] = 99
     assert findings(beside_noise(column)).action.tolist() == ["review"]
+
+
+@pytest.mark.parametrize("ones", [0.2, 0.49, 0.51, 0.9])
+@pytest.mark.parametrize("count", [400, 5000])
+def test_strays_among_zeros_and_ones_are_found_whichever_is_the_median(ones, count):
+    values = 1 * (np.arange(count) < ones * count)
+    values = np.append([2, 5, 11], np.random.default_rng(0).permutation(values))
+    assert flagged(beside_noise(values)) == [1, 2]

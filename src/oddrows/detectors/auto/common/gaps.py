@@ -39,7 +39,9 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
     floor = max(_least_edge(values, centre, above, outer), (centre - median) / 10, _SMALLEST)
     distances = np.maximum(above[::-1][: outer + _TAIL_ROWS + 1], floor)
     beyond = min(outer, len(distances), _rows_past_a_level(above, count))
-    logs = np.log(np.append(distances, floor))
+    # Where the median is the last level, as 1 is among 0 and 1, its rows show how the tail ends.
+    is_last = len(above) < 2 * _COMMON_SHARE * count and values[outer] < centre
+    logs = np.log(np.append(distances, np.full(_TAIL_ROWS if is_last else 1, floor)))
     # For each number of rows that might lie past the gap: the spacing of those before it.
     firsts = np.arange(beyond + 1)
     lasts = np.minimum(firsts + _TAIL_ROWS, len(logs) - 1)

@@ -2,6 +2,7 @@
 
 from oddrows.detectors.auto.check import Check
 from oddrows.detectors.auto.dates.date_texts import DateTexts
+from oddrows.detectors.auto.dates.durations import Durations
 from oddrows.detectors.auto.dates.extreme import Dates
 from oddrows.detectors.auto.dates.spans import Spans
 from oddrows.detectors.auto.numbers.constant import Constant
@@ -15,6 +16,7 @@ from oddrows.detectors.auto.rules.conflict import Conflict
 from oddrows.detectors.auto.rules.orders import Orders
 from oddrows.detectors.auto.rules.rule import Rule
 from oddrows.detectors.auto.series.check import Series
+from oddrows.detectors.auto.text.error_values import ErrorValues
 from oddrows.detectors.auto.text.format import Format
 from oddrows.detectors.auto.text.stray import Stray
 from oddrows.detectors.auto.text.typo import Typo
@@ -24,6 +26,7 @@ CHECKS: list[type[Check]] = [
     Typo,
     Conflict,
     NotANumber,
+    ErrorValues,
     Format,
     Stray,
     Constant,
@@ -31,6 +34,7 @@ CHECKS: list[type[Check]] = [
     DateTexts,
     Dates,
     Orders,
+    Durations,
     Spans,
     Extreme,
     Within,

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,8 @@ def test_a_value_of_another_sort_is_flagged_for_review(words, stray, kind, expec
         drawn("none", "few", "many") + drawn("7", "8", count=90),
         drawn("Small", "Large") + ["L"] * 28,
         ["Y", *drawn("Yes", "No", count=100)],
+        ["1984", "Rocky 2", *drawn("Jaws", "Alien", "Heat")],
+        ["Other"] * 4 + drawn(*map("".join, product("ABCD", "KLMNOP"))),
     ],
 )
 def test_values_that_may_be_real_are_spared(texts):
@@ -55,3 +59,15 @@ def test_a_saved_model_finds_them(tmp_path):
     oddrows.detect(beside_noise(drawn("Yes", "No")), save_model=tmp_path / "model")
     later = beside_noise(["N", "1", *drawn("Yes", "No")])
     assert np.flatnonzero(oddrows.check(tmp_path / "model", later).is_outlier).tolist() == [0, 1]
+
+
+def test_a_number_among_names_is_flagged():
+    names = drawn(*map("".join, product("BDKLMNRST", ["an", "el", "or"], ["a", "i", "ek", "us"])))
+    assert flagged(beside_noise(["4711", *names])) == [0]
+
+
+@pytest.mark.parametrize("texts", [drawn("north", "south"), [f"AB-{n:04}" for n in range(60)]])
+def test_error_values_in_text_are_blanked_and_other_hashes_are_not(texts):
+    table = beside_noise(["#REF!", " #NAME? ", "[object Object]", "#REF", "#1", *texts])
+    assert findings(table).query("action == 'blank'").index.sort_values().tolist() == [0, 1, 2]
+    assert oddrows.detect(table).fixed().x.isna().tolist()[:5] == [True] * 3 + [False] * 2

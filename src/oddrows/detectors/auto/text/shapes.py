@@ -22,6 +22,7 @@ REDUCTIONS = {
     "link": [(r"^\pL+://[^/].*", "@")],
 }
 _ADDRESSES = "email", "link"
+_CAPITALS = r"^\p{Lu}{2,3}$"  # as in the codes of countries, currencies and airports
 _FEWEST_ROWS, _FEWEST_VALUES, _MOST_PROBED, _MOST_UNITS = 30, 10, 2000, 10
 # Common shapes cover nearly all rows, and a rare one lies far below the least of them.
 _COMMON_SHARE, _RARE_SHARE, _MOST_RARE, _MOST_SHAPES = 0.1, 0.005, 0.02, 6
@@ -60,6 +61,8 @@ def learn_shapes(sample: Sample, name: str) -> Shapes:
     garbled = counts[matches(texts, GARBLED)].sum()
     formless = Shapes(name, "", [], [], "", 0, 0, bool(garbled > max(len(sample) / 100, 2)))
     is_word = (counts >= max(_MOST_RARE * len(sample), 5)) & ~matches(texts, r"[\pN@:]")
+    if 2 * counts[is_code := matches(texts, _CAPITALS)].sum() > counts.sum():
+        is_word = (counts >= 3) & ~is_code  # such as "Other"
     words, least = sorted(texts.filter(is_word).to_pylist()), counts[is_word].sum() / 4
     is_value = _is_value(texts, words) & (counts > 0)
     texts, counts = texts.filter(is_value), counts[is_value]
@@ -101,6 +104,8 @@ def _fitting(texts: pa.Array, counts: Ints) -> list[str]:
             return [reduction]
     if counts[matches(texts, r"^\d+(\.\d+){3,}$")].sum() > half:  # "runs" would see one number
         return ["characters", "parts", "runs"]
+    if counts[matches(texts, _CAPITALS)].sum() > half:
+        return ["characters"]
     if counts[matches(texts, r"\pN") & ~matches(texts, r"\pL{2}\S* +\pL{2}")].sum() <= half:
         return []
     # A number beside one of many words is no measure with its unit, but an address or a title.

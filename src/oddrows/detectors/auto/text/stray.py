@@ -1,6 +1,5 @@
-"""A value of another sort in a column that otherwise keeps to a few words."""
+"""A value of another sort in a column of words."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,19 +7,23 @@ import numpy as np
 
 from oddrows.detectors.auto.check import LIKELY, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
+from oddrows.detectors.auto.text.shapes import matches
 from oddrows.detectors.findings import Hits, shown
 from oddrows.tables.batch import Batch, folded
+from oddrows.tables.schema import Role, Type
 
-# The column's words each fill some rows, and leave no more than a share to all other values.
-_MOST_WORDS, _FEWEST_EACH, _FEWEST_ROWS, _MOST_OTHERS = 12, 10, 200, 0.01
+_FEWEST_ROWS, _MOST_OTHERS = 200, 0.01
+# A column may keep to so few words, each of which fills so many rows.
+_MOST_WORDS, _FEWEST_EACH = 12, 10
 # A word is this many times as common as a short form that stands for it.
 _LEAD = 60
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBER = r"^\s*[-+]?\d+([.,]\d+)?\s*$"
 
 
 class Words(NamedTuple):
     column: str
-    counts: dict[str, int]  # in the sample
+    rows: int  # that have words, in the sample
+    counts: dict[str, int]  # if it keeps to a few
     others: list[str]  # too common to stand for a word, and too rare to be one
 
     def meant(self, text: str) -> str | None:
@@ -35,25 +38,23 @@ class Stray(SeparateFactsCheck[Words]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Words]:
-        for name in sample.categories:
-            levels, codes = sample.levels(name)
-            counts = np.bincount(codes[codes >= 0], minlength=levels.size).tolist()
-            rows = dict(zip(levels.words, counts, strict=True))
-            common = {one: rows[one] for one in rows if rows[one] >= _FEWEST_EACH}
-            common = {one: rows[one] for one in common if not _is_stray(one, rows[one], common)}
-            least = max(_FEWEST_ROWS, (1 - _MOST_OTHERS) * sum(counts))
-            is_closed = len(common) <= _MOST_WORDS and sum(common.values()) >= least
-            if is_closed and not re.search(r"\d", "".join(common)):
-                others = [one for one in rows if not _is_stray(one, rows[one], common)]
-                is_alike = Words(name, common, []).meant
-                yield Words(name, common, list(filter(is_alike, others)))
+        for field in (one for one in sample.schema if one.is_read and one.type == Type.TEXT):
+            text = sample.batch.text(field.name)
+            counts, is_number = text.counts(), matches(text.distinct, _NUMBER)
+            rows = int(counts[matches(text.distinct, r"\pL")].sum())
+            has_digits = counts[matches(text.distinct, r"\pN") & ~is_number].any()
+            few_numbers = counts[is_number].sum() <= _MOST_OTHERS * rows
+            if rows >= _FEWEST_ROWS and few_numbers and not has_digits:
+                words = _few_words(sample, field.name) if field.role == Role.CATEGORY else None
+                yield Words(field.name, rows, *(words or ({}, [])))
 
     def find(self, fact: Words, batch: Batch) -> Iterator[Hits]:
         name, text = fact.column, batch.text(fact.column)
-        is_number = np.array(list(map(_is_number, text.words)), bool)
-        meant = np.array(list(map(fact.meant, text.words)), object)
+        meant = np.full(len(text.distinct), None)
+        if fact.counts:
+            meant[:] = list(map(fact.meant, text.words))
         for kind, is_own, cause in (
-            ("format", is_number, f"{name} is a number among words"),
+            ("format", matches(text.distinct, _NUMBER), f"{name} is a number among words"),
             ("typo", meant.astype(bool), f"{name} is spelled in another way"),
         ):
             if is_own.any():
@@ -66,17 +67,23 @@ class Stray(SeparateFactsCheck[Words]):
         start = f"{hits.column} is {shown(values[number])}"
         if meant:
             return f"{start}; {fact.counts[meant]:,} rows have {shown(meant)}"
-        usual = shown(max(fact.counts, key=fact.counts.get))
-        return f"{start}; {sum(fact.counts.values()):,} rows have a word, such as {usual}"
+        return f"{start}; {fact.rows:,} other rows have words with no digit"
 
 
-def _is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text.strip()))
-
-
-def _is_stray(text: str, rows: int, common: dict[str, int]) -> bool:
-    leading = (one for one, own in common.items() if own >= _LEAD * rows)
-    return _is_number(text) or any(_stands_for(text, one) for one in leading)
+def _few_words(sample: Sample, name: str) -> tuple[dict[str, int], list[str]] | None:
+    """The `counts` and `others` of a column that keeps to a few words."""
+    levels, codes = sample.levels(name)
+    counts = np.bincount(codes[codes >= 0], minlength=levels.size).tolist()
+    rows = dict(zip(levels.words, counts, strict=True))
+    common = {one: own for one, own in rows.items() if own >= _FEWEST_EACH}
+    if len(common) > 2 * _MOST_WORDS:
+        return None
+    led = {one: [word for word in common if _stands_for(one, word)] for one in rows}
+    strays = {one for one in rows if any(rows[word] >= _LEAD * rows[one] for word in led[one])}
+    words = {one: own for one, own in common.items() if one not in strays}
+    if len(words) > _MOST_WORDS or sum(words.values()) < (1 - _MOST_OTHERS) * sum(counts):
+        return None
+    return words, [one for one in rows if led[one] and one not in strays]
 
 
 def _stands_for(text: str, word: str) -> bool:

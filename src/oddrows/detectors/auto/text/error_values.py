@@ -1,0 +1,42 @@
+"""What a spreadsheet or a script left in a column of text when it failed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.detectors.auto.check import SURE, SeparateFactsCheck
+from oddrows.detectors.auto.sample import Sample
+from oddrows.detectors.auto.text.shapes import matches
+from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Type
+
+_ERROR = (
+    r"^\s*(#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)"
+    r"|Err:5\d\d|\[object Object\])\s*$"
+)
+
+
+class TextColumn(NamedTuple):
+    column: str
+
+
+class ErrorValues(SeparateFactsCheck[TextColumn]):
+    name, fact = "error-values", TextColumn
+
+    @classmethod
+    def learn(cls, sample: Sample) -> Iterator[TextColumn]:
+        fields = (one for one in sample.schema if one.is_read and one.type == Type.TEXT)
+        return (TextColumn(one.name) for one in fields)
+
+    def find(self, fact: TextColumn, batch: Batch) -> Iterator[Hits]:
+        name, text = fact.column, batch.text(fact.column)
+        if (is_error := matches(text.distinct, _ERROR)).any():
+            rows, cause = np.flatnonzero(is_error[text.codes]), f"{name} holds an error value"
+            grounds = (text.distinct.take(text.codes[rows]).to_pylist(),)
+            yield Hits("format", name, rows, SURE, cause, None, Action.BLANK, grounds)
+
+    def explain(self, hits: Hits, number: int) -> str:
+        value = shown(hits.grounds[0][number])
+        return f"{hits.column} is {value}, which a failed formula or script leaves behind"

@@ -24,6 +24,8 @@ POOL: Key = ()
 Pooling = Callable[[Counter[Key]], frozenset[Key]]  # from the sizes of all groups
 Work = Callable[[Key, Store], Outcome]
 _Share = tuple[Held[Batch], Held[Ints], int]  # some rows, where they are in the table, how many
+# Work on smaller groups is mostly Python's, where threads only take the lock from each other.
+_CELLS_FOR_THREADS = 20_000
 
 
 class Group(NamedTuple):
@@ -55,7 +57,9 @@ def each_group(
             take(Group(POOL, None, table, pool), work(POOL, table))
             return
     shared_pool = context.share(pool)
-    bundles = _bundled(sizes, min(context.task_rows, len(table) // (2 * context.workers.count) + 1))
+    cells = len(table) * len(table.schema.fields) / max(len(sizes), 1)
+    tasks = 1 if table.is_resident and cells < _CELLS_FOR_THREADS else 2 * context.workers.count
+    bundles = _bundled(sizes, min(context.task_rows, len(table) // tasks + 1))
     numbers = context.share({key: n for n, keys in enumerate(bundles) for key in keys})
     divided = table.map("Grouping", partial(_divide, context.scratch, names, shared_pool, numbers))
     shares = [[own[n] for own in divided if n in own] for n in range(len(bundles))]

@@ -5,7 +5,10 @@ Every sum here adds its terms in column order, and rounding is monotone, so a bo
 exactly for the computed power of each point in it.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.jit import inline
@@ -24,10 +27,10 @@ from oddrows.runtime.simd import (
 )
 
 
-def aligned(size: int) -> Floats:
+def aligned(size: int, dtype: type[np.generic] = np.float64) -> NDArray[Any]:
     """Room for `size` vectors that starts on a cache line, so that no vector straddles two."""
-    room = np.empty(size * LANES + 8)
-    skip = -room.ctypes.data % 64 // 8
+    room = np.empty((size + 1) * LANES, dtype)
+    skip = -room.ctypes.data % 64 // room.itemsize
     return room[skip : skip + size * LANES]
 
 

@@ -102,14 +102,13 @@ def _power(tile: Floats, weights: Floats, source: Floats, low: int, high: int, w
 @inline
 def _offer(buffers: SearchBuffers, powers: Lanes, point: int, k: int) -> None:
     """Ties go to the earlier point, so that no donor depends on the other rows of a batch."""
-    points = splat(point)
+    points = splat(np.int32(point))
     for place in range(k):
         held, held_points = (
             load(buffers.best, place * LANES),
             load(buffers.best_location, place * LANES),
         )
-        is_earlier = select(points < held_points, splat(0.0), splat(np.inf))
-        shifts = select(powers == held, is_earlier + splat(-1.0), powers - held) < splat(0.0)
+        shifts = (powers < held) | ((powers == held) & (points < held_points))
         store(buffers.best, place * LANES, select(shifts, powers, held))
         store(buffers.best_location, place * LANES, select(shifts, points, held_points))
         powers, points = select(shifts, held, powers), select(shifts, held_points, points)
@@ -121,9 +120,9 @@ def _most_central(
 ) -> int:
     best, least = 0, np.inf
     for one in range(k):
-        point, total = int(at(buffers.best_location, one * LANES + lane)), 0.0
+        point, total = at(buffers.best_location, one * LANES + lane), 0.0
         for two in range(k):
-            other = int(at(buffers.best_location, two * LANES + lane))
+            other = at(buffers.best_location, two * LANES + lane)
             for column in range(points.shape[1]):
                 if weights[column] < 1:
                     total += abs(points[point, column] - points[other, column])

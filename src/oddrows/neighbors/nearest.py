@@ -40,6 +40,8 @@ from oddrows.runtime.simd import (
 # Powers within this factor of the k-th may have the same root, and so be ties.
 TIE_MARGIN = 1.0 + 2.0**-50
 
+Entry = tuple[Lanes, Lanes]  # powers, and the locations that have them
+
 
 class Edges(NamedTuple):
     """Each query's neighbours are `start[q]:stop[q]`, by distance and then by coordinates.
@@ -60,8 +62,8 @@ class SearchBuffers(NamedTuple):
 
     tile: Floats
     best: Floats  # the k + 1 least powers, in order; the last one reveals a tie
-    best_location: Floats
-    own: Floats
+    best_location: Ints
+    own: Ints
     hits: Floats
     pending_gap: Floats
     pending_node: Ints
@@ -75,8 +77,8 @@ def new_buffers(tree: Tree, k: int) -> SearchBuffers:
     return SearchBuffers(
         aligned(width),
         aligned(k + 1),
-        aligned(k + 1),
-        aligned(1),
+        aligned(k + 1, np.int32),
+        aligned(1, np.int32),
         aligned(TWIG_LEAVES * LANES + 4),
         aligned(tree.depth),
         np.empty(tree.depth, np.int32),
@@ -93,26 +95,48 @@ def begin_group(buffers: SearchBuffers, queries: Floats, first: int, last: int, 
         set_lane(buffers.tile, lane, queries, min(first + lane, last - 1))
     for place in range(k + 1):
         store(buffers.best, place * LANES, splat(np.inf))
-    store(buffers.own, 0, splat(-1.0))
+    store(buffers.own, 0, splat(np.int32(-1)))
     return select(lane_numbers() < splat(last - first), splat(np.inf), splat(-1.0))
 
 
 @inline
-def offer(buffers: SearchBuffers, powers: Lanes, location: int, k: int) -> None:
-    """Insert a location into every lane's sorted list, without a branch."""
-    locations = splat(location)
-    coincides = powers == splat(0.0)
+def _entrant(buffers: SearchBuffers, powers: Lanes, location: int) -> tuple[Lanes, Lanes]:
+    """A location's powers and number. It is no neighbour of the query that it coincides with."""
+    locations, coincides = splat(np.int32(location)), powers == splat(0.0)
     store(buffers.own, 0, select(coincides, locations, load(buffers.own, 0)))
-    powers = select(coincides, splat(np.inf), powers)
-    moved, moved_location = powers, locations
-    for place in range(k + 1):
-        held = load(buffers.best, place * LANES)
-        held_location = load(buffers.best_location, place * LANES)
-        shifts = powers < held
-        store(buffers.best, place * LANES, lesser(moved, held))
-        store(buffers.best_location, place * LANES, select(shifts, moved_location, held_location))
-        moved = greater(held, powers)
-        moved_location = select(shifts, held_location, locations)
+    return select(coincides, splat(np.inf), powers), locations
+
+
+@inline
+def _step(new: Entry, moved: Entry, held: Entry) -> tuple[Entry, Entry]:
+    """One place of inserting `new`: what stays there, and what moves on to the next."""
+    shifts = new[0] < held[0]
+    stays = select(shifts, moved[0], held[0]), select(shifts, moved[1], held[1])
+    return stays, (select(shifts, held[0], new[0]), select(shifts, held[1], new[1]))
+
+
+@inline
+def _insert_two(buffers: SearchBuffers, one: Entry, two: Entry, places: int) -> None:
+    """Insert into every lane's sorted list, without a branch. Pairs halve the stores."""
+    after_one, after_two = one, two
+    for place in range(0, places * LANES, LANES):
+        held = load(buffers.best, place), load(buffers.best_location, place)
+        held, after_one = _step(one, after_one, held)
+        held, after_two = _step(two, after_two, held)
+        store(buffers.best, place, held[0])
+        store(buffers.best_location, place, held[1])
+
+
+@inline
+def offer_hits(buffers: SearchBuffers, seen: int, hits: int, k: int) -> None:
+    """Offer the locations from `buffers.seen[seen]` on, whose powers are in `buffers.hits`."""
+    store(buffers.hits, hits * LANES, splat(np.inf))
+    for hit in range(0, hits, 2):
+        one = _entrant(buffers, load(buffers.hits, hit * LANES), at(buffers.seen, seen + hit))
+        two = _entrant(
+            buffers, load(buffers.hits, (hit + 1) * LANES), at(buffers.seen, seen + hit + 1)
+        )
+        _insert_two(buffers, one, two, min(seen + hit + 2, k + 1))  # later places are still empty
 
 
 @inline
@@ -214,8 +238,7 @@ def _walk(
                     hits = _note(buffers, b, reach, first + 1, last, seen, hits)
                     hits = _note(buffers, c, reach, first + 2, last, seen, hits)
                     hits = _note(buffers, d, reach, first + 3, last, seen, hits)
-            for hit in range(hits):
-                offer(buffers, load(buffers.hits, hit * LANES), at(buffers.seen, seen + hit), k)
+            offer_hits(buffers, seen, hits, k)
             seen += hits
             reach = narrowed(buffers, reach, k)
         while True:
@@ -302,12 +325,12 @@ def finish_group(
     for lane in range(last - first):
         count = int(at(buffers.hits, lane))
         for place in range(count):
-            put(edges.neighbor, edge + place, int(at(buffers.best_location, place * LANES + lane)))
+            put(edges.neighbor, edge + place, at(buffers.best_location, place * LANES + lane))
         for place in range(int(at(buffers.hits, LANES + lane)) if len(edges.distance) else 0):
             put(edges.distance, edge + place, _length(best, lane, place, k))
         put(buffers.cursor, lane, edge + count)
         if len(edges.own):
-            put(edges.own, first + lane, int(at(buffers.own, lane)))
+            put(edges.own, first + lane, at(buffers.own, lane))
         put(edges.start, first + lane, edge)
         edge += int(at(buffers.hits, LANES + lane))
         put(edges.stop, first + lane, edge)

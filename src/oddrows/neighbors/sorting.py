@@ -36,6 +36,9 @@ FEW_ROWS = 4 * LANES
 
 _VALUES_PER_SUBTREE = 1 << 21
 
+# For each byte, the places of its set bits and then some others. A spare row ends the last load.
+_SET_BITS = np.argsort(~np.arange(257)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.int32)
+
 _Span = tuple[int, ...]  # its negated size, its first and last rows, and its depth
 
 
@@ -138,6 +141,16 @@ def _choose_pivot(
 
 
 @inline
+def _list_lanes(out: Ints, count: int, base: int, mask: int) -> int:
+    """Append `base` plus each set lane's number. A table is quickest where many are set."""
+    for first in range(0, LANES, 8):
+        byte = mask >> first & 255
+        store(out, count, load(_SET_BITS, 8 * byte) + splat(np.int32(base + first)))
+        count += bit_count(byte)
+    return count
+
+
+@inline
 def _partition(
     columns: Floats,
     order: Ints,
@@ -149,14 +162,12 @@ def _partition(
     last: int,
 ) -> None:
     """List the rows on the wrong side without branching, then swap them column by column."""
-    found = 0
-    for row in range(first, middle):
-        put(misplaced, found, row)
-        found += at(columns, key + row) > pivot
-    pairs = found
-    for row in range(middle, last):
-        put(misplaced, found, row)
-        found += at(columns, key + row) <= pivot
+    found = pairs = 0
+    for start, stop, flipped in ((first, middle, -1), (middle, last, 0)):
+        pairs = found
+        for row in range(start, stop, LANES):
+            wrong = bits(load(columns, key + row) <= splat(pivot)) ^ flipped
+            found = _list_lanes(misplaced, found, row, wrong & ((1 << min(stop - row, LANES)) - 1))
     width, stride = columns.shape
     for column in range(width):
         for pair in range(pairs):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.neighbors.distances import point_powers
-from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer
+from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer_hits
 from oddrows.neighbors.products import Bounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
@@ -104,8 +104,11 @@ def _decide(
         reach = load(proposals.least_upper, (group * (k + 1) + k) * LANES)
         seen = _drop_beyond(proposals, group * room, proposals.size[group], reach)
         begin_group(buffers, queries, first, last, k)
-        for entry in range(seen):
-            point = at(proposals.point, group * room + entry)
-            put(buffers.seen, entry, point)
-            offer(buffers, point_powers(buffers.tile, points, point, True), point, k)
+        for done in range(0, seen, LANES):
+            hits = min(LANES, seen - done)
+            for hit in range(hits):
+                point = at(proposals.point, group * room + done + hit)
+                put(buffers.seen, done + hit, point)
+                store(buffers.hits, hit * LANES, point_powers(buffers.tile, points, point, True))
+            offer_hits(buffers, done, hits, k)
         finish_group(points, buffers, edges, first, last, seen, k, True)

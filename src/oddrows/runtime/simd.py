@@ -32,10 +32,11 @@ class VectorType(types.Type):  # type: ignore[misc]
         super().__init__(f"oddrows.{element}x{LANES}")
 
 
-_ELEMENTS = {"f64": ir.DoubleType(), "f32": ir.FloatType(), "i1": ir.IntType(1)}
-_DOUBLES, _SINGLES, _MASK = map(VectorType, _ELEMENTS)
-_VECTOR_OF = {types.float64: _DOUBLES, types.float32: _SINGLES}
 _INT32 = ir.IntType(32)
+_ELEMENTS = {"f64": ir.DoubleType(), "f32": ir.FloatType(), "i32": _INT32, "i1": ir.IntType(1)}
+_DOUBLES, _SINGLES, _LABELS, _MASK = map(VectorType, _ELEMENTS)
+# Lanes of int32 label the others. They can be compared, selected and added.
+_VECTOR_OF = {types.float64: _DOUBLES, types.float32: _SINGLES, types.int32: _LABELS}
 
 
 def _llvm_type(vector: VectorType) -> Any:
@@ -60,11 +61,19 @@ def _define_operator(
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
-    return lambda builder, left, right: builder.fcmp_ordered(sign, left, right)
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        compare = builder.icmp_signed if left.type.element == _INT32 else builder.fcmp_ordered
+        return compare(sign, left, right)
+
+    return emit
+
+
+def _add(builder: Any, left: Any, right: Any) -> Any:
+    return (builder.add if left.type.element == _INT32 else builder.fadd)(left, right)
 
 
 for _symbol, _emit in [
-    (operator.add, ir.IRBuilder.fadd),
+    (operator.add, _add),
     (operator.sub, ir.IRBuilder.fsub),
     (operator.mul, ir.IRBuilder.fmul),
     (operator.and_, ir.IRBuilder.and_),
@@ -156,7 +165,7 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 @_operation
 def splat(typing: Any, value: Any) -> Any:
-    """One number in every lane. Integers become float64."""
+    """One number in every lane. Integers other than int32 become float64."""
     scalar = value if value in _VECTOR_OF else types.float64
     kind = _llvm_type(_VECTOR_OF[scalar])
     return _VECTOR_OF[scalar](scalar), lambda _, builder, __, values: _spread(

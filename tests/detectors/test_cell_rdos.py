@@ -134,7 +134,7 @@ def test_no_bound_hides_a_score_that_reaches_the_bar(rows, k, quantile, metric):
     scores[index.of_row] = model.outlier_scores_
     bar, depth = np.quantile(scores, quantile, method="lower"), model.n_neighbors_
     screen, high = Screen(index, depth, partial(rows_near, index), None), scores >= bar
-    suspects = screen.suspects(bar)._replace(cost=np.zeros(1))  # so rows are bounded one by one
+    suspects, _ = screen.suspects(bar)  # so few leaves have their rows bounded one by one
     assert np.isin(np.flatnonzero(high), screen.between(suspects, bar, np.inf, bar)).all()
     screened = screened_scores(partial(graph_at, index), np.arange(len(scores)), depth, bar)
     assert (screened[high] == scores[high]).all()

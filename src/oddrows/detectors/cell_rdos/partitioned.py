@@ -115,9 +115,9 @@ def _screen(partitions: Partitions, depth: int, partition: int) -> Screen:
 
 
 def _bound(partitions: Partitions, depth: int, bar: float, partition: int) -> Outline:
-    suspects = _screen(partitions, depth, partition).suspects(bar)
+    suspects, sample = _screen(partitions, depth, partition).suspects(bar)
     partitions.scratch.save_all(partitions.name(partition), "suspects", suspects)
-    return Outline.of(suspects)
+    return Outline.of(sample)
 
 
 def _suspects(partitions: Partitions, partition: int) -> Suspects:

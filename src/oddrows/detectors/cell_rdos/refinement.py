@@ -20,7 +20,7 @@ from oddrows.detectors.cell_rdos.grid import (
     occupied_cells,
     tally_cells,
 )
-from oddrows.detectors.cell_rdos.suspects import Screen, Suspects, screened_scores
+from oddrows.detectors.cell_rdos.suspects import Sample, Screen, Suspects, screened_scores
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.rdos import rdos_scores
 from oddrows.neighbors.dense_nodes import beside_a_dense_node
@@ -70,18 +70,18 @@ class Scored(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """The suspects' ceilings, cut to 5 bits, with the locations that have each and their cost."""
+    """The leaves' ceilings, cut to 5 bits, with estimates of each one's locations and cost."""
 
     ceilings: Floats
     counts: Floats
     costs: Floats
 
     @classmethod
-    def of(cls, suspects: Suspects) -> "Outline":
-        counts = np.bincount(suspects.ceilings.view(np.int64) >> _DROPPED_BITS, suspects.sizes)
+    def of(cls, sample: Sample) -> "Outline":
+        counts = np.bincount(sample.ceilings.view(np.int64) >> _DROPPED_BITS, sample.counts)
         codes = np.flatnonzero(counts).astype(np.int64)
         sizes = counts[codes].astype(np.float64)
-        return cls((codes << _DROPPED_BITS).view(np.float64), sizes, sizes * suspects.cost)
+        return cls((codes << _DROPPED_BITS).view(np.float64), sizes, sizes * sample.cost)
 
     def cost_down_to(self, bar: float) -> float:
         return float(self.costs[self.ceilings >= bar].sum())
@@ -127,7 +127,7 @@ class Rows(Protocol):
         """The exact scores of SAMPLE_ROWS drawn rows."""
 
     def bound(self, depth: int, bar: float) -> Outline:
-        """Find the leaves that could reach `bar`. They are the suspects."""
+        """Find the branches that could reach `bar`. They are the suspects."""
 
     def search(self, depth: int, new: Round, bar: float) -> Scored:
         """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
@@ -243,8 +243,8 @@ class IndexRows:
         return self._scores[drawn]
 
     def bound(self, depth: int, bar: float) -> Outline:
-        self._suspects = self._screen(depth).suspects(bar)
-        return Outline.of(self._suspects)
+        self._suspects, sample = self._screen(depth).suspects(bar)
+        return Outline.of(sample)
 
     def search(self, depth: int, new: Round, bar: float) -> Scored:
         locations = new.locations(self.runs, self._screen(depth), self._suspects, bar)

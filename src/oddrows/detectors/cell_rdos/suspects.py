@@ -18,10 +18,12 @@ from oddrows.tables.sampling import evenly
 
 # Subtrees of about this many locations are bounded first. In a dense table few pass.
 _BRANCH = 256
+# A sample of their leaves plans the rounds. The others are bounded when a round reaches them.
+_LEAVES_PER_SAMPLED, _FEWEST_SAMPLED = 32, 2048
 # The tree may have cut a dense region into several nodes, so one needs only this share of the rows.
 _NODE_SHARE = 1 / 4
 # Bounding a row by itself costs about this share of scoring it. A few leaves show whether it pays.
-_COST_OF_BOUND, _PROBED_LEAVES = 1 / 4, 32
+_COST_OF_BOUND, _PROBED_LEAVES, _WORTH_A_PROBE = 1 / 4, 32, 512
 # How coarsely the rows near a node, and near a row, are counted. Coarser is quicker and looser.
 _NODE_GRAIN, _ROW_GRAIN = 2.0, 1.0
 _ROUNDING = 1.0 + 1e-9
@@ -32,12 +34,18 @@ DensityTest = Callable[[Floats, Floats, Floats], Flags]
 
 
 class Suspects(NamedTuple):
-    """Leaves in order, each with an upper bound on its scores."""
+    """Branches in order, each with an upper bound on its scores."""
 
-    leaves: Ints
-    sizes: Ints
+    branches: Ints
     ceilings: Floats
-    cost: Floats  # one number: of settling a row, as a share of scoring it
+
+
+class Sample(NamedTuple):
+    """Those of some evenly spaced leaves in which a score could reach a bar."""
+
+    ceilings: Floats
+    counts: Floats  # of the locations that each stands for
+    cost: float  # of settling a row, as a share of scoring it
 
 
 def screened_scores(
@@ -62,30 +70,38 @@ class Screen:
         # A bound on term i falls as i grows, so the bound at this depth holds for the median.
         self._middle = 2 + (depth - 2) // 2
 
-    def suspects(self, bar: float) -> Suspects:
-        """The leaves in which a score could reach `bar`."""
+    def suspects(self, bar: float) -> tuple[Suspects, Sample]:
+        """The branches in which a score could reach `bar`, and a sample of their leaves."""
+        ceilings = self._of_nodes(self._branches)
+        branches, ceilings = self._branches[ceilings >= bar], ceilings[ceilings >= bar]
+        leaves, inherited = self._opened(branches, ceilings)
+        some = evenly(len(leaves), max(len(leaves) // _LEAVES_PER_SAMPLED, _FEWEST_SAMPLED))
+        bounds = np.minimum(self._of_nodes(leaves[some]), inherited[some])
+        return Suspects(branches, ceilings), self._sample(leaves[some], bounds, bar, len(leaves))
 
-        return self._among(self._leaves_of_branches(lambda some: self._of_nodes(some) >= bar), bar)
-
-    def sampled_costs(self, bar: float, cut: float, sample: int) -> tuple[float, float]:
+    def sampled_costs(self, bar: float, cut: float, count: int) -> tuple[float, float]:
         """The share of leaves exposed at `bar`, and the cost of a proof down to `cut` per row."""
-        leaves = self._tree.leaves[evenly(len(self._tree.leaves), sample)]
-        suspects = self._among(leaves, cut)
-        cost = suspects.cost[0] * len(suspects.leaves) / len(leaves)
-        return float(self._is_exposed(leaves, bar).mean()), float(cost)
+        leaves = self._tree.leaves[evenly(len(self._tree.leaves), count)]
+        sample = self._sample(leaves, self._of_nodes(leaves), cut, len(self._tree.leaves))
+        cost = sample.cost * len(sample.ceilings) / len(leaves)
+        return float(self._is_exposed(leaves, bar).mean()), cost
 
     def between(self, suspects: Suspects, least: float, most: float, bar: float) -> Ints:
         """Where a score could reach `bar`, in the leaves whose bound is from `least` to `most`."""
-        is_new = (suspects.ceilings < most) | (most == np.inf)
-        return self._in_doubt(suspects.leaves[is_new & (suspects.ceilings >= least)], suspects, bar)
+        high = suspects.ceilings >= least
+        leaves, inherited = self._opened(suspects.branches[high], suspects.ceilings[high])
+        ceilings = np.minimum(self._of_nodes(leaves), inherited)
+        is_new = (ceilings < most) | (most == np.inf)
+        return self._in_doubt(leaves[is_new & (ceilings >= least)], bar)
 
     def exposed(self, suspects: Suspects, bar: float) -> Ints:
         """The same, in the leaves beside a node that is dense enough to lift a score toward it.
 
         A ceiling is loose by a factor that varies a hundredfold, so their order can bury these.
         """
-        leaves = self._leaves_of_branches(lambda branches: self._is_exposed(branches, bar))
-        return self._in_doubt(leaves[self._is_exposed(leaves, bar)], suspects, bar)
+        high = self._is_exposed(suspects.branches, bar)
+        leaves, _ = self._opened(suspects.branches[high], suspects.ceilings[high])
+        return self._in_doubt(leaves[self._is_exposed(leaves, bar)], bar)
 
     def loneliest(self, count: int) -> Ints:
         """Locations that seem to be among the furthest from their neighbours."""
@@ -97,13 +113,17 @@ class Screen:
     def _of_nodes(self, nodes: Ints) -> Floats:
         return self._ceilings(*self._corners(nodes), self._radii[nodes], _NODE_GRAIN)
 
-    def _among(self, leaves: Ints, bar: float) -> Suspects:
-        ceilings = self._of_nodes(leaves)
-        leaves, ceilings, cost = leaves[ceilings >= bar], ceilings[ceilings >= bar], 1.0
-        if len(leaves):
-            probed = leaves[evenly(len(leaves), _PROBED_LEAVES)]
-            cost = _COST_OF_BOUND + len(self._uncleared(probed, bar)) / self._sizes(probed).sum()
-        return Suspects(leaves, self._sizes(leaves), ceilings, np.array([min(cost, 1.0)]))
+    def _sample(self, leaves: Ints, ceilings: Floats, bar: float, population: int) -> Sample:
+        high = leaves[ceilings >= bar]
+        counts = self._sizes(high) * (population / max(len(leaves), 1))
+        return Sample(
+            ceilings[ceilings >= bar], counts, self._cost(high, bar) if len(high) else 1.0
+        )
+
+    def _cost(self, leaves: Ints, bar: float) -> float:
+        probed = leaves[evenly(len(leaves), _PROBED_LEAVES)]
+        left = len(self._uncleared(probed, bar)) / int(self._sizes(probed).sum())
+        return min(_COST_OF_BOUND + left, 1.0)
 
     def _is_exposed(self, nodes: Ints, bar: float) -> Flags:
         radii = self._radii[nodes]
@@ -111,8 +131,9 @@ class Screen:
             rows = _NODE_SHARE * bar * self._middle / true_distances(radii, self._index.metric)
         return self._is_beside_dense(self._tree.boxes.take(nodes, axis=0), radii, rows)
 
-    def _in_doubt(self, leaves: Ints, suspects: Suspects, bar: float) -> Ints:
-        if len(leaves) and suspects.cost[0] < 1:
+    def _in_doubt(self, leaves: Ints, bar: float) -> Ints:
+        is_few = len(leaves) <= _WORTH_A_PROBE
+        if len(leaves) and (is_few or self._cost(leaves, bar) < 1):
             return self._uncleared(leaves, bar)
         return ranges(*self._spans(leaves))
 
@@ -144,10 +165,10 @@ class Screen:
         firsts, lasts = self._spans(nodes)
         return lasts - firsts
 
-    def _leaves_of_branches(self, passes: Callable[[Ints], Flags]) -> Ints:
-        spans = self._spans(self._branches[passes(self._branches)])
-        places = ranges(*(np.searchsorted(self._tree.leaf_starts, end) for end in spans))
-        return self._tree.leaves[places]
+    def _opened(self, branches: Ints, ceilings: Floats) -> tuple[Ints, Floats]:
+        """The leaves of some branches, each with its branch's ceiling."""
+        firsts, lasts = (self._tree.leaf_starts.searchsorted(end) for end in self._spans(branches))
+        return self._tree.leaves[ranges(firsts, lasts)], ceilings.repeat(lasts - firsts)
 
     @cached_property
     def _radii(self) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Ints, distinct, ranges
+from oddrows.runtime.arrays import Ints, ranges
 from oddrows.runtime.context import Context, Held, hold
 from oddrows.runtime.messages import notify
 from oddrows.runtime.scratch import Scratch
@@ -151,13 +151,14 @@ def _telling_rows(batch: pa.Table, share: float) -> Ints:
     if runs * _RUN_ROWS >= len(batch):
         return np.arange(len(batch))
     firsts = np.arange(runs) * len(batch) // runs
-    rows = [ranges(firsts, firsts + _RUN_ROWS)]
+    rows, is_taken = ranges(firsts, firsts + _RUN_ROWS), np.zeros(len(batch), bool)
+    is_taken[rows] = True
     for column in batch.columns:
         if holds_numbers(column.type):
-            rows.append(_unlike_the_first(column, rows[0]))
+            is_taken[_unlike_the_first(column, rows)] = True
         elif holds_text(column.type):
-            rows.append(_showing_marks(as_text(column.combine_chunks())))
-    return distinct(np.concatenate(rows))
+            is_taken[_showing_marks(as_text(column.combine_chunks()))] = True
+    return np.flatnonzero(is_taken)
 
 
 def _unlike_the_first(column: pa.ChunkedArray, sampled: Ints) -> Ints:

@@ -115,7 +115,7 @@ class Screen:
 
     def _sample(self, leaves: Ints, ceilings: Floats, bar: float, population: int) -> Sample:
         high = leaves[ceilings >= bar]
-        counts = self._sizes(high) * (population / max(len(leaves), 1))
+        counts: Floats = self._sizes(high).astype(float) * (population / max(len(leaves), 1))
         return Sample(
             ceilings[ceilings >= bar], counts, self._cost(high, bar) if len(high) else 1.0
         )

@@ -24,6 +24,7 @@ from oddrows.runtime.simd import (
     root,
     select,
     splat,
+    store,
 )
 
 
@@ -127,6 +128,16 @@ def box_reach(tile: Floats, boxes: Floats, node: int, squared: bool) -> Lanes:
         high = splat(at(boxes, (2 * node + 1) * width + column))
         total = total + _term(greater(queries - low, high - queries), squared)
     return total
+
+
+@inline
+def keep_least(best: NDArray[Any], first: int, last: int, one: Lanes, two: Lanes) -> None:
+    """Insert into the sorted lists in vectors `first` to `last`. A pair halves the stores."""
+    for place in range(first * LANES, last * LANES, LANES):
+        held = load(best, place)
+        held, one = lesser(held, one), greater(held, one)
+        held, two = lesser(held, two), greater(held, two)
+        store(best, place, held)
 
 
 @inline

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.neighbors.distances import point_powers
+from oddrows.neighbors.distances import keep_least, point_powers
 from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer_hits
 from oddrows.neighbors.products import Bounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, Lanes, at, bits, greater, lesser, load, put, splat, store
+from oddrows.runtime.simd import LANES, Lanes, at, bits, load, put, splat, store
 
 
 class Proposals(NamedTuple):
@@ -65,22 +65,20 @@ def _propose(
     for row in range(len(bounds)):
         for group in range(groups):
             lower = load(bounds, (row * groups + group) * LANES)
-            best = group * (k + 1) * LANES
-            if not bits(lower <= load(uppers, best + k * LANES)):
+            best = group * (k + 1)
+            if not bits(lower <= load(uppers, (best + k) * LANES)):
                 continue
             count = at(proposals.size, group)
             if count < 0:
                 continue
-            moved = lower + load(query_slack, group * LANES) + splat(at(slack, first + row))
-            for place in range(best, best + (k + 1) * LANES, LANES):
-                held = load(uppers, place)
-                store(uppers, place, lesser(held, moved))
-                moved = greater(held, moved)
+            upper = lower + load(query_slack, group * LANES) + splat(at(slack, first + row))
+            keep_least(uppers, best, best + k + 1, upper, splat(np.float32(np.inf)))
             store(proposals.lower, (group * room + count) * LANES, lower)
             put(proposals.point, group * room + count, first + row)
             count += 1
             if count == room:
-                count = _drop_beyond(proposals, group * room, room, load(uppers, best + k * LANES))
+                reach = load(uppers, (best + k) * LANES)
+                count = _drop_beyond(proposals, group * room, room, reach)
                 if 4 * count > 3 * room:
                     count = -1
             put(proposals.size, group, count)

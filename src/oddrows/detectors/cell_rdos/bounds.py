@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from oddrows.neighbors.distances import aligned, point_powers, set_lane, to_distances
+from oddrows.neighbors.distances import aligned, keep_least, point_powers, set_lane, to_distances
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, greater, lesser, load, put, splat, store
+from oddrows.runtime.simd import LANES, at, load, put, splat, store
 from oddrows.runtime.threads import run_blocks
 
 
@@ -69,12 +69,12 @@ def _look_around(
             set_lane(tile, lane, tree.points, min(first + lane, last - 1))
         for place in range(kept):
             store(best, place * LANES, splat(np.inf))
-        for other in range(max(first - kept, 0), min(last + kept, len(tree.points))):
-            moved = point_powers(tile, tree.points, other, squared)
-            for place in range(kept):
-                held = load(best, place * LANES)
-                store(best, place * LANES, lesser(held, moved))
-                moved = greater(held, moved)
+        start, stop = max(first - kept, 0), min(last + kept, len(tree.points))
+        for other in range(start, stop, 2):
+            one, two = point_powers(tile, tree.points, other, squared), splat(np.inf)
+            if other + 1 < stop:
+                two = point_powers(tile, tree.points, other + 1, squared)
+            keep_least(best, 0, min(other - start + 2, kept), one, two)
         store(best, 0, to_distances(load(best, (kept - 1) * LANES), squared))
         for lane in range(last - first):
             put(out, filled + lane, at(best, lane))

@@ -1,27 +1,17 @@
 """How far the searched rows deviate in a subspace."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from oddrows.detectors.mooda.dependence import Subspace
-from oddrows.neighbors.distances import aligned, four_point_powers, set_lane
+from oddrows.neighbors.distances import aligned, four_point_powers, keep_least, set_lane
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import (
-    LANES,
-    Lanes,
-    at,
-    bits,
-    greater,
-    lesser,
-    load,
-    put,
-    root,
-    splat,
-    store,
-)
+from oddrows.runtime.simd import LANES, Lanes, at, bits, greater, load, put, root, splat, store
 from oddrows.runtime.threads import run_blocks
 
-_NULL_TRIALS = 9
+_NULL_TRIALS, _ROWS_PER_TASK, _AXIS_ROWS = 9, 1 << 13, 200
 _RUN = 2 * LANES  # the rows that a sweep takes in one step
 
 
@@ -29,8 +19,8 @@ class Deviation:
     """The sample is small, so comparing all pairs beats building a tree for each subspace."""
 
     def __init__(self, rows: Floats, k: int, random: np.random.Generator) -> None:
-        self._rows, self._k = _Sweeps(rows), min(k, len(rows) - 1)
-        self._shuffled = _Sweeps(random.permuted(rows, axis=0))
+        self._columns, self._k = np.ascontiguousarray(rows.T), min(k, len(rows) - 1)
+        self._shuffled = np.ascontiguousarray(random.permuted(rows, axis=0).T)
         self._random = random
         self._usual: dict[int, float] = {}
         #: For each subspace measured so far, its oddest row's ratio, and that row.
@@ -45,52 +35,84 @@ class Deviation:
 
     def ratios(self, subspaces: list[Subspace]) -> Floats:
         """Each row's summed distance to its k nearest, over the root mean square of those sums."""
-        return self._rows.ratios(subspaces, self._k)
+        return _ratios(self._columns, subspaces, self._k)
 
     def usual_peak(self, size: int) -> float:
         """The highest ratio to expect in this many columns, were they independent."""
         if size not in self._usual:
-            width = len(self._rows.columns)
+            width = len(self._columns)
             trials = [self._random.choice(width, size, replace=False) for _ in range(_NULL_TRIALS)]
-            peaks = self._shuffled.ratios([tuple(one) for one in trials], self._k).max(axis=1)
+            peaks = _ratios(self._shuffled, [tuple(one) for one in trials], self._k).max(axis=1)
             self._usual[size] = float(np.median(peaks))
         return self._usual[size]
 
 
-class _Sweeps:
-    """Rows, with their order in each column."""
+class _Line(NamedTuple):
+    """Room for rows in the order of an axis."""
 
-    def __init__(self, rows: Floats) -> None:
-        self.columns = np.ascontiguousarray(rows.T)
-        self._orders = np.argsort(self.columns, axis=1)
+    rows: Floats  # with three at infinity, since they are measured in fours
+    places: Floats  # with LANES spare ones
 
-    def ratios(self, subspaces: list[Subspace], k: int) -> Floats:
-        out = np.empty((len(subspaces), self.columns.shape[1]))
 
-        def work(first: int, last: int) -> None:
-            best, hits = aligned(k + 1), aligned(_RUN + 1)
-            for subspace, sums in zip(subspaces[first:last], out[first:last], strict=True):
-                order = self._orders[subspace[0]]
-                rows = np.ascontiguousarray(self.columns[list(subspace)].take(order, axis=1).T)
-                _distance_sums(rows, order, k, aligned(len(subspace)), best, hits, sums)
-                sums /= float(np.sqrt(np.mean(sums**2))) or 1.0
+def _ratios(columns: Floats, subspaces: list[Subspace], k: int) -> Floats:
+    out, sizes = np.empty((len(subspaces), columns.shape[1])), np.array(list(map(len, subspaces)))
+    alike = (np.flatnonzero(sizes == size) for size in np.unique(sizes))
+    step = _ROWS_PER_TASK // columns.shape[1] + 1
+    tasks = [some[first : first + step] for some in alike for first in range(0, len(some), step)]
 
-        run_blocks(work, len(out), 4)
-        return out
+    def work(task: int, _: int) -> None:
+        own = columns[np.array([subspaces[one] for one in tasks[task]])]
+        width, count = own.shape[1:]
+        line = _Line(np.full((count + 3, width), np.inf), np.empty(count + LANES))
+        room = aligned(width), aligned(k + 1), aligned(_RUN + 1)
+        for number, given, places, order, slack in zip(tasks[task], own, *_axes(own), strict=True):
+            _distance_sums(given, places, order, slack, k, line, *room, sums := out[number])
+            sums /= float(np.sqrt(np.mean(sums**2))) or 1.0
+
+    run_blocks(work, len(tasks), 1)
+    return out
+
+
+def _axes(columns: Floats) -> tuple[Floats, Ints, Floats]:
+    """Each subspace's principal axis parts its rows best.
+
+    Gives their places on it, the order of those, and a bound on a gap's rounding error.
+    """
+    width, count = columns.shape[1:]
+    some = columns[:, :, :: count // _AXIS_ROWS + 1]
+    centred = some - some.mean(axis=2, keepdims=True)
+    axes = np.linalg.eigh(centred @ centred.swapaxes(1, 2))[1][:, :, -1]
+    places = np.einsum("sc,scr->sr", axes, columns)
+    order = np.argsort(places, axis=1)
+    return places, order, 1e-13 * width * np.abs(columns).max(axis=(1, 2))
 
 
 @inline
-def _note(hits: Floats, found: int, powers: Lanes, reach: Lanes, is_row: bool) -> int:
+def _note(hits: Floats, found: int, powers: Lanes, reach: Lanes) -> int:
     store(hits, found * LANES, powers)
-    return found + int((bits(powers < reach) != 0) & is_row)
+    return found + int(bits(powers < reach) != 0)
 
 
 @kernel
 def _distance_sums(
-    rows: Floats, order: Ints, k: int, tile: Floats, best: Floats, hits: Floats, out: Floats
+    columns: Floats,
+    unsorted: Floats,
+    order: Ints,
+    slack: float,
+    k: int,
+    line: _Line,
+    tile: Floats,
+    best: Floats,
+    hits: Floats,
+    out: Floats,
 ) -> None:
-    """Rows are sorted by their first column, so a sweep outward can stop early on each side."""
-    count, width = rows.shape
+    """Each group of rows sweeps outward on each side, until the axis rules out the rest."""
+    (width, count), (rows, places) = columns.shape, line
+    for row in range(count + LANES):
+        put(places, row, at(unsorted, at(order, min(row, count - 1))))
+    for row in range(count):
+        for column in range(width):
+            put(rows, row * width + column, at(columns, column * count + at(order, row)))
     for group in range(0, count, LANES):
         for lane in range(LANES):
             set_lane(tile, lane, rows, min(group + lane, count - 1))
@@ -101,26 +123,22 @@ def _distance_sums(
             upward = low == 0 or (high < count and not upward)
             if upward:
                 first, last = high, min(high + _RUN, count)
-                gap, high = splat(at(rows, first * width)) - load(tile, 0), last
+                gap, high = splat(at(places, first)) - load(places, group), last
             else:
                 first, last = max(low - _RUN, 0), low
-                gap, low = load(tile, 0) - splat(at(rows, (last - 1) * width)), first
+                gap, low = load(places, group) - splat(at(places, last - 1)), first
+            gap = greater(gap - splat(slack), splat(0.0))
             reach, found = load(best, k * LANES), 0
             if not bits(gap * gap < reach):
                 low, high = (low, count) if upward else (0, high)
                 continue
             for row in range(first, last, 4):
-                a, b, c, d = four_point_powers(tile, rows, row, last, True)
-                found = _note(hits, found, a, reach, row < last)
-                found = _note(hits, found, b, reach, row + 1 < last)
-                found = _note(hits, found, c, reach, row + 2 < last)
-                found = _note(hits, found, d, reach, row + 3 < last)
-            for hit in range(found):
-                moved = load(hits, hit * LANES)
-                for place in range(k + 1):
-                    held = load(best, place * LANES)
-                    store(best, place * LANES, lesser(held, moved))
-                    moved = greater(held, moved)
+                a, b, c, d = four_point_powers(tile, rows, row, row + 4, True)
+                found = _note(hits, _note(hits, found, a, reach), b, reach)
+                found = _note(hits, _note(hits, found, c, reach), d, reach)
+            store(hits, found * LANES, splat(np.inf))
+            for hit in range(0, found * LANES, 2 * LANES):
+                keep_least(best, 0, k + 1, load(hits, hit), load(hits, hit + LANES))
         total = splat(0.0)
         for place in range(k + 1):  # the first is the row itself
             total = total + root(load(best, place * LANES))

@@ -105,11 +105,13 @@ def test_dependence_agrees_with_the_chi_square_test_of_scipy():
     assert normal == pytest.approx(norm.isf(peer.pvalue), abs=0.1)
 
 
-@pytest.mark.parametrize("offset", [0, 1e14])
+@pytest.mark.parametrize("offset", [0, 4e15])
 def test_a_sweep_along_the_principal_axis_skips_no_neighbour(offset):
     """Far from 0, places on the axis are rounded by as much as the rows are apart."""
     random = np.random.default_rng(0)
-    rows = random.normal(size=(701, 1)) * [3, -2, 1, 0] + random.normal(0, 0.05, (701, 4)) + offset
+    rows = (
+        random.normal(size=(701, 1)) * [30, -20, 10, 0] + random.normal(0, 0.5, (701, 4)) + offset
+    )
     subspaces = [(0, 1), (0, 1, 2, 3), (1, 2), (3,), (0, 2, 3)]
     found = Deviation(rows, 5, random).ratios(subspaces)
     for subspace, own in zip(subspaces, found, strict=True):

@@ -236,7 +236,9 @@ def _run(
     scores, scored = joined[0], len(table) - sum(unjudged.values())
     far = np.sort(np.concatenate([one.positions(one.judged.far) for one in groups]))
     guard = Guard(far, _ceilings(groups)) if is_fitting and cutoff.is_automatic else None
-    flags, threshold = cut(scores, scored, _sample_scores(groups, scores), cutoff, guard)
+    # A fixed scale has a fixed fence, which spares a sort of the scores.
+    sample = np.empty(0) if detector.has_fixed_scale else _sample_scores(groups, scores)
+    flags, threshold = cut(scores, scored, sample, cutoff, guard)
     if len(unseen := far[~flags[far]]):
         rows = listed([str(row + 1) for row in unseen[:11]])
         notify(

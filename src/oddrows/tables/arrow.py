@@ -118,6 +118,19 @@ def json_values(array: pa.Array) -> list[Any]:
     return [one if is_valid else None for one, is_valid in zip(values, valid, strict=True)]
 
 
+def joined_bytes(texts: pa.Array) -> tuple[Ints, bytes]:
+    """Where each string starts, with the end of the last, and their joined bytes."""
+    _, offsets, content = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return ends - ends[0], content[int(ends[0]) : int(ends[-1])].to_pybytes() if content else b""
+
+
+def masked(starts: Ints, raw: bytes, table: bytes) -> pa.DictionaryArray:
+    """Those strings with some ASCII characters translated, which leaves few distinct ones."""
+    buffers = [None, pa.py_buffer(starts), pa.py_buffer(raw.translate(table))]
+    return pa.Array.from_buffers(pa.string(), len(starts) - 1, buffers).dictionary_encode()
+
+
 def _holds_bytes(kind: pa.DataType) -> bool:
     plain = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
     return plain or bool(pa.types.is_fixed_size_binary(kind))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers
+from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, joined_bytes, masked
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.time_layouts import NINES, Layout, layout_of, layout_of_text
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
@@ -81,12 +81,8 @@ def by_shape(texts: pa.Array) -> Iterator[tuple[str, Shaped | Ints]]:
     """Each shape with its numbers, or with its rows alone if it is no date or time."""
     if not len(texts):
         return
-    _, offsets, content = texts.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    raw = content[int(ends[0]) : int(ends[-1])].to_pybytes() if content else b""
-    starts, digits = ends - ends[0], np.frombuffer(raw, np.uint8)
-    buffers = [None, pa.py_buffer(starts), pa.py_buffer(raw.translate(NINES))]
-    shapes = pa.Array.from_buffers(pa.string(), len(texts), buffers).dictionary_encode()
+    starts, raw = joined_bytes(texts)
+    shapes, digits = masked(starts, raw, NINES), np.frombuffer(raw, np.uint8)
     codes = np.from_dlpack(shapes.indices)
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     for shape, rows in zip(shapes.dictionary.to_pylist(), groups, strict=True):

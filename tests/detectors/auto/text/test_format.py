@@ -1,8 +1,13 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from oddrows.detectors.auto.text.shapes import REDUCTIONS, _reduced
 from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
 
 
@@ -69,3 +74,19 @@ def test_a_lost_character_has_no_repair():
 def test_sound_text_that_would_decode_is_left_alone():
     texts = ["CAFÉ\u2019S", "NESTLÉ®", "Fuß“", "Spaß…", "Å²"]
     assert findings(beside_noise(texts + ["Lyon", "Porto"] * 100)).empty
+
+
+@given(
+    st.sampled_from(["aZ09 .-@:/'&,", "aZ09 .-@:/é\u0301\u0663\u4e2d"]).flatmap(
+        lambda characters: st.lists(st.text(characters, max_size=9), min_size=1)
+    ),
+    st.sampled_from(sorted(REDUCTIONS)),
+)
+def test_the_quick_way_to_a_shape_equals_the_plain_patterns(texts, reduction):
+    plain = pc.utf8_trim_whitespace(given_texts := pa.array(["x", *texts, "a@b.c", "ab://c"])[1:])
+    for pattern, replacement in REDUCTIONS[reduction]:
+        plain = pc.replace_substring_regex(plain, pattern, replacement)
+    quick = _reduced(given_texts, reduction)
+    if reduction in ("email", "link"):  # all that counts is whether it is one
+        quick, plain = pc.equal(quick, "@"), pc.equal(plain, "@")
+    assert quick.to_pylist() == plain.to_pylist()

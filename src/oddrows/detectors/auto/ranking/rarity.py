@@ -215,8 +215,8 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats]:
     kept = rows
     with serial_blas():
         for _ in range(_TRIMS + 1):
-            mean = kept.mean(axis=0)
-            covariance = (kept - mean).T @ (kept - mean) / len(kept)
+            centred = kept - (mean := kept.mean(axis=0))
+            covariance = centred.T @ centred / len(kept)
             ridge = _RIDGE * (covariance.diagonal().mean() + 0.1) * np.eye(len(mean))
             whitening = np.triu(np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T)
             white = (rows - mean) @ whitening

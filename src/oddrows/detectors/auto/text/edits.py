@@ -11,7 +11,7 @@ from rapidfuzz.process import cdist
 
 from oddrows.runtime.arrays import Ints
 
-_PAIRS_AT_ONCE = 1 << 21
+_PAIRS_AT_ONCE = 1 << 19
 _LIGHT_MARKS = re.compile(r"[\s,'\"_/()]+|(?<=\w)(\.+|-(?=\w))")
 _SPACES, _DIGITS = re.compile(r"\s+"), re.compile(r"\d+")
 # Many scripts write vowels as marks, which Python does not count as letters.
@@ -51,13 +51,20 @@ def character_sets(texts: Sequence[str]) -> Ints:
     return np.array([sum({1 << ord(one) % 63 for one in set(text)}) for text in texts], np.int64)
 
 
-def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[Ints, Ints, Ints]:
-    """The places of the pairs that are from 1 to `most` edits apart, and their edits."""
+def near_pairs(
+    texts: Sequence[str], others: Sequence[str], most: int, wanted: Ints | None = None
+) -> tuple[Ints, Ints, Ints]:
+    """The places of the pairs that are from 1 to `most` edits apart, and their edits.
+
+    If a text has only the first so many others `wanted`, its pairs with the rest may be left out.
+    """
     found, step = [np.empty((3, 0), np.int64)], _PAIRS_AT_ONCE // (len(others) + 1) + 1
     for first in range(0, len(texts) if len(others) else 0, step):
         own = texts[first : first + step]
-        edits = cdist(own, others, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
-        rows, columns = np.nonzero(edits - np.uint8(1) < most)
+        if not (theirs := others if wanted is None else others[: wanted[first:][:step].max()]):
+            continue
+        edits = cdist(own, theirs, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
+        rows, columns = np.divmod(np.flatnonzero(edits - np.uint8(1) < most), len(theirs))
         found.append(np.array([rows + first, columns, edits[rows, columns]]))
     rows, columns, edits = np.hstack(found)
     return rows, columns, edits

@@ -1,6 +1,7 @@
 """Learn the shapes of a column of codes, addresses or numbers with units."""
 
 import re
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,10 @@ import pyarrow as pa
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.garbled import GARBLED
 from oddrows.runtime.arrays import Flags, Ints
+from oddrows.tables.arrow import joined_bytes, masked
 from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Role
+from oddrows.tables.time_layouts import NINES
 
 # Ways to reduce a value to its shape, from the finest.
 REDUCTIONS = {
@@ -20,6 +23,15 @@ REDUCTIONS = {
     "runs": [(r"\pL[\pL\pM]*([ '.&/-]+\pL[\pL\pM]*)*\.?", "a"), (r"-?\pN+([.,]\pN+)*", "9")],
     "email": [(r"^[^@\s]+@[^@\s.,]+(\.[^@\s.,]+)+$", "@")],
     "link": [(r"^\pL+://[^/].*", "@")],
+}
+_PLAIN = NINES.translate(bytes.maketrans(ascii_letters.encode(), b"a" * len(ascii_letters)))
+# Arrow compiles a pattern at each call, which takes milliseconds with all of Unicode's letters.
+_IN_ASCII = {
+    r"[\pL\pN]": "[A-Za-z0-9]",
+    r"[\pL\pM]": "[A-Za-z]",
+    r"\pL": "[A-Za-z]",
+    r"\p{Lu}": "[A-Z]",
+    r"\pM*": "",
 }
 _ADDRESSES = "email", "link"
 _CAPITALS = r"^\p{Lu}{2,3}$"  # as in the codes of countries, currencies and airports
@@ -93,7 +105,16 @@ def learn_shapes(sample: Sample, name: str) -> Shapes:
 def matches(texts: pa.Array, pattern: str) -> Flags:
     import pyarrow.compute as pc
 
-    return _flags(pc.match_substring_regex(texts, pattern))
+    return _flags(pc.match_substring_regex(texts, _suited(pattern, texts)))
+
+
+def _suited(pattern: str, texts: pa.Array) -> str:
+    import pyarrow.compute as pc
+
+    if r"\p" in pattern and pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        for wide, narrow in _IN_ASCII.items():
+            pattern = pattern.replace(wide, narrow)
+    return pattern
 
 
 def _fitting(texts: pa.Array, counts: Ints) -> list[str]:
@@ -165,10 +186,14 @@ def _only_count_on(texts: pa.Array, is_right: Flags, example: str) -> bool:
 def _reduced(texts: pa.Array, reduction: str) -> pa.Array:
     import pyarrow.compute as pc
 
-    texts = pc.utf8_trim_whitespace(texts)
+    if not len(texts):
+        return texts
+    # Patterns are slow, so they see only the few texts that a translation leaves.
+    alike = masked(*joined_bytes(texts), NINES if reduction == "parts" else _PLAIN)
+    shapes = pc.utf8_trim_whitespace(alike.dictionary)
     for pattern, replacement in REDUCTIONS[reduction]:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
+        shapes = pc.replace_substring_regex(shapes, _suited(pattern, shapes), replacement)
+    return shapes.take(alike.indices)
 
 
 def _is_value(texts: pa.Array, words: list[str]) -> Flags:

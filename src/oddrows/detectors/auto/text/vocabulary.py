@@ -70,8 +70,8 @@ class Census(NamedTuple):
             for pair in _neighbours(settled, common)
             if _PEER * counts[pair[1]] > counts[pair[0]]
         ]
-        in_digits = {pair[0] for pair in peers if differ_in_digits(*pair)}
-        peers = [pair for pair in peers if not differ_in_digits(*pair)]
+        numbered = {pair for pair in peers if differ_in_digits(*pair)}
+        in_digits, peers = dict(numbered), [pair for pair in peers if pair not in numbered]
         letters = "".join(sorted({one for pair in peers for one in changed(*pair)}))
         share, chance = (
             len(near) / max(len(lone), 1),
@@ -165,7 +165,9 @@ class Vocabulary(NamedTuple):
         return repeats <= max(1, rows / _REPEATED_LEAD, expected + 2 * math.sqrt(expected))
 
     def _nearest(self, texts: Sequence[str], counts: Ints) -> dict[int, Slip]:
-        rows, places, edits = near_pairs(texts, self.common, _MOST_EDITS if self.noise else 2)
+        commoner = np.searchsorted(np.negative(self.counts), -_NOISY_LEAD * counts, "right")
+        most = _MOST_EDITS if self.noise else 2
+        rows, places, edits = near_pairs(texts, self.common, most, commoner)
         lengths = np.array([*map(len, self.common)], int)[places]
         allowed = np.maximum(lengths // 2, 3) if self.noise else 1 + lengths // 16
         # Several edits need a commoner spelling, and add or lose no letters of it.

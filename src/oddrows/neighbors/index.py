@@ -134,7 +134,8 @@ class Index:
             room = balls.new_buffers(self.tree), new_sieve(NO_TWIGS)
             balls.weigh_in_tree(*fitted, centres, pending, self.squared, *room, first, last)
 
-        run_blocks(work, count, LANES * self._groups_per_block(count // LANES))
+        # A few wide balls may be most of the work, so the blocks are short.
+        run_blocks(work, count, LANES * self._groups_per_block(count // LANES // 4))
 
     def rows_within(self, centres: Floats, radii: Floats) -> Floats:
         """The rows strictly within each radius of its centre."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrows.detectors.neighbor.base import Learned
-from oddrows.detectors.neighbor.ratio import RatioMethod, longest_list
+from oddrows.detectors.neighbor.ratio import RatioMethod, longest_list, pairing_cost
 from oddrows.neighbors.distances import comes_first
 from oddrows.neighbors.graph import Graph, Lists
-from oddrows.neighbors.metrics import METRICS, pair_distance
+from oddrows.neighbors.metrics import pair_distance
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import at, put
@@ -28,27 +28,17 @@ class Cof(RatioMethod):
 
 def _chaining_distances(graph: Graph) -> Floats:
     longest, out = longest_list(graph), np.empty(len(graph.queries))
-    points, metric = graph.index.points, METRICS.index(graph.index.metric)
 
     def work(first: int, last: int) -> None:
         waiting, gaps = np.empty(longest, np.int32), np.empty(longest)
-        _chain(graph.lists, points, metric, waiting, gaps, out, first, last)
+        _chain(graph.lists, waiting, gaps, out, first, last)
 
-    graph.each_block(work, cost=graph.k * points.shape[1] // 16)
+    graph.each_block(work, pairing_cost(graph))
     return out
 
 
 @kernel
-def _chain(
-    lists: Lists,
-    points: Floats,
-    metric: int,
-    waiting: Ints,
-    gaps: Floats,
-    out: Floats,
-    first: int,
-    last: int,
-) -> None:
+def _chain(lists: Lists, waiting: Ints, gaps: Floats, out: Floats, first: int, last: int) -> None:
     """Grow a set from the query, always adding the neighbour that is nearest to the set."""
     for query in range(first, last):
         start = lists.start[query]
@@ -61,7 +51,7 @@ def _chain(
             for place in range(1, left):
                 if at(gaps, place) < at(gaps, best) or (
                     at(gaps, place) == at(gaps, best)
-                    and comes_first(points, at(waiting, place), at(waiting, best))
+                    and comes_first(lists.points, at(waiting, place), at(waiting, best))
                 ):
                     best = place
             total += at(gaps, best) * left
@@ -69,6 +59,6 @@ def _chain(
             put(waiting, best, at(waiting, left - 1))
             put(gaps, best, at(gaps, left - 1))
             for place in range(left - 1):
-                distance = pair_distance(points, added, at(waiting, place), metric)
+                distance = pair_distance(lists.points, added, at(waiting, place), lists.metric)
                 put(gaps, place, min(at(gaps, place), distance))
         out[query] = 2 * total / (count * (count + 1))

@@ -40,6 +40,11 @@ class RatioMethod(GraphMethod):
     def _score(self, graph: Graph, learned: Learned) -> Floats: ...
 
 
+def pairing_cost(graph: Graph) -> int:
+    """Of measuring between all pairs of a query's neighbours, for `Graph.each_block`."""
+    return int(graph.k * graph.index.points.shape[1] // 16)
+
+
 def longest_list(graph: Graph) -> int:
     """The most neighbours of any query, if all pairs of them can be measured in good time."""
     longest = int((graph.lists.stop - graph.lists.start).max())

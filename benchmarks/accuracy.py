@@ -48,8 +48,7 @@ def outlier_tree(rows: np.ndarray) -> np.ndarray:
 
 
 SCORERS: dict[str, Scorer] = {
-    "auto": partial(ours, "auto"),
-    "multi-sampling": partial(ours, "multi-sampling"),
+    **{name: partial(ours, name) for name in ("auto", "multi-sampling", "knn", "lof", "rdos")},
     "IsolationForest": isolation_forest,
     "OutlierTree": outlier_tree,
 }

@@ -171,3 +171,22 @@ def test_any_format_may_be_gzipped(tmp_path, kind):
     assert oddrows.detect(tmp_path / f"c.{kind}.gz", "knn").table.values[:, 0].tolist() == [
         *NUMBERS
     ]
+
+
+@pytest.mark.parametrize("given_as", ["in.csv", "in.parquet", "folder", "in.npy"])
+def test_a_load_with_no_rows_is_written_as_its_columns(tmp_path, given_as):
+    table = pa.table({"c1": NUMBERS, "c2": NUMBERS[::-1].astype(np.float32)})
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "in.csv").write_text("c1,c2\n")
+    np.save(tmp_path / "in.npy", np.empty((0, 2)))
+    for name in "in.parquet", "folder/part.parquet":
+        parquet.write_table(table[:0], tmp_path / name)
+    clean, fixed = tmp_path / "clean.parquet", tmp_path / "fixed.tsv"
+    model = oddrows.detect(table).model
+    result = oddrows.check(model, tmp_path / given_as, clean=clean, fixed=fixed)
+    assert not result.passed
+    assert fixed.read_text() == "c1\tc2\n"
+    for written in parquet.read_table(clean), result.clean():
+        assert (written.column_names, len(written)) == (["c1", "c2"], 0)
+        if given_as in ("in.parquet", "folder"):
+            assert written.schema == table.schema

@@ -37,7 +37,9 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
         stored = batch.schema if stored is None else stored
         for column, values in zip(columns, batch.columns, strict=True):
             column.observe(values, number, column.parses(source.sources[number]))
-    assert stored is not None
+    if stored is None:
+        yield source.sources[0].empty_batch().select(source.orders[0])
+        return
     fields = [column.field_for(one) for column, one in zip(columns, stored, strict=True)]
     schema, first = pa.schema(fields, stored.metadata), 0
     for number, batch in source.numbered_batches(written):

@@ -74,6 +74,11 @@ class Source(ABC):
     @abstractmethod
     def estimated_rows(self) -> int: ...
 
+    def empty_batch(self) -> pa.Table:
+        """The columns alone, for an output of a source that gives no batch."""
+        kind = pa.string() if self.is_text else pa.float64()
+        return pa.schema((name, kind) for name in self.names).empty_table()
+
     def text_bytes(self) -> int:
         """About how much text reading it brings into memory."""
         return 0

@@ -32,7 +32,7 @@ class NpyFile(Array):
 
     def select(self, keep: Flags) -> Any:
         """Rows that are held outlast the file, unless it is one of several."""
-        if self._array is None or len(keep) != self._count:
+        if self._array is None or not 0 < len(keep) == self._count:
             return None
         return pa.concat_tables(self.batches(), promote_options="default").filter(keep)
 

@@ -51,6 +51,9 @@ class ParquetFile(Source):
     def estimated_rows(self) -> int:
         return sum(map(len, self._group_rows.values()))
 
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], self.schema)
+
     def text_bytes(self) -> int:
         return int(sum(self._text.get(n, 0) * len(rows) for n, rows in self._group_rows.items()))
 

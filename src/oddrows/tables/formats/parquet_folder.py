@@ -66,6 +66,9 @@ class ParquetFolder(Source):
     def estimated_rows(self) -> int:
         return sum(file.estimated_rows() for file, _ in self._files)
 
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], self._schema)
+
     def text_bytes(self) -> int:
         return sum(file.text_bytes() for file, _ in self._files)
 

@@ -69,3 +69,12 @@ def test_case_and_stray_spaces_make_no_new_value():
 def test_scaled_values_are_bounded():
     values = np.append(RANDOM.normal(size=500), [1e300, -1e300])[:, None]
     assert fit_scaling(values, "robust").apply(values)[-2:, 0].tolist() == [1e100, -1e100]
+
+
+@pytest.mark.parametrize("blanks", [0, 1, 60])
+def test_an_exception_outside_the_sample_shows_a_constant_to_be_none(monkeypatch, blanks):
+    monkeypatch.setattr("oddrows.tables.survey._SAMPLE_VALUES", 1000)
+    rate = np.ones(10_000)
+    rate[:blanks], rate[7_877] = np.nan, 5
+    frame = pd.DataFrame({"weight": np.random.default_rng(0).normal(size=len(rate)), "rate": rate})
+    assert oddrows.detect(frame, "knn").columns[1].role == "measurement"

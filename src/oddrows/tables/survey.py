@@ -162,14 +162,16 @@ def _telling_rows(batch: pa.Table, share: float) -> Ints:
 
 
 def _unlike_the_first(column: pa.ChunkedArray, sampled: Ints) -> Ints:
-    """A row that shows a seeming constant to be none."""
+    """The first value, and one that shows a seeming constant to be none."""
     copy_numbers(
         column.take(sampled[:2000]).combine_chunks(), seen := np.empty(len(sampled[:2000]))
     )
     if np.nanmax(seen, initial=-np.inf) > np.nanmin(seen, initial=np.inf):
         return sampled[:0]
     copy_numbers(column.combine_chunks(), values := np.empty(len(column)))
-    return np.flatnonzero(np.isfinite(values) & (values != values[0]))[:1]
+    is_finite = np.isfinite(values)
+    first = is_finite.argmax()  # the first rows may be blank
+    return np.append(first, np.flatnonzero(is_finite & (values != values[first]))[:1])
 
 
 def _showing_marks(texts: pa.Array) -> Ints:

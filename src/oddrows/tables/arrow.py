@@ -26,6 +26,17 @@ def holds_text(kind: pa.DataType) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
 
 
+def unified(kinds: set[pa.DataType]) -> pa.DataType:
+    """The type that Arrow promotes these to, or text if it has none or would round decimals."""
+    try:
+        alone = [pa.schema([("values", kind)]) for kind in kinds]
+        kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+    rounds = pa.types.is_floating(kind) and any(map(pa.types.is_decimal, kinds))
+    return pa.string() if rounds else kind
+
+
 def copy_numbers(array: pa.Array, out: Floats) -> None:
     """Copy numbers into `out`, with NaN for a null."""
     if pa.types.is_decimal(array.type):  # a direct cast may miss the nearest float

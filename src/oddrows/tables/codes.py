@@ -6,7 +6,7 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.arrow import holds_text
-from oddrows.tables.columns import Column, probe
+from oddrows.tables.columns import Column
 from oddrows.tables.numbers import is_padded
 
 _NAMED = re.compile(r"(?i:(id|code|zip|number|num|nr|no))(\W.*)?$")
@@ -17,7 +17,7 @@ _MOST_ROWS, _FEWEST_LABELS, _FEWEST_USES, _MOST_COMPARED = 20_000, 200, 4, 50
 def has_leading_zeros(column: Column) -> bool:
     if not all(holds_text(part.type) for part in column.parts):
         return False
-    seen = [value for part in column.parts for value in probe(part, 600 // len(column.parts) + 1)]
+    seen = column.probed()
     padded = [len(value) for value in seen if is_padded(value)]
     return len(padded) > 1 and 2 * sum(len(value) == padded[0] for value in seen) > len(seen)
 

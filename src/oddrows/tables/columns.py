@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import InputError, listed
 from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, holds_text
 from oddrows.tables.batch import Text
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
@@ -49,6 +49,11 @@ class Column:
         seconds, statuses = zip(*(read_times(part, times) for part in self.parts), strict=True)
         self.junk_rows = np.flatnonzero(np.concatenate(statuses) > Status.PLAIN)
         return np.concatenate(seconds)
+
+    def probed(self) -> list[str]:
+        """Some of its cells that are text."""
+        texts = [part for part in self.parts if holds_text(part.type)]
+        return [value for part in texts for value in probe(part, 600 // len(texts) + 1)]
 
     def text(self) -> Text:
         return Text.of([as_text(part) for part in self.parts])
@@ -132,12 +137,11 @@ def find_columns(names: list[str], selection: Selection) -> list[int]:
         elif wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             found.append(int(wanted) - 1)
         else:
-            shown = ", ".join(names[:30]) + ", ..." * (len(names) > 30)
-            raise InputError(f"no column {wanted!r}; the columns are {shown}")
+            raise InputError(f"no column {wanted!r}; the columns are {listed(names, 30)}")
     return list(dict.fromkeys(found))
 
 
-def probe(part: pa.Array, count: int = _PROBED_VALUES) -> list[str]:
+def probe(part: pa.Array, count: int) -> list[str]:
     """Some of the values that are there: one from each stretch, at a place that has no rhythm."""
     step = len(part) // count + 1
     draw = random.Random(0).randrange

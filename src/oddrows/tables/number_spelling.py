@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from oddrows.tables.numbers import is_padded
+from oddrows.tables.numbers import CURRENCY, is_padded
 from oddrows.tables.one_value import number_in, shape_of
 
-_CURRENCY = re.compile("[$€£¥₹]")
+_CURRENCY = re.compile(CURRENCY)
 _USUAL = 0.9
 _STRAYS = 0.02  # so many of a column's values may be errors, spelled in any way
 

@@ -34,12 +34,12 @@ MISSING = frozenset(
     ]
 )
 
-_CURRENCY = "[$€£¥₹]"
+CURRENCY = "[$€£¥₹]"
 _SPACES = "[ \u00a0\u202f\u2009'\u2019]"  # all of which part thousands somewhere
 _EXPONENT = r"([eE][-+]?\d+)?"
 _MINUS = "\N{MINUS SIGN}"
 _NUMBER_LIKE = re.compile(
-    rf"[-+({_MINUS}]?{_CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({_CURRENCY}|%)?[)-]?"
+    rf"[-+({_MINUS}]?{CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({CURRENCY}|%)?[)-]?"
 )
 _TYPED_AS_TEXT = "^'"  # a spreadsheet's mark for "leave this as it is"
 
@@ -103,7 +103,7 @@ def are_missing(texts: pa.Array) -> pa.Array:
 def currencies_in(texts: pa.Array) -> set[str]:
     import pyarrow.compute as pc
 
-    found = pc.extract_regex(texts.unique(), f"(?P<sign>{_CURRENCY})").drop_null()
+    found = pc.extract_regex(texts.unique(), f"(?P<sign>{CURRENCY})").drop_null()
     return set(found.field("sign").unique().to_pylist())
 
 
@@ -116,8 +116,8 @@ def _bare(values: pa.Array) -> pa.Array:
         for pattern, replacement in [
             ("_", "?"),
             (_MINUS, "-"),
-            (rf"^({_CURRENCY}\s*-|-\s*{_CURRENCY})$", "0"),  # as accountants write zero
-            (rf"{_TYPED_AS_TEXT}|{_SPACES}?{_CURRENCY}{_SPACES}?", ""),
+            (rf"^({CURRENCY}\s*-|-\s*{CURRENCY})$", "0"),  # as accountants write zero
+            (rf"{_TYPED_AS_TEXT}|{_SPACES}?{CURRENCY}{_SPACES}?", ""),
             (r"^\((.*)\)$", r"-\1"),
             (r"^(.*[\d%])-$", r"-\1"),
             (rf"^%{_SPACES}?(.*)$", r"\1%"),  # as in Turkish

@@ -53,7 +53,7 @@ class Input:
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return (batch for _, batch in self.numbered_batches(as_text))
 
-    def numbered_batches(self, as_text: Collection[int] = ()) -> Iterator[tuple[int, pa.Table]]:
+    def numbered_batches(self, as_text: Collection[int]) -> Iterator[tuple[int, pa.Table]]:
         """Each batch with the number of its source."""
         for number, (source, order) in enumerate(zip(self.sources, self.orders, strict=True)):
             rows, known = 0, self.row_counts[number]

@@ -8,14 +8,13 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
-from oddrows.tables.arrow import holds_text
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
-from oddrows.tables.columns import Column, Selection, find_columns, probe
+from oddrows.tables.columns import Column, Selection, find_columns
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
 from oddrows.tables.time_layouts import layout_of_text
-from oddrows.tables.time_survey import are_mostly_days, survey_times
+from oddrows.tables.time_survey import are_mostly_days, read_as_days, survey_times
 
 MOST_CATEGORIES = 250
 _MOST_JUNK = 0.2
@@ -90,7 +89,7 @@ def decide_schema(
         )
         is_dated = role == Role.DATE or (
             (column.name in index or place in (*timed, *ids))
-            and _holds_times(column, _probed(column))
+            and _holds_times(column, column.probed())
         )
         if is_context and is_dated and (times := survey_times(column)):
             field = replace(field, type=Type.TIME, times=times)
@@ -167,11 +166,6 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     return Role.MEASUREMENT, "measurement"
 
 
-def _probed(column: Column) -> list[str]:
-    texts = [part for part in column.parts if holds_text(part.type)]
-    return [value for part in texts for value in probe(part, 600 // len(texts) + 1)]
-
-
 def _holds_times(column: Column, seen: list[str]) -> bool:
     if any(pa.types.is_temporal(part.type) for part in column.parts):
         return True
@@ -184,7 +178,7 @@ def _is_time(text: str) -> bool:
 
 
 def _text_role(column: Column, last_word: str) -> tuple[Role, str]:
-    if _holds_times(column, seen := _probed(column)):
+    if _holds_times(column, seen := column.probed()):
         return Role.DATE, "date or time"
     # Many values in a few hundred rows settle it without a count.
     distinct = len(column) if len(set(seen)) > MOST_CATEGORIES else len(column.text().labels()[0])
@@ -215,11 +209,7 @@ def _fills_a_range(values: Floats, stride: float) -> bool:
 
 
 def _are_days(values: Floats) -> bool:
-    """Written as 20240131."""
-    if not 1900_01_01 <= values.min() <= values.max() <= 2100_12_31:
-        return False
-    month, day = np.divmod(values % 10_000, 100)
-    return bool((np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))).all())
+    return bool(read_as_days(values[:1])[0] and read_as_days(values).all())  # one mostly settles it
 
 
 def _rises_steadily(values: Floats) -> bool:

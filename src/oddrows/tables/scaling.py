@@ -8,11 +8,9 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import require_choice
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
-
-SCALES = ("robust", "range", "none")
 
 # A sentinel such as 1e308 stays the oddest value by far, and its square stays finite.
 _FURTHEST = 1e100
@@ -55,8 +53,7 @@ def _scale(
 
 
 def check_scale(scale: str) -> None:
-    if scale not in SCALES:
-        raise InputError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}")
+    require_choice("scale", scale, "robust", "range", "none")
 
 
 def fit_scaling(rows: Floats, scale: str) -> Scaling:

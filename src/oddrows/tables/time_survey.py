@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import notify
 from oddrows.tables.columns import Column
 from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
@@ -67,9 +67,14 @@ def are_mostly_days(values: Floats) -> bool:
     values = values[(values > 0) & (values != 9999_12_31)]
     if len(values) < 10 or values.min() == values.max():
         return False
+    return bool(read_as_days(values).mean() >= 0.95)
+
+
+def read_as_days(values: Floats) -> Flags:
+    """Which of them could be a day that is written as 20240131."""
     month, day = np.divmod(values % 10_000, 100)
     fits = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
-    return bool(np.mean(fits & (values >= 1900_01_01) & (values <= 2100_12_31)) >= 0.95)
+    return fits & (values >= 1900_01_01) & (values <= 2100_12_31)
 
 
 def _of_stored(parts: list[pa.Array]) -> Times:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from oddrows.runtime.arrays import Floats
-from oddrows.runtime.messages import notify
+from oddrows.runtime.messages import listed, notify
 
 Read = Callable[[int, int], Floats]  # the measurements of a range of rows
 
@@ -27,7 +27,7 @@ def find_totals(read: Read, row_counts: list[int]) -> list[int]:
             if ((large > 0) & (2 * large >= (sizes > 0).sum(axis=1))).any():
                 found += _totals_among(read, first, start, last)
     if found:
-        rows = ", ".join(f"{row + 1:,}" for row in found[:10]) + ", ..." * (len(found) > 10)
+        rows = listed([f"{row + 1:,}" for row in found])
         notify(f"the totals of columns in row {rows} are taken as blank")
     return found
 

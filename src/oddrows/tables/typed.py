@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oddrows.runtime.arrays import Flags
-from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at
+from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at, unified
 from oddrows.tables.formats.base import Source
-from oddrows.tables.formats.mixed import LARGEST_EXACT
+from oddrows.tables.formats.mixed import exceeds_floats
 from oddrows.tables.numbers import are_missing, currencies_in, plain_numbers
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role
@@ -114,8 +114,7 @@ class _Conversion:
 
     def _observe_size(self, values: pa.Array | pa.ChunkedArray) -> None:
         if pa.types.is_integer(values.type):
-            ends = pc.min_max(values).as_py().values()
-            self.has_long_integers |= any(abs(end or 0) > LARGEST_EXACT for end in ends)
+            self.has_long_integers |= exceeds_floats(values)
 
 
 def _respelled(texts: pa.Array, mark: str) -> pa.Array:
@@ -141,13 +140,7 @@ def _common_type(kinds: set[pa.DataType], has_long_integers: bool) -> pa.DataTyp
     kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds} - {pa.null()}
     if len(kinds) < 2:
         return kinds.pop() if kinds else pa.null()
-    try:
-        alone = [pa.schema([("values", kind)]) for kind in kinds]
-        kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.string()
-    if pa.types.is_floating(kind):
-        is_exact = not has_long_integers and not any(map(pa.types.is_decimal, kinds))
-        return pa.float64() if is_exact else pa.string()
+    if pa.types.is_floating(kind := unified(kinds)):
+        return pa.string() if has_long_integers else pa.float64()
     overflows = pa.uint64() in kinds and kind != pa.uint64()
     return pa.string() if overflows or pa.types.is_binary(kind) else kind

@@ -103,7 +103,7 @@ class Source(ABC):
         return table
 
     def select(self, keep: Flags) -> Any:
-        """Some rows as the caller's own kind of table, or None if the caller gave a file."""
+        """Some rows as the caller's own kind of table, or None if they must be read again."""
         return None
 
 

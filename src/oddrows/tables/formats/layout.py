@@ -15,6 +15,7 @@ from oddrows.tables.numbers import is_missing, is_padded, looks_numeric
 
 _DELIMITERS = ["\t", ";", "|", ",", " "]  # the first that fits wins
 _HEAD_RECORDS, _SNIFFED_LINES = 200, 1000
+_HALVES = re.compile(r"-?[\d.]+,\d+")  # two fields, or one number with a decimal comma
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
 
@@ -42,7 +43,7 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     if not records:
         raise InputError(f"{label} is empty")
     width = Counter(map(len, reversed(records.values()))).most_common(1)[0][0]
-    tidy_names([""] * width)
+    tidy_names([""] * width)  # refuses too many columns, before any work on them
     full = {number: fields for number, fields in records.items() if len(fields) == width}
     body = list(full.values())[len(full) // 2 :]
     numeric = [column for column in range(width) if _is_numeric([row[column] for row in body])]
@@ -157,7 +158,7 @@ def _is_numeric(values: list[str]) -> bool:
 def _check_halves(rows: list[list[str]], label: str) -> None:
     """One column of decimal commas looks like two of whole numbers, but for its 3,05."""
     lines = [",".join(row) for row in rows]
-    if all(re.fullmatch(r"-?[\d.]+,\d+", line) for line in lines):
+    if all(map(_HALVES.fullmatch, lines)):
         for line in filter(re.compile(r",0\d|^-0,").search, lines):
             raise InputError(
                 f"{label}: is {line} one number with a decimal comma, or two? "
@@ -176,7 +177,7 @@ def _check_skipped(
                 f"{label}: the line {line!r} has {counted(len(fields), 'field')} and the rows "
                 f"have {len(body[0])}; give --skip-rows or --delimiter"
             )
-        in_halves = all(re.fullmatch(r"-?[\d.]+,\d+", ",".join(row)) for row in body)
+        in_halves = all(_HALVES.fullmatch(",".join(row)) for row in body)
         if in_halves and options.delimiter is None:
             raise InputError(
                 f"{label}: is {line!r} the name of one column with decimal commas, or a title "

@@ -15,6 +15,13 @@ from oddrows.tables.numbers import looks_numeric
 LARGEST_EXACT = 2**53
 
 
+def exceeds_floats(whole: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether a float might round one of these integers."""
+    import pyarrow.compute as pc
+
+    return any(abs(end or 0) > LARGEST_EXACT for end in pc.min_max(whole).as_py().values())
+
+
 def mixed_text(values: Sequence[Any], is_output: bool) -> pa.Array:
     """Unless it is for output, 1.234 is spelled so that no decimal mark can make it 1234."""
     fractions = sum(type(value) is float for value in values)

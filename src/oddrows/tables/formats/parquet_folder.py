@@ -130,13 +130,7 @@ def _common_field(fields: list[pa.Field], files: int) -> pa.Field:
 def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
     if len(kinds) > 1 and not all(map(pa.types.is_dictionary, kinds)):
         kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds}
-    try:
-        alone = [pa.schema([("values", kind)]) for kind in kinds]
-        kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.string()
-    rounds = pa.types.is_floating(kind) and any(map(pa.types.is_decimal, kinds))
-    return pa.string() if rounds else kind
+    return arrow.unified(kinds)
 
 
 def _misfits(file: ParquetFile, fields: dict[str, pa.Field]) -> set[str]:
@@ -165,7 +159,7 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | pa.Ar
     if column.type == kind:
         return column
     if arrow.holds_text(kind):
-        column = arrow.as_text(arrow.decoded(column.combine_chunks()))
+        column = arrow.as_text(column.combine_chunks())
     return column.cast(kind)
 
 

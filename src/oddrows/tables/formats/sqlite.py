@@ -25,7 +25,7 @@ from oddrows.tables.formats.database import (
     interruptibly,
     single_query,
 )
-from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text
+from oddrows.tables.formats.mixed import exceeds_floats, mixed_text
 
 _QUOTED, _COMMENT = r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*\]""", r"/\*.*?\*/"
 _BATCH_ROWS = 256  # the driver cannot be told a size in bytes, and a cell may be large
@@ -108,8 +108,7 @@ class _Loose(Reading):
         letters = pc.utf8_slice_codeunits(fetched, 0, 1)
         self._letters |= set(letters.unique().to_pylist()) - {"n"}
         whole = pc.utf8_slice_codeunits(fetched.filter(pc.equal(letters, "i")), 1)
-        ends = pc.min_max(whole.cast(pa.int64())).as_py().values()
-        self._has_long_integers |= any(abs(end or 0) > LARGEST_EXACT for end in ends)
+        self._has_long_integers |= exceeds_floats(whole.cast(pa.int64()))
         return pc.if_else(pc.equal(letters, "n"), None, fetched)
 
     def typed(self, kept: pa.Array, is_output: bool) -> pa.Array:

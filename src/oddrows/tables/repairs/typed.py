@@ -25,7 +25,7 @@ class RepairedInput(Input):
         vars(self).update(vars(changes.source), schema=schema)
         self._changes, self._patcher = changes, Patcher(changes)
 
-    def numbered_batches(self, as_text: Collection[int] = ()) -> Iterator[tuple[int, pa.Table]]:
+    def numbered_batches(self, as_text: Collection[int]) -> Iterator[tuple[int, pa.Table]]:
         cursor = Cursor(self._changes)
         for number, batch in self._changes.source.numbered_batches(as_text):
             yield number, self._patcher.patched(batch, cursor.columns(len(batch)))

@@ -10,6 +10,7 @@ from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.delimited import Delimited
 from oddrows.tables.formats.json_lines import JsonLines
 from oddrows.tables.formats.records import TextSource
+from oddrows.tables.reading import Input
 from oddrows.tables.repairs.changes import Changes, Cursor, can_hold
 from oddrows.tables.repairs.delimited import DelimitedEditor
 from oddrows.tables.repairs.json_lines import JsonEditor
@@ -75,10 +76,9 @@ def _editor(source: TextSource) -> DelimitedEditor | JsonEditor:
     return DelimitedEditor(source) if isinstance(source, Delimited) else JsonEditor(source)
 
 
-def _with_cells(changes: Changes) -> Any:
+def _with_cells(changes: Changes) -> Input:
     """The input, whose one workbook has its cells changed."""
     from oddrows.tables.formats.workbook import Workbook
-    from oddrows.tables.reading import Input
 
     (book,) = changes.source.sources
     assert isinstance(book, Workbook)

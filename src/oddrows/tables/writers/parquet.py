@@ -61,7 +61,7 @@ def _is_writable(kind: pa.DataType) -> bool:
 def _converted(column: pa.ChunkedArray, kind: pa.DataType | None) -> pa.ChunkedArray:
     if kind is not None and column.type == kind:
         return column
-    chunks = [as_text(decoded(one)) if kind is None else decoded(one) for one in column.chunks]
+    chunks = [as_text(one) if kind is None else decoded(one) for one in column.chunks]
     return pa.chunked_array(chunks).cast(_or_text(kind))
 
 

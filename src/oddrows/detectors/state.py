@@ -4,11 +4,13 @@ Kernels check no bounds, so nothing from a file may reach them unchecked.
 """
 
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
+
+from oddrows.tables.schema import Schema, Type
 
 Value = TypeVar("Value")
 
@@ -20,6 +22,13 @@ class Misfit(ValueError):
 def require(condition: object, what: str) -> None:
     if not condition:
         raise Misfit(what)
+
+
+def require_columns(schema: Schema, names: Iterable[str], *kinds: Type) -> None:
+    """That every batch holds these columns, as one of these types if any are given."""
+    for name in names:
+        require(name in schema and schema[name].is_held, "column")
+        require(not kinds or schema[name].type in kinds, "column")
 
 
 class State:

@@ -8,7 +8,7 @@ from pathlib import Path
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.registry import make_detector
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
@@ -63,6 +63,7 @@ def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None
     restore = restore or make_detector(method, parameters).restore
     schema = Schema(tuple(map(_field, state.parts("columns"))), state.get("id", str | None))  # type: ignore[arg-type]
     require(schema.id_name is None or schema.id_name in schema, "id")
+    require_columns(schema, schema.named(Role.CATEGORY), Type.TEXT)
     groups = {
         tuple(group.get("key", list[str])): GroupModel(
             group.get("base", float),

@@ -58,3 +58,26 @@ def test_numbers_that_would_spoil_every_score_are_refused(path, key, value):
     name = next(parts_with(key, stored.content["groups"][0]["scorer"]))[key]["array"]
     stored.arrays[name] = np.full_like(stored.arrays[name], value)
     assert is_refused(stored, path)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong"),
+    [(name, "kind") for name in NUMERIC]
+    + [(name, "kg") for name in ("typo", "error-values", "format", "stray")]
+    + [("inconsistent", "ignored")],
+)
+def test_a_column_of_the_wrong_type_or_one_left_out_is_refused(tmp_path, name, wrong):
+    table = spoilt().assign(ignored=lambda frame: frame.feed)
+    oddrows.detect(table, ignore=["ignored"], save_model=(path := tmp_path / "m"))
+    stored = read_archive(path)
+    assert not is_refused(stored, path)
+    parts = parts_with("column", stored.content["groups"][0]["scorer"]["checks"][name])
+    next(parts)["column"] = wrong
+    assert is_refused(stored, path)
+
+
+def test_a_category_that_is_not_text_is_refused(path):
+    stored = read_archive(path)
+    next(one for one in stored.content["columns"] if one["name"] == "kind")["type"] = "number"
+    stored.content["groups"][0]["scorer"]["checks"].clear()
+    assert is_refused(stored, path)

@@ -10,10 +10,10 @@ import numpy as np
 
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Excerpt, Finding, Hits
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Schema
+from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 
 Fact = TypeVar("Fact")
@@ -97,6 +97,8 @@ class FactsCheck(Check, Generic[Fact]):
     """A check that learns a list of facts. The fields of their type are keys of the model file."""
 
     fact: ClassVar[type]
+    #: The types that a fact's column may have.
+    column_types: ClassVar[tuple[Type, ...]] = tuple(Type)
 
     facts: list[Fact]
 
@@ -115,9 +117,7 @@ class FactsCheck(Check, Generic[Fact]):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         facts: list[Any] = state.get("facts", list[cls.fact])  # type: ignore[name-defined]
-        require(
-            all(fact.column in schema and schema[fact.column].is_held for fact in facts), "column"
-        )
+        require_columns(schema, (fact.column for fact in facts), *cls.column_types)
         return cls(facts)
 
 

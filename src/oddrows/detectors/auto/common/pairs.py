@@ -8,7 +8,7 @@ import numpy as np
 from oddrows.detectors.auto.check import THRESHOLD
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, shown
-from oddrows.detectors.state import require
+from oddrows.detectors.state import require, require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -63,7 +63,7 @@ class Pair(NamedTuple):
 
     def validate(self, schema: Schema) -> None:
         names = [self.first, self.second, *([self.witness] if self.witness else [])]
-        require(all(schema[one].is_held and schema[one].type != Type.TEXT for one in names), "pair")
+        require_columns(schema, names, Type.NUMBER, Type.TIME)
         require([len(one) for one in self.quantiles] == [_KNOTS] * len(names), "quantiles")
 
     def _ranks(self, batch: Batch, rows: Ints, place: int) -> Floats:

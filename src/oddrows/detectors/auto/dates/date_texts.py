@@ -11,10 +11,9 @@ import pyarrow as pa
 from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
-from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, folded
-from oddrows.tables.schema import Schema
+from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import Evidence, Times
 from oddrows.tables.times import Status, read_times
@@ -47,6 +46,7 @@ class Written(NamedTuple):
 
 class DateTexts(SeparateFactsCheck[Written]):
     name, fact = "date-texts", Written
+    column_types = (Type.TIME,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Written]:
@@ -116,12 +116,6 @@ class DateTexts(SeparateFactsCheck[Written]):
             f"{fact.column} is {shown(texts[number])}, which {said}; {fact.rows:,} other rows are "
             f"written like {shown(times.spell(fact.example))}"
         )
-
-    @classmethod
-    def restore(cls, state: State, schema: Schema) -> Self:
-        check = super().restore(state, schema)
-        require(all(one.column in schema.times for one in check.facts), "column")
-        return check
 
 
 def _habits(counts: Counter[Status], conventional: int, rows: int) -> list[str]:

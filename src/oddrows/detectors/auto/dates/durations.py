@@ -10,7 +10,7 @@ from oddrows.detectors.auto.check import LIKELY, SeparateFactsCheck
 from oddrows.detectors.auto.common.pairs import Pair, dated
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -60,6 +60,7 @@ class Durations(SeparateFactsCheck[Duration]):
     """Either date could be the wrong cell too, so it only asks for a review."""
 
     name, fact = "durations", Duration
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Duration]:
@@ -92,8 +93,8 @@ class Durations(SeparateFactsCheck[Duration]):
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
         for one in check.facts:
-            require({one.first, one.second} <= schema.times.keys() and one.unit in _UNITS, "unit")
-            require(schema[one.column].type == Type.NUMBER, "column")
+            require_columns(schema, (one.first, one.second), Type.TIME)
+            require(one.unit in _UNITS, "unit")
         return check
 
 

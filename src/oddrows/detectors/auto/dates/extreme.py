@@ -10,10 +10,9 @@ from oddrows.detectors.auto.check import NOTED, SURE, UNUSUAL, SeparateFactsChec
 from oddrows.detectors.auto.common.gaps import reach, usual_step
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits
-from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Schema
+from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
 
@@ -52,6 +51,7 @@ class Period(NamedTuple):
 
 class Dates(SeparateFactsCheck[Period]):
     name, fact = "dates", Period
+    column_types = (Type.TIME,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Period]:
@@ -110,12 +110,6 @@ class Dates(SeparateFactsCheck[Period]):
         meaning = ", which stands for no date" * (hits.kind == "placeholder")
         value = times.spell(values[number])
         return f"{fact.column} is {value}{meaning}; in {fact.rows:,} other rows it {usual}"
-
-    @classmethod
-    def restore(cls, state: State, schema: Schema) -> Self:
-        check = super().restore(state, schema)
-        require(all(one.column in schema.times for one in check.facts), "column")
-        return check
 
 
 def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:

@@ -11,9 +11,9 @@ from oddrows.detectors.auto.common.gaps import reach
 from oddrows.detectors.auto.common.pairs import Pair, dated, unexplained
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require_columns
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Schema
+from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, spell_span
 
@@ -35,6 +35,7 @@ class Span(NamedTuple):
 
 class Spans(SeparateFactsCheck[Span]):
     name, fact = "spans", Span
+    column_types = (Type.TIME,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Span | None]:
@@ -85,7 +86,7 @@ class Spans(SeparateFactsCheck[Span]):
         check = super().restore(state, schema)
         for one in check.facts:
             one.pair.validate(schema)
-            require(set(one.pair[:2]) <= schema.times.keys(), "pair")
+            require_columns(schema, one.pair[:2], Type.TIME)
         return check
 
 

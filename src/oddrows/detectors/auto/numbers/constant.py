@@ -9,6 +9,7 @@ from oddrows.detectors.auto.check import LIKELY, NOTED, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, shown
 from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Type
 
 _LEAST_SHARE, _CLEAR_SHARE, _FEWEST_EXCEPTIONS = 0.6, 0.8, 3
 # Exceptions that seldom repeat are noise. Those that do are the column's other levels.
@@ -27,6 +28,7 @@ class Constant(SeparateFactsCheck[Usual]):
     """Zero is left out: a column that is mostly zero is judged by its other values."""
 
     name, fact, compares_sizes = "constant", Usual, True
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Usual]:

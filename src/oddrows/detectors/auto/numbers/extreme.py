@@ -16,11 +16,11 @@ from oddrows.detectors.auto.numbers.guides import Guide, find_guides
 from oddrows.detectors.auto.numbers.placeholder import is_long_code
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import ordered
-from oddrows.tables.schema import Role, Schema
+from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
 
 _LARGEST = 1e300  # larger values count as this, so that differences stay finite
@@ -48,6 +48,7 @@ class Range(NamedTuple):
 
 class Extreme(SeparateFactsCheck[Range]):
     name, fact, compares_sizes = "extreme", Range, True
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> list[Range]:
@@ -64,8 +65,11 @@ class Extreme(SeparateFactsCheck[Range]):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
-        require(all(one.fits(schema) for fact in check.facts for one in fact.groups), "groups")
-        require(all(fact.guide.fits(schema) for fact in check.facts if fact.guide), "guide")
+        for fact in check.facts:
+            for group in fact.groups:
+                group.validate(schema)
+            if fact.guide:
+                fact.guide.validate(schema)
         return check
 
     def find(self, fact: Range, batch: Batch) -> Iterator[Hits]:

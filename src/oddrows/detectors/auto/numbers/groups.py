@@ -7,6 +7,7 @@ import numpy as np
 
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import shown
+from oddrows.detectors.state import require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
@@ -39,11 +40,10 @@ class Group(NamedTuple):
     cause: str
     speaks: bool  # for all its columns, so that a row gets one finding
 
-    def fits(self, schema: Schema) -> bool:
-        numeric = {one.name for one in schema if one.is_held and one.type == Type.NUMBER}
-        return all(one.column in numeric for one in self.bounds) and (
-            self.category is None or self.category in schema
-        )
+    def validate(self, schema: Schema) -> None:
+        require_columns(schema, (one.column for one in self.bounds), Type.NUMBER)
+        if self.category is not None:
+            require_columns(schema, [self.category])
 
     def holds(self, batch: Batch, rows: Ints) -> Flags:
         inside = np.ones(len(rows), bool)

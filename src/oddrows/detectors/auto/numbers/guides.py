@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import decimals_in
+from oddrows.detectors.state import require, require_columns
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -24,11 +25,9 @@ class Guide(NamedTuple):
     values: list[float]
     decimals: int
 
-    def fits(self, schema: Schema) -> bool:
-        if self.column not in schema or not 0 <= self.decimals <= 10:
-            return False
-        is_numeric = schema[self.column].is_held and schema[self.column].type == Type.NUMBER
-        return is_numeric and len(self.knots) == len(self.values) > 0
+    def validate(self, schema: Schema) -> None:
+        require_columns(schema, [self.column], Type.NUMBER)
+        require(0 <= self.decimals <= 10 and len(self.knots) == len(self.values) > 0, "guide")
 
     def expected(self, batch: Batch, rows: Ints, otherwise: float) -> Floats:
         theirs = batch.numbers(self.column)[rows]

@@ -24,7 +24,7 @@ from oddrows.detectors.auto.numbers.terms import (
 )
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Hits, rounded, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
@@ -161,10 +161,10 @@ class Inconsistent(Check):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         categories, scales = state.get("categories", list[Category]), []
+        require_columns(schema, (one.column for one in categories))
         for part in state.parts("scales"):
             terms = part.get("terms", list[Term])
-            require(all(name in schema for name in _names(terms, categories)), "column")
-            require(all(schema[one.column].type == Type.NUMBER for one in terms), "column")
+            require_columns(schema, (one.column for one in terms), Type.NUMBER)
             require(all(one.spread > 0 for one in terms), "spread")
             sizes = [len(one.labels) for one in categories]
             scales.append(Relations(terms, Regression.restore(part, len(terms), sizes)))
@@ -205,7 +205,8 @@ class Inconsistent(Check):
         grounds: tuple[Floats, Floats],
     ) -> Iterator[Hits]:
         term = terms[place]
-        names, pulls = _names(terms, self.categories), regression.pulls[:, place]
+        names = [one.column for one in terms] + [one.column for one in self.categories]
+        pulls = regression.pulls[:, place]
         strong = [names[at] for at in np.argsort(pulls)[::-1][:3] if pulls[at] > 0.25 * max(pulls)]
         cause = f"{term.column} is too {'high' if side > 0 else 'low'} for the rest of its row"
         (values, predicted), is_shared = grounds, np.zeros(len(rows), bool)
@@ -258,10 +259,6 @@ def _spread_within(values: Floats, codes: Ints) -> float:
     values, codes = np.nan_to_num(values), codes + 1
     means = np.bincount(codes, values) / np.bincount(codes).clip(min=1)
     return float(np.std(values - means[codes]))
-
-
-def _names(terms: list[Term], categories: list[Category]) -> list[str]:
-    return [one.column for one in terms] + [one.column for one in categories]
 
 
 def _blame(sizes: Floats, sigmas: Floats) -> tuple[Ints, Floats]:

@@ -45,6 +45,7 @@ class Numeric(NamedTuple):
 
 class NotANumber(SeparateFactsCheck[Numeric]):
     name, fact = "not-a-number", Numeric
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Numeric]:

@@ -13,6 +13,7 @@ from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Finding, Hits, shown
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Type
 
 # Runs of nines, and the ends of the machine's integers.
 _NINES = [10**digits - less for digits in range(2, 16) for less in (1, 2, 3, 0.1, 0.01)]
@@ -45,6 +46,7 @@ class Stand(NamedTuple):
 
 class Placeholder(SeparateFactsCheck[Stand]):
     name, fact = "placeholder", Stand
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Stand]:

@@ -10,7 +10,7 @@ import numpy as np
 from oddrows.detectors.auto.ranking.rarity import CEILING
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Finding, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
@@ -88,7 +88,8 @@ class Combinations:
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         levels, pairs = state.get("levels", dict[str, list[str]]), []
-        require(levels and all(name in schema for name in levels), "levels")
+        require(levels, "levels")
+        require_columns(schema, levels)
         counts = {
             name: state.part("counts").array(name, len(own) + 1) for name, own in levels.items()
         }

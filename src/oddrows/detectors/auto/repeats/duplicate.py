@@ -10,7 +10,7 @@ from oddrows.detectors.auto.check import NOTED, Check
 from oddrows.detectors.auto.repeats.search import Repeats, filled_cells, find_repeats, held_names
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, is_exact, row_digests
@@ -109,7 +109,7 @@ class Duplicate(Check):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         keys, screen = state.get("keys", list[str]), state.get("screen", list[str])
-        require(all(name in schema and schema[name].is_held for name in keys + screen), "column")
+        require_columns(schema, keys + screen)
         return cls(keys, screen, state.get("chance", float), state.whole("least_filled", 0), True)
 
     def _hits(

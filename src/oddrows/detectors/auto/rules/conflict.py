@@ -12,7 +12,7 @@ from oddrows.detectors.auto.common.levels import BLANK, UNKNOWN
 from oddrows.detectors.auto.rules.dependencies import REPEATED_LEAD, Dependency, learn_dependencies
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Cell, Hits, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
@@ -104,7 +104,8 @@ class Conflict(FactsCheck[Dependency]):
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
         for one in check.facts:
-            require(one.key in schema and schema[one.key].is_held and one.rows > 0, "key")
+            require_columns(schema, [one.key])
+            require(one.rows > 0, "rows")
             sizes = {*map(len, (one.expected, one.agreeing, one.totals))}
             require(sizes == {one.keys.size}, "keys")
             require(all(UNKNOWN <= code < one.values.size for code in one.expected), "values")

@@ -11,7 +11,7 @@ from oddrows.detectors.auto.rules.equations import BREACH
 from oddrows.detectors.auto.rules.laws import Law, have_factors, learn_laws
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -21,6 +21,7 @@ _FLAGGING_SUPPORT = 0.975
 
 class Rule(FactsCheck[Law]):
     name, fact = "rule", Law
+    column_types = (Type.NUMBER,)
 
     @classmethod
     def learn(cls, sample: Sample) -> list[Law]:
@@ -56,15 +57,15 @@ class Rule(FactsCheck[Law]):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
-        numeric = {one.name for one in schema if one.is_read and one.type == Type.NUMBER}
         for law in check.facts:
             operands = law.equation.operands
             require(len(operands) == len(law.habits) > 1 and law.of > 0, "operands")
-            require(numeric.issuperset(law.equation.columns), "operands")
+            require_columns(schema, law.equation.columns, Type.NUMBER)
             require(all(0 < abs(one.weight) <= 2 for one in operands), "weights")
             require(all(0 <= one.decimals <= 10 and one.slack >= 0 for one in operands), "slack")
             require(all(len(one.levels) == len(one.counts) for one in law.habits), "levels")
-            require(law.excuse is None or law.excuse.column in schema, "excuse")
+            if law.excuse:
+                require_columns(schema, [law.excuse.column])
         return check
 
     def _votes(self, law: Law, misses: list[Floats], rows: Ints) -> Ints:

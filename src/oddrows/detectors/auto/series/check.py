@@ -17,7 +17,7 @@ from oddrows.detectors.auto.series.pauses import is_steady, wait_limit
 from oddrows.detectors.auto.series.sorting import Sorted, sort_rows
 from oddrows.detectors.auto.series.trace import Reading, Stretch
 from oddrows.detectors.findings import Excerpt, Hits
-from oddrows.detectors.state import State, require
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.messages import notify
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
@@ -91,10 +91,8 @@ class Series(Check):
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         order, readings = state.get("order", TimeOrder), state.get("readings", list[Reading])
-        require(
-            all(one in schema and schema[one].is_held for one in (order.time, *order.keys)), "order"
-        )
-        require(schema[order.time].type != Type.TEXT, "order")
+        require_columns(schema, [order.time], Type.NUMBER, Type.TIME)
+        require_columns(schema, order.keys)
         require(
             all(one.column in reading_names(schema) and one.step > 0 for one in readings),
             "readings",

@@ -24,6 +24,7 @@ class TextColumn(NamedTuple):
 
 class ErrorValues(SeparateFactsCheck[TextColumn]):
     name, fact = "error-values", TextColumn
+    column_types = (Type.TEXT,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[TextColumn]:

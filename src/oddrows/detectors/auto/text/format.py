@@ -25,6 +25,7 @@ _MOST_SKIPPED = 100
 
 class Format(SeparateFactsCheck[Shapes]):
     name, fact = "format", Shapes
+    column_types = (Type.TEXT,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Shapes]:

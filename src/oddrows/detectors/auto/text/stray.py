@@ -35,6 +35,7 @@ class Stray(SeparateFactsCheck[Words]):
     """It only asks for a review, since short values are too alike for a sure repair."""
 
     name, fact = "stray", Words
+    column_types = (Type.TEXT,)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Words]:

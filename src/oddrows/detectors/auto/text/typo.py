@@ -15,6 +15,7 @@ from oddrows.detectors.auto.text.vocabulary import Slip, Vocabulary
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import is_missing
+from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
 
@@ -34,6 +35,7 @@ class _Verdict(NamedTuple):
 @dataclass(frozen=True)
 class Typo(SeparateFactsCheck[Spellings]):
     name, fact = "typo", Spellings
+    column_types = (Type.TEXT,)
 
     _known: dict[str, dict[str, _Verdict | None]] = field(default_factory=dict, compare=False)
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.api.findings_file import Line, decoded_again, matches, read_findings, truth_in
+from oddrows.api.findings_file import Line, read_findings
+from oddrows.api.findings_table import spelled_value
+from oddrows.api.same_cell import decoded_again, matches, truth_in
 from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
-from oddrows.engine.tally import spelled
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import notify
 from oddrows.tables.batch import folded
@@ -34,7 +35,7 @@ class Accepted:
 
     def has(self, finding: Finding) -> bool:
         """For a finding about a column or the table. To accept one kind accepts no other."""
-        value = None if finding.value is None else spelled(finding.value)
+        value = spelled_value(finding.value)
         return any(
             folded(line.column or "") == folded(finding.column or "")
             and (folded(line.kind) == finding.kind if line.kind else bool(line.column))

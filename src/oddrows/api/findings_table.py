@@ -12,6 +12,7 @@ import pyarrow as pa
 from oddrows.detectors.findings import Action, Cell, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
+from oddrows.engine.tally import spelled
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.cells import spelled_cells
 from oddrows.tables.reading import Input, guarded
@@ -45,7 +46,7 @@ def findings_batches(
 
     def line(one: Finding, key: str | None, value: str | None) -> dict[str, Any]:
         place = -1 if one.column is None else schema[one.column].place
-        expected = _spelled(one.expected)
+        expected = spelled_value(one.expected)
         return {
             "row": None if one.row is None else one.row + 1,
             "id": key,
@@ -84,7 +85,7 @@ class _Replacements:
         self._spellings: dict[tuple[int, int], Any] = {}
 
     def spell(self, one: Finding, place: int, cell: str | None) -> str | None:
-        text, origin = _spelled(one.expected), bisect_right(self._ends, one.row or 0)
+        text, origin = spelled_value(one.expected), bisect_right(self._ends, one.row or 0)
         if text is None or not isinstance(one.expected, float) or one.column is None:
             return text
         marks, own = self._source.schema[one.column].marks, self._source.sources[origin]
@@ -117,11 +118,11 @@ def _agreed(own: list[Finding]) -> list[Finding]:
 
 def _general_value(one: Finding, source: Input) -> str | None:
     """A repair looks for it in its column, so it takes that column's decimal mark."""
-    text = _spelled(one.value)
+    text = spelled_value(one.value)
     if text and one.column and one.action == Action.BLANK and isinstance(one.value, float):
         return text.replace(".", (source.schema[one.column].marks or ".")[0])
     return text
 
 
-def _spelled(cell: Cell) -> str | None:
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
+def spelled_value(cell: Cell) -> str | None:
+    return None if cell is None else spelled(cell)

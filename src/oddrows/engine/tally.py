@@ -204,5 +204,5 @@ def _commonest(counts: Counter[float | str], most: int) -> Counter[float | str]:
 
 
 def spelled(value: float | str) -> str:
-    """A value as a profile lists it among a column's levels."""
+    """A value as a profile's levels and a findings file have it."""
     return value if isinstance(value, str) else f"{value:.15g}"

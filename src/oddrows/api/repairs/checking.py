@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from oddrows.api.findings_file import Line, matches
+from oddrows.api.findings_file import Line
+from oddrows.api.same_cell import matches
 from oddrows.runtime.messages import counted, listed
 from oddrows.tables.arrow import as_text, rows_at
 from oddrows.tables.reading import Input

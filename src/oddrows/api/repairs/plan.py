@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddrows.api.findings_file import Line, matches, read_findings
+from oddrows.api.findings_file import Line, read_findings
 from oddrows.api.repairs.checking import (
     column_places,
     no_such_column,
@@ -20,6 +20,7 @@ from oddrows.api.repairs.checking import (
     require_value,
 )
 from oddrows.api.repairs.replacements import Habits
+from oddrows.api.same_cell import matches
 from oddrows.detectors.findings import Action
 from oddrows.runtime.messages import collect_notices, counted, notify
 from oddrows.tables.columns import Column, interpret, split_columns

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddrows.api.findings_file import Line, decoded_again, truth_in
+from oddrows.api.findings_file import Line
+from oddrows.api.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.arrow import as_text, holds_text
@@ -57,7 +58,7 @@ class Habits:
     def value(self, line: Line, cell: str | None) -> Value:
         """The line's replacement, for this cell."""
         text = line.replacement or ""
-        value = self._time(line, text.strip(), cell) or self._number(line, text.strip(), cell)
+        value = self._time(line, text.strip()) or self._number(line, text.strip(), cell)
         if value is None:
             value = Value(self._word(line, text), truth=truth_in(text))
         elif cell and cell.strip() and cell != cell.strip():  # columns that are lined up stay so
@@ -162,13 +163,13 @@ class Habits:
     def _without_zeros(self) -> dict[str, str]:
         return {one.lstrip("0"): one for one in self._words if is_padded(one)}
 
-    def _time(self, line: Line, text: str, cell: str | None) -> Value | None:
+    def _time(self, line: Line, text: str) -> Value | None:
         layout = layout_of_text(text)
         if not (times := self._times) or layout is None or layout.month < 0:
             return None
         seconds, status = time_in(text, times)
-        if layout.mark and (status == Status.AMBIGUOUS or not times.order):
-            seconds, status = self._by_saved_order(line, text, seconds, status)
+        if layout.mark and status == Status.AMBIGUOUS:
+            seconds, status = self._by_saved_order(line, text)
         if status > Status.OTHER_FORM:
             if self._words[text]:
                 return None
@@ -208,12 +209,8 @@ class Habits:
         assert self._times
         return list(np.nanquantile(self._column.read_times(self._times), [_COMMON, 1 - _COMMON]))
 
-    def _by_saved_order(
-        self, line: Line, text: str, seconds: float, status: Status
-    ) -> tuple[float, Status]:
+    def _by_saved_order(self, line: Line, text: str) -> tuple[float, Status]:
         """For a date such as 3/4/2024 that is not in the column's own form."""
-        if status != Status.AMBIGUOUS:
-            return seconds, status
         if len(self._saved_orders) != 1:
             raise line.refusal(
                 f"{text} may have its day or its month first; write it as year-month-day, in a "

@@ -32,7 +32,7 @@ def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
     return targets
 
 
-def write_outputs(result: Result, targets: dict[str, Path], command: str = "") -> None:
+def write_outputs(result: Result, targets: dict[str, Path], command: str) -> None:
     with Outputs(result.access, result.source.sources) as outputs, phase("Writing"):
         for kind, path in targets.items():
             with outputs.open(path) as sink:

@@ -46,8 +46,7 @@ def result_text(result: "Result", top: int | None) -> str:
         lines += ["", "Unusual, but not flagged:", *_cause_lines(result.causes(flagged=False))]
         lines += _row_lines(others)
     lines += ["", *_column_lines(map(asdict, result.columns))]
-    if plan := result.details.get("plan"):
-        lines.append(f"Worked {_PLACES[plan]}.")
+    lines.append(f"Worked {_PLACES[result.details['plan']]}.")
     return _joined(lines)
 
 

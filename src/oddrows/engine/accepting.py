@@ -7,7 +7,7 @@ import numpy as np
 
 from oddrows.detectors.findings import Hits
 from oddrows.engine.findings import Findings
-from oddrows.engine.loop import GroupRun, Kept, Run
+from oddrows.engine.loop import GroupRun, Kept, Run, kept_key
 from oddrows.runtime.arrays import Ints, distinct
 
 _ROWS_AT_ONCE = 10_000
@@ -37,8 +37,7 @@ def _without_hits(run: Run, group: GroupRun, kept: Kept) -> GroupRun:
     """The run's scores and flags are lowered in place."""
     judged, left, changed = group.judged, list[Hits](), list[Ints]([_NO_ROWS])
     for one in judged.fit.scored.hits:
-        key = (one.column, None) if one.column else (None, one.kind)
-        is_kept = np.isin(group.positions(one.rows), kept.get(key, _NO_ROWS))
+        is_kept = np.isin(group.positions(one.rows), kept.get(kept_key(one), _NO_ROWS))
         changed.append(one.rows[is_kept])
         if not is_kept.all():
             left.append(one.only(~is_kept))

@@ -78,11 +78,10 @@ class Findings:
 
     def excerpts(self, row: int) -> list[Excerpt]:
         """The series around those of a row's findings that have one."""
-        (hit_rows, order, starts), found = self._index, []
+        (hit_rows, order, _), found = self._index, []
         for number in order[slice(*np.searchsorted(hit_rows, [row, row + 1]))].tolist():
-            block = int(np.searchsorted(starts, number, "right")) - 1
-            group, hits = self._hits[block]
-            found.append(group.judged.fit.scorer.excerpt(hits, number - int(starts[block])))
+            group, hits, place = self._hit(number)
+            found.append(group.judged.fit.scorer.excerpt(hits, place))
         return [one for one in found if one]
 
     def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
@@ -107,6 +106,13 @@ class Findings:
         rows = np.concatenate([np.empty(0, np.int64), *parts])
         order = np.argsort(rows, kind="stable")
         return rows[order], order, np.cumsum([0, *map(len, parts)])
+
+    def _hit(self, number: int) -> tuple[GroupRun, Hits, int]:
+        """The block that holds this one of all the hits, and its place there."""
+        starts = self._index[2]
+        block = int(np.searchsorted(starts, number, "right")) - 1
+        group, hits = self._hits[block]
+        return group, hits, number - int(starts[block])
 
     def _flags_of(self, group: GroupRun, hits: Hits) -> np.ndarray:
         rows = group.positions(hits.rows)
@@ -147,7 +153,7 @@ class Findings:
         return dict(zip(rows.tolist(), found, strict=True))
 
     def _from_hits(self, rows: Ints, batch: Batch) -> list[list[Finding]]:
-        hit_rows, order, starts = self._index
+        hit_rows, order, _ = self._index
         firsts, lasts = (
             np.searchsorted(hit_rows, rows, side).tolist() for side in ("left", "right")
         )
@@ -155,19 +161,18 @@ class Findings:
         for at, (row, first, last) in enumerate(zip(rows.tolist(), firsts, lasts, strict=True)):
             own = []
             for number in order[first:last].tolist():
-                block = int(np.searchsorted(starts, number, "right")) - 1
-                (group, hits), number = self._hits[block], number - int(starts[block])
-                score = hits.score_of(number)
+                group, hits, place = self._hit(number)
+                score = hits.score_of(place)
                 own.append(
                     Finding(
                         row,
                         hits.column,
                         hits.kind,
                         score,
-                        group.judged.fit.scorer.sentence(hits, number),
+                        group.judged.fit.scorer.sentence(hits, place),
                         hits.cause,
                         None if hits.column is None else batch.cell(hits.column, at),
-                        hits.expected_of(number),
+                        hits.expected_of(place),
                         hits.action,
                         bool(self._is_flagging(np.asarray(score), np.asarray(row))),
                     )

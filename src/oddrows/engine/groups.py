@@ -41,6 +41,10 @@ class _Done(Generic[Outcome]):
     notices: list[str] = field(default_factory=list)
 
 
+def group_name(key: Key) -> str:
+    return "/".join(key) or "(blank)"
+
+
 def each_group(
     table: Store, work: Work[Outcome], pooling: Pooling, take: Callable[[Group, Outcome], None]
 ) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 
 from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Finding
+from oddrows.detectors.findings import Finding, Hits
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.cutting import Guard, cut, lower_quantile
-from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group
+from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group, group_name
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
@@ -27,6 +27,10 @@ _MOST_APART, _POOLED_UNDER = 200, 1000
 
 #: Ascending rows, by the column of their accepted cell, or by the kind of a whole row's finding.
 Kept = dict[tuple[str | None, str | None], Ints]
+
+
+def kept_key(found: Finding | Hits) -> tuple[str | None, str | None]:
+    return (found.column, None) if found.column else (None, found.kind)
 
 
 class Judged(NamedTuple):
@@ -95,8 +99,7 @@ class Run:
 
     def is_accepted(self, finding: Finding) -> bool:
         """For the finding of a row."""
-        key = (finding.column, None) if finding.column else (None, finding.kind)
-        if (rows := self.kept.get(key)) is None or finding.row is None:
+        if (rows := self.kept.get(kept_key(finding))) is None or finding.row is None:
             return False
         return finding.row in rows[np.searchsorted(rows, finding.row) :][:1]
 
@@ -282,4 +285,4 @@ def _sample_scores(groups: list[GroupRun], scores: Floats) -> Floats | None:
 
 
 def _named(groups: dict[Key, int]) -> str:
-    return listed(["/".join(key) or "(blank)" for key in groups])
+    return listed(list(map(group_name, groups)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrows.detectors.findings import Finding
 from oddrows.engine.findings import Findings, named_causes
+from oddrows.engine.groups import group_name
 from oddrows.engine.loop import GroupRun, Run
 
 _MOST_RULES = 200
@@ -46,4 +47,4 @@ def rules_of(run: Run, findings: Findings, found: list[Finding]) -> dict[str, An
 
 
 def _worded(group: GroupRun, rule: str) -> str:
-    return f"{'/'.join(group.group.key) or '(blank)'}: {rule}" if group.group.key else rule
+    return f"{group_name(group.group.key)}: {rule}" if group.group.key else rule

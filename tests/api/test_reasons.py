@@ -56,3 +56,9 @@ def test_a_large_value_is_spelled_out_until_it_differs():
     assert str(oddrows.detect(rows, columns=["c1"]).reasons()[5][0]).startswith(
         "c1 is 1700000400, expected about 17"
     )
+
+
+@pytest.mark.parametrize("row", [-1, 2000])
+def test_a_position_outside_the_table_has_no_reasons(row):
+    with pytest.raises(oddrows.InputError, match=f"no row at position {row:,}"):
+        oddrows.detect(boxes()).reasons([0, row])

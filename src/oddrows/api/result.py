@@ -19,6 +19,7 @@ from oddrows.engine.profiling import learn_profile
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.models.model import Model
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
@@ -344,6 +345,9 @@ class Result:
         ('price', -999.0, 'placeholder')
         """
         wanted = self.ranking().tolist() if rows is None else list(map(int, rows))
+        count = len(self.scores)
+        for row in (one for one in wanted if not 0 <= one < count):
+            raise InputError(f"no row at position {row:,}; the {count:,} rows count from 0")
         with using_jobs(self.jobs):
             return {row: self._reasons(own) for row, own in self.found.of_rows(wanted).items()}
 

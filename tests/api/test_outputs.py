@@ -143,3 +143,27 @@ def test_numpy_integers_are_integers(whole):
         ]
 
     assert json.dumps(found(whole)) == json.dumps(found(int))
+
+
+@pytest.mark.parametrize("rows", [0, 200])
+def test_a_load_with_no_judged_row_can_be_plotted(rows):
+    model = oddrows.detect(FRAME.assign(shop="a"), by="shop").model
+    result = oddrows.check(model, FRAME.assign(shop="b")[:rows])
+    figure = result.plot()
+    figure.savefig(io.BytesIO(), dpi=20)
+    assert figure.axes[0].get_title() == result.verdict
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"columns": FRAME.columns}, " --columns x,y"),
+        ({"ignore": {"y"}}, " --ignore y"),
+        ({"columns": range(1, 3)}, " --columns 1,2"),
+        ({"ignore": []}, ""),
+    ],
+)
+def test_any_collection_of_columns_gives_a_command_that_runs(options, words):
+    FRAME.to_csv("own.csv", index=False)
+    oddrows.detect("own.csv", report="r.html", **options)
+    assert f">oddrows detect own.csv{words}</pre>" in Path("r.html").read_text("utf-8")

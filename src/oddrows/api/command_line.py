@@ -2,7 +2,7 @@
 
 import inspect
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from oddrows.tables.reading import paths_in, places_in
@@ -10,6 +10,8 @@ from oddrows.tables.reading import paths_in, places_in
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}
 _RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
+
+_SELECTIONS = "columns", "ignore", "id", "by"
 
 
 def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:
@@ -25,6 +27,11 @@ def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> 
         if name not in {"data", "model", *_OUTPUTS, *_RESOURCES}
         and repr(value) not in (repr(defaults.get(name)), "{}")  # a value may be an array
     }
+    for name in _SELECTIONS:  # such as a data frame's `columns`, or an empty list
+        if isinstance(chosen := given.get(name), Collection) and not isinstance(chosen, str):
+            given[name] = list(chosen)
+            if not given[name]:
+                del given[name]
     # A table or a model in memory has no name to give.
     if "accept" in given and not paths_in(given["accept"]):
         given["accept"] = "FINDINGS"

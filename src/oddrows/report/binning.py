@@ -9,6 +9,7 @@ from oddrows.tables.scaling import ordered
 
 _BINS, _MOST_STEPS = 56, 160
 _MOST_ROWS, _MOST_VALUES = 200_000, 1_500_000
+_FURTHEST = 1e150  # the span of an axis must not overflow
 
 
 def thinned(array: Floats) -> Floats:
@@ -21,11 +22,15 @@ def thinned(array: Floats) -> Floats:
     return np.concatenate([batch[-first % step :: step].copy() for first, batch in batches])
 
 
+def drawable(values: Floats) -> Floats:
+    return np.clip(values, -_FURTHEST, _FURTHEST)
+
+
 def plot_ranges(sample: Floats, marked: Floats) -> Floats:
     """Each column's range on a plot. It takes in marked values, short of flattening the bulk."""
     ranges = np.tile([0.0, 1.0], (sample.shape[1], 1))
     for column, (values, marks) in enumerate(zip(sample.T, marked.T, strict=True)):
-        if len(values := np.clip(ordered(values), -1e150, 1e150)):
+        if len(values := drawable(ordered(values))):
             trim = len(values) // 200
             low, high = values[trim], values[-1 - trim]
             span = high - low or values[-1] - values[0] or 1.0
@@ -42,7 +47,7 @@ def bin_counts(sample: Floats, ranges: Floats) -> Ints:
     """A column that moves in steps gets a bin for each, since other widths would draw stripes."""
     counts = np.full(len(ranges), _BINS)
     for column, (values, reach) in enumerate(zip(sample.T, np.ptp(ranges, axis=1), strict=True)):
-        if step := _step(np.clip(ordered(values), -1e150, 1e150), reach):
+        if step := _step(drawable(ordered(values)), reach):
             counts[column] = round(reach / step)
     return counts
 
@@ -65,8 +70,8 @@ def binned(rows: Floats, ranges: Floats, bins: Ints) -> list[str]:
 
 def closest_partners(sample: Floats) -> Ints:
     """For each column, the one that goes with it most closely: the best to plot it against."""
-    if not sample.shape[1]:
-        return np.zeros(1, np.int64)
+    if not sample.size:
+        return np.zeros(max(sample.shape[1], 1), np.int64)
     ranks = sample[:: len(sample) // 2000 + 1].argsort(axis=0).argsort(axis=0).astype(np.float64)
     ranks -= ranks.mean(axis=0)
     ties = np.abs(ranks.T @ ranks)

@@ -7,19 +7,18 @@ from matplotlib.figure import Figure
 from oddrows.detectors.cutoff import top_positions
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
-from oddrows.report.binning import closest_partners, pair_of, thinned
+from oddrows.report.binning import closest_partners, drawable, pair_of, thinned
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.columns import Selection, find_columns
-
-_FURTHEST = 1e150  # the span of an axis must not overflow
 
 
 def draw_figure(run: Run, findings: Findings, title: str, columns: Selection) -> Figure:
     names, sample = run.table.schema.measurements, thinned(run.table.summary.sample)
     if not names:
         raise InputError("a plot takes two numeric columns, and the table has none")
-    (why,) = findings.of_rows(top_positions(run.scores, 1)[0].tolist()).values()
+    oddest = findings.of_rows(top_positions(run.scores, 1)[0].tolist())
+    why = next(iter(oddest.values()), [])  # `check` may have judged no row
     blamed = [names.index(one.column) for one in why if one.column in names]
     pair = find_columns(names, columns) or pair_of(blamed, closest_partners(sample))[::-1]
     if len(pair) != 2:
@@ -32,7 +31,7 @@ def _drawn(title: str, names: list[str], background: Floats, flagged: Floats) ->
     """Both arrays have the two named columns."""
     figure = Figure(figsize=(7, 5), layout="constrained")
     axes = figure.subplots()
-    background, flagged = (np.clip(one, -_FURTHEST, _FURTHEST) for one in (background, flagged))
+    background, flagged = drawable(background), drawable(flagged)
     background = background[~np.isnan(background).any(axis=1)]
     if len(background):
         axes.hexbin(*background.T, gridsize=60, mincnt=1, cmap="winter_r", norm=LogNorm())

@@ -116,7 +116,7 @@ class Fit:
     sample_scores: Floats | None = None
     #: For a method that works on a grid, where its cells stand.
     cells: Floats | None = None
-    #: The scale on which rows are compared. A fit on an estimator's matrix has none.
+    #: The scale on which rows are compared. A fit on an estimator's matrix needs none.
     scaling: Scaling | None = None
     #: Where scores are bounded, one that any new row passes if it is far enough out.
     ceiling: float = np.inf

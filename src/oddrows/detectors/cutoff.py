@@ -99,9 +99,9 @@ def oddest_first(scores: Floats, count: int) -> Ints:
     return np.asarray(chosen[np.argsort(-scores[chosen], kind="stable")][:count])
 
 
-def score_counts(scores: Floats, bits: int = 12) -> tuple[Floats, Ints]:
-    """The distinct scores, cut to so many bits after the first, and how often each occurs."""
-    rounded = (scores.view(np.int64) & -(1 << 52 - bits)).view(np.float64)
+def score_counts(scores: Floats) -> tuple[Floats, Ints]:
+    """The distinct scores, cut to 12 bits after the first, and how often each occurs."""
+    rounded = (scores.view(np.int64) & -(1 << 52 - 12)).view(np.float64)
     return np.unique(rounded, return_counts=True)
 
 

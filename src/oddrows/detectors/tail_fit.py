@@ -17,7 +17,7 @@ GROSS_SIGMAS = 6.0
 _WILD_SIGMAS = 40.0
 
 
-def fit_tail(sizes: Floats, least_level: float = 0.0, share: float = 1.0) -> tuple[float, float]:
+def fit_tail(sizes: Floats, least_level: float, share: float) -> tuple[float, float]:
     """Read the level and the power from the top 10% and 1%, once gross values are set aside.
 
     Without that, a few percent of errors would pass for a heavy tail and hide each other.

@@ -15,7 +15,7 @@ class ColumnProfile(NamedTuple):
     repeats: int  # whose value an earlier row has, in a column that may be a key
     levels: list[str]  # a category's values
     singles: int  # whose level no other row has
-    outside: int  # that lie outside the range of the model's inliers
+    outside: int  # that lie outside the 1st to 99th percentiles of the model's inliers
     #: How often its value changes from row to row, as a share of what a shuffle would give.
     mixing: float
     rises: bool  # whether it hardly ever falls from one row to the next

@@ -57,7 +57,10 @@ class Check(ABC):
 
         `found` has the hits of every check so far. This is the place for what takes many rows.
         """
-        return self, [one for one in found if one.check == self.name]
+        return self, self.own(found)
+
+    def own(self, found: list[Hits]) -> list[Hits]:
+        return [one for one in found if one.check == self.name]
 
     def explain(self, hits: Hits, number: int) -> str:
         """The grounds for one of them, in a sentence."""

@@ -15,7 +15,7 @@ from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.scaling import Scaling, ordered
-from oddrows.tables.schema import Role, Schema, Type
+from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.statistics import draw_positions
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import Times
@@ -61,13 +61,16 @@ class Sample:
     def __len__(self) -> int:
         return len(self.batch)
 
+    def fields(self, kind: Type) -> list[Field]:
+        """The columns of a type that the detector reads."""
+        return [one for one in self.schema if one.is_read and one.type == kind]
+
     @cached_property
     def quantities(self) -> list[str]:
         """The numeric columns in which size has a meaning: all but codes and scattered ids."""
-        numeric = (one for one in self.schema if one.is_read and one.type == Type.NUMBER)
         return [
             one.name
-            for one in numeric
+            for one in self.fields(Type.NUMBER)
             if one.role != Role.CODE and (one.role != Role.ID or self._counts(one.name))
         ]
 

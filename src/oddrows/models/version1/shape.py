@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrows.models.version1.tails import LEVEL_SIGMAS
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.scaling import Scaling
 
 
@@ -29,7 +29,6 @@ class Shape:
     starts: Floats  # where the low tail begins, and the high one, as shares of the level
     powers: Floats
     weights: Floats
-    varied: Flags  # false for a column that is mostly one value
     enclaves: list[Enclave]
 
     def linear(self, rows: Floats, codes: Ints) -> Floats:

@@ -1,7 +1,6 @@
 """Version 1 stored the fields of these dataclasses by name, so none may be renamed."""
 
 import dataclasses
-import types
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -12,15 +11,11 @@ Arrays = dict[str, np.ndarray]
 def unpack(kind: Any, packed: Any, arrays: Arrays) -> Any:
     """Build a value of the type `kind`. No name in the file ever chooses a class."""
     origin, parts = get_origin(kind) or kind, get_args(kind)
-    if origin is types.UnionType:
-        return None if packed is None else unpack(parts[0], packed, arrays)
     if names := _stored_fields(origin):
         hints = get_type_hints(origin)
         return origin(**{name: unpack(hints[name], packed[name], arrays) for name in names})
-    if origin is dict:
-        return {key: unpack(parts[1], item, arrays) for key, item in packed.items()}
-    if origin in (list, tuple):
-        return origin(unpack(parts[0], item, arrays) for item in packed)
+    if origin is list:
+        return [unpack(parts[0], item, arrays) for item in packed]
     return arrays[packed["array"]] if isinstance(packed, dict) else packed
 
 

@@ -15,6 +15,7 @@ from oddrows.detectors.auto.common.exchange import (
     joined,
     keeping,
     partition_count,
+    partitions_of,
 )
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats, Ints
@@ -84,8 +85,7 @@ def _keys(by: list[str], batch: Batch) -> Ints:
 
 def _deal(keep: Keep, by: list[str], count: int, batch: Batch, _: int) -> dict[int, Held[Arrays]]:
     keys = _keys(by, batch)
-    partitions = (keys % np.uint64(count)).astype(np.int64) if count > 1 else None
-    return dealt(keep, (keys, batch.values.clip(-_LARGEST, _LARGEST)), partitions)
+    return dealt(keep, (keys, batch.values.clip(-_LARGEST, _LARGEST)), partitions_of(keys, count))
 
 
 def _quartiles(shares: list[Held[Arrays]]) -> Arrays:

@@ -26,6 +26,11 @@ def partition_count(table: Store) -> int:
     return -(-len(table) // max(table.context.task_rows, _FEWEST_ROWS))
 
 
+def partitions_of(digests: Ints, count: int) -> Ints | None:
+    """For `dealt`, so that equal digests meet."""
+    return None if count == 1 else ((digests >> np.uint64(32)) % np.uint64(count)).astype(np.intp)
+
+
 @contextmanager
 def keeping(table: Store) -> Iterator[Keep]:
     """The means for tasks to put arrays aside until the block ends."""

@@ -103,7 +103,7 @@ class DateTexts(SeparateFactsCheck[Written]):
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A date that is wrong in any spelling is not respelled."""
         kept = []
-        for hits in (one for one in found if one.check == self.name):
+        for hits in self.own(found):
             for other in found:
                 if other.column == hits.column and other.action == Action.BLANK != hits.action:
                     hits = hits.only(~np.isin(hits.rows, other.rows))

@@ -94,7 +94,7 @@ class Dates(SeparateFactsCheck[Period]):
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A date within the horizon is odd only if it is so in the table that holds it, too."""
         kept, periods = [], dict[str, Period]()
-        for hits in (one for one in found if one.check == self.name):
+        for hits in self.own(found):
             if not hits.settles:
                 fact, times, values = hits.grounds
                 if fact.column not in periods:

@@ -67,8 +67,7 @@ class Spans(SeparateFactsCheck[Span]):
                 yield Hits("span", name, rows, scores, cause, grounds=grounds).only(own)
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
-        own = (one for one in found if one.check == self.name)
-        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in own]
+        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in self.own(found)]
 
     def explain(self, hits: Hits, number: int) -> str:
         fact, times, values, spans = hits.grounds

@@ -123,7 +123,7 @@ class Extreme(SeparateFactsCheck[Range]):
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A counter moves on, so an id must also stand apart among the ids that it came with."""
-        hits, ranges = _sparing_levels(super().review(table, found)[1]), dict[str, Range]()
+        hits, ranges = _sparing_levels(self.own(found)), dict[str, Range]()
         for number, one in enumerate(hits):
             if (name := one.column) is None or table.schema[name].role != Role.ID:
                 continue

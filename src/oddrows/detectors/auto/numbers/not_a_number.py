@@ -49,10 +49,10 @@ class NotANumber(SeparateFactsCheck[Numeric]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Numeric]:
-        for field in sample.schema:
-            if not (field.is_read and field.type == Type.NUMBER):
-                continue
+        for field in sample.fields(Type.NUMBER):
             values, counts = sample.ordered(field.name), Counter[str]()
+            if not len(values):
+                continue
             if junk := sample.batch.texts.get(field.name):
                 for word, count in zip(junk.words, junk.counts().tolist(), strict=True):
                     counts[folded(word)] += count
@@ -74,11 +74,10 @@ class NotANumber(SeparateFactsCheck[Numeric]):
                 common += filter(_SUFFIXED.fullmatch, counts)
             units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
             unit = units.pop() if len(units) == 1 else ""
-            low, high = map(float, values[[0, -1]] if len(values) else (0, 0))
-            if len(values):
-                yield Numeric(
-                    field.name, len(values), low, high, (*field.marks, ".")[0], unit, sorted(common)
-                )
+            low, high = map(float, values[[0, -1]])
+            yield Numeric(
+                field.name, len(values), low, high, (*field.marks, ".")[0], unit, sorted(common)
+            )
 
     def find(self, fact: Numeric, batch: Batch) -> Iterator[Hits]:
         if (junk := batch.texts.get(fact.column)) is None:

@@ -26,8 +26,8 @@ _CODE_GAP, _ANY_GAP, _FEWEST_DISTINCT = 0.75, 10.0, 50
 # Zero is out of place if the rest stays this far from it, as a share of its median,
 _ZERO_GAP, _SHORT_COUNT = 0.2, 5
 # and is surely no reading if the gap is this many spans and few rows have it.
-_MOST_STRAY_ZEROS, _CLIFF = 0.003, 50
 _SURE_ZERO_GAP, _MOST_SURE_ZEROS = 0.4, 0.05
+_MOST_STRAY_ZEROS, _CLIFF = 0.003, 50
 # Past this share the column is mostly empty, and to flag its rows would leave no table.
 _CONVENTION_SHARE = 0.75
 _LARGEST = 1e300  # so that differences stay finite

@@ -13,6 +13,7 @@ from oddrows.detectors.auto.common.exchange import (
     joined,
     keeping,
     partition_count,
+    partitions_of,
 )
 from oddrows.runtime.arrays import Flags, Ints, distinct
 from oddrows.runtime.context import Held
@@ -65,16 +66,12 @@ def find_repeats(table: Store, names: list[str]) -> Repeats | None:
     return Repeats(*(one[order] for one in found))
 
 
-def _partitions(digests: Ints, count: int) -> Ints | None:
-    return None if count == 1 else ((digests >> np.uint64(32)) % np.uint64(count)).astype(np.intp)
-
-
 def _deal_digests(
     keep: Keep, count: int, names: list[str], batch: Batch, _: int
 ) -> dict[int, Held[Arrays]]:
     digests = row_digests(batch, names)
     digests = digests[digests != 0]
-    return dealt(keep, (digests,), _partitions(digests, count))
+    return dealt(keep, (digests,), partitions_of(digests, count))
 
 
 def _repeated(shares: list[Held[Arrays]]) -> Ints:
@@ -90,7 +87,7 @@ def _deal_rows(
     rows = np.flatnonzero(is_wanted & is_exact(batch, names))
     batch, digests, every = batch.take(rows), digests[rows], held_names(batch)
     cells = row_digests(batch, every), is_exact(batch, every), filled_cells(batch)
-    return dealt(keep, (first + rows, digests, *cells), _partitions(digests, count))
+    return dealt(keep, (first + rows, digests, *cells), partitions_of(digests, count))
 
 
 def _later_rows(shares: list[Held[Arrays]]) -> Arrays:

@@ -68,7 +68,7 @@ class Conflict(FactsCheck[Dependency]):
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A second value that the sample missed shows in the whole table."""
-        own = [one for one in found if one.check == self.name]
+        own = self.own(found)
         repeats, kept = Counter(pair for one in own for pair in _pairs(one)), []
         for one in own:
             fact, keys, *_ = one.grounds

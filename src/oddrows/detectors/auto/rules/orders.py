@@ -82,8 +82,7 @@ class Orders(FactsCheck[Order]):
                 yield Hits("rule", name, some, LIKELY, cause, grounds=(fact, other, *cells))
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
-        own = (one for one in found if one.check == self.name)
-        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in own]
+        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in self.own(found)]
 
     def explain(self, hits: Hits, number: int) -> str:
         fact, other, values, times, others, other_times = hits.grounds
@@ -188,7 +187,7 @@ def _slack(kept: Floats, broken: Floats) -> float | None:
     beyond = kept[kept > edge]
     width = max(kept[nearest], beyond[0] if len(beyond) else 2 * edge) - edge
     near, both = np.searchsorted(kept, [edge + width / 2, edge + width], "right")
-    if np.count_nonzero(broken <= width) > max(near / _DROP, 0):
+    if np.count_nonzero(broken <= width) > near / _DROP:
         return None
     if near >= _LEAST_DENSITY * both and edge <= width:
         return 0.0

@@ -15,11 +15,11 @@ from oddrows.detectors.auto.series.trace import Events, Reading, Stretch, Trace
 from oddrows.detectors.findings import Excerpt, Hits, decimals_in, rounded, shown
 from oddrows.runtime.arrays import Flags, Floats, Ints, ranges
 from oddrows.tables.sampling import evenly
+from oddrows.tables.time_spelling import DAY
 
-_DAY = 86_400
-_UNITS = ("year", 365.25 * _DAY), ("day", _DAY), ("hour", 3600), ("minute", 60), ("second", 1)
+_UNITS = ("year", 365.25 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1)
 # A whole day's figure can truly leap and fall back, as on a holiday, so it needs more evidence.
-_SLOW_BEAT, _SLOW_DOUBT = 0.9 * _DAY, 2.0
+_SLOW_BEAT, _SLOW_DOUBT = 0.9 * DAY, 2.0
 _DRAWN_EVENTS, _DRAWN_BESIDE, _DRAWN_WITHIN = 100, 30, 20
 
 
@@ -94,7 +94,7 @@ class Marker:
             stay = f" for {last - first} rows" if last - first > 1 else ""
             return (
                 f"{name} jumps from {shown(before)} to {shown(value)}{stay} and back to "
-                f"{shown(after)}; its usual step there is {rounded(events.usuals[number], 0, 2)}"
+                f"{shown(after)}; its usual step there is {rounded(events.usuals[number], 0)}"
             )
 
         yield from self._hits("spike", f"{name} spikes", trace, place, taken, events, scores, why)

@@ -4,6 +4,7 @@ import numpy as np
 
 from oddrows.detectors.auto.series.trace import NO_EVENTS, Events, Trace, around, quantiles
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.time_spelling import DAY
 
 #: In usual steps.
 LEAST_LIMIT = 12.0
@@ -11,7 +12,7 @@ _LONGEST, _SIDE, _NEARBY, _FEWEST_STEPS = 6, 7, 12, 6
 # A column is bursty if this share of its values nearly make a spike, or this share do.
 _NEAR_MISSES, _MOST_SPIKES = 0.001, 0.03
 _GAP = 3.0  # between the sizes of a column's own bursts and that of an error
-_PERIODS = np.array([1 / 24, 1, 7, 30.5, 365]) * 86_400
+_PERIODS = np.array([1 / 24, 1, 7, 30.5, 365]) * DAY
 _MOST_FALLS, _FEWEST_RISES = 0.01, 50
 
 

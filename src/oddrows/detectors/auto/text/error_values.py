@@ -28,8 +28,7 @@ class ErrorValues(SeparateFactsCheck[TextColumn]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[TextColumn]:
-        fields = (one for one in sample.schema if one.is_read and one.type == Type.TEXT)
-        return (TextColumn(one.name) for one in fields)
+        return (TextColumn(one.name) for one in sample.fields(Type.TEXT))
 
     def find(self, fact: TextColumn, batch: Batch) -> Iterator[Hits]:
         name, text = fact.column, batch.text(fact.column)

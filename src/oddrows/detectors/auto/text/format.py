@@ -29,8 +29,7 @@ class Format(SeparateFactsCheck[Shapes]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Shapes]:
-        fields = (one for one in sample.schema if one.is_read and one.type == Type.TEXT)
-        return (learn_shapes(sample, one.name) for one in fields)
+        return (learn_shapes(sample, one.name) for one in sample.fields(Type.TEXT))
 
     def find(self, fact: Shapes, batch: Batch) -> Iterator[Hits]:
         name, text = fact.column, batch.text(fact.column)
@@ -45,7 +44,7 @@ class Format(SeparateFactsCheck[Shapes]):
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """An id that counts gains a digit in time, and then its neighbours have too."""
-        hits, counted_on = super().review(table, found)[1], dict[str | None, set[str]]()
+        hits, counted_on = self.own(found), dict[str | None, set[str]]()
         for fact in (one for one in self.facts if table.schema[one.column].role == Role.ID):
             own = (one for one in hits if one.column == fact.column and one.grounds[0])
             counted_on[fact.column] = _counted_on(fact, {v for one in own for v in one.grounds[1]})

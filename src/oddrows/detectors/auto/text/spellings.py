@@ -32,7 +32,7 @@ class Spellings(NamedTuple):
 
 
 def learn_spellings(sample: Sample) -> Iterator[Spellings]:
-    fields = (one for one in sample.schema if one.is_read and one.type == Type.TEXT)
+    fields = sample.fields(Type.TEXT)
     drafts = [_with_variants(sample, one.name) for one in fields if one.role != Role.ID]
     censuses = [Census.of(counts) for _, counts in drafts]
     is_noisy = sum(one.is_noisy for one in censuses) >= np.clip(len(drafts) / 3, 2, _NOISY_COLUMNS)

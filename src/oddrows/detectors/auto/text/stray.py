@@ -39,7 +39,7 @@ class Stray(SeparateFactsCheck[Words]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Words]:
-        for field in (one for one in sample.schema if one.is_read and one.type == Type.TEXT):
+        for field in sample.fields(Type.TEXT):
             text = sample.batch.text(field.name)
             counts, is_number = text.counts(), matches(text.distinct, _NUMBER)
             rows = int(counts[matches(text.distinct, r"\pL")].sum())

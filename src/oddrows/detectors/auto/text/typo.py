@@ -63,7 +63,7 @@ class Typo(SeparateFactsCheck[Spellings]):
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A spelling that repeats more often than a slip would is a value of its own."""
-        own, facts, kept = [one for one in found if one.check == self.name], [], []
+        own, facts, kept = self.own(found), [], []
         for fact in self.facts:
             hits = [one for one in own if one.column == fact.column]
             repeats = Counter(each.wrong for one in hits for each in one.grounds[0])

@@ -62,3 +62,9 @@ def test_a_large_value_is_spelled_out_until_it_differs():
 def test_a_position_outside_the_table_has_no_reasons(row):
     with pytest.raises(oddrows.InputError, match=f"no row at position {row:,}"):
         oddrows.detect(boxes()).reasons([0, row])
+
+
+@pytest.mark.parametrize("cut", [("--top", 0), ("--threshold", 100)])
+def test_a_cut_by_hand_gives_no_all_clear(run, cut):
+    boxes().to_csv("in.csv", index=False)
+    assert run("detect", "in.csv", *cut).stdout.startswith("0 of ")

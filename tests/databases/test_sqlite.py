@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -216,3 +217,16 @@ def test_a_plain_run_imports_nothing_for_databases_or_config(weather):
         loaded = subprocess.check_output([sys.executable, "-c", code, *arguments], text=True)
         for name in "adbc_driver_manager", "tomllib", "oddrows.tables.formats.stream":
             assert name not in loaded.split()
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_query_with_no_rows_fails_the_check_and_writes_its_outputs(run, shop, kind):
+    run("detect", shop, "--sql", ALL, "--save-model", "model")
+    names = "scores", "clean", "outliers", "fixed", "findings"
+    outputs = [word for name in names for word in (f"--{name}", f"{name}.{kind}")]
+    outcome = run("check", "model", shop, "--sql", f"{ALL} where 0", "--report", "r.html", *outputs)
+    assert (outcome.exit_code, outcome.stdout[:6]) == (1, "Failed")
+    read = {"csv": pd.read_csv, "parquet": pd.read_parquet}[kind]
+    assert list(read(f"scores.{kind}")) == ["row", "order_id", "score", "is_outlier"]
+    assert read(f"clean.{kind}").shape == (0, 3)
+    assert Path("r.html").exists()

@@ -111,3 +111,11 @@ def test_a_long_stream_is_never_in_memory_whole():
     assert sum(sizes) == 7_500_000
     assert max(held) < 20e6
     assert max(sizes) < 1_000_000
+
+
+def test_a_stream_with_no_rows_fails_the_check(table, tmp_path):
+    model, scores = oddrows.detect(table, ignore="order_id").model, tmp_path / "scores.csv"
+    result = oddrows.check(model, table[:0].to_reader(), scores=scores)
+    assert not result.passed
+    assert result.clean().equals(table[:0])
+    assert scores.read_text().splitlines() == ["row,score,is_outlier"]

@@ -242,7 +242,7 @@ def test_workbooks_past_the_limits_are_refused(read, monkeypatch):
     with pytest.raises(InputError, match="200,000,000 cells"):
         read(workbook("XFD1048576"))
     size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(workbook())).infolist())
-    monkeypatch.setattr("oddrows.tables.formats.workbook._MOST_UNPACKED", size // 2)
+    monkeypatch.setattr("oddrows.tables.formats.book._MOST_UNPACKED", size // 2)
     with pytest.raises(InputError, match="unpacks to over"):
         read(workbook())
 

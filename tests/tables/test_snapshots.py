@@ -104,7 +104,7 @@ def test_a_dask_frame_is_computed_once(tmp_path, rows):
 
 @pytest.mark.parametrize("is_default", [True, False])
 def test_a_dask_frame_is_computed_once_on_a_cluster(rows, is_default):
-    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(set_as_default=is_default, **options) as client:
         result = oddrows.detect(shuffled(rows), top=1, client=client)
         assert [result.outliers().compute().index.item() for _ in range(3)] == [7] * 3

@@ -26,7 +26,6 @@ _NEEDED = {
     Action.DROP: ("row",),
 }
 _TOP_LINES = 1000
-_MOST_UNPACKED = 2 << 30
 
 Grid = Iterator[tuple[int, Sequence[Any]]]  # cells, with the number of their line
 
@@ -135,7 +134,7 @@ def _sheet_grid(file: File) -> Grid:
     from oddrows.tables.formats.book import Book
 
     with file.seekable() as stream:
-        book = Book(stream.read(), file.label, _MOST_UNPACKED)
+        book = Book(stream.read(), file.label)
     for sheet in (one for one in book.sheets if one.has_cells and not one.is_hidden):
         rows, _ = book.rows(sheet.name)
         if any(map(_is_header, rows.values())):

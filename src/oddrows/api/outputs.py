@@ -68,7 +68,7 @@ def write_report(content: dict[str, Any], sink: BinaryIO) -> None:
 def per_row(source: Input, columns: dict[str, np.ndarray]) -> Iterator[pa.Table]:
     """Batches of the row number, the id as it was written, and the given columns."""
     count, first, name = sum(source.row_counts), 0, source.schema.id_name
-    for ids in _ids(source, name) if name else [None] * -(-count // _BATCH_ROWS):
+    for ids in _ids(source, name) if name else [None] * max(-(-count // _BATCH_ROWS), 1):
         last = min(first + (_BATCH_ROWS if ids is None else len(ids)), count)
         batch: dict[str, object] = {"row": np.arange(first + 1, last + 1)}
         if name:
@@ -82,6 +82,9 @@ def per_row(source: Input, columns: dict[str, np.ndarray]) -> Iterator[pa.Table]
 
 def _ids(source: Input, name: str) -> Iterator[pa.Array]:
     position = source.schema[name].place
+    if not sum(source.row_counts):  # an output needs a batch to take its columns from
+        yield pa.array([], pa.string())
+        return
     # Only a single source with types of its own is sure to give one type throughout.
     is_typed = len(source.sources) == 1 and not isinstance(source.sources[0], TextSource)
     for batch in source.batches({position}):

@@ -52,9 +52,10 @@ def result_text(result: "Result", top: int | None) -> str:
 
 def clusters_text(found: Mapping[str, Any]) -> str:
     chosen = found["chosen_columns"]
-    table = [["cluster", "rows", *chosen[:10]]]
+    table = [["cluster", "rows", *(shown := chosen[:10])]]
+    rest = [f"--json gives all {len(chosen):,} columns of each point."] * (shown != chosen)
     for one in found["clusters"]:
-        point = (f"{one['reference_point'][name]:.5g}" for name in chosen[:10])
+        point = (f"{one['reference_point'][name]:.5g}" for name in shown)
         table.append([str(one["cluster"]), f"{one['rows']:,}", *point])
     return _joined(
         [
@@ -64,6 +65,7 @@ def clusters_text(found: Mapping[str, Any]) -> str:
             "Each row joins the nearest of these reference points, which need not be centres.",
             "",
             *table_lines(table),
+            *rest,
             "",
             *_column_lines(found["columns"]),
         ]

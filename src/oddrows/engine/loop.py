@@ -96,6 +96,7 @@ class Run:
     far: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     gate: Gate | None = None  # from `check`
     kept: Kept = field(default_factory=dict)
+    is_cut_by_hand: bool = False
 
     def is_accepted(self, finding: Finding) -> bool:
         """For the finding of a row."""
@@ -250,7 +251,8 @@ def _run(
         )
     general = {one.cause: one for group in groups for one in group.judged.fit.general}
     remarks = list(general.values())
-    return Run(detector, table, groups, scores, flags, threshold, unjudged, remarks, unseen)
+    run = Run(detector, table, groups, scores, flags, threshold, unjudged, remarks, unseen)
+    return replace(run, is_cut_by_hand=not cutoff.is_automatic)
 
 
 def _ceilings(groups: list[GroupRun]) -> Floats:

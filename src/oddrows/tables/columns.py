@@ -92,7 +92,7 @@ def split_columns(names: list[str], batches: Iterable[tuple[int, pa.Table]]) -> 
 def interpret(columns: list[Column], source: Input) -> list[Column]:
     """Decide which columns hold numbers and by which decimal mark, and read those."""
     if not columns or not len(columns[0]):
-        raise NoRows(f"too few rows: {source.sources[0].label} has none")
+        raise NoRows(f"too few rows: {source.sources[0].lack_of_rows()}")
 
     candidates = [column for column in columns if _is_mostly_numeric(column)]
     readings = list(map(_readings, candidates))

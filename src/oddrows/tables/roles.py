@@ -19,7 +19,8 @@ from oddrows.tables.time_survey import are_mostly_days, read_as_days, survey_tim
 MOST_CATEGORIES = 250
 _MOST_JUNK = 0.2
 _TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
-_CODE_WORDS = {"id", "uuid", "guid", "key", "zip", "zipcode", "postcode", "phone", "isbn", "sku"}
+_POSTAL_WORDS = {"zip", "zipcode", "postcode"}
+_CODE_WORDS = {"id", "uuid", "guid", "key", "phone", "isbn", "sku", *_POSTAL_WORDS}
 # These also end the names of measurements, such as "heat index" and "atomic number".
 _SERIAL_WORDS = {"index", "idx", "row", "rownum", "no", "nr", "num", "number", "serial", "code"}
 _DATE = re.compile(
@@ -139,10 +140,19 @@ def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:
     raise InputError(f"column {column.name!r} is not numeric ({why})")
 
 
+def names_a_postcode(name: str) -> bool:
+    """Such a column has the role of an id, and yet rows may share its values."""
+    words = _words(name)
+    return not _POSTAL_WORDS.isdisjoint(words[-2:]) or words[-2:] == ["postal", "code"]
+
+
+def _words(name: str) -> list[str]:
+    return [one.lower() for one in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
 def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name)
     last_word = "index" if column.name.startswith(("Unnamed: ", "__index_level")) else ""
-    last_word = last_word or "".join(words[-1:]).lower()
+    last_word = last_word or "".join(_words(column.name)[-1:])
     if column.numbers is None:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)

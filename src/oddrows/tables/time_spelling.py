@@ -1,7 +1,7 @@
 """What a column of dates, times or durations holds, and how it spells them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -55,6 +55,12 @@ class Times:
     def is_guess(self) -> bool:
         """Whether day and month may be in each other's place. No finding may then rest on them."""
         return self.evidence in (Evidence.NONE, Evidence.MIXED)
+
+    def quote(self, seconds: float) -> str:
+        """As `spell`, but with the century where two digits would stand for another."""
+        if 0 <= int(replace(self, spelling="%Y").spell(seconds)) - self.first_year < 100:
+            return self.spell(seconds)
+        return replace(self, spelling=self.spelling.replace("%y", "%Y")).spell(seconds)
 
     def spell(self, seconds: float) -> str:
         """As the column would write it."""

@@ -66,7 +66,7 @@ def test_the_same_from_disk_on_dask_in_check_and_shuffled(spoilt, tmp_path):
     frame = spoilt[:3000]
     first = oddrows.detect(frame, save_model=tmp_path / "m")
     assert {"typo", "conflict", "rule"} <= set(first.findings().kind)
-    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(set_as_default=False, **options) as client:
         others = [oddrows.detect(frame, client=client)]
     others += [oddrows.detect(frame, memory="50KB"), oddrows.check(tmp_path / "m", frame)]

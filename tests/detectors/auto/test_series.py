@@ -79,7 +79,7 @@ def test_the_same_from_disk_on_dask_in_check_and_shuffled(tmp_path, monkeypatch)
         len(frame) - 2,
         len(frame) - 1,
     ]
-    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(set_as_default=False, **options) as client:
         others = [oddrows.detect(frame, client=client)]
     others += [oddrows.detect(frame, memory="500KB"), oddrows.check(tmp_path / "model", frame)]

@@ -74,6 +74,10 @@ class Source(ABC):
     @abstractmethod
     def estimated_rows(self) -> int: ...
 
+    def lack_of_rows(self) -> str:
+        """In words, if it has none."""
+        return f"{self.label} has none"
+
     def empty_batch(self) -> pa.Table:
         """The columns alone, for an output of a source that gives no batch."""
         kind = pa.string() if self.is_text else pa.float64()

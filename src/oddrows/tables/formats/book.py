@@ -24,6 +24,7 @@ from oddrows.tables.formats.allowance import allowance
 #: The rows that hold something, by their number from 0. An empty cell is None.
 Rows = dict[int, list[Any]]
 
+_MOST_UNPACKED = 2 << 30
 _MOST_CELLS = 200_000_000
 # The library fills a sheet's whole rectangle, at 32 bytes a cell.
 _FREE_CELLS, _MOST_CELLS_PER_VALUE = 5_000_000, 50
@@ -52,14 +53,14 @@ class Extent(NamedTuple):
 
 
 class Book:
-    def __init__(self, content: bytes, label: str, most_unpacked: int) -> None:
+    def __init__(self, content: bytes, label: str) -> None:
         self._content, self._label = content, label
         self._extents: dict[str, Extent] = {}
         with self._reading(), zipfile.ZipFile(io.BytesIO(content)) as archive:
             if not any(re.search(r"workbook\.|^content\.xml$", one) for one in archive.namelist()):
                 raise InputError(f"{label} is a zip archive and not a workbook; unpack it first")
-            if sum(member.file_size for member in archive.infolist()) > most_unpacked:
-                raise InputError(f"{label} unpacks to over the limit of {most_unpacked >> 30} GB")
+            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
+                raise InputError(f"{label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")
             texts = (one for one in archive.infolist() if "sharedstrings" in one.filename.lower())
             self._bytes = len(content) + _TEXT_COPIES * sum(one.file_size for one in texts)
             allowance().require(self._bytes, label, _ADVICE)

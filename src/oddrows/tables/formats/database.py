@@ -65,8 +65,9 @@ class Answer(Spooled):
         finally:
             with self._lock:
                 self._cursor = None
-        if not self.estimated_rows():
-            raise InputError(f"too few rows: the query gave none from {self.label}")
+
+    def lack_of_rows(self) -> str:
+        return f"the query gave none from {self.label}"
 
     def abandon(self) -> None:
         """From another thread. SQLite's driver cannot cancel, and stops at the next piece."""

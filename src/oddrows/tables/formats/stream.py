@@ -10,7 +10,6 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from oddrows.runtime.messages import InputError
 from oddrows.runtime.progress import phase
 from oddrows.runtime.scratch import working_in
 from oddrows.tables.arrow import holds_numbers
@@ -84,8 +83,13 @@ class Stream(Spooled):
             super().__init__("the stream", reader.schema.names, work_dir)
             self.index_names = [one for one in stored_levels(reader.schema) if one in self.names]
             self._fill(reader)
-        if not self._rows:
-            raise InputError("too few rows: the stream has none, or has been read already")
+            self._types = reader.schema.types
+
+    def lack_of_rows(self) -> str:
+        return "the stream has none, or has been read already"
+
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], pa.schema(zip(self.names, self._types, strict=True)))
 
 
 def _pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -21,7 +21,6 @@ from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text, spelled
 from oddrows.tables.formats.records import Text
 from oddrows.tables.numbers import is_missing
 
-_MOST_UNPACKED = 2 << 30
 _TOP_ROWS = 200
 
 
@@ -33,7 +32,7 @@ class Workbook(Source):
     def __init__(self, file: File, options: ReadOptions) -> None:
         self.label, self._file = file.label, file
         with file.seekable() as stream:
-            self.book = Book(stream.read(), self.label, _MOST_UNPACKED)
+            self.book = Book(stream.read(), self.label)
         self.sheet, self._rows, self.left = self._choose(options.sheet)
         filled = [
             number

@@ -185,3 +185,10 @@ def test_a_placeholder_beside_one_date():
     frame = shipments().assign(a="2020-01-01")[["a", "kg"]]
     frame.loc[3, "a"] = "1900-01-01"
     assert verdicts(frame) == {3: ("a", "placeholder", "blank", True)}
+
+
+def test_a_date_of_another_century_is_quoted_with_it():
+    frame = shipments(start="1999-10-01", form="%d/%m/%y")
+    frame.loc[7, "b"] = "1900-01-01"
+    reasons = oddrows.detect(frame).findings().why
+    assert any(one.startswith("b is 01/01/1900, which stands for no date") for one in reasons)

@@ -48,3 +48,9 @@ def test_labels_with_a_letter_repeat_as_the_numbers_do():
     column = np.repeat(np.array(plots, object), 4)
     column[9] = "1o2"
     assert flagged(beside_noise(column)) == [9]
+
+
+def test_a_postcode_may_have_its_extension():
+    codes = np.random.default_rng(0).integers(10_000, 99_999, 600).astype(str).astype(object)
+    codes[[3, 9]] = "12345-6789", "12345-67x9"
+    assert flagged(beside_noise(codes).rename(columns={"x": "zip"})) == [9]

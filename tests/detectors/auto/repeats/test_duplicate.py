@@ -104,3 +104,10 @@ def test_check_finds_the_repeats_in_new_rows(tmp_path):
     new = with_rows(new, new[2:3], new[3:6].assign(kg=50.0))
     found = duplicates(oddrows.check(tmp_path / "model", new))
     assert found == {8: "drop", 9: "review", 10: "review", 11: "review"}
+
+
+@pytest.mark.parametrize("name", ["zip", "ZipCode", "postal_code"])
+def test_a_postcode_that_repeats_by_chance_is_no_key(name):
+    frame = sales().assign(**{name: np.random.default_rng(1).integers(10_000, 99_999, 600)})
+    assert frame[name].duplicated().any()
+    assert "duplicate" not in set(oddrows.detect(frame).findings().kind)

@@ -80,7 +80,7 @@ def dated(sample: Sample) -> list[str]:
 
 
 def written(value: float, times: Times | None) -> str:
-    return times.spell(value) if times else shown(float(value))
+    return times.quote(value) if times else shown(float(value))
 
 
 def unexplained(hits: Hits, names: Sequence[str], found: list[Hits]) -> Hits:

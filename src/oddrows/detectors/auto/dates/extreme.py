@@ -108,7 +108,7 @@ class Dates(SeparateFactsCheck[Period]):
         least, greatest = times.spell(fact.least), times.spell(fact.greatest)
         usual = f"is {least}" if least == greatest else f"lies from {least} to {greatest}"
         meaning = ", which stands for no date" * (hits.kind == "placeholder")
-        value = times.spell(values[number])
+        value = times.quote(values[number])
         return f"{fact.column} is {value}{meaning}; in {fact.rows:,} other rows it {usual}"
 
 

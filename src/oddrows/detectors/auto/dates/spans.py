@@ -76,7 +76,7 @@ class Spans(SeparateFactsCheck[Span]):
         least, greatest = map(_apart, sorted([sign * fact.least, sign * fact.greatest]))
         usual = least if least == greatest else f"from {least} to {greatest}"
         return (
-            f"{hits.column} is {times.spell(values[number])}, {_apart(sign * spans[number])} "
+            f"{hits.column} is {times.quote(values[number])}, {_apart(sign * spans[number])} "
             f"{other}; in {fact.rows:,} other rows it is {usual} it"
         )
 

@@ -13,6 +13,7 @@ from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.numbers import read_numbers
+from oddrows.tables.roles import names_a_postcode
 from oddrows.tables.schema import Role, Type
 
 _ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
@@ -30,6 +31,7 @@ _WITH_UNIT = re.compile(
 _CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
 _GRADE = re.compile(r"\d\d?[a-z]")
 _SUFFIXED = re.compile(r"\d+[a-f]")
+_ZIP_PLUS_FOUR = "99999-9999"
 _MOST_GRADES, _FEWEST_CODES = 7, 12
 
 
@@ -68,6 +70,8 @@ class NotANumber(SeparateFactsCheck[Numeric]):
                 common += [
                     one for one, count in shapes.items() if count >= _FEWEST_CODES and "9" in one
                 ]
+            if names_a_postcode(field.name):
+                common.append(_ZIP_PLUS_FOUR)
             # Such as 12a and 12b: several that each repeat are labels, as the numbers then are.
             labels = [one for one, n in counts.items() if n > 2 and _SUFFIXED.fullmatch(one)]
             if len(labels) >= _FEWEST_FOR_CONVENTION and len({one[-1] for one in labels}) > 1:

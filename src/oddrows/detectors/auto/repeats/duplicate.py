@@ -14,6 +14,7 @@ from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, is_exact, row_digests
+from oddrows.tables.roles import names_a_postcode
 from oddrows.tables.schema import Field, Role, Schema
 from oddrows.tables.store import Store
 
@@ -145,7 +146,7 @@ def _most_repeats(field: Field, rows: float) -> float:
 
 def _is_key(field: Field, glance: Batch, batch: Batch, share: float) -> bool:
     """The batch has no two rows the same, and is this share of the table."""
-    name, is_id = field.name, field.role == Role.ID
+    name, is_id = field.name, field.role == Role.ID and not names_a_postcode(field.name)
     if not is_id and (len(batch) < _FEWEST_FOR_KEY or not _looks_like_key(glance, name)):
         return False
     digests = cell_digests(batch, name)

@@ -37,7 +37,7 @@ def test_every_output_is_made_and_the_verdict_is_right(run, tmp_path, name):
     assert sorted(one["row"] - 1 for one in found["outliers"]) == wrong
     assert "flagged by auto" in (tmp_path / "r.html").read_text()
     text, is_ranked = run("detect", "in.parquet", "--top", 2).stdout, name != "all blank but one"
-    assert text.startswith("2 of " if is_ranked else "Nothing stands out")
+    assert text.startswith("2 of " if is_ranked else "0 of ")
     has_unusual = is_ranked and name != "only text"  # neither of two even colours is unusual
     assert ("Unusual" in run("detect", "in.parquet").stdout) == has_unusual
     assert np.flatnonzero(oddrows.check("m", "in.parquet").is_outlier).tolist() == wrong

@@ -25,6 +25,7 @@ from sklearn.neighbors import LocalOutlierFactor
 rows = pandas.read_csv(sys.argv[1], header=None, usecols=[1, 2, 3])
 print(LocalOutlierFactor(10, n_jobs=2).fit(rows).negative_outlier_factor_.argsort()[:10])
 """
+RUNS = 8
 PAIRS = {
     "tables/flights.csv.gz": ([], ISOLATION_FOREST),
     "tables/diamonds.csv": ([], ISOLATION_FOREST),
@@ -33,14 +34,10 @@ PAIRS = {
 }
 
 
-def seconds(*arguments: str, runs: int = 4, **environment: str) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        command = [sys.executable, *arguments]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
-        times.append(time.perf_counter() - start)
-    return min(times)
+def seconds(*arguments: str, **environment: str) -> float:
+    start, command = time.perf_counter(), [sys.executable, *arguments]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+    return time.perf_counter() - start
 
 
 def main() -> None:
@@ -51,9 +48,11 @@ def main() -> None:
     print_header("oddrows detect", "Ours: s", "Script: s", "Times as fast", "Our first run: s")
     for name, (options, script) in PAIRS.items():
         command = "-m", "oddrows", "detect", str(data / name), *options
-        ours, theirs = seconds(*command), seconds("-c", script, str(data / name))
+        # They take turns, so that a slow spell of the machine falls on both.
+        turns = [(seconds(*command), seconds("-c", script, str(data / name))) for _ in range(RUNS)]
+        ours, theirs = map(min, zip(*turns, strict=True))
         with tempfile.TemporaryDirectory() as empty:
-            first = seconds(*command, runs=1, NUMBA_CACHE_DIR=empty)
+            first = seconds(*command, NUMBA_CACHE_DIR=empty)
         figures = (f"{figure:.2f}" for figure in (ours, theirs, theirs / ours, first))
         print_row([" ".join([name, *options]), *figures])
 

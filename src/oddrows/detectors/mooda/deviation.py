@@ -16,7 +16,7 @@ _RUN = 2 * LANES  # the rows that a sweep takes in one step
 
 
 class Deviation:
-    """The sample is small, so comparing all pairs beats building a tree for each subspace."""
+    """The sample is small, so a sweep along one axis is as quick as a tree for each subspace."""
 
     def __init__(self, rows: Floats, k: int, random: np.random.Generator) -> None:
         self._columns, self._k = np.ascontiguousarray(rows.T), min(k, len(rows) - 1)

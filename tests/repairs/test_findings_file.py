@@ -7,8 +7,8 @@ import pytest
 
 import oddrows
 from oddrows import InputError, Notice
-from oddrows.api.findings_file import read_findings
-from oddrows.api.same_cell import matches
+from oddrows.repairs.findings_file import read_findings
+from oddrows.repairs.same_cell import matches
 
 TABLE = """id,day,price,town,zip
 007,2024-01-25,12.50,Mnchen,01234

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.api.findings_file import Line, read_findings
 from oddrows.api.findings_table import spelled_value
-from oddrows.api.same_cell import decoded_again, matches, truth_in
 from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
+from oddrows.repairs.findings_file import Line, read_findings
+from oddrows.repairs.same_cell import decoded_again, matches, truth_in
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import notify
 from oddrows.tables.batch import folded

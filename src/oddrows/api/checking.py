@@ -15,6 +15,7 @@ from oddrows.engine.context import Resources, opened
 from oddrows.engine.gate import check_load, gated
 from oddrows.models.loading import load
 from oddrows.models.model import Model
+from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
@@ -35,6 +36,7 @@ def check(
     top: int | None = None,
     threshold: float | None = None,
     accept: Any = None,
+    apply: Kinds = None,
     tolerate: float = 0,
     scores: Target = None,
     outliers: Target = None,
@@ -65,7 +67,7 @@ def check(
     ----------
     model : Model or path
         What `detect` learned from earlier data.
-    {data, top, threshold, accept}
+    {data, top, threshold, accept, apply}
     tolerate : float, default 0
         The share of the rows that may be flagged or unjudged. A broken load always fails.
     {outputs, report, jobs, resources, reading, config}
@@ -102,6 +104,7 @@ def check(
         fixed=fixed,
         report=report,
     )
+    applied = chosen_kinds(apply)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     resources = Resources(memory, work_dir, scheduler, client)
     known = model if isinstance(model, Model) else load(model)
@@ -132,6 +135,7 @@ def check(
             jobs,
             access,
             drift,
+            applied,
         )
         write_outputs(result, targets, command)
     return result

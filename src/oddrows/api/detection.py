@@ -14,6 +14,7 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import DEFAULT_METHOD, make_detector
 from oddrows.engine.context import Resources, opened
 from oddrows.engine.loop import fit_and_score
+from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
@@ -46,6 +47,7 @@ def detect(
     time: str | int | None = None,
     scale: str = "robust",
     accept: Any = None,
+    apply: Kinds = None,
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
@@ -89,7 +91,7 @@ def detect(
         Judge each row within the group that these columns give it.
     time : str or int, optional
         The column that orders the rows, or "none" for no order. It is guessed by default.
-    {scale, accept, outputs, report}
+    {scale, accept, apply, outputs, report}
     save_model : path, optional
         Write a model for `check`. It holds rows of the data.
     {jobs, resources, reading, config}
@@ -115,6 +117,7 @@ def detect(
     check_scale(scale)
     if time not in (None, "none") and not detector.reads_time_order:
         raise InputError(f"{method} takes no account of time order; --time needs the method auto")
+    applied = chosen_kinds(apply)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     choices, resources = (
         Choices(columns, ignore, id, by, time=time),
@@ -150,7 +153,14 @@ def detect(
         )
         access = Access.of(paths_in(data), sql is not None)
         result = Result(
-            method, run, source, {"plan": context.place} | details, notices, jobs, access
+            method,
+            run,
+            source,
+            {"plan": context.place} | details,
+            notices,
+            jobs,
+            access,
+            applied=applied,
         )
         write_outputs(result, targets, command)
     return result

@@ -13,6 +13,7 @@ from oddrows.detectors.findings import Action, Cell, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
 from oddrows.engine.tally import spelled
+from oddrows.repairs.sure import Decisions, Standing
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.cells import spelled_cells
 from oddrows.tables.reading import Input, guarded
@@ -37,7 +38,7 @@ COLUMNS = pa.schema(
 
 
 def findings_batches(
-    run: Run, findings: Findings, source: Input, only: Ints | None = None
+    run: Run, findings: Findings, source: Input, decisions: Decisions, only: Ints | None = None
 ) -> Iterator[pa.Table]:
     """Those about whole columns come first, and then those of rows, or `only` some, in order."""
     schema = run.table.schema
@@ -46,7 +47,8 @@ def findings_batches(
 
     def line(one: Finding, key: str | None, value: str | None) -> dict[str, Any]:
         place = -1 if one.column is None else schema[one.column].place
-        expected = spelled_value(one.expected)
+        expected, standing = spelled_value(one.expected), decisions.of(one)
+        is_offered = one.action == Action.REPLACE and standing != Standing.WITHDRAWN
         return {
             "row": None if one.row is None else one.row + 1,
             "id": key,
@@ -57,8 +59,8 @@ def findings_batches(
             "flagged": one.flagged,
             "expected": expected,
             "why": one.why,
-            "action": one.action.value,
-            "replacement": spell(one, place, value) if one.action == Action.REPLACE else None,
+            "action": (one.action if standing == Standing.SURE else Action.REVIEW).value,
+            "replacement": spell(one, place, value) if is_offered else None,
         }
 
     yield pa.Table.from_pylist(
@@ -102,7 +104,7 @@ class _Replacements:
 
 
 def _agreed(own: list[Finding]) -> list[Finding]:
-    """A cell gets one repair. A sure value beats a blank, and two that differ are not sure."""
+    """A cell gets one repair. A value beats a blank, and two that differ are both withdrawn."""
     sure: dict[str | None, set[Cell]] = {}
     for one in own:
         if one.action == Action.REPLACE:

@@ -6,6 +6,7 @@ from typing import Any
 from oddrows.api.outputs import Target, planned_outputs
 from oddrows.api.passages import documented
 from oddrows.engine.plan import budget_of, most_held
+from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
 from oddrows.runtime.progress import phase
@@ -24,6 +25,7 @@ def fix(
     findings: Any,
     *,
     output: Target = None,
+    apply: Kinds = None,
     jobs: int | None = None,
     memory: int | str | None = None,
     work_dir: Target = None,
@@ -44,11 +46,11 @@ def fix(
         The table that the findings were made from. It is not changed.
     findings : path or table
         What `--findings` or `Result.findings` gave, with any edits. The actions `replace`,
-        `blank` and `drop` are carried out, and `review` and `keep` change nothing.
+        `blank` and `drop` are carried out, and `review` and `keep` change nothing unasked.
     output : path, optional
         Write the repaired table here, at any size. In the input's own text format, only the
         bytes of the repaired cells change.
-    {jobs}
+    {apply, jobs}
     memory : int or str, optional
         The budget for anything that must be held whole, such as a workbook.
     work_dir : path, optional
@@ -73,8 +75,8 @@ def fix(
     >>> oddrows.fix(np.array([1.5, -999, 2.5]), pa.Table.from_pylist([line]))
     array([1.5, nan, 2.5])
     """
-    from oddrows.api.findings_file import read_findings
-    from oddrows.api.repairs.plan import Plan
+    from oddrows.repairs.findings_file import each_line
+    from oddrows.repairs.plan import Plan
 
     inputs = paths_in(table) + paths_in(findings)
     if inputs.count(Path("-")) > 1:
@@ -82,10 +84,9 @@ def fix(
     targets = planned_outputs(inputs, output=output)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     with using_jobs(jobs), noticing(), allowing(most_held(budget_of(memory))):
-        lines = read_findings(findings)
         source = open_input(table, reading, work_dir)
         with phase("Checking the findings"):
-            plan = Plan(source, lines)
+            plan = Plan(source, each_line(findings), chosen_kinds(apply))
         for notice in (notice for one in source.sources for notice in one.notices()):
             notify(notice)
         if not targets:

@@ -34,6 +34,8 @@ findings : path, optional
     Write a line for each finding.
 fixed : path, optional
     Write the input with the sure repairs made.""",
+    "apply": """apply : str or list of str, optional
+    The kinds of finding whose suggestions are written too, such as "typo", or "all".""",
     "report": """report : path, optional
     Write an HTML report.""",
     "jobs": """jobs : int, optional

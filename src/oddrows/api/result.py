@@ -18,6 +18,7 @@ from oddrows.engine.loop import Run
 from oddrows.engine.profiling import learn_profile
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.models.model import Model
+from oddrows.repairs.sure import Decisions
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
@@ -28,7 +29,8 @@ from oddrows.tables.schema import ColumnUse
 from oddrows.tables.store import Store
 
 if TYPE_CHECKING:
-    from oddrows.api.repairs.plan import Plan, Repairs
+    from oddrows.repairs.plan import Plan
+    from oddrows.repairs.summary import Repairs
 
 _MOST_CAUSES = 15
 
@@ -87,6 +89,7 @@ class Result:
     jobs: int | None = field(repr=False)
     access: Access = field(repr=False)
     drift: list[Drift] = field(default_factory=list)  # from `check`
+    applied: frozenset[str] = field(default=frozenset(), repr=False)  # kinds of suggestion
 
     @property
     def scores(self) -> Floats:
@@ -194,11 +197,11 @@ class Result:
         1
         """
         with using_jobs(self.jobs):
-            yield from findings_batches(self.run, self.found, self.source, only)
+            yield from findings_batches(self.run, self.found, self.source, self._decisions, only)
 
     @documented
     def fixed(self) -> Any:
-        """Make the sure repairs, by carrying out every finding's action.
+        """Make the sure repairs, and those suggested ones whose kinds were given as `apply`.
 
         Returns
         -------
@@ -457,12 +460,17 @@ class Result:
         return render_table(self.verdict, self.summary(10))
 
     @cached_property
+    def _decisions(self) -> Decisions:
+        return Decisions(self.run, self.source)
+
+    @cached_property
     def _plan(self) -> "Plan":
         """By way of the findings as they are written, so that `fix` gives the same bytes."""
-        from oddrows.api.repairs.plan import plan_of
+        from oddrows.repairs.plan import plan_of
 
         with using_jobs(self.jobs):
-            return plan_of(self.source, self.findings_batches())
+            lines = self.findings_batches(self.found.rows_with_proposals())
+            return plan_of(self.source, lines, self.applied)
 
     def _reasons(self, findings: list[Finding]) -> list[Reason]:
         names_evidence = self.run.detector.names_evidence

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from oddrows.cli.changes import repairs_text
 from oddrows.cli.terminal import printable
 from oddrows.runtime.messages import counted
 
@@ -22,9 +23,9 @@ def as_json_text(result: Mapping[str, Any]) -> str:
 
 def run_text(result: "Result", top: int | None, as_json: bool, is_fixed: bool) -> str:
     if as_json:
-        repairs = {"repairs": vars(result.repairs)} if is_fixed else {}
+        repairs = {"repairs": result.repairs.counts()} if is_fixed else {}
         return as_json_text(result.to_dict() | repairs)
-    return result_text(result, top) + (f"\n\n{result.repairs}" if is_fixed else "")
+    return result_text(result, top) + (f"\n\n{repairs_text(result.repairs)}" if is_fixed else "")
 
 
 def result_text(result: "Result", top: int | None) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from oddrows.cli import options
+from oddrows.cli.changes import repairs_text
 from oddrows.cli.display import as_json_text
 from oddrows.cli.terminal import running
 
@@ -14,6 +15,7 @@ from oddrows.cli.terminal import running
 @options.files
 @click.argument("findings", type=Path)
 @options.path("--output", "Write the repaired table; - is standard output.", required=True)
+@options.apply
 @options.as_json
 @options.jobs
 @options.option("--memory", "SIZE", "The most to hold of a workbook or of standard input.")
@@ -23,7 +25,8 @@ from oddrows.cli.terminal import running
 def fix(files: tuple[str, ...], findings: Path, as_json: bool, **given: Any) -> None:
     """Repair a table as a findings file says.
 
-    The actions replace, blank and drop are carried out; review and keep change nothing. If a line
+    The actions replace, blank and drop are carried out; keep changes nothing, and neither does
+    review unless --apply names its kind. If a line
     that asks for a change no longer matches its cell, nothing is written.
     """
     keywords = options.keywords(given)
@@ -31,4 +34,4 @@ def fix(files: tuple[str, ...], findings: Path, as_json: bool, **given: Any) -> 
         from oddrows import api
 
         repairs = api.fix(list(files), findings, **keywords)
-        show(as_json_text(vars(repairs)) if as_json else str(repairs))
+        show(as_json_text(repairs.counts()) if as_json else repairs_text(repairs))

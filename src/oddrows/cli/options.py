@@ -46,6 +46,7 @@ roles = _together(
 )
 scale = option("--scale", "robust|range|none", "How columns are scaled.", default="robust")
 accept = path("--accept", "A findings file whose `keep` lines are right.")
+apply = option("--apply", "KINDS", "Also write the suggestions of these kinds, or of all.")
 report = path("--report", "Write an HTML report.")
 outputs = _together(
     path("--scores", "Write every row's score."),
@@ -53,6 +54,7 @@ outputs = _together(
     path("--clean", "Write all the other rows; - is standard output."),
     path("--findings", "Write what was found: a line for each cell."),
     path("--fixed", "Write the input with the sure repairs made."),
+    apply,
     report,
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

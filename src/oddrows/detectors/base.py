@@ -10,7 +10,7 @@ import numpy as np
 
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.fences import far_fence, tail_fence
-from oddrows.detectors.findings import Excerpt, Finding, Hits, contrasted
+from oddrows.detectors.findings import Excerpt, Finding, Hits, Testimony, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, Ints, release
@@ -94,6 +94,10 @@ class Scorer(ABC):
     def rule_of(self, hits: Hits) -> str | None:
         """The one of its `rules` by which it found these."""
         return None
+
+    def testimony(self, batch: Batch) -> list[Testimony]:
+        """What each of its rules says of these rows."""
+        return []
 
     def report_section(self, names: list[str], findings: list[list[Finding]]) -> dict[str, Any]:
         """What the report shows of this method, given the findings of the listed rows."""

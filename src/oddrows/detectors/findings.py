@@ -1,8 +1,8 @@
 """Findings: which cell is wrong, how we know, and what belongs there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -14,11 +14,46 @@ Cell = float | str | None
 
 
 class Action(StrEnum):
-    REPLACE = "replace"  # the right value is sure, and is the expected one
-    BLANK = "blank"  # the cell is surely wrong, and its value unknown
-    DROP = "drop"  # the row repeats another
+    """A check only proposes a change. `repairs/sure.py` decides whether it is made unasked."""
+
+    REPLACE = "replace"  # by the expected value
+    BLANK = "blank"
+    DROP = "drop"  # the row
     REVIEW = "review"
     KEEP = "keep"  # only a person writes this
+
+
+class Basis(Enum):
+    """What a proposed change rests on."""
+
+    GUESS = auto()
+    SPELLING = auto()  # it is the same value, as its column writes it
+    DECODING = auto()  # it is the same text, if that was garbled
+    NO_VALUE = auto()  # the cell holds no information
+    CODE = auto()  # it holds a customary code for "no value"
+    COPY = auto()  # the row repeats another, and a real key with it
+    LIKENESS = auto()  # the cell is near a common value
+    RULE = auto()  # a key or an equation gives another value
+
+
+class Testimony(NamedTuple):
+    """What one rule says of some rows. It says nothing of a row that it cannot judge."""
+
+    columns: list[str]
+    decides: list[str]  # those of them whose value follows from the others
+    holds: Flags
+    breaks: Flags
+    is_list: bool = False  # whether it looks values up, as a key does
+
+
+#: The kinds of finding about a row or a cell.
+KINDS = (
+    *("not-a-number", "placeholder", "exception", "extreme", "inconsistent", "typo", "format"),
+    *("conflict", "rule", "not-a-date", "span", "spike", "stuck", "gap", "duplicate"),
+    *("group", "far", "isolated"),
+)
+#: These suggest a blank or a drop, whatever their action.
+REMOVING_KINDS = "placeholder", "duplicate"
 
 
 class Finding(NamedTuple):
@@ -63,6 +98,8 @@ class Hits:
     check: str = ""
     #: The kinds of finding that they answer, which then no longer flag these cells.
     answers: tuple[str, ...] = ()
+    basis: Basis = Basis.GUESS
+    earlier: Ints | None = None  # for each row, the one that it repeats
 
     def only(self, keep: Flags) -> "Hits":
         """Some of them. Arrays and lists in a plain tuple of grounds have an item for each row."""
@@ -75,8 +112,8 @@ class Hits:
             return part[keep] if isinstance(part, np.ndarray) else part
 
         grounds = tuple(map(kept, self.grounds)) if type(self.grounds) is tuple else self.grounds
-        rows, scores, expected = map(kept, (self.rows, self.scores, self.expected))
-        return replace(self, rows=rows, scores=scores, expected=expected, grounds=grounds)
+        names = "rows", "scores", "expected", "earlier"
+        return replace(self, grounds=grounds, **{name: kept(getattr(self, name)) for name in names})
 
     def score_of(self, number: int) -> float:
         return float(self.scores[number] if isinstance(self.scores, np.ndarray) else self.scores)
@@ -86,6 +123,12 @@ class Hits:
         if value is None or isinstance(value, str):
             return value
         return None if np.isnan(value) else float(value)
+
+
+def among(found: Iterable[Hits], rows: Ints) -> list[Hits]:
+    """The hits in some ascending rows, numbered by their places among those."""
+    theirs = (one.only(np.isin(one.rows, rows)) for one in found)
+    return [replace(one, rows=np.searchsorted(rows, one.rows)) for one in theirs if len(one.rows)]
 
 
 def rounded(number: float, other: float, digits: int = 3) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddrows.detectors.findings import Hits
+from oddrows.detectors.findings import Hits, among
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import GroupRun, Kept, Run, kept_key
 from oddrows.runtime.arrays import Ints, distinct
@@ -43,9 +43,7 @@ def _without_hits(run: Run, group: GroupRun, kept: Kept) -> GroupRun:
             left.append(one.only(~is_kept))
     if not len(rows := distinct(np.concatenate(changed))):
         return group
-    theirs = (one.only(np.isin(one.rows, rows)) for one in left)
-    hits = [replace(one, rows=np.searchsorted(rows, one.rows)) for one in theirs]
-    scores = judged.fit.scorer.rescore(group.group.table.take(rows), hits)
+    scores = judged.fit.scorer.rescore(group.group.table.take(rows), among(left, rows))
     places = group.positions(rows)
     run.scores[places] = np.minimum((scores - judged.base) / judged.unit, run.scores[places])
     run.flags[places] &= run.scores[places] > run.threshold

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import Excerpt, Finding, Hits, shown
+from oddrows.detectors.findings import REMOVING_KINDS, Action, Excerpt, Finding, Hits, shown
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.runtime.arrays import Ints, distinct, ranges, taken
@@ -36,6 +36,15 @@ class Findings:
         """Those that are flagged, or in which a check found something, or that lie far out."""
         run = self._run
         return distinct(np.concatenate([self._index[0], np.flatnonzero(run.flags), run.far]))
+
+    def rows_with_proposals(self) -> Ints:
+        """Those in which a check proposes or suggests a change."""
+        parts = [
+            group.positions(hits.rows)
+            for group, hits in self._hits
+            if hits.action != Action.REVIEW or hits.kind in REMOVING_KINDS
+        ]
+        return distinct(np.concatenate([np.empty(0, np.int64), *parts]))
 
     def of_rows(self, rows: Sequence[int]) -> dict[int, list[Finding]]:
         """For any rows, flagged or not, strongest first."""

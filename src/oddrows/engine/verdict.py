@@ -26,7 +26,8 @@ def verdict(run: Run, findings: Findings, method: str) -> str:
     if run.gate:
         return _gate_verdict(run, run.gate, findings.flagged_count, method)
     flagged, rows = findings.flagged_count, counted(len(run.scores), "row")
-    is_clear = not (flagged or run.unseen or run.is_cut_by_hand)
+    is_clear = not (flagged or run.unseen or run.is_cut_by_hand or run.general)
+    is_clear = is_clear and not len(findings.rows_with_proposals())
     found = "Nothing stands out: none of" if is_clear else f"{flagged:,} of"
     missed = f" It misses {counted(run.unseen, 'row')} with a far value." if run.unseen else ""
     return f"{found} {rows} flagged by {method} (threshold {run.threshold:.4g}).{missed}"

@@ -142,21 +142,28 @@ def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:
 
 def names_a_postcode(name: str) -> bool:
     """Such a column has the role of an id, and yet rows may share its values."""
-    words = _words(name)
+    words = name_words(name)
     return not _POSTAL_WORDS.isdisjoint(words[-2:]) or words[-2:] == ["postal", "code"]
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return [one.lower() for one in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_numeric(column: Column) -> bool:
+    if column.numbers is None:
+        return False
+    numbers, junk = np.count_nonzero(~np.isnan(column.numbers)), len(column.junk_rows)
+    return bool(junk <= max(_MOST_JUNK * (junk + numbers), 1))
 
 
 def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     last_word = "index" if column.name.startswith(("Unnamed: ", "__index_level")) else ""
-    last_word = last_word or "".join(_words(column.name)[-1:])
+    last_word = last_word or "".join(name_words(column.name)[-1:])
     if column.numbers is None:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)
-    if junk > max(_MOST_JUNK * (junk + len(values)), 1):
+    if not is_numeric(column):
         return Role.TEXT, f"text: {junk:,} of its values are not numbers"
     if 2 * len(values) < len(column):
         return Role.MOSTLY_EMPTY, f"mostly empty: {1 - len(values) / len(column):.0%} blank"

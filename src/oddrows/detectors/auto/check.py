@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Excerpt, Finding, Hits
+from oddrows.detectors.findings import Excerpt, Finding, Hits, Testimony
 from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -85,6 +85,10 @@ class Check(ABC):
     def rule_of(self, hits: Hits) -> str | None:
         """The one of its `rules` by which it found these."""
         return None
+
+    def testimony(self, batch: Batch) -> Iterable[Testimony]:
+        """What each of its rules says of these rows."""
+        return []
 
     @abstractmethod
     def state(self) -> dict[str, Any]:

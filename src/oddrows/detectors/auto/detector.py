@@ -16,7 +16,7 @@ from oddrows.detectors.auto.ranking.rarity import CEILING, Rarity
 from oddrows.detectors.auto.sample import Sample, settled
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Excerpt, Finding, Hits
+from oddrows.detectors.findings import Excerpt, Finding, Hits, Testimony
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, release
@@ -101,6 +101,9 @@ class AutoModel(Scorer):
 
     def rule_of(self, hits: Hits) -> str | None:
         return self.checks[hits.check].rule_of(hits)
+
+    def testimony(self, batch: Batch) -> list[Testimony]:
+        return [one for check in self.checks.values() for one in check.testimony(batch)]
 
     def state(self) -> dict[str, Any]:
         checks = {name: one.state() for name, one in self.checks.items()}

@@ -1,8 +1,11 @@
 """The cells that are to change and the rows that are to go."""
 
+import heapq
+from array import array
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -38,40 +41,53 @@ class Sweep(NamedTuple):
     values: list[Value]
 
 
-@dataclass
 class Changes:
-    """Sweeps may touch most rows of a vast table, so their cells are found as it is read."""
+    """They are held as arrays of numbers, and are to be added in row order.
 
-    source: Input
-    edits: dict[int, Edits] = field(default_factory=dict)
-    dropped: set[int] = field(default_factory=set)
-    sweeps: list[Sweep] = field(default_factory=list)
-    #: The rows and columns of cells that no sweep may touch.
-    spared: set[tuple[int, int]] = field(default_factory=set)
+    Sweeps may touch most rows of a vast table, so their cells are found as it is read.
+    """
+
+    def __init__(self, source: Input) -> None:
+        self.source = source
+        self.sweeps: list[Sweep] = []
+        self.dropped = array("q")
+        self._edits = array("q")  # a row and the number of a value, in turn
+        self._values: list[tuple[int, Value]] = []
+        self._numbers: dict[tuple[int, Value], int] = {}
+        self._spared = array("q")  # cells, counted along the rows
+
+    def edit(self, row: int, place: int, value: Value) -> None:
+        number = self._numbers.setdefault((place, value._replace(origin="")), len(self._values))
+        if number == len(self._values):
+            self._values.append((place, value))
+        self._edits.extend((row, number))
+
+    def spare(self, row: int, place: int) -> None:
+        """Keep the sweeps from a cell."""
+        self._spared.append(row * len(self.source.names) + place)
 
     def __iter__(self) -> Iterator[Change]:
         """In row order."""
-        named = sorted(self.edits.keys() | self.dropped, reverse=True)
-        for stop, swept in self._swept():
-            while named and named[-1] < stop:
-                row = named.pop()
-                swept[row] = swept.get(row, {}) | self.edits.get(row, {})
-            for row in sorted(swept):
-                yield row, None if row in self.dropped else swept[row]
+        numbers = iter(self._edits)
+        edits = ((row, *self._values[one]) for row, one in zip(numbers, numbers, strict=True))
+        drops = ((row, -1, BLANK) for row in self.dropped)
+        cells = heapq.merge(self._swept(), edits, drops, key=itemgetter(0))
+        for row, own in groupby(cells, itemgetter(0)):
+            changed = {place: value for _, place, value in own}
+            yield row, None if -1 in changed else changed
 
     def values(self) -> dict[int, list[Value]]:
         """All that each column is to take, which decides its type."""
         found: dict[int, list[Value]] = {}
-        for edits in self.edits.values():
-            for place, value in edits.items():
-                found.setdefault(place, []).append(value)
+        for place, value in self._values:
+            found.setdefault(place, []).append(value)
         for sweep in self.sweeps:
             found.setdefault(sweep.place, []).extend(sweep.values)
         return found
 
     def kept(self) -> Flags:
         keep = np.ones(sum(self.source.row_counts), bool)
-        keep[list(self.dropped)] = False
+        keep[np.array(self.dropped)] = False
         return keep
 
     def sweep_rows(self) -> Iterator[tuple[int, int, list[list[int]]]]:
@@ -85,17 +101,15 @@ class Changes:
             ]
             yield (first := first + len(batch)), origin, rows
 
-    def _swept(self) -> Iterator[tuple[int, dict[int, Edits]]]:
-        if not self.sweeps:
-            yield sum(self.source.row_counts), {}
-            return
-        for stop, origin, found in self.sweep_rows():
-            swept: dict[int, Edits] = {}
-            for sweep, rows in zip(self.sweeps, found, strict=True):
-                for row in rows:
-                    if (row, sweep.place) not in self.spared:
-                        swept.setdefault(row, {})[sweep.place] = sweep.values[origin]
-            yield stop, swept
+    def _swept(self) -> Iterator[tuple[int, int, Value]]:
+        spared, width = np.array(self._spared), len(self.source.names)
+        for _, origin, found in self.sweep_rows() if self.sweeps else ():
+            cells = []
+            for sweep, own in zip(self.sweeps, found, strict=True):
+                rows = np.array(own, np.int64)
+                rows = rows[~np.isin(rows * width + sweep.place, spared)]
+                cells += [(row, sweep.place, sweep.values[origin]) for row in rows.tolist()]
+            yield from sorted(cells, key=itemgetter(0))
 
 
 class Cursor:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ import pyarrow as pa
 
 from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Hits, shown
+from oddrows.knowledge.error_values import is_error_value
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Type
@@ -22,7 +24,7 @@ from oddrows.tables.times import Status, read_times
 _CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
 # Past this share, a way of writing is a habit of the column, and its rows are not flagged.
 _HABIT_SHARE = 0.05
-_NO_VALUE = re.compile(r"#.*|[-0/.:\sTZ]+")  # a spreadsheet's error, or a database's zero date
+_ZERO_DATE = re.compile(r"0+([-/.]0+){2}([ T]0+(:0+)+(\.0+)?Z?)?|0{8}")  # as a database writes it
 _OTHER_FORMS = Status.OTHER_FORM, Status.AMBIGUOUS
 # For each status: the kind of finding, and what is said of the cell.
 _VERDICTS = {
@@ -58,7 +60,7 @@ class DateTexts(SeparateFactsCheck[Written]):
                 statuses = read_times(text.distinct, times)[1].tolist()
                 for word, status, count in zip(text.words, statuses, text.counts(), strict=True):
                     counts[Status(status)] += int(count)
-                    if status > Status.OTHER_ORDER and not word.startswith("#"):
+                    if status > Status.OTHER_ORDER and not is_error_value(word):
                         words[folded(word)] += int(count)
             least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
             common = sorted(word for word, count in words.items() if count >= least)
@@ -77,7 +79,7 @@ class DateTexts(SeparateFactsCheck[Written]):
         for code in np.flatnonzero(statuses > Status.OTHER_ORDER).tolist():
             if folded(word := text.distinct[code].as_py()) in fact.conventions:
                 statuses[code] = Status.BLANK
-            is_empty[code] = bool(_NO_VALUE.fullmatch(word))
+            is_empty[code] = is_error_value(word) or bool(_ZERO_DATE.fullmatch(word.strip()))
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
         noun = "date" if times.is_dated else times.kind.value
         for status, (kind, words) in _VERDICTS.items():
@@ -96,9 +98,9 @@ class DateTexts(SeparateFactsCheck[Written]):
                 grounds = fact, times, said, text.distinct.take(codes).to_pylist()
                 # A date that was read is still there for the checks that follow.
                 settles = status != Status.OTHER_FORM
-                yield Hits(
-                    kind, name, rows, score, f"{name} {said}", expected, action, grounds, settles
-                )
+                hits = Hits(kind, name, rows, score, f"{name} {said}", expected, action, grounds)
+                basis = Basis.NO_VALUE if action == Action.BLANK else Basis.SPELLING
+                yield replace(hits, settles=settles, basis=basis)
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A date that is wrong in any spelling is not respelled."""

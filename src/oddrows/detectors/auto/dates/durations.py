@@ -9,7 +9,7 @@ import numpy as np
 from oddrows.detectors.auto.check import LIKELY, SeparateFactsCheck
 from oddrows.detectors.auto.common.pairs import Pair, dated
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Hits, shown
+from oddrows.detectors.findings import Hits, Testimony, shown
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -82,6 +82,11 @@ class Durations(SeparateFactsCheck[Duration]):
     def explain(self, hits: Hits, number: int) -> str:
         (fact, values), expected = hits.grounds, shown(hits.expected_of(number))
         return f"{fact.column} is {shown(values[number])}, but {fact}; here that is {expected}"
+
+    def testimony(self, batch: Batch) -> Iterator[Testimony]:
+        for fact in self.facts:
+            columns, misses = [fact.column, fact.first, fact.second], fact.misses(batch)
+            yield Testimony(columns, [], misses <= 0, misses > _BREACH)
 
     def rules(self) -> list[str]:
         return list(map(str, self.facts))

@@ -9,21 +9,14 @@ import numpy as np
 from oddrows.detectors.auto.check import NOTED, SURE, UNUSUAL, SeparateFactsCheck, calibrated
 from oddrows.detectors.auto.common.gaps import reach, usual_step
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Hits
+from oddrows.detectors.findings import Action, Basis, Hits
+from oddrows.knowledge.placeholders import CALENDAR_ENDS
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
 
-# Where the calendars of databases, spreadsheets and languages start and end.
-_ENDS = [
-    *("0001-01-01", "1000-01-01", "1111-11-11", "1601-01-01", "1753-01-01", "1800-01-01"),
-    *("1899-12-30", "1900-01-01", "1901-01-01", "1904-01-01", "1960-01-01", "1970-01-01"),
-    *("2099-01-01", "2099-12-31", "2199-12-31", "2262-04-11", "2999-12-31", "4712-12-31"),
-    *("9999-01-01", "9999-09-09", "9999-12-31"),
-]
-_STANDS = np.array(_ENDS, "M8[s]").astype(float)
 _NEAR = 1.5 * DAY  # a zone may move one into the next day
 _YEAR = 365 * DAY
 # A wrong year is the least slip that a date's size can show.
@@ -74,7 +67,13 @@ class Dates(SeparateFactsCheck[Period]):
             if stand in fact.conventions:
                 yield Hits("placeholder", name, rows, NOTED, cause, speaks=False)
             else:
-                yield Hits("placeholder", name, rows, SURE, cause, None, Action.BLANK, grounds)
+                # A late one says "still valid", which a blank would not. An odd time of day
+                # may be what is left of a real date.
+                is_code = stand < fact.median and not np.any(values[rows] % 1800)
+                basis = Basis.CODE if is_code else Basis.GUESS
+                yield Hits(
+                    "placeholder", name, rows, SURE, cause, None, Action.BLANK, grounds, basis=basis
+                )
         # With day and month swapped, a date moves by less than a year.
         margin = _YEAR * times.is_guess
         words = ("short", "long") if times.kind == TimeKind.DURATION else ("early", "late")
@@ -142,8 +141,8 @@ def _limit(values: Floats, times: Times, scale_up: float) -> float:
 
 def _without_placeholders(values: Floats, times: Times) -> tuple[Floats, list[float], list[float]]:
     """The other values; the placeholders that would be cut off from them; and the conventions."""
-    firsts = np.searchsorted(values, _STANDS - _NEAR)
-    lasts = np.searchsorted(values, _STANDS + _NEAR, "right")
+    firsts = np.searchsorted(values, CALENDAR_ENDS - _NEAR)
+    lasts = np.searchsorted(values, CALENDAR_ENDS + _NEAR, "right")
     is_other = np.ones(len(values), bool)
     for first, last in zip(firsts, lasts, strict=True):
         # Many different times on such a day are real ones.
@@ -156,7 +155,7 @@ def _without_placeholders(values: Floats, times: Times) -> tuple[Floats, list[fl
     gap, low = max(_LEAST_SLIP, 3 * usual_step(rest)), -_limit(-rest[::-1], times, 1.0)
     commonest = np.unique(rest, return_counts=True)[1].max()
     placeholders, conventions, is_kept = list[float](), list[float](), np.ones(len(values), bool)
-    for stand, first, last in zip(_STANDS.tolist(), firsts, lasts, strict=True):
+    for stand, first, last in zip(CALENDAR_ENDS.tolist(), firsts, lasts, strict=True):
         nearby = np.diff(np.searchsorted(rest, [stand - gap, stand + gap]))[0]
         if least - gap < stand < greatest + gap or nearby > (last - first) / 10:
             continue

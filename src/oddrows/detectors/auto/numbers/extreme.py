@@ -13,7 +13,7 @@ from oddrows.detectors.auto.check import LIKELY, SURE, UNUSUAL, SeparateFactsChe
 from oddrows.detectors.auto.common.gaps import is_cut_off, reach, span_in_words
 from oddrows.detectors.auto.numbers.groups import Group, find_groups
 from oddrows.detectors.auto.numbers.guides import Guide, find_guides
-from oddrows.detectors.auto.numbers.placeholder import is_long_code
+from oddrows.detectors.auto.numbers.placeholder import basis_of, is_long_code
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.findings import Action, Hits, shown
 from oddrows.detectors.state import State
@@ -87,7 +87,8 @@ class Extreme(SeparateFactsCheck[Range]):
         for code in np.unique(numbers[rows][is_long_code(numbers[rows])]).tolist():
             own, cause = numbers[rows] == code, f"{name} is {shown(code)}"
             grounds = fact, numbers[rows[own]]
-            yield Hits("placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds)
+            hits = Hits("placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds)
+            yield replace(hits, basis=basis_of(code))
             rows = rows[~own]
         for group in fact.groups:
             is_member = group.holds(batch, rows)

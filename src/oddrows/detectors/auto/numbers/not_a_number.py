@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Hits, shown
+from oddrows.knowledge.error_values import is_error_value
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.numbers import read_numbers
-from oddrows.tables.roles import names_a_postcode
+from oddrows.tables.roles import name_words, names_a_postcode
 from oddrows.tables.schema import Role, Type
 
-_ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
+_OVERFLOW = re.compile(r"[-+]?(inf(inity)?|\N{INFINITY}|err(or)?|[\d.]+e\+?\d{3})$")
 # How a laboratory writes a value beyond what it can measure, and how people write a rough one.
 _BOUND = re.compile(
     r"[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}~]"
@@ -77,7 +78,8 @@ class NotANumber(SeparateFactsCheck[Numeric]):
             if len(labels) >= _FEWEST_FOR_CONVENTION and len({one[-1] for one in labels}) > 1:
                 common += filter(_SUFFIXED.fullmatch, counts)
             units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
-            unit = units.pop() if len(units) == 1 else ""
+            is_measured = field.role not in (Role.CODE, Role.ID)
+            unit = units.pop() if len(units) == 1 and is_measured else ""
             low, high = map(float, values[[0, -1]])
             yield Numeric(
                 field.name, len(values), low, high, (*field.marks, ".")[0], unit, sorted(common)
@@ -92,7 +94,7 @@ class NotANumber(SeparateFactsCheck[Numeric]):
             _verdict(word, number, fact) for word, number in zip(words, numbers, strict=True)
         ]
         for verdict in dict.fromkeys(filter(None, verdicts)):
-            score, action, cause = verdict
+            score, action, basis, cause = verdict
             rows = np.flatnonzero(np.array([one == verdict for one in verdicts])[junk.codes])
             expected = numbers[junk.codes[rows]] if action == Action.REPLACE else None
             grounds = fact, [junk.words[code] for code in junk.codes[rows].tolist()]
@@ -105,6 +107,7 @@ class NotANumber(SeparateFactsCheck[Numeric]):
                 expected,
                 action,
                 grounds,
+                basis=basis,
             )
 
     def explain(self, hits: Hits, number: int) -> str:
@@ -118,7 +121,8 @@ def _shape(word: str) -> str:
 
 
 def _is_word(word: str) -> bool:
-    return bool(word) and not (_ERROR.match(word) or _BOUND.match(word) or re.search(r"\d", word))
+    is_error = is_error_value(word) or _OVERFLOW.match(word)
+    return bool(word) and not (is_error or _BOUND.match(word) or re.search(r"\d", word))
 
 
 def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
@@ -133,13 +137,23 @@ def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
     )
 
 
-def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, str] | None:
+def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, Basis, str] | None:
     if not word or word in fact.conventions or _shape(word) in fact.conventions:
         return None
-    if _ERROR.match(word):
-        return SURE, Action.BLANK, "holds an error in place of a number"
+    if is_error_value(word):
+        return SURE, Action.BLANK, Basis.NO_VALUE, "holds an error in place of a number"
+    if _OVERFLOW.match(word):  # infinity may be meant, as the end of an open range
+        return SURE, Action.REVIEW, Basis.GUESS, "holds an error in place of a number"
     if _BOUND.match(word):
-        return NOTED, Action.REVIEW, "holds a bound in place of a number"
+        return NOTED, Action.REVIEW, Basis.GUESS, "holds a bound in place of a number"
     if not np.isnan(number):
-        return LIKELY, Action.REPLACE, "has a unit after its number"
-    return LIKELY, Action.REVIEW, "holds text in place of a number"
+        basis = Basis.SPELLING if _names_unit(fact.column, fact.unit) else Basis.GUESS
+        return LIKELY, Action.REPLACE, basis, "has a unit after its number"
+    return LIKELY, Action.REVIEW, Basis.GUESS, "holds text in place of a number"
+
+
+def _names_unit(header: str, unit: str) -> bool:
+    """As weight_kg does, and price per kg and km/h do not."""
+    words = name_words(header)
+    is_rate = "per" in words or "/" in header
+    return not is_rate and words[-1:] in ([unit.rstrip(".")], [unit.rstrip(".") + "s"])

@@ -1,6 +1,7 @@
 """One value, often repeated, that stands for "no value" and is cut off from its column."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,15 +11,12 @@ from oddrows.detectors.auto.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.detectors.auto.common.gaps import is_cut_off, span_in_words, usual_step
 from oddrows.detectors.auto.rules.laws import with_real_zeros
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Finding, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Finding, Hits, shown
+from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 
-# Runs of nines, and the ends of the machine's integers.
-_NINES = [10**digits - less for digits in range(2, 16) for less in (1, 2, 3, 0.1, 0.01)]
-_OTHERS = [888, 8888, 777, 7777, 32767, 32768, 65535, 2**31 - 1, 2**31]
-_CODES = {-1, -9, *(sign * one for one in _NINES + _OTHERS for sign in (1, -1))}
 _CLOCKS = 23, 24, 59, 359, 360  # which go on to 0
 _MOST_IN_A_COLUMN, _MOST_BEYOND = 3, 0.02
 # The gap to the rest, in spans of the rest's central 94%: for a code, and for any repeated value.
@@ -76,8 +74,8 @@ class Placeholder(SeparateFactsCheck[Stand]):
             < _SURE_ZERO_GAP * (fact.greatest - fact.least)
         ):
             score, action = LIKELY, Action.REVIEW
-        speaks = not fact.is_convention
-        yield Hits(self.name, fact.column, rows, score, cause, None, action, fact, speaks=speaks)
+        hits = Hits(self.name, fact.column, rows, score, cause, None, action, fact)
+        yield replace(hits, speaks=not fact.is_convention, basis=basis_of(fact.value))
 
     def remarks(self) -> list[Finding]:
         found = []
@@ -100,8 +98,12 @@ class Placeholder(SeparateFactsCheck[Stand]):
         )
 
 
+def basis_of(code: float) -> Basis:
+    return Basis.CODE if code in CUSTOMARY_CODES else Basis.GUESS
+
+
 def _are_codes(values: Floats) -> Flags:
-    return np.array([*map(_CODES.__contains__, values.tolist())], bool)
+    return np.array([*map(CODES.__contains__, values.tolist())], bool)
 
 
 def is_long_code(values: Floats) -> Flags:
@@ -116,7 +118,7 @@ def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]
     facing = values if side > 0 else -values[::-1]
     # Other errors may lie among the placeholders or beyond them, so each is judged by the bulk.
     start = len(facing) // 10
-    if side * float(facing[start]) in _CODES:  # it fills nearly all of the column
+    if side * float(facing[start]) in CODES:  # it fills nearly all of the column
         start = max(int(np.searchsorted(facing, facing[start])) - 1, 0)
     ends = np.flatnonzero(np.append(facing[start + 1 :] > facing[start:-1], True)) + start + 1
     ends = ends[-max(len(values) // 50, _MOST_IN_A_COLUMN) - 1 :]

@@ -9,7 +9,7 @@ import numpy as np
 from oddrows.detectors.auto.check import NOTED, Check
 from oddrows.detectors.auto.repeats.search import Repeats, filled_cells, find_repeats, held_names
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Hits
+from oddrows.detectors.findings import Action, Basis, Hits
 from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
@@ -75,8 +75,10 @@ class Duplicate(Check):
             if repeats:
                 is_new = ~np.isin(repeats.rows, np.concatenate([[], *(one.rows for one in hits)]))
                 is_copy = repeats.is_whole & repeats.is_exact & sees_all
-                hits.append(self._hits(table, repeats, is_new & is_copy, name, True))
-                hits.append(self._hits(table, repeats, is_new & ~is_copy, name, False))
+                basis = Basis.COPY if _is_real_key(table, name, repeats) else Basis.GUESS
+                for own, is_whole in (is_copy, True), (~is_copy, False):
+                    same = self._hits(table, repeats, is_new & own, name, is_whole)
+                    hits.append(replace(same, basis=basis))
         has_key = any(table.schema[name].place >= 0 for name in keys)
         pairs = len(table) * (len(table) - 1) / 2
         may_tell = sees_all and not has_key and _BEYOND_CHANCE * chance * pairs < len(table)
@@ -127,6 +129,7 @@ class Duplicate(Check):
             action=Action.DROP if is_copy and key else Action.REVIEW,
             grounds=(key, firsts),
             settles=False,
+            earlier=repeats.firsts[own],
         )
 
 
@@ -184,6 +187,26 @@ def _possible_values(glance: Batch, name: str) -> float:
 def _is_shared(table: Store, name: str, repeats: Repeats) -> bool:
     different = len(table) - int(repeats.is_whole.sum())
     return bool((~repeats.is_whole).sum() > _most_repeats(table.schema[name], different))
+
+
+def _is_real_key(table: Store, name: str, repeats: Repeats) -> bool:
+    """Whether the column is meant to be unique, as an order's number is and a customer's is not."""
+    rows, count = len(table), len(repeats.rows)
+    glance = table.take(np.arange(0, rows, rows // _GLANCED_ROWS + 1))
+    others = row_digests(glance, (one for one in held_names(glance) if one != name))
+    if _BEYOND_CHANCE * _match_rate(others) > 1:  # separate events would look alike
+        return False
+    if np.count_nonzero(~repeats.is_whole) > max(_KEY_REPEATS * rows, 1):
+        return False
+    copies = np.unique(repeats.firsts, return_counts=True)[1]
+    if copies.min() == copies.max() and count + len(copies) == rows:  # all was loaded again
+        return True
+    possible = _possible_values(glance, name)
+    by_chance = rows + possible * np.expm1(-rows / possible)
+    if count < 0.75 * by_chance - 3 * np.sqrt(max(by_chance, 0)):
+        return True
+    # Among very many possible values, any repeat has a cause. A return would be commoner.
+    return bool(_BEYOND_CHANCE * by_chance < count <= max(_KEY_REPEATS * rows, 1))
 
 
 def _screen(batch: Batch, wholes: Ints, matches: dict[str, float]) -> tuple[list[str], float]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -11,7 +12,7 @@ from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
 from oddrows.detectors.auto.common.levels import BLANK, UNKNOWN
 from oddrows.detectors.auto.rules.dependencies import REPEATED_LEAD, Dependency, learn_dependencies
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Cell, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Cell, Hits, Testimony, shown
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
@@ -97,6 +98,12 @@ class Conflict(FactsCheck[Dependency]):
     def rule_of(self, hits: Hits) -> str:
         return _stated(hits.grounds[0])
 
+    def testimony(self, batch: Batch) -> Iterator[Testimony]:
+        for fact in (one for one in self.facts if one.is_firm):
+            look = _Look.at(fact, batch)
+            breaks = look.differs & (look.values != BLANK)
+            yield Testimony([fact.key, fact.column], [fact.column], look.agrees, breaks, True)
+
     def vouches(self) -> list[str]:
         return [one.column for one in self.facts if one.is_firm]
 
@@ -129,9 +136,8 @@ class Conflict(FactsCheck[Dependency]):
         grounds = fact, keys, values, batch.times
         for (own, said, score), action in product(sorts, (Action.REPLACE, Action.REVIEW)):
             cause = f"{name} {said}"
-            hits = Hits(
-                self.name, name, rows, score, cause, expected, action, grounds, fact.is_firm
-            )
+            hits = Hits(self.name, name, rows, score, cause, expected, action, grounds)
+            hits = replace(hits, settles=fact.is_firm, basis=Basis.RULE)
             yield hits.only(own & (is_sure == (action == Action.REPLACE)))
 
     def _of_keys(self, look: _Look, batch: Batch, rows: Ints) -> Hits:

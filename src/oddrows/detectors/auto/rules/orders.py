@@ -8,7 +8,7 @@ import numpy as np
 from oddrows.detectors.auto.check import LIKELY, FactsCheck
 from oddrows.detectors.auto.common.pairs import Pair, dated, has_days, unexplained, written
 from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Hits
+from oddrows.detectors.findings import Hits, Testimony
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -90,6 +90,12 @@ class Orders(FactsCheck[Order]):
             f"{hits.column} is {written(values[number], times)}, {_breach(fact, hits.column)} "
             f"{other} ({written(others[number], other_times)}); {_in_words(fact)}"
         )
+
+    def testimony(self, batch: Batch) -> Iterator[Testimony]:
+        """Most wrong values keep an order too, so to keep one confirms nothing."""
+        for fact in self.facts:
+            breaks = fact.pair.differences(batch) < -fact.slack
+            yield Testimony([*fact.pair[:2]], [], np.zeros(len(batch), bool), breaks)
 
     def rules(self) -> list[str]:
         return list(map(_in_words, self.facts))

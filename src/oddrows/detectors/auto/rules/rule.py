@@ -1,6 +1,7 @@
 """A breach of a sum, a product or a ratio that holds to rounding in nearly all rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,14 +10,16 @@ from oddrows.detectors.auto.check import LIKELY, NOTED, FactsCheck
 from oddrows.detectors.auto.rules.blame import blame
 from oddrows.detectors.auto.rules.equations import BREACH
 from oddrows.detectors.auto.rules.laws import Law, have_factors, learn_laws
-from oddrows.detectors.auto.sample import Sample
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.auto.sample import Sample, settled
+from oddrows.detectors.findings import Action, Basis, Hits, Testimony, among, shown
 from oddrows.detectors.state import State, require, require_columns
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
+from oddrows.tables.store import Store
 
 _FLAGGING_SUPPORT = 0.975
+_EARLIER_CHECKS = "placeholder", "conflict", "not-a-number", "constant"
 
 
 class Rule(FactsCheck[Law]):
@@ -38,6 +41,26 @@ class Rule(FactsCheck[Law]):
         for hits in sorted(found, key=lambda one: one.action != Action.REPLACE):
             yield hits.only(~told[hits.column][hits.rows])
             told[hits.column][hits.rows] = True
+
+    def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
+        """A key's value stood in for a cell that differed from it. That cell may yet be right."""
+        own, kept = self.own(found), list[Hits]()
+        if not own:
+            return self, own
+        before = [one for one in found if one.check in _EARLIER_CHECKS]
+        for rows in _by_piece(table, distinct(np.concatenate([one.rows for one in own]))):
+            written = table.take(rows)
+            for hits in self.score(settled(written, among(before, rows))):
+                is_kept = ~(hits.grounds[0].misses(written)[hits.rows] <= BREACH)
+                for other in among((one for one in before if one.column == hits.column), rows):
+                    is_kept &= ~np.isin(hits.rows, other.rows) | (not other.settles)
+                kept.append(replace(hits, rows=rows[hits.rows]).only(is_kept))
+        return self, kept
+
+    def testimony(self, batch: Batch) -> Iterator[Testimony]:
+        for law in self.facts:
+            columns, misses = law.equation.columns, law.misses(batch)
+            yield Testimony(columns, columns, misses <= 1, misses > BREACH)
 
     def explain(self, hits: Hits, number: int) -> str:
         law, values, repairs = hits.grounds
@@ -95,4 +118,9 @@ class Rule(FactsCheck[Law]):
             cause = f"{name} breaks the rule that {law.equation}"
             for score, action, own in verdicts:
                 hits = Hits(self.name, name, rows, score, cause, repairs, action, grounds)
-                yield hits.only(own & (blamed == place))
+                yield replace(hits, basis=Basis.RULE).only(own & (blamed == place))
+
+
+def _by_piece(table: Store, rows: Ints) -> list[Ints]:
+    parts = np.split(rows, np.searchsorted(rows, [one.last for one in table.pieces]))
+    return [one for one in parts if len(one)]

@@ -8,14 +8,10 @@ import numpy as np
 from oddrows.detectors.auto.check import SURE, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.shapes import matches
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Hits, shown
+from oddrows.knowledge.error_values import ERROR_VALUE
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
-
-_ERROR = (
-    r"^\s*(#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)"
-    r"|Err:5\d\d|\[object Object\])\s*$"
-)
 
 
 class TextColumn(NamedTuple):
@@ -32,10 +28,12 @@ class ErrorValues(SeparateFactsCheck[TextColumn]):
 
     def find(self, fact: TextColumn, batch: Batch) -> Iterator[Hits]:
         name, text = fact.column, batch.text(fact.column)
-        if (is_error := matches(text.distinct, _ERROR)).any():
+        if (is_error := matches(text.distinct, ERROR_VALUE)).any():
             rows, cause = np.flatnonzero(is_error[text.codes]), f"{name} holds an error value"
             grounds = (text.distinct.take(text.codes[rows]).to_pylist(),)
-            yield Hits("format", name, rows, SURE, cause, None, Action.BLANK, grounds)
+            yield Hits(
+                "format", name, rows, SURE, cause, None, Action.BLANK, grounds, basis=Basis.NO_VALUE
+            )
 
     def explain(self, hits: Hits, number: int) -> str:
         value = shown(hits.grounds[0][number])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Self
 
@@ -12,7 +13,7 @@ from oddrows.detectors.auto.check import LIKELY, NOTED, SeparateFactsCheck
 from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.garbled import GARBLED, ungarbled
 from oddrows.detectors.auto.text.shapes import REDUCTIONS, Shapes, learn_shapes, matches
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Hits, shown
 from oddrows.detectors.state import State, require
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Role, Schema, Type
@@ -77,7 +78,7 @@ class Format(SeparateFactsCheck[Shapes]):
         is_sure = np.array([one is not None for one in expected], bool)
         for action, own in (Action.REPLACE, is_sure), (Action.REVIEW, ~is_sure):
             hits = Hits(self.name, fact.column, rows, score, cause, expected, action, grounds)
-            yield hits.only(own)
+            yield replace(hits, basis=Basis.DECODING).only(own)
 
 
 def _counted_on(fact: Shapes, odd: set[str]) -> set[str]:

@@ -12,7 +12,7 @@ from oddrows.detectors.auto.sample import Sample
 from oddrows.detectors.auto.text.edits import WORD, changed, skeleton
 from oddrows.detectors.auto.text.spellings import Spellings, learn_spellings
 from oddrows.detectors.auto.text.vocabulary import Slip, Vocabulary
-from oddrows.detectors.findings import Action, Hits, shown
+from oddrows.detectors.findings import Action, Basis, Hits, shown
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.schema import Type
@@ -48,18 +48,21 @@ class Typo(SeparateFactsCheck[Spellings]):
         new = _verdicts(fact, [one for one in text.words if one not in known])
         verdicts = [new[one] if one in new else known[one] for one in text.words]
         known.update(new if len(known) < _MOST_REMEMBERED else {})
-        kinds = [one and (one.vocabulary is None, _action(one), one.score) for one in verdicts]
+        kinds = [
+            one and (one.vocabulary is None, _action(one), one.score, _is_trim(one))
+            for one in verdicts
+        ]
         for kind in sorted(filter(None, set(kinds))):
-            is_variant, action, score = kind
+            is_variant, action, score, is_trim = kind
             rows = np.flatnonzero(np.array([one == kind for one in kinds])[text.codes])
             own = [one for code in text.codes[rows].tolist() if (one := verdicts[code])]
             cause = f"{fact.column} " + (
                 "is spelled in another way" if is_variant else "has a typo"
             )
             expected, is_sure = [one.expected for one in own], action == Action.REPLACE
-            yield Hits(
-                self.name, fact.column, rows, score, cause, expected, action, (own,), is_sure
-            )
+            hits = Hits(self.name, fact.column, rows, score, cause, expected, action, (own,))
+            basis = Basis.SPELLING if is_trim else Basis.LIKENESS
+            yield replace(hits, settles=is_sure, basis=basis)
 
     def review(self, table: Store, found: list[Hits]) -> tuple[Self, list[Hits]]:
         """A spelling that repeats more often than a slip would is a value of its own."""
@@ -83,6 +86,10 @@ class Typo(SeparateFactsCheck[Spellings]):
         wrong, slip, expected, *_ = hits.grounds[0][number]
         verb = "is" if slip.right == expected else "has"
         return f"{hits.column} {verb} {shown(wrong)}; {slip.rows:,} rows have {shown(slip.right)}"
+
+
+def _is_trim(verdict: _Verdict) -> bool:
+    return verdict.wrong.strip() == verdict.expected.strip()
 
 
 def _action(verdict: _Verdict) -> Action:

@@ -1,9 +1,8 @@
 """Read a findings file, also one that a person has edited and a spreadsheet has saved."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
@@ -47,6 +46,8 @@ class Line(NamedTuple):
     marks: str = "."
     #: Whether the replacement was stored as a number or a date, and so is in no one's spelling.
     is_typed: bool = False
+    #: Whether its action was only suggested, and so yields to any other line about its cell.
+    is_suggestion: bool = False
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.label}, line {self.number:,}: {cause}")
@@ -72,6 +73,11 @@ def read_findings(findings: Any) -> list[Line]:
         For an unknown action, a row that is no row number, or a column that an action needs and
         the file lacks.
     """
+    return list(each_line(findings))
+
+
+def each_line(findings: Any) -> Iterator[Line]:
+    """As `read_findings`, without holding them all."""
     paths = paths_in(findings)
     label = str(paths[0]) if len(paths) == 1 else "the findings"
     with reading(label):
@@ -84,7 +90,7 @@ def read_findings(findings: Any) -> list[Line]:
         top = list(islice(records, _TOP_LINES))
         marks = _marks([record.get("score") for _, record in top], delimiter)
         lines = (_line(label, *one, places, marks) for one in chain(top, records))
-        return [line for line in lines if line]
+        yield from filter(None, lines)
 
 
 def _grid(path: Path) -> tuple[Grid, str | None]:
@@ -102,7 +108,9 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
         return _input_grid(Input([ParquetFile(file)], ReadOptions())), None
     if not start and ".jsonl" in path.suffixes:  # no findings, and so no keys
         return iter([(0, _HEADINGS)]), None
-    text = b"".join(Text(file, None).blocks()).decode()
+    lines = _text_lines(Text(file, None).blocks())
+    top = list(islice(lines, _TOP_LINES))
+    text = "".join(top)
     if re.match(r'\s*\{\s*"', text):
         from oddrows.tables.formats.json_lines import JsonLines
 
@@ -110,13 +118,21 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
     found = re.search(r'(?i)\baction[" ]*([,;\t|])|([,;\t|])[" ]*action\b', text)
     delimiter = (found[1] or found[2]) if found else ","
-    return _text_grid(text, delimiter, file.label), delimiter
+    return _text_grid(chain(top, lines), delimiter, file.label), delimiter
 
 
-def _text_grid(text: str, delimiter: str, label: str) -> Grid:
+def _text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
+    rest = b""
+    for block in blocks:
+        *whole, rest = (rest + block).splitlines(keepends=True) or [b""]
+        yield from map(bytes.decode, whole)
+    yield rest.decode()
+
+
+def _text_grid(lines: Iterable[str], delimiter: str, label: str) -> Grid:
     number, width = 0, None
     try:
-        records = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+        records = csv.reader(lines, delimiter=delimiter, strict=True)
         for number, cells in enumerate(records, 1):
             if width and any(map(str.strip, cells[width:])):
                 raise InputError(
@@ -148,7 +164,10 @@ def _table_grid(table: Any) -> Grid:
 
 def _input_grid(source: Input) -> Grid:
     yield 0, source.names
-    batches = source.batches(range(len(source.names)))
+    tables = source.batches(range(len(source.names)))
+    batches = (
+        table.slice(at, _TOP_LINES) for table in tables for at in range(0, len(table), _TOP_LINES)
+    )
     columns = ([json_values(one.combine_chunks()) for one in batch.columns] for batch in batches)
     yield from enumerate((row for own in columns for row in zip(*own, strict=True)), 1)
 
@@ -208,7 +227,7 @@ def _line(
         Action.REVIEW,
         replacement,
         expected,
-        get("kind"),
+        get("kind", "").strip().lower() or None,
         marks,
         isinstance(record.get("replacement"), int | float | date | time | timedelta),
     )

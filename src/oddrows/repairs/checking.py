@@ -1,14 +1,16 @@
 """Hold the lines of a findings file against the input, and refuse those that do not fit it."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
-from oddrows.api.findings_file import Line
-from oddrows.api.same_cell import matches
+from oddrows.detectors.findings import Action
+from oddrows.repairs.findings_file import Line
+from oddrows.repairs.lines import LINES_AT_ONCE
+from oddrows.repairs.same_cell import matches
 from oddrows.runtime.messages import counted, listed
 from oddrows.tables.arrow import as_text, rows_at
 from oddrows.tables.reading import Input
@@ -39,31 +41,49 @@ def place_of(line: Line, places: dict[str, int], names: list[str]) -> int | None
 
 
 def read_cells(
-    source: Input, lines: Sequence[Line], places: Sequence[int | None]
-) -> tuple[list[str | None], Sample]:
+    source: Input, lines: Iterable[Line], place: Callable[[Line], int | None]
+) -> tuple[pa.ChunkedArray, Sample]:
     """In one pass: the cell of each line, which are in row order, and a sample of all rows."""
     width = max(len(source.names), 1)
     total = max(sum(one.estimated_rows() for one in source.sources), 1)
-    rows = [line.row or 0 for line in lines]
-    cells: list[str | None] = []
-    sample, first, keys = [], 0, list(range(len(source.names)))
+    lines, cells, sample = iter(lines), [], []
+    line, first, keys = next(lines, None), 0, list(range(len(source.names)))
     for origin, batch in source.numbered_batches(range(width)):
         if len(batch):
             wanted = max(_SAMPLE_VALUES / width, _FEWEST_SAMPLED)
             sample.append((origin, sampled_rows(batch, wanted, total)))
-        own = range(len(cells), bisect_left(rows, first + len(batch)))
-        chosen, ats = np.unique(np.array(rows[own.start : own.stop], int), return_inverse=True)
-        texts = _Texts(rows_at(batch, chosen - first))
-        for number, at in zip(own, ats.tolist(), strict=True):
-            line, place = lines[number], places[number]
-            if line.id is not None:
-                keys = _keys(line, keys, [texts[one][at] for one in keys], source.names)
-            cells.append(None if place is None else texts[place][at])
+        own: list[Line] = []
+        while line and (line.row or 0) < first + len(batch):
+            own.append(line)
+            line = next(lines, None)
+            if len(own) == LINES_AT_ONCE or not line or (line.row or 0) >= first + len(batch):
+                cells.append(_cells(batch, first, own, place, keys, source.names))
+                own = []
         first += len(batch)
-    for line in lines[len(cells) : len(cells) + 1]:
-        row = rows[len(cells)] + 1
-        raise line.refusal(f"there is no row {row:,}; the table has {counted(first, 'row')}")
-    return cells, sample
+    for beyond in chain([line] if line else [], lines):
+        if beyond.action != Action.KEEP:
+            row = (beyond.row or 0) + 1
+            raise beyond.refusal(f"there is no row {row:,}; the table has {counted(first, 'row')}")
+    return pa.chunked_array(cells, pa.large_string()), sample
+
+
+def _cells(
+    batch: pa.Table,
+    first: int,
+    lines: list[Line],
+    place: Callable[[Line], int | None],
+    keys: list[int],
+    names: list[str],
+) -> pa.Array:
+    """`keys` is narrowed to the columns that may hold the lines' ids."""
+    chosen, ats = np.unique(np.array([one.row for one in lines], int), return_inverse=True)
+    texts, cells = _Texts(rows_at(batch, chosen - first)), []
+    for line, at in zip(lines, ats.tolist(), strict=True):
+        own = place(line)
+        if line.id is not None and line.action != Action.KEEP:
+            keys[:] = _keys(line, keys, [texts[one][at] for one in keys], names)
+        cells.append(None if own is None else texts[own][at])
+    return pa.array(cells, pa.large_string())
 
 
 def require_value(line: Line, cell: str | None, marks: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cached_property
 from unicodedata import normalize
@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddrows.api.findings_file import Line
-from oddrows.api.same_cell import decoded_again, truth_in
+from oddrows.repairs.findings_file import Line
+from oddrows.repairs.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.arrow import as_text, holds_text
@@ -21,6 +21,7 @@ from oddrows.tables.number_spelling import NumberSpelling
 from oddrows.tables.numbers import is_missing, is_padded, plain_numbers
 from oddrows.tables.one_value import number_in, numbers_in, seconds_in, shape_of, time_in
 from oddrows.tables.repairs.changes import Value
+from oddrows.tables.roles import is_numeric
 from oddrows.tables.time_layouts import Layout, layout_of_text
 from oddrows.tables.time_spelling import MONTHS, Times
 from oddrows.tables.time_survey import are_mostly_days, survey_times
@@ -40,7 +41,9 @@ Example = tuple[Line, str | None]  # with its cell
 class Habits:
     """How one source writes one column, going by a sample. What is unsure is refused."""
 
-    def __init__(self, column: Column, origin: int, examples: Sequence[Example]) -> None:
+    def __init__(
+        self, column: Column, origin: int, examples: Callable[[], Iterable[Example]]
+    ) -> None:
         """The examples are all the lines that were checked. They show how dates were saved."""
         pairs = zip(column.parts, column.origins, strict=True)
         parts = [part for part, own in pairs if own == origin]
@@ -52,6 +55,7 @@ class Habits:
         self._words = Counter(self._texts)
         self._mark = column.marks[origin] if column.marks and self._is_text else "."
         numbers = column.numbers
+        self._is_numeric = is_numeric(column)
         self._may_be_times = numbers is None or are_mostly_days(numbers)
         self._spelling = None if numbers is None else NumberSpelling(self._texts, self._mark)
 
@@ -70,13 +74,16 @@ class Habits:
         """What finds the cells that hold the line's value, in any spelling of it."""
         given = (line.value or "").strip()
         value = self.value(line._replace(replacement=line.value, is_typed=False), None)
-        words = pa.array([given, (value.text or "").strip()])
+        # As text, 1.1 and 1.10 may be two versions.
+        is_fraction = value.number is not None and value.number != value.number.to_integral()
+        is_label = self._is_text and given in self._words and (is_fraction or not self._is_numeric)
+        words = pa.array([given] if is_label else [given, (value.text or "").strip()])
 
         def find(texts: pa.Array) -> Flags:
             found = pc.is_in(pc.utf8_trim_whitespace(texts), words).to_numpy(zero_copy_only=False)
             if value.seconds is not None and self._times:
                 return np.asarray(found | (read_times(texts, self._times)[0] == value.seconds))
-            if value.number is None or not self._spelling or self._spelling.has_zeros:
+            if value.number is None or not self._spelling or self._spelling.has_zeros or is_label:
                 return np.asarray(found)
             numbers = plain_numbers(texts, self._mark).cast(pa.float64())
             # A finding gives a fraction in 15 digits, and a float of 32 bits has only 7.
@@ -225,7 +232,7 @@ class Habits:
     def _saved_orders(self) -> set[str]:
         """The orders of day and month that the findings file shows."""
         orders: set[str] = set()
-        for line, cell in self._examples:
+        for line, cell in self._examples():
             for text in (line.replacement, line.expected):
                 fits = [one for one in ("dmy", "mdy") if seconds_in(text or "", one) is not None]
                 orders.update(fits * (len(fits) == 1))
@@ -249,7 +256,7 @@ class Habits:
     def _was_read_rightly(self) -> bool:
         """It would have left a day past the 12th as text, and spoilt the values too."""
         assert self._times
-        for line, cell in self._examples:
+        for line, cell in self._examples():
             if line.column != self._column.name:
                 continue
             stored = seconds_in(line.replacement or "", "dmy") if line.is_typed else None

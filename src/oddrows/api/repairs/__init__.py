@@ -1,1 +1,0 @@
-"""From the lines of a findings file to changes of cells."""

@@ -1,0 +1,1 @@
+"""What is known of tables in general. Each thing is listed once."""

@@ -1,0 +1,19 @@
+"""What a spreadsheet or a script leaves in a cell when it fails."""
+
+import re
+
+_SPREADSHEET = (
+    "#REF! #NAME? #VALUE! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #FIELD! #ERROR! #ERROR "
+    # German, French, Spanish, Italian, Portuguese and Dutch
+    "#BEZUG! #WERT! #ZAHL! #NV #NOM? #VALEUR! #NOMBRE! #NUL! #¡REF! #¿NOMBRE? #¡VALOR! #¡DIV/0! "
+    "#¡NUM! #N/D #RIF! #NOME? #VALORE! #VALOR! #NÚM! #VERW! #NAAM? #WAARDE! #DEEL/0! #GETAL!"
+)
+_NAMED = "|".join(map(re.escape, _SPREADSHEET.split()))
+
+#: Both Python and Arrow read this pattern. A column that was too narrow is saved as hashes.
+ERROR_VALUE = rf"(?i)^\s*({_NAMED}|#{{4,}}|Err:5\d\d|\[object Object\])\s*$"
+_ERROR_VALUE = re.compile(ERROR_VALUE)
+
+
+def is_error_value(text: str) -> bool:
+    return bool(_ERROR_VALUE.match(text))

@@ -1,0 +1,108 @@
+"""Whether a customary code, such as -999, surely stands for no value."""
+
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+
+from oddrows.detectors.auto.repeats.search import held_names
+from oddrows.detectors.auto.sample import settled
+from oddrows.detectors.base import Scorer
+from oddrows.detectors.findings import Action, Hits, among, decimals_in
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests
+from oddrows.tables.schema import Role
+from oddrows.tables.store import Store
+
+_SAMPLED_CELLS, _FEWEST_SAMPLED = 1 << 19, 1000
+
+
+def stand_for_nothing(
+    table: Store, scorer: Scorer, codes: list[Hits], proposed: list[Hits]
+) -> list[bool]:
+    """For each block of codes. `proposed` has all the proposed changes, these among them."""
+    if not codes:
+        return []
+    blanks = [one for one in proposed if one.action == Action.BLANK]
+    usual = _spaced(table, np.arange(len(table)))
+    sample = settled(table.take(usual), among(blanks, usual))
+    keys = [(str(one.column), _value(table, one)) for one in codes]
+    blocks, answers = defaultdict(list), {}
+    for key, one in zip(keys, codes, strict=True):
+        blocks[key].append(one.rows)
+    for (name, code), parts in blocks.items():
+        rows = np.sort(np.concatenate(parts))
+        own = _spaced(table, rows)
+        coded = settled(table.take(own), among((one for one in blanks if one.column != name), own))
+        # How many rows of the table a sampled row stands for, as against one with the code.
+        weight = len(table) / len(usual) * len(own) / len(rows)
+        peers = [value for column, value in blocks if column == name]
+        answers[name, code] = (
+            table.schema[name].role not in (Role.ID, Role.CODE)
+            and _lies_far_outside(table, name, code, peers, sample)
+            and not _is_like_the_others(sample, name)
+            and not _row_confirms(scorer, name, coded)
+            and not _is_set_apart(table, name, coded, sample, weight)
+        )
+    return [answers[key] for key in keys]
+
+
+def _value(table: Store, hits: Hits) -> float:
+    return float(table.take(hits.rows[:1]).numbers(str(hits.column))[0])
+
+
+def _spaced(table: Store, rows: Ints) -> Ints:
+    most = max(_SAMPLED_CELLS // len(table.schema.fields), _FEWEST_SAMPLED)
+    return rows[:: len(rows) // most + 1]
+
+
+def _lies_far_outside(
+    table: Store, name: str, code: float, peers: list[float], sample: Batch
+) -> bool:
+    """Further from the nearest value than the column is wide, or negative where none is."""
+    values = sample.numbers(name)
+    if not len(values := values[~np.isnan(values)]):
+        return False
+    nearest = np.concatenate(table.map(None, partial(_nearest, name, code, peers)))
+    edge = nearest[np.abs(nearest - code).argmin()]
+    if code <= -99 and edge >= 0 and name not in sample.times:
+        return True
+    low, median, high = np.quantile(values.clip(-1e300, 1e300), [0.01, 0.5, 0.99])
+    return bool(abs(edge - code) > max(high - low, 2 * abs(edge - median)))
+
+
+def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -> Floats:
+    values = batch.numbers(name)
+    values = values[~np.isnan(values) & ~np.isin(values, peers)]
+    return values[[np.abs(values - code).argmin()]] if len(values) else values
+
+
+def _is_like_the_others(sample: Batch, name: str) -> bool:
+    """Among prices such as 19.99 or 249, a run of nines is one more price."""
+    values = np.abs(sample.numbers(name))
+    values = values[(values > 9) & (values < 1e15)]
+    if name in sample.times or not len(values):
+        return False
+    last_digits = np.round(values * 10.0 ** decimals_in(values)) % 10
+    return bool(np.mean(last_digits == 9) > 0.5 or np.mean(values % 10 == 9) > 0.5)
+
+
+def _row_confirms(scorer: Scorer, name: str, coded: Batch) -> bool:
+    """As a total does that was worked out from the value."""
+    return any(name in one.columns and one.holds.mean() > 0.5 for one in scorer.testimony(coded))
+
+
+def _is_set_apart(table: Store, name: str, coded: Batch, sample: Batch, weight: float) -> bool:
+    """Whether most rows with the code share, in another column, values that few other rows have."""
+    has_value = ~np.isnan(sample.numbers(name))
+    for other in (one for one in held_names(sample) if one != name):
+        levels, counts = np.unique(cell_digests(coded, other), return_counts=True)
+        theirs = np.sort(cell_digests(sample, other)[has_value])
+        rivals = np.searchsorted(theirs, levels, "right") - np.searchsorted(theirs, levels)
+        # Where many values occur once, as ids do, to have one of them says nothing.
+        fewest = 1 if table.schema[other].role == Role.CATEGORY else 2
+        is_own = (levels != 0) & (counts >= fewest) & (counts >= weight * rivals)
+        if counts[is_own].sum() > len(coded) / 2:
+            return True
+    return False

@@ -1,0 +1,31 @@
+"""Suggestions: the changes that findings offer, which are written only on request."""
+
+from collections.abc import Iterable, Sequence
+
+from oddrows.detectors.findings import KINDS, Action
+from oddrows.repairs.findings_file import Line
+from oddrows.runtime.messages import InputError, listed
+
+Kinds = str | Sequence[str] | None
+
+ALL = "all"
+
+
+def chosen_kinds(given: Kinds) -> frozenset[str]:
+    parts = [given] if isinstance(given, str) else [] if given is None else given
+    if not isinstance(parts, Iterable):
+        raise InputError(f"apply takes kinds of finding, or all, and not {given!r}")
+    kinds = frozenset(one.strip().lower() for part in parts for one in str(part).split(",")) - {""}
+    for kind in sorted(kinds - {ALL, *KINDS}):
+        raise InputError(f"no kind of finding {kind!r}; apply takes all, {listed([*KINDS], 30)}")
+    return kinds
+
+
+def suggested_action(line: Line) -> Action | None:
+    if line.action != Action.REVIEW:
+        return None
+    if line.column is None:
+        return Action.DROP if line.kind == "duplicate" and line.row is not None else None
+    if line.replacement is not None:
+        return Action.REPLACE
+    return Action.BLANK if line.kind == "placeholder" and line.value is not None else None

@@ -352,3 +352,13 @@ def test_standard_input_in_any_format(run, form):
     content = FORMS[form] if isinstance(FORMS[form], bytes) else FORMS[form].encode()
     assert run("detect", "-", "--top", 0, "--clean", "c.parquet", stdin=content).exit_code == 0
     assert pd.read_parquet("c.parquet").to_dict("list") == FRAME.to_dict("list")
+
+
+@pytest.mark.parametrize("word", ["é", "€", "😀", "éé€", "日本語の"])
+@pytest.mark.parametrize("before", [1, 2, 3])
+def test_the_first_letter_beyond_ascii_may_lie_across_two_blocks(tmp_path, word, before):
+    start = b"n,s\n" + b"1,abcde\n" * 32766 + b"2,"
+    padding = "a" * (2**18 - before - len(start))
+    (tmp_path / "in.csv").write_bytes(start + f"{padding}{word}\n".encode())
+    *_, last = open_input(tmp_path / "in.csv", ReadOptions()).batches()
+    assert last["s"][-1].as_py() == padding + word

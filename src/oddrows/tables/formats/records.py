@@ -52,6 +52,8 @@ class Text:
         decoder, size, offset = None, _FIRST_BLOCK, 0
         with self.file.open() as stream:
             while raw := stream.read(size):
+                if raw[-1] > 127:  # half of the first letter would give no sign of its encoding
+                    raw += stream.read(4)
                 block, size = raw, min(4 * size, _BLOCK)
                 if decoder is None and (self.encoding or not raw.isascii()):
                     given, self.encoding = self.encoding, _encoding_of(raw, self.encoding)

@@ -6,7 +6,7 @@ as exact text, after a letter for its type.
 """
 
 import re
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,10 +26,16 @@ from oddrows.tables.formats.database import (
     single_query,
 )
 from oddrows.tables.formats.mixed import exceeds_floats, mixed_text
+from oddrows.tables.formats.sqlite_log import (
+    WAIT_SECONDS,
+    Overtaken,
+    creates_for_owner,
+    read_only_address,
+    traceless_address,
+)
 
 _QUOTED, _COMMENT = r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*\]""", r"/\*.*?\*/"
 _BATCH_ROWS = 256  # the driver cannot be told a size in bytes, and a cell may be large
-_WAIT_MILLISECONDS = 5000  # for a writer's lock
 _TABLES = (
     "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') "
     "AND name NOT GLOB 'sqlite_*' ORDER BY name"
@@ -38,15 +44,30 @@ _WRITES = re.compile(r'near "(insert|update|delete|replace)": syntax|readonly', 
 
 
 def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> Answer:
-    return interruptibly(partial(_query, path, sql, work_dir))
-
-
-def _query(path: Path, sql: str | None, work_dir: Path | None, if_interrupted: ExitStack) -> Answer:
-    adbc = driver("sqlite", "SQLite, with --sql,")
-    address = f"{path.absolute().as_uri()}?mode=ro"
+    query = partial(_query, path, sql, work_dir)
     try:
-        with adbc.connect(address, autocommit=True) as connection, connection.cursor() as cursor:
-            cursor.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+        return interruptibly(partial(query, traceless_address(path, work_dir)))
+    except Overtaken:
+        if not creates_for_owner(path):
+            raise
+    return interruptibly(partial(query, nullcontext(read_only_address(path))))
+
+
+def _query(
+    path: Path,
+    sql: str | None,
+    work_dir: Path | None,
+    opening: AbstractContextManager[str],
+    if_interrupted: ExitStack,
+) -> Answer:
+    adbc = driver("sqlite", "SQLite, with --sql,")
+    try:
+        with (
+            opening as address,
+            adbc.connect(address, autocommit=True) as connection,
+            connection.cursor() as cursor,
+        ):
+            cursor.execute(f"PRAGMA busy_timeout = {1000 * WAIT_SECONDS}")
             if sql is None:
                 raise InputError(_advice(path, cursor))
             query = single_query(sql, _QUOTED, _COMMENT)

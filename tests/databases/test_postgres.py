@@ -34,7 +34,7 @@ VALUES = [
     ("null", None),
     ("null::numeric", None),
     ("null::interval", None),
-    ("'é'::char(3)", "é"),
+    ("'é'::char(3)", "é  "),
     ("'\\xff'::bytea", b"\xff"),
     (f"'{UUID}'::uuid", UUID),
     ("""'{"a": [1]}'::json""", '{"a": [1]}'),
@@ -44,6 +44,16 @@ VALUES = [
     ("array['glad'::mood]", '["glad"]'),
     ("row(1, 'a')", "(1,a)"),
     ("'10.0.0.0/8'::cidr", "10.0.0.0/8"),
+    ("'10.0.0.1'::inet", "10.0.0.1"),
+    ("'10.0.0.1/8'::inet", "10.0.0.1/8"),
+    ("'::1'::host", "::1"),
+    ("null::inet", None),
+    ("array['10.0.0.1'::inet]", '["10.0.0.1"]'),
+    ("row(null, null)", "(,)"),
+    ("B'0101'", "0101"),
+    ("'orders'::regclass", "orders"),
+    ("'a'::\"char\"", "a"),
+    ("""'<?xml version="1.0"?><a/>'::xml""", "<a/>"),
     ("int4range(1, 5)", "[1,5)"),
     ("interval '2 days -01:00:00.000001'", timedelta(hours=47, microseconds=-1)),
     ("interval '-1 day'", timedelta(-1)),
@@ -88,6 +98,7 @@ def test_every_type_keeps_its_value(server):
     server.run(
         "create type mood as enum ('glad')",
         "create domain positive as int check (value > 0)",
+        "create domain host as inet",
         "create domain amount as numeric",
         f"alter user {server.user} set timezone = 'Asia/Kolkata'",
         f"alter user {server.user} set datestyle = 'German'",
@@ -110,6 +121,37 @@ def test_a_late_value_that_fits_no_type_is_found(server, monkeypatch):
     assert cells >= {(280, "Infinity"), (290, "infinity")}
     roles = {one.name: one.role for one in result.columns}
     assert (roles["amount"], roles["placed"]) == ("measurement", "date")
+
+
+def test_one_interval_with_months_leaves_its_column_checked(server):
+    sql = """
+        select weight, case order_id when 41 then interval '900 days' when 71 then '1 month'
+            when 90 then '2 days' when 91 then '1 day -00:00:00.5'
+            else (order_id * 37 % 300) * interval '13 minutes' end as wait
+        from orders order by order_id"""
+    result = oddrows.detect(server.address, sql=sql)
+    assert {one["row"] for one in result.findings().to_pylist()} == {41, 71}
+    texts = ", ".join(f"'{one}'" for one in result.fixed()["wait"].to_pylist())
+    same = f"select array[{texts}]::interval[] = array(select wait from ({sql}) as own)"
+    assert server.run(same) == [(True,)]
+
+
+def test_the_padding_of_a_char_is_no_finding_and_hinders_no_repair(server):
+    sql = """
+        select weight, (case when order_id = 9 then 'N/A' when order_id = 10 then 'Rome'
+            else (array['Berlin', 'Lisbon'])[order_id % 2 + 1] end)::char(6) as city
+        from orders order by order_id"""
+    result = oddrows.detect(server.address, sql=sql)
+    assert result.fixed()["city"][9].as_py() == "Rome  "
+    line = {
+        "row": 10,
+        "column": "city",
+        "value": "Rome",
+        "action": "replace",
+        "replacement": "Roma",
+    }
+    fixed = oddrows.fix(server.address, pa.Table.from_pylist([line]), sql=sql)
+    assert fixed["city"][9].as_py() == "Roma"
 
 
 def test_the_query_keeps_its_order_and_its_names(server, orders):

@@ -7,6 +7,7 @@ column gets its type back if every value fits it.
 
 import re
 from contextlib import ExitStack, suppress
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from oddrows.tables.formats.database import (
     single_query,
 )
 from oddrows.tables.formats.stream import PIECE_BYTES
+from oddrows.tables.intervals import spell_interval
 
 _QUOTED = r"""[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(?P<tag>\$\w*\$).*?(?P=tag)"""
 _COMMENT = r"/\*(?:/\*.*?\*/|.)*?\*/"
@@ -37,6 +39,9 @@ _SETUP = (
     "SET LOCAL extra_float_digits = 3",
 )
 _PLAIN = "bool", "int2", "int4", "int8", "float4", "float8", "bytea"
+# A cast to text is not always what the server prints: an inet gains /32, and a char loses padding.
+# IS NULL would also hold for a row of nulls.
+_PRINTED = "CASE num_nulls({0}) WHEN 0 THEN format('%s', {0}) END"
 _INTERVAL = r"^(?:(?P<d>-?\d+) days? ?)?(?:(?P<sign>[-+]?)(?P<h>\d+):(?P<m>\d+):(?P<s>[\d.]+))?$"
 _MOST_DIGITS = 38
 _WRITES = re.compile(r"SQLSTATE: 25006|read-only transaction|data-modifying|INTO is not allowed")
@@ -94,7 +99,11 @@ def _reading(column: pa.Field) -> Reading:
         )
     if types.is_list(kind):
         return _Spelled(None, "to_json({0})::text")
-    return _Spelled(kind if types.is_primitive(kind) else None)
+    if name == "bpchar":
+        return _Padded(None, _PRINTED)
+    if types.is_primitive(kind):
+        return _Spelled(kind)
+    return _Spelled(None) if name in ("text", "varchar") else _Spelled(None, _PRINTED)
 
 
 class _Plain(Reading):
@@ -133,7 +142,19 @@ class _Spelled(Reading):
         return texts.cast(self._kind)
 
 
+class _Padded(_Spelled):
+    """The spaces that fill a char(n) are written out, and are not judged as stray ones."""
+
+    def typed(self, kept: pa.Array, is_output: bool) -> pa.Array:
+        return kept if is_output else pc.utf8_rtrim(kept, " ")
+
+
 class _Interval(_Spelled):
+    def typed(self, kept: pa.Array, is_output: bool) -> pa.Array:
+        if self._kind is not None:
+            return self._parsed(kept)
+        return pa.array([one and _respelled(one) for one in kept.to_pylist()], pa.string())
+
     def _parsed(self, texts: pa.Array) -> pa.Array:
         parts = pc.extract_regex(texts, _INTERVAL)
         if parts.null_count > texts.null_count:
@@ -146,6 +167,15 @@ class _Interval(_Spelled):
             clock = pc.add_checked(clock, _microseconds(count, length))
         clock = pc.if_else(pc.equal(sign, "-"), pc.negate(clock), clock)
         return pc.add_checked(clock, _microseconds(days, 86400)).cast(self._kind)
+
+
+def _respelled(interval: str) -> str:
+    """The server's "2 days" and "01:00:00" in one spelling, so that both are read as durations."""
+    if not (found := re.match(_INTERVAL, interval)):
+        return interval
+    parts = found.groupdict("0")
+    clock = (int(parts["h"]) * 60 + int(parts["m"])) * 60 * 10**9 + int(Decimal(parts["s"]) * 10**9)
+    return spell_interval(0, int(parts["d"]), -clock if parts["sign"] == "-" else clock)
 
 
 def _microseconds(counts: pa.Array, seconds: int) -> pa.Array:

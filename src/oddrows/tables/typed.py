@@ -11,6 +11,7 @@ from oddrows.runtime.arrays import Flags
 from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at, unified
 from oddrows.tables.formats.base import Source
 from oddrows.tables.formats.mixed import exceeds_floats
+from oddrows.tables.formats.notes import shared_field, with_true_notes
 from oddrows.tables.numbers import are_missing, currencies_in, plain_numbers
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role
@@ -32,16 +33,17 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     # A sheet's measurements are taken as they were for scoring, where no mark can change a number.
     sheets = [one for one in source.sources if one.is_workbook]
     written = [place for place, one in enumerate(columns) if not any(map(one.parses, sheets))]
-    stored = None
+    schemas: dict[int, pa.Schema] = {}
     for number, batch in source.numbered_batches(written):
-        stored = batch.schema if stored is None else stored
+        schemas.setdefault(number, batch.schema)
         for column, values in zip(columns, batch.columns, strict=True):
             column.observe(values, number, column.parses(source.sources[number]))
-    if stored is None:
+    if not schemas:
         yield source.sources[0].empty_batch().select(source.orders[0])
         return
-    fields = [column.field_for(one) for column, one in zip(columns, stored, strict=True)]
-    schema, first = pa.schema(fields, stored.metadata), 0
+    stored, shared = schemas[min(schemas)], map(shared_field, zip(*schemas.values(), strict=True))
+    fields = [column.field_for(one) for column, one in zip(columns, shared, strict=True)]
+    schema, first = with_true_notes(pa.schema(fields, stored.metadata), stored), 0
     for number, batch in source.numbered_batches(written):
         kept, first = np.flatnonzero(keep[first : first + len(batch)]), first + len(batch)
         converted = [

@@ -11,6 +11,7 @@ Levels = dict[str, Any]
 
 _PLAIN = {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
 _PLAIN |= {"float16", "float32", "float64", "bool"}
+_NO_DTYPE = {"pandas_type": "object", "numpy_type": "object", "metadata": None}
 
 
 class Counter(NamedTuple):
@@ -61,11 +62,25 @@ def with_index(schema: pa.Schema, levels: Levels) -> pa.Schema:
     for field in schema:
         entry = known.get(field.name, {"name": field.name})
         if not _describes(entry, field.type):
-            entry = entry | {"pandas_type": "object", "numpy_type": "object", "metadata": None}
+            entry = entry | _NO_DTYPE
         name = levels.get(field.name, entry["name"])
         entries.append(entry | {"name": name, "field_name": field.name})
     index = [column for column in levels if column in schema.names]
     note = {"column_indexes": []} | note | {"index_columns": index, "columns": entries}
+    if set(schema.names) - known.keys() - levels.keys():
+        note["column_indexes"] = []  # a new column's name need be no number or pair, as theirs are
+    return _with_note(schema, note)
+
+
+def without_dtypes(schema: pa.Schema, columns: set[str]) -> pa.Schema:
+    """pandas would force these columns back into the types that they had."""
+    if not (note := _note(schema)):
+        return schema
+    entries = [one | _NO_DTYPE if key in columns else one for key, one in _entries(schema).items()]
+    return _with_note(schema, note | {"columns": entries})
+
+
+def _with_note(schema: pa.Schema, note: dict[str, Any]) -> pa.Schema:
     return schema.with_metadata(
         (schema.metadata or {}) | {b"pandas": json.dumps(note, default=str)}
     )

@@ -13,6 +13,7 @@ from oddrows.tables import arrow
 from oddrows.tables.formats.base import File, Source, tidy_names
 from oddrows.tables.formats.folder_listing import data_files, partition_values
 from oddrows.tables.formats.int96 import Needs
+from oddrows.tables.formats.notes import shared_field, with_true_notes
 from oddrows.tables.formats.pandas_index import was_text, with_index
 from oddrows.tables.formats.parquet import ParquetFile
 
@@ -58,7 +59,8 @@ class ParquetFolder(Source):
             texts = {values.get(key) for _, values in self._files}
             fields.setdefault(key, pa.field(key, _path_type(texts, was_text(files[0].stored, key))))
         levels = {column: name for file in files for column, name in file.levels.items()}
-        self._schema = with_index(pa.schema(fields.values(), files[0].schema.metadata), levels)
+        schema = pa.schema(fields.values(), files[0].schema.metadata)
+        self._schema = with_index(with_true_notes(schema, files[0].schema), levels)
         self._keys, self.names, self.codec = list(fields), tidy_names(list(fields)), files[0].codec
         pairs = zip(self.names, self._schema.names, strict=True)
         self.index_names = [name for name, stored in pairs if stored in levels]
@@ -123,8 +125,10 @@ def _are_labelled(files: list[ParquetFile]) -> bool:
 
 
 def _common_field(fields: list[pa.Field], files: int) -> pa.Field:
-    nullable = len(fields) < files or any(field.nullable for field in fields)
-    return fields[0].with_type(_common_type({one.type for one in fields})).with_nullable(nullable)
+    field = shared_field(fields)
+    if (kind := _common_type({one.type for one in fields})) != field.type:
+        field = field.with_type(kind)
+    return field.with_nullable(field.nullable or len(fields) < files)
 
 
 def _common_type(kinds: set[pa.DataType]) -> pa.DataType:

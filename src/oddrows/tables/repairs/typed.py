@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.arrow import as_text, decoded, holds_numbers, holds_text
+from oddrows.tables.formats.notes import with_true_notes, with_words
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.reading import Input
 from oddrows.tables.repairs.changes import Changes, Cursor, Value
@@ -36,12 +37,15 @@ class Patcher:
 
     def __init__(self, changes: Changes) -> None:
         self._values = changes.values()
-        self._fields: dict[tuple[int, pa.Field], pa.Field] = {}
+        self._kinds: dict[tuple[int, pa.DataType], pa.DataType] = {}
+        # Fields that differ only in their notes count as equal, so the notes are in the key.
+        self._fields: dict[tuple[int, pa.Field, str], pa.Field] = {}
 
     def patched(self, batch: pa.Table, cells: dict[int, dict[int, Value]]) -> pa.Table:
+        old = batch.schema
         for place in self._values:
             field = self._field(place, batch.field(place))
-            if place in cells or field != batch.field(place):
+            if place in cells or not field.equals(batch.field(place), check_metadata=True):
                 try:
                     column = batch.column(place).combine_chunks()
                     column = _patched(column, cells.get(place, {}), field.type)
@@ -51,15 +55,20 @@ class Patcher:
                         f"as {field.type}: {error}"
                     ) from None
                 batch = batch.set_column(place, field, column)
-        return batch
+        if batch.schema.equals(old):
+            return batch
+        return pa.Table.from_arrays(batch.columns, schema=with_true_notes(batch.schema, old))
 
     def _field(self, place: int, old: pa.Field) -> pa.Field:
-        if (place, old) not in self._fields:
-            values = self._values[place]
-            new = old.with_type(widened(old.type, values, old.name))
+        values, key = self._values[place], (place, old, str(old.metadata))
+        if key not in self._fields:
+            if (place, old.type) not in self._kinds:
+                self._kinds[place, old.type] = widened(old.type, values, old.name)
+            new = old.with_type(self._kinds[place, old.type])
+            new = with_words(new, (one.text for one in values if one.text is not None))
             has_blanks = not old.nullable and typed(values, new.type).null_count
-            self._fields[place, old] = new.with_nullable(True) if has_blanks else new
-        return self._fields[place, old]
+            self._fields[key] = new.with_nullable(True) if has_blanks else new
+        return self._fields[key]
 
 
 def widened(kind: pa.DataType, values: Sequence[Value], name: str) -> pa.DataType:

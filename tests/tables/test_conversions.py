@@ -222,7 +222,7 @@ ARROW_COLUMNS = {
     ),
     "interval": (
         pa.array([(1, 2, 3)] * 2, pa.month_day_nano_interval()),
-        ['{"months": 1, "days": 2, "nanoseconds": 3}'] * 2,
+        ["1 months 2 days 00:00:00.000000003"] * 2,
     ),
 }
 

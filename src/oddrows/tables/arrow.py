@@ -11,8 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.duckdb_bytes import duckdb_texts, is_duckdb_bytes
+from oddrows.tables.intervals import spell_interval
 
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_MOST_DAYS = 11_000_000  # from 1970, within the years that Arrow spells
 _INFINITE = {math.inf: "Infinity", -math.inf: "-Infinity"}
 
 
@@ -54,11 +57,15 @@ def decoded(array: pa.Array) -> pa.Array:
     """The same values in the plain layout that Arrow's functions all take."""
     if isinstance(array.type, pa.BaseExtensionType):
         name = array.type.extension_name
+        if is_duckdb_bytes(array.type):
+            return duckdb_texts(array)
         if name == "arrow.uuid":
             return pa.array([one and str(one) for one in array.to_pylist()], pa.string())
         if name == "pandas.period":
             return pa.array(array.to_pandas().astype("string"), pa.string())
         return decoded(array.storage.cast(pa.bool_()) if name == "arrow.bool8" else array.storage)
+    if pa.types.is_interval(array.type):
+        return pa.array([one and spell_interval(*one) for one in array.to_pylist()], pa.string())
     if pa.types.is_dictionary(array.type):
         return decoded(array.dictionary).take(array.indices)
     if pa.types.is_run_end_encoded(array.type):
@@ -87,12 +94,12 @@ def as_text(array: pa.Array) -> pa.Array:
         values = array.cast(pa.int64()).to_pylist()
         texts = [None if one is None else _clock(one, _DIGITS[kind.unit]) for one in values]
     elif _holds_bytes(kind):
-        texts = [None if one is None else _readable(one) for one in array.to_pylist()]
-    elif types.is_nested(kind) or types.is_interval(kind):
+        texts = [None if one is None else readable(one) for one in array.to_pylist()]
+    elif types.is_nested(kind):
         values = json_values(array)
         texts = [None if one is None else json.dumps(one, ensure_ascii=False) for one in values]
-    elif types.is_timestamp(kind) and kind.tz:
-        return _zoned(array)
+    elif types.is_temporal(kind):
+        return _time_texts(array)
     elif types.is_float16(kind):
         return array.cast(pa.float32()).cast(pa.string())
     else:
@@ -110,9 +117,6 @@ def json_values(array: pa.Array) -> list[Any]:
         return [one if one is None or math.isfinite(one) else _INFINITE.get(one) for one in floats]
     if types.is_integer(kind) or types.is_boolean(kind) or types.is_null(kind):
         return list(array.to_pylist())
-    if types.is_interval(kind):
-        units = "months", "days", "nanoseconds"
-        return [one and dict(zip(units, one, strict=True)) for one in array.to_pylist()]
     if not types.is_nested(kind):
         return list(as_text(array).to_pylist())
     if types.is_union(kind):
@@ -147,7 +151,7 @@ def _holds_bytes(kind: pa.DataType) -> bool:
     return plain or bool(pa.types.is_fixed_size_binary(kind))
 
 
-def _readable(content: bytes) -> str:
+def readable(content: bytes) -> str:
     with suppress(UnicodeError):
         if (text := content.decode()).isprintable():
             return text
@@ -159,6 +163,32 @@ def _clock(count: int, digits: int) -> str:
     seconds, fraction = divmod(abs(count), 10**digits)
     clock = f"{'-' * (count < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{clock}.{fraction:0{digits}}" if fraction else clock
+
+
+def _time_texts(times: pa.Array) -> pa.Array:
+    """Arrow cannot spell 24:00, far-off years, or the ends of the range that stand for infinity."""
+    import pyarrow.compute as pc
+
+    kind = times.type
+    spell = _zoned if getattr(kind, "tz", None) else lambda some: some.cast(pa.string())
+    unit = "D" if pa.types.is_date32(kind) else getattr(kind, "unit", "ms")
+    day = 1 if unit == "D" else 86_400 * 10 ** _DIGITS[unit]
+    limit = day if pa.types.is_time(kind) else day * _MOST_DAYS
+    counts = times.view(pa.int32() if kind.bit_width == 32 else pa.int64())
+    if all(abs(end or 0) < limit for end in pc.min_max(counts).as_py().values()):
+        return spell(times)
+
+    def far_text(count: int) -> str:
+        if pa.types.is_time(kind):
+            return _clock(count, _DIGITS[unit])
+        if abs(count) >= 2 ** (kind.bit_width - 1) - 1:
+            return "infinity" if count > 0 else "-infinity"
+        text = str(np.array(count, f"M8[{unit}]")).replace("T", " ")
+        return f"{text}Z" if getattr(kind, "tz", None) else text
+
+    texts = [far_text(one) if abs(one or 0) >= limit else None for one in counts.to_pylist()]
+    far = pa.array(texts, pa.string())
+    return pc.coalesce(far, spell(pc.if_else(far.is_valid(), None, times)))
 
 
 def _zoned(times: pa.Array) -> pa.Array:

@@ -10,7 +10,9 @@ import pyarrow as pa
 from oddrows.runtime.threads import thread_count
 from oddrows.tables.formats.base import File, Source, tidy_names
 from oddrows.tables.formats.int96 import Needs, merged, needs_of, open_reader
+from oddrows.tables.formats.notes import with_true_notes
 from oddrows.tables.formats.pandas_index import stored_counter, stored_levels, with_index
+from oddrows.tables.formats.parquet_intervals import with_intervals
 from oddrows.tables.formats.parquet_text import text_per_row
 
 _VALUES_PER_BATCH, _TEXT_PER_BATCH, _ROWS_PER_PART = 1 << 20, 1 << 25, 1 << 21
@@ -30,7 +32,9 @@ class ParquetFile(Source):
         leaves = range(facts.num_columns)
         if groups and leaves:
             self.codec = mode(groups[0].column(leaf).compression for leaf in leaves)
-        old = [one.path for one in map(facts.schema.column, leaves) if one.physical_type == "INT96"]
+        columns = list(map(facts.schema.column, leaves))
+        self._intervals = [one.converted_type == "INTERVAL" for one in columns]
+        old = [one.path for one in columns if one.physical_type == "INT96"]
         self.counter = counter = stored_counter(self.stored, self.estimated_rows())
         self.settle(needs_of(file, old) if old else Needs(), not (counter and counter.is_default))
 
@@ -41,10 +45,13 @@ class ParquetFile(Source):
         if needs.fine:
             exact = open_reader(self._file, "ns").schema_arrow
             schema = merged(schema.empty_table(), exact.empty_table(), needs).schema
+        if any(self._intervals):
+            schema = with_intervals(pa.Table.from_batches([], schema), self._intervals).schema
         if self._counted:
             schema = schema.append(pa.field(self._counted.column, pa.int64()))
             self.levels = {self._counted.column: self._counted.name}
-        self.schema, self.names = with_index(schema, self.levels), tidy_names(schema.names)
+        self.schema = with_index(with_true_notes(schema, self.stored), self.levels)
+        self.names = tidy_names(schema.names)
         pairs = zip(self.names, schema.names, strict=True)
         self.index_names = [name for name, stored in pairs if stored in self.levels]
 
@@ -77,7 +84,8 @@ class ParquetFile(Source):
         first = min((rows.start for rows in self._group_rows.values()), default=0)
         for table in tables:
             labels = [self._counted.values(first, len(table))] if self._counted else []
-            yield pa.Table.from_arrays([*table.columns, *labels], schema=self.schema)
+            columns = with_intervals(table, self._intervals).columns
+            yield pa.Table.from_arrays([*columns, *labels], schema=self.schema)
             first += len(table)
 
     def _read(self, unit: str) -> Iterator[pa.Table]:

@@ -14,6 +14,7 @@ from oddrows.runtime.progress import phase
 from oddrows.runtime.scratch import working_in
 from oddrows.tables.arrow import holds_numbers
 from oddrows.tables.formats.base import Source, tidy_names
+from oddrows.tables.formats.duckdb_relation import is_relation, with_exact_types
 from oddrows.tables.formats.pandas_index import stored_levels
 
 PIECE_BYTES = 1 << 22
@@ -79,6 +80,7 @@ class Stream(Spooled):
     """Any object with `__arrow_c_stream__`."""
 
     def __init__(self, data: Any, work_dir: Path | None) -> None:
+        data = with_exact_types(data) if is_relation(data) else data
         with pa.RecordBatchReader.from_stream(data) as reader:
             super().__init__("the stream", reader.schema.names, work_dir)
             self.index_names = [one for one in stored_levels(reader.schema) if one in self.names]

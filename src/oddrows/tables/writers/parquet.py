@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.arrow import as_text, decoded
+from oddrows.tables.duckdb_bytes import is_duckdb_bytes
 from oddrows.tables.formats.base import Source
+from oddrows.tables.formats.notes import with_true_notes
 from oddrows.tables.formats.pandas_index import stored_levels, with_index
 
 _CODECS = {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4", "LZ4_HADOOP": "lz4"}
@@ -20,11 +22,16 @@ def write_parquet(
     from pyarrow import parquet
 
     kinds = {kind: _stored_type(kind) for kind in set(schema.types)}
-    fields = [field.with_type(_or_text(kinds[field.type])) for field in schema]
+    # Types that differ only in the notes on their children count as equal, so each keeps its own.
+    fields = [
+        field if kinds[field.type] == field.type else field.with_type(_or_text(kinds[field.type]))
+        for field in schema
+    ]
     for field in schema:
         if kinds[field.type] is None:
             notify(f"column {field.name!r} is written as text: Parquet cannot hold {field.type}")
-    stored = with_index(pa.schema(fields, schema.metadata), stored_levels(schema))
+    stored = with_true_notes(pa.schema(fields, schema.metadata), schema)
+    stored = with_index(stored, stored_levels(schema))
     codec = _CODECS.get((source and source.codec) or "", "snappy")
     with parquet.ParquetWriter(sink, stored, compression=codec) as writer:
         for batch in filter(len, batches):
@@ -47,6 +54,8 @@ def _stored_type(kind: pa.DataType) -> pa.DataType | None:
 def _is_writable(kind: pa.DataType) -> bool:
     from pyarrow import parquet
 
+    if _has_duckdb_bytes(kind):
+        return False  # they would be a blob to every reader
     if pa.types.is_dictionary(kind):
         inner = kind.value_type
         if pa.types.is_nested(inner) or inner in (pa.string_view(), pa.binary_view()):
@@ -56,6 +65,11 @@ def _is_writable(kind: pa.DataType) -> bool:
     except pa.ArrowException:
         return False
     return True
+
+
+def _has_duckdb_bytes(kind: pa.DataType) -> bool:
+    children = (kind.field(place).type for place in range(kind.num_fields))
+    return is_duckdb_bytes(kind) or any(map(_has_duckdb_bytes, children))
 
 
 def _converted(column: pa.ChunkedArray, kind: pa.DataType | None) -> pa.ChunkedArray:

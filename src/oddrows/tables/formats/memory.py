@@ -1,6 +1,7 @@
 """Callers' own tables: NumPy, pandas, Polars and Arrow."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from oddrows.runtime.arrays import Flags, release
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import rows_at
 from oddrows.tables.formats.base import Source, tidy_names
+from oddrows.tables.formats.mixed import LARGEST_EXACT
+from oddrows.tables.formats.notes import with_true_notes
+from oddrows.tables.formats.objects import are_alike, from_objects
 from oddrows.tables.formats.pandas_index import Levels, stored_counter, stored_levels, with_index
 from oddrows.tables.formats.snapshots import array_snapshot, frame_snapshot
 
@@ -22,7 +26,7 @@ class Array(Source):
 
     def __init__(self, array: Any) -> None:
         try:
-            array = np.asanyarray(array)
+            array = _from_rows(array) if isinstance(array, list) else np.asanyarray(array)
         except ValueError:
             raise InputError("the rows of the list differ in length") from None
         self._describe(array)
@@ -35,7 +39,8 @@ class Array(Source):
             fields = part.dtype.names
             columns = [part[name] for name in fields] if fields else part.reshape(len(part), -1).T
             native = (column.astype(column.dtype.newbyteorder("=")) for column in columns)
-            yield pa.table([to_arrow(column) for column in native], self.names)
+            arrays = [to_arrow(one, place in as_text) for place, one in enumerate(native)]
+            yield pa.table(arrays, self.names)
 
     def estimated_rows(self) -> int:
         return self._count
@@ -84,7 +89,7 @@ class Frame(Source):
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         # Whole columns are converted, as a slice of Python objects might get a type of its own.
-        table = self._converted() if self._table is None else self._table
+        table = self._converted(as_text) if self._table is None else self._table
         step = _VALUES_PER_BATCH // max(len(self.names), 1)
         for first in range(0, max(len(table), 1), step):
             yield table.slice(first, step)
@@ -109,18 +114,24 @@ class Frame(Source):
 
         return narwhals.from_arrow(table, backend=self._frame.implementation).to_native()
 
-    def _converted(self) -> pa.Table:
-        columns = []
-        for series in self._frame.iter_columns():
-            try:
-                columns.append(series.to_arrow())
-            except (pa.ArrowException, TypeError, OverflowError):
-                columns.append(to_arrow(series.to_list()))
+    def _converted(self, as_text: Collection[int]) -> pa.Table:
+        every = enumerate(self._frame.iter_columns())
+        columns = [_series_to_arrow(series, place in as_text) for place, series in every]
         for level in range(len(self._levels)):
-            columns.append(to_arrow(self._frame.to_native().index.get_level_values(level)))
+            labels = self._frame.to_native().index.get_level_values(level)
+            columns.append(to_arrow(labels, len(columns) in as_text))
         table = pa.table(columns, self.names)
         levels = dict(zip(self.index_names, self._levels.values(), strict=True))
         return table.replace_schema_metadata(with_index(table.schema, levels).metadata)
+
+
+def _from_rows(rows: list[Any]) -> Any:
+    """NumPy would round a long id to a float, for a float in another column."""
+    array = np.asanyarray(rows)
+    if array.dtype != np.float64 or not (is_long := np.abs(array) >= LARGEST_EXACT).any():
+        return array
+    objects = np.array(rows, object)
+    return array if all(isinstance(one, float) for one in objects[is_long]) else objects
 
 
 def to_pandas(table: pa.Table) -> Any:
@@ -158,17 +169,37 @@ def index_levels(frame: Any) -> Levels:
     return levels
 
 
-def to_arrow(values: Any) -> pa.Array:
-    """Values of mixed types become text, in which the numbers are found again later."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+def to_arrow(values: Any, is_output: bool) -> pa.Array:
+    """Of a NumPy array, or of a pandas series or index."""
+    if values.dtype != object and not _has_mixed_categories(values.dtype):
+        with suppress(pa.ArrowException, TypeError, OverflowError):
+            return pa.array(values, from_pandas=True)
+    return from_objects(values.tolist(), is_output)
+
+
+def _has_mixed_categories(dtype: Any) -> bool:
+    categories = getattr(dtype, "categories", None)
+    if categories is None or categories.dtype != object:
+        return False
+    return not are_alike(categories.tolist())
+
+
+def _series_to_arrow(series: Any, is_output: bool) -> pa.Array:
+    import narwhals
+
+    if series.implementation.is_pandas_like():
+        return to_arrow(series.to_native(), is_output)
+    if series.dtype != narwhals.Object:  # Polars would give the objects' addresses
+        with suppress(pa.ArrowException, TypeError, OverflowError):
+            return series.to_arrow()
+    return from_objects(series.to_list(), is_output)
 
 
 def _with_labels(table: pa.Table) -> pa.Table:
     levels, counter = stored_levels(table.schema), stored_counter(table.schema, len(table))
+    stored = table.schema
     if counter and not counter.is_default:
         table = table.append_column(counter.column, counter.values(0, len(table)))
         levels = {counter.column: counter.name}
-    return table.replace_schema_metadata(with_index(table.schema, levels).metadata)
+    schema = with_index(with_true_notes(table.schema, stored), levels)
+    return table.replace_schema_metadata(schema.metadata)

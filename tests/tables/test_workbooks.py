@@ -110,7 +110,7 @@ def test_a_note_far_from_the_table_is_a_row_and_does_not_hide_the_header():
 @pytest.mark.parametrize("block", [1 << 20, 100])
 @pytest.mark.parametrize("size", [b"", b'<dimension ref="A1"/>'])
 def test_a_stray_cell_is_refused_whatever_size_is_declared(size, block, monkeypatch):
-    monkeypatch.setattr("oddrows.tables.formats.book._BLOCK", block)
+    monkeypatch.setattr("oddrows.tables.formats.xlsx.markup._BLOCK", block)
     book = book_of(x=NUMBERS)
     book.active["Z1048576"] = 1
     with pytest.raises(InputError, match="row 1,048,576 and column 26 with only 32 values"):
@@ -156,12 +156,13 @@ def test_a_cleaned_workbook_keeps_its_sheets_and_their_places():
     book.create_sheet("Keys").sheet_state = "veryHidden"
     book.create_sheet("Sums")["A1"] = "=1+1"
     book.save("in.xlsx")
-    with pytest.warns(oddrows.Notice, match="1 formula;"):
+    with pytest.warns(oddrows.Notice, match="has formulas"):
         oddrows.detect("in.xlsx", "knn", top=1, clean="c.xlsx", outliers="o.xlsx")
 
     clean, odd = openpyxl.load_workbook("c.xlsx"), openpyxl.load_workbook("o.xlsx")
     assert [(s.title, s.sheet_state) for s in clean] == [(s.title, s.sheet_state) for s in book]
     assert cells(clean["Rates"]) == cells(book["Rates"])
+    assert clean["Sums"]["A1"].value == "=1+1"
     assert odd.sheetnames == ["Orders"]
     assert cells(odd.active) == {"B2": "Report", "C4": "x", "D4": "y", "C5": 900, "D5": 900}
     orders.delete_rows(5)

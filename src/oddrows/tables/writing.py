@@ -21,7 +21,7 @@ from oddrows.tables.writers.delimited import write_delimited
 from oddrows.tables.writers.json_lines import write_json_lines
 from oddrows.tables.writers.npy import write_npy
 from oddrows.tables.writers.parquet import write_parquet
-from oddrows.tables.writers.sheet import rewrite_workbook, write_sheet
+from oddrows.tables.writers.sheet import write_sheet
 
 _FORMATS = {
     ".csv": "csv",
@@ -31,10 +31,11 @@ _FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".xlsx": "xlsx",
+    ".xlsm": "xlsm",
     ".npy": "npy",
 }
 _NOT_WRITTEN = re.compile(
-    r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xls[bm]?|ods|numbers|json|geojson|xml|html?"
+    r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xlsb?|ods|numbers|json|geojson|xml|html?"
     r"|ya?ml|toml|pdf|docx?|feather|arrows?|ipc|orc|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
     r"|dta|sav|sas7bdat|xpt|db|dbf|sqlite3?|duckdb|sql)"
 )
@@ -60,8 +61,7 @@ def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: Bi
         )
         join_texts(texts, kept, path, sink)
     elif is_rewritten(source, path):
-        with _packed(path, sink) as out:
-            rewrite_workbook(first, keep, with_rest, out)
+        rewrite_workbook(source, keep, with_rest, {}, path, sink)
     else:
         from oddrows.tables.typed import typed_batches
 
@@ -77,7 +77,26 @@ def copied_texts(source: Input, path: Path) -> list[TextSource]:
 
 def is_rewritten(source: Input, path: Path) -> bool:
     """Whether this output is the input's workbook again."""
-    return _format(path) == "xlsx" and len(source.sources) == 1 and source.sources[0].is_workbook
+    is_one_workbook = len(source.sources) == 1 and source.sources[0].is_workbook
+    return is_one_workbook and _format(path) in ("xlsx", "xlsm")
+
+
+def rewrite_workbook(
+    source: Input,
+    keep: Flags,
+    with_rest: bool,
+    cells: dict[tuple[int, int], Any],
+    path: Path,
+    sink: BinaryIO,
+) -> list[tuple[int, int]]:
+    """Return the rows and columns of those of the new cells that could not be written."""
+    from oddrows.tables.formats.workbook import Workbook
+    from oddrows.tables.writers.workbook import write_workbook
+
+    (book,) = source.sources
+    assert isinstance(book, Workbook)
+    with _packed(path, sink) as out:
+        return write_workbook(book, keep, with_rest, cells, _format(path) == "xlsm", out)
 
 
 def join_texts(
@@ -106,6 +125,10 @@ def write_table(
     """Write one or more batches of the same schema. An extension such as .txt means CSV."""
     batches = iter(batches)
     first, kind = next(batches), _format(path)
+    if kind == "xlsm":
+        raise InputError(
+            f"cannot write {path}: only a copy of one workbook can be .xlsm; use .xlsx"
+        )
     schema, batches = first.schema, chain([first], batches)
     with _packed(path, sink) as out:
         if kind == "parquet":

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import IO, Any, NamedTuple
+from datetime import date, time
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -18,8 +18,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.allowance import allowance
+from oddrows.tables.formats.xlsx.areas import address, area_of
+from oddrows.tables.formats.xlsx.dates import Calendar
+from oddrows.tables.formats.xlsx.editing import SheetEditor
+from oddrows.tables.formats.xlsx.package import Package
+from oddrows.tables.formats.xlsx.survey import Survey, survey_sheet
+from oddrows.tables.formats.xlsx.uncalculated import uncalculated_cells
 
 #: The rows that hold something, by their number from 0. An empty cell is None.
 Rows = dict[int, list[Any]]
@@ -31,11 +37,6 @@ _FREE_CELLS, _MOST_CELLS_PER_VALUE = 5_000_000, 50
 # Measured, with Python's copies of the values and of the text.
 _CELL_BYTES, _VALUE_BYTES, _TEXT_COPIES = 40, 70, 2
 _ADVICE = "save the sheet as CSV"
-_BLOCK = 1 << 20
-_ROW_OR_CELL = re.compile(
-    rb"""<(?:\w+:)?(row|c)\b(?:[^>]*?\sr\s*=\s*["']([A-Za-z]*)(\d+))?[^>]*>"""
-    rb"\s*(?:<(?:\w+:)?(v|is|f)\b)?"
-)
 
 
 class Sheet(NamedTuple):
@@ -45,23 +46,17 @@ class Sheet(NamedTuple):
     is_very_hidden: bool
 
 
-class Extent(NamedTuple):
-    cells: int  # in the rectangle
-    values: int
-    formulas: int
-    corner: str
-
-
 class Book:
     def __init__(self, content: bytes, label: str) -> None:
-        self._content, self._label = content, label
-        self._extents: dict[str, Extent] = {}
-        with self._reading(), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if not any(re.search(r"workbook\.|^content\.xml$", one) for one in archive.namelist()):
+        self._label = label
+        self._surveys: dict[str, Survey] = {}
+        with self._reading():
+            self.package = package = Package(content)
+            if not any(re.search(r"workbook\.|^content\.xml$", one) for one in package.names):
                 raise InputError(f"{label} is a zip archive and not a workbook; unpack it first")
-            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
+            if sum(member.file_size for member in package.members) > _MOST_UNPACKED:
                 raise InputError(f"{label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")
-            texts = (one for one in archive.infolist() if "sharedstrings" in one.filename.lower())
+            texts = (one for one in package.members if "sharedstrings" in one.filename.lower())
             self._bytes = len(content) + _TEXT_COPIES * sum(one.file_size for one in texts)
             allowance().require(self._bytes, label, _ADVICE)
             self.sheets = [
@@ -73,23 +68,24 @@ class Book:
                 )
                 for one in self._open().sheets_metadata
             ]
-            self._members = _members(archive)
+            self.calendar = Calendar(package)
             # --clean copies every sheet, so one that declares a vast size is checked now.
-            for name, member in self._members.items():
-                with archive.open(member) as stream:
-                    claim = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
-                if claim and _column(claim[1]) * int(claim[2]) > _MOST_CELLS:
-                    self.extent(name)
+            for name, part in package.sheets.items():
+                with package.open(part) as stream:
+                    claim = re.search(rb'dimension ref="(\w+:\w+)"', stream.read(4096))
+                area = area_of(claim[1]) if claim else None
+                if area and (area.bottom + 1) * (area.right + 1) > _MOST_CELLS:
+                    self.survey(name)
 
     def rows(self, name: str) -> tuple[Rows, int]:
         """A sheet's rows, and the column in which they start. An error cell is its text."""
-        extent = self.extent(name)
-        if extent.cells > max(_FREE_CELLS, _MOST_CELLS_PER_VALUE * extent.values):
+        survey = self.survey(name)
+        if survey.cells > max(_FREE_CELLS, _MOST_CELLS_PER_VALUE * survey.values):
             raise InputError(
-                f"{self._label}: sheet {name!r} reaches to {extent.corner} with only "
-                f"{extent.values:,} values; delete the stray cells far from the others"
+                f"{self._label}: sheet {name!r} reaches to {survey.corner} with only "
+                f"{survey.values:,} values; delete the stray cells far from the others"
             )
-        size = self._bytes + _CELL_BYTES * extent.cells + _VALUE_BYTES * extent.values
+        size = self._bytes + _CELL_BYTES * survey.cells + _VALUE_BYTES * survey.values
         allowance().require(size, f"{self._label}: sheet {name!r}", _ADVICE)
         with self._reading():
             sheet = self._open().get_sheet_by_name(name, load_merged_cells=False)
@@ -100,23 +96,59 @@ class Book:
                 )
                 if row.count(None) < len(row)
             }
-        return rows, sheet.start[1] if sheet.start else 0
+        left = sheet.start[1] if sheet.start else 0
+        self._mend_early_dates(name, rows, left)
+        self._blank_uncalculated(name, rows, left)
+        return rows, left
 
-    def extent(self, name: str) -> Extent:
-        if name not in self._members:  # not in the XML of xlsx
-            return Extent(0, 0, 0, "")
-        if name not in self._extents:
-            with self._reading(), zipfile.ZipFile(io.BytesIO(self._content)) as archive:
-                self._extents[name] = _measure(archive.open(self._members[name]))
-        if self._extents[name].cells > _MOST_CELLS:
+    def survey(self, name: str) -> Survey:
+        if name not in self.package.sheets:  # not in the XML of xlsx
+            return Survey()
+        if name not in self._surveys:
+            with self._reading(), self.package.open(self.package.sheets[name]) as stream:
+                self._surveys[name] = survey_sheet(stream, self.calendar)
+        if self._surveys[name].cells > _MOST_CELLS:
             raise InputError(
-                f"{self._label}: sheet {name!r} reaches to {self._extents[name].corner}, "
+                f"{self._label}: sheet {name!r} reaches to {self._surveys[name].corner}, "
                 f"over the limit of {_MOST_CELLS:,} cells"
             )
-        return self._extents[name]
+        return self._surveys[name]
+
+    def editor(self, name: str) -> SheetEditor | None:
+        """None for a sheet that is not in the XML of xlsx."""
+        survey = self.survey(name)
+        return SheetEditor(self.package, self.calendar, name, survey) if survey.values else None
+
+    def _mend_early_dates(self, name: str, rows: Rows, left: int) -> None:
+        """The library takes any count of days below 1 for a time of day."""
+        doubtful = 0
+        for (row, column), value in self.survey(name).early.items():
+            if row in rows and isinstance(rows[row][column - left], date | time):
+                rows[row][column - left] = value
+                doubtful += isinstance(value, date) and value.year < 1900
+        if doubtful and not self.calendar.is_1904:
+            notify(
+                f"{self._label}: sheet {name!r} has {counted(doubtful, 'date')} before 1900, "
+                "which Excel cannot show and which other programs may read a day apart"
+            )
+
+    def _blank_uncalculated(self, name: str, rows: Rows, left: int) -> None:
+        cells = uncalculated_cells(self.package, self.survey(name))
+        for row, column in cells:
+            if row in rows and 0 <= column - left < len(rows[row]):
+                rows[row][column - left] = None
+        for row in {row for row, _ in cells} & rows.keys():
+            if rows[row].count(None) == len(rows[row]):
+                del rows[row]
+        if cells:
+            notify(
+                f"{self._label}: sheet {name!r} has {counted(len(cells), 'formula')} with no "
+                f"calculated result, read as blank, from {address(*min(cells)).decode()} on; "
+                "calculate the workbook in a spreadsheet, and save it"
+            )
 
     def _open(self) -> CalamineWorkbook:
-        return CalamineWorkbook.from_filelike(io.BytesIO(self._content))
+        return CalamineWorkbook.from_filelike(io.BytesIO(self.package.content))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -127,62 +159,8 @@ class Book:
             zipfile.BadZipFile,
             zlib.error,
             RuntimeError,
+            OverflowError,
             ElementTree.ParseError,
             CalamineError,
         ) as error:
             raise InputError(f"cannot read {self._label} as a workbook: {error}") from None
-
-
-def _members(archive: zipfile.ZipFile) -> dict[str, str]:
-    """Where in the archive each sheet is."""
-    paths = {path.replace("\\", "/").lower(): path for path in archive.namelist()}
-
-    def elements(ending: str, tag: str) -> list[dict[str, str]]:
-        return [
-            {key.rpartition("}")[2]: value for key, value in element.items()}
-            for path in paths
-            if path.endswith(ending)
-            for element in ElementTree.fromstring(archive.read(paths[path])).iterfind(f".//{tag}")
-        ]
-
-    members = {
-        link.get("Id"): paths[path]
-        for link in elements("workbook.xml.rels", "{*}Relationship")
-        for path in paths
-        if f"/{path}".endswith("/" + link.get("Target", "").lower().lstrip("./"))
-    }
-    sheets = elements("workbook.xml", "{*}sheet")
-    return {one.get("name", ""): members[one["id"]] for one in sheets if one.get("id") in members}
-
-
-def _measure(stream: IO[bytes]) -> Extent:
-    """Go by the cells, as the size that a sheet declares may be absent or wrong."""
-    columns, rest = set[int](), b""
-    row = column = bottom = values = formulas = 0
-    while block := stream.read(_BLOCK):
-        text = rest + block
-        # The last cell may go on in the next block.
-        cut = len(text) if len(block) < _BLOCK else _last_start(text)
-        rest = text[cut:]
-        for tag, letters, digits, content in _ROW_OR_CELL.findall(text, 0, cut):
-            if tag == b"row":
-                row, column = int(digits) if digits else row + 1, 0
-                continue
-            column = _column(letters) if letters else column + 1
-            if content:
-                columns.add(column)
-                bottom = max(bottom, int(digits) if digits else row)
-                values, formulas = values + 1, formulas + (content == b"f")
-    left, right = min(columns, default=1), max(columns, default=1)
-    corner = f"row {bottom:,} and column {right:,}"
-    return Extent(bottom * (right - left + 1), values, formulas, corner)
-
-
-def _last_start(text: bytes) -> int:
-    starts = [match.start() for match in _ROW_OR_CELL.finditer(text, max(len(text) - 4096, 0))]
-    return starts[-1] if starts else max(len(text) - 4096, 0)
-
-
-@cache
-def _column(letters: bytes) -> int:
-    return sum((code - 64) * int(26**place) for place, code in enumerate(letters.upper()[::-1]))

@@ -2,11 +2,13 @@
 
 import csv
 import io
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from itertools import compress
+from itertools import compress, product
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +21,7 @@ from oddrows.tables.formats.book import Book, Rows
 from oddrows.tables.formats.layout import find_layout
 from oddrows.tables.formats.mixed import LARGEST_EXACT, mixed_text, spelled
 from oddrows.tables.formats.records import Text
+from oddrows.tables.formats.xlsx.areas import Position
 from oddrows.tables.numbers import is_missing
 
 _TOP_ROWS = 200
@@ -48,6 +51,9 @@ class Workbook(Source):
         self._columns = range(used[0], used[-1] + 1)
         header = self._texts(filled[head - 1], self._columns) if head else [""] * len(self._columns)
         self.names = tidy_names(header)
+        #: The table's empty cells that lie under a merged range, each with that range's first cell.
+        self.covered: dict[Position, Position] = {}
+        self._fill_merged()
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         rows = [self._rows[number] for number in self._body]
@@ -76,6 +82,32 @@ class Workbook(Source):
             else:
                 yield number - gone, row
 
+    def removed_rows(self, keep: Flags, with_rest: bool) -> list[int]:
+        """The rows of the sheet that `kept_rows` leaves out."""
+        if with_rest:
+            return list(compress(self._body, ~keep))
+        kept, height = set(compress(self._body, keep)), self.book.survey(self.sheet).height
+        return [row for row in range(self._end, height) if row not in kept]
+
+    def position(self, row: int, place: int) -> Position:
+        """Where in the sheet a cell of the table is."""
+        return self._body[row], self.left + self._columns[place]
+
+    def usual_rows(self, columns: Collection[int]) -> dict[int, int]:
+        """For some columns of the sheet, a row that holds their commonest type of value."""
+        found = {}
+        for column in columns:
+            kinds = {
+                row: date if type(cell) is datetime else type(cell)
+                for row in self._body
+                if (cell := self._rows[row][column - self.left]) is not None
+                and (row, column) not in self.covered
+            }
+            counts = Counter(kinds.values())
+            if kinds:
+                found[column] = max(kinds, key=lambda row: counts[kinds[row]])
+        return found
+
     def cells(self, place: int) -> Iterator[Any]:
         return (self._rows[number][self._columns[place]] for number in self._body)
 
@@ -87,6 +119,24 @@ class Workbook(Source):
             rows[self._body[row]] = own = list(rows[self._body[row]])
             own[self._columns[place]] = cell
         return other
+
+    def _fill_merged(self) -> None:
+        """A merged range stores its value once, and means it for each of its cells."""
+        body, start, stop = self._body, self._columns.start, self._columns.stop
+        for area in self.book.survey(self.sheet).merged():
+            rows = body[bisect_left(body, area.top) : bisect_right(body, area.bottom)]
+            first, last = area.left - self.left, area.right - self.left
+            # One that starts in the header holds no value of a row.
+            is_in_table = rows[:1] == [area.top] and first in self._columns
+            top = self._rows[area.top] if is_in_table else []
+            value = top[first] if top else None
+            # Alone in its row it is a heading or a footnote, and no value of the columns it spans.
+            is_alone = top.count(None) == len(top) - 1
+            for row, column in product(rows, range(max(first, start), min(last + 1, stop))):
+                if self._rows[row][column] is None and (row, column) != (area.top, first):
+                    self.covered[row, self.left + column] = area.top, area.left
+                    if column == first or not is_alone:
+                        self._rows[row][column] = value
 
     def _choose(self, wanted: str | int | None) -> tuple[str, Rows, int]:
         sheets = self.book.sheets
@@ -137,6 +187,10 @@ def _is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def _since_midnight(clock: time) -> timedelta:
+    return datetime.combine(date.min, clock) - datetime.min
+
+
 def _array(cells: list[Any], is_output: bool) -> pa.Array:
     kinds = set(map(type, cells)) - {type(None)}
     if str in kinds and len(kinds) > 1:
@@ -153,6 +207,8 @@ def _array(cells: list[Any], is_output: bool) -> pa.Array:
         return pa.array([None if cell is None else float(cell) for cell in cells], pa.float64())
     if kinds == {date, datetime}:  # the library gives midnight as a date
         return pa.array([datetime.combine(c, time()) if type(c) is date else c for c in cells])
+    if kinds == {time, timedelta}:  # on a clock, some are negative or above 24 hours
+        return pa.array([_since_midnight(c) if type(c) is time else c for c in cells])
     if len(kinds) <= 1 and kinds <= {str, bool, date, datetime, time, timedelta}:
         return pa.array(cells)
     return mixed_text(cells, is_output)

@@ -1,6 +1,8 @@
 """Write the repaired input, in its own format or in the one that a path names."""
 
 from collections.abc import Callable, Iterator
+from datetime import time, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,29 +12,38 @@ from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.formats.delimited import Delimited
 from oddrows.tables.formats.json_lines import JsonLines
 from oddrows.tables.formats.records import TextSource
-from oddrows.tables.reading import Input
-from oddrows.tables.repairs.changes import Changes, Cursor, can_hold
+from oddrows.tables.repairs.changes import Changes, Cursor, Value, can_hold
 from oddrows.tables.repairs.delimited import DelimitedEditor
 from oddrows.tables.repairs.json_lines import JsonEditor
 from oddrows.tables.repairs.objects import like, usual_cell
 from oddrows.tables.repairs.typed import RepairedInput
 from oddrows.tables.schema import Schema
-from oddrows.tables.writing import copied_texts, is_rewritten, join_texts, write_rows
+from oddrows.tables.writing import (
+    copied_texts,
+    is_rewritten,
+    join_texts,
+    rewrite_workbook,
+    write_rows,
+)
 
 
 def write_repaired(
     changes: Changes, schema: Callable[[], Schema], path: Path, sink: BinaryIO
-) -> None:
-    """The schema is asked for only to join several files, or to convert."""
+) -> dict[tuple[int, int], Value]:
+    """Return the changes that were not made, such as to a formula, by their row and column.
+
+    The schema is asked for only to join several files, or to convert.
+    """
     source = changes.source
     if len(source.sources) > 1:
         source.schema = schema()
     if texts := copied_texts(source, path):
         _write_text(changes, texts, path, sink)
     elif is_rewritten(source, path):
-        write_rows(_with_cells(changes), changes.kept(), True, path, sink)
+        return _write_workbook(changes, path, sink)
     else:
         write_rows(RepairedInput(changes, schema()), changes.kept(), True, path, sink)
+    return {}
 
 
 def _write_text(changes: Changes, texts: list[TextSource], path: Path, sink: BinaryIO) -> None:
@@ -76,14 +87,26 @@ def _editor(source: TextSource) -> DelimitedEditor | JsonEditor:
     return DelimitedEditor(source) if isinstance(source, Delimited) else JsonEditor(source)
 
 
-def _with_cells(changes: Changes) -> Input:
-    """The input, whose one workbook has its cells changed."""
+def _write_workbook(changes: Changes, path: Path, sink: BinaryIO) -> dict[tuple[int, int], Value]:
     from oddrows.tables.formats.workbook import Workbook
 
     (book,) = changes.source.sources
     assert isinstance(book, Workbook)
-    cells: dict[tuple[int, int], Any] = {}
-    for place, own in Cursor(changes).columns(book.estimated_rows()).items():
-        usual = usual_cell(book.cells(place))
-        cells |= {(row, place): like(usual, value) for row, value in own.items()}
-    return Input([book.with_cells(cells)], changes.source.options)
+    values = {(row, place): one for row, edits in changes for place, one in (edits or {}).items()}
+    usual = {place: usual_cell(book.cells(place)) for place in {place for _, place in values}}
+    cells = {(row, place): _sheet_value(usual[place], one) for (row, place), one in values.items()}
+    left = rewrite_workbook(changes.source, changes.kept(), True, cells, path, sink)
+    return {cell: values[cell] for cell in left}
+
+
+def _sheet_value(usual: Any, value: Value) -> Any:
+    """In the type of the column's usual cell, unless that would change it."""
+    cell = like(usual, value)
+    if isinstance(cell, time) and value.seconds is not None and not 0 <= value.seconds < 86_400:
+        return timedelta(seconds=value.seconds)
+    if isinstance(cell, float) and value.number is not None:
+        # A spreadsheet shows 15 digits, and would end a longer whole number with zeros.
+        is_whole = value.number == int(value.number)
+        if Decimal(f"{cell:.15g}") != value.number and is_whole:
+            return int(value.number)
+    return cell

@@ -1,4 +1,4 @@
-"""xlsx output. What a cell cannot hold is written as text."""
+"""xlsx output in a new workbook. What a cell cannot hold is written as text."""
 
 import io
 import sys
@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
@@ -16,7 +16,9 @@ from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.arrow import as_text, decoded, holds_numbers
 from oddrows.tables.formats.allowance import allowance
-from oddrows.tables.formats.base import Source
+
+if TYPE_CHECKING:
+    from oddrows.tables.formats.workbook import Workbook
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 # Measured. Much of it is taken only when the book is closed.
@@ -39,18 +41,16 @@ class _Exact(float):
         return repr(self).removesuffix(".0").upper()
 
 
-def rewrite_workbook(source: Source, keep: Flags, with_rest: bool, sink: BinaryIO) -> None:
-    """The kept rows where the table was. `with_rest` copies the other sheets' cells too."""
-    from oddrows.tables.formats.workbook import Workbook
-
-    assert isinstance(source, Workbook)
+def plain_workbook(source: "Workbook", keep: Flags, with_rest: bool) -> bytes:
+    """The kept rows' values where the table was. `with_rest` copies the other sheets' too."""
     sheets = [one for one in source.book.sheets if with_rest or one.name == source.sheet]
     for chart in (one for one in sheets if not one.has_cells):
         notify(f"{source.label}: sheet {chart.name!r} has no cells, and is not copied")
     sheets = [one for one in sheets if one.has_cells]
     # A workbook must open on a sheet that shows.
     front = min(sheets, key=lambda one: (one.is_hidden, one.name != source.sheet))
-    with _new_book(sink) as book:
+    content = io.BytesIO()
+    with _new_book(content) as book:
         for one in sheets:
             sheet = book.add_worksheet(one.name)
             if one is front:
@@ -62,8 +62,9 @@ def rewrite_workbook(source: Source, keep: Flags, with_rest: bool, sink: BinaryI
             else:
                 rows, left = source.book.rows(one.name)
                 _fill(book, sheet, rows.items(), left)
-    if formulas := sum(source.book.extent(one.name).formulas for one in sheets):
+    if formulas := sum(len(source.book.survey(one.name).formulas) for one in sheets):
         notify(f"{source.label} has {counted(formulas, 'formula')}; only saved values are copied")
+    return content.getvalue()
 
 
 def write_sheet(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
@@ -102,26 +103,36 @@ def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0)
         for column, cell in enumerate(cells, left):
             if cell is None:
                 continue
-            if not _fits(cell):
-                cell = as_text(pa.array([cell]))[0].as_py()
+            if not fits(cell):
+                cell = cell_text(cell)
             if isinstance(cell, str):
                 size += _TEXT_COPIES * len(cell)
-                if sheet.write_string(row, column, cell):
-                    raise InputError(
-                        f"a cell holds {_LONGEST_TEXT:,} characters, and one in row {row + 1:,} "
-                        "has more; write CSV or Parquet"
-                    )
+                require_short(cell, row)
+                sheet.write_string(row, column, cell)
             elif isinstance(cell, bool):
                 sheet.write_boolean(row, column, cell)
             elif type(cell) in _PATTERNS:
                 has_fraction = getattr(cell, "microsecond", 0) or getattr(cell, "microseconds", 0)
-                pattern = _PATTERNS[type(cell)] + ".000" * bool(has_fraction)
+                pattern = _PATTERNS[type(cell)] + (".000" if has_fraction else "")
                 sheet.write_datetime(row, column, cell, style(pattern))
             else:
                 sheet.write_number(row, column, _Exact(cell))
 
 
-def _fits(cell: object) -> bool:
+def require_short(text: str, row: int) -> None:
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(
+            f"a cell holds {_LONGEST_TEXT:,} characters, and one in row {row + 1:,} has more; "
+            "write CSV or Parquet"
+        )
+
+
+def cell_text(cell: object) -> str:
+    """For a value that no cell can hold. Arrow cannot hold every whole number either."""
+    return str(cell if isinstance(cell, int) else as_text(pa.array([cell]))[0].as_py())
+
+
+def fits(cell: object) -> bool:
     if isinstance(cell, float):
         return cell == 0 or sys.float_info.min <= abs(cell) <= sys.float_info.max
     if isinstance(cell, int):
@@ -138,14 +149,14 @@ def _cells(array: pa.Array) -> list[Any]:
     kind, types = array.type, pa.types
     if types.is_boolean(kind) or holds_numbers(kind):
         values = (array.cast(pa.float64()) if types.is_floating(kind) else array).to_pylist()
-        if all(map(_fits, values)):
+        if all(map(fits, values)):
             return list(values)
     elif types.is_temporal(kind) and not types.is_interval(kind) and not getattr(kind, "tz", None):
         values = _moments(array)
     else:
         return list(as_text(array).to_pylist())
     pairs = zip(values, as_text(array).to_pylist(), strict=True)
-    return [value if value is not None and _fits(value) else text for value, text in pairs]
+    return [value if value is not None and fits(value) else text for value, text in pairs]
 
 
 def _moments(array: pa.Array) -> list[Any]:

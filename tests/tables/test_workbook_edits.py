@@ -273,6 +273,21 @@ def test_what_belongs_to_rows_follows_them(book):
     assert re.findall(rb"Row>(\d+)<", boxes) == [b"4"]
 
 
+def test_a_print_area_shrinks_however_its_sheet_is_quoted(book):
+    book.active.title, book.active.print_area = "My data", "A1:C9"
+    save(book, {WORKBOOK: lambda xml: xml.replace(b"'", b"&apos;")})
+    assert fix((2,)).active.print_area == "'My data'!$A$1:$C$8"
+
+
+def test_a_drawing_moves_with_its_row(book):
+    chart = BarChart()
+    chart.add_data(Reference(book.create_sheet("Other"), 1, 1, 1, 9))
+    book.active.add_chart(chart, "E7")
+    save(book)
+    fix((2,), (8,))
+    assert re.findall(rb"row>(\d+)<", parts("out.xlsx")["xl/drawings/drawing1.xml"]) == [b"5"]
+
+
 def test_a_table_shrinks(book):
     book.active.add_table(Table(displayName="Items", ref="A1:C9"))
     book.create_sheet("Sums")["A1"] = "=SUM(Items[x])"

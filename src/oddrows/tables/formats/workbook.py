@@ -167,7 +167,9 @@ class Workbook(Source):
         for place, number in enumerate(top):
             has_gap = place > 0 and number > top[place - 1] + 1
             cells = [cell.replace("\0", " ")[:200] for cell in self._texts(number, used)]
-            writer.writerows([[]] * has_gap + [cells])
+            if has_gap:
+                writer.writerow([])
+            writer.writerow(cells)
             lines.append(lines[-1] + 1 + has_gap if lines else 0)
         as_csv = replace(options, delimiter=",", encoding="utf-8", skip_rows=0)
         file = File(Path(self.label), text.getvalue().encode())

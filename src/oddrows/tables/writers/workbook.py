@@ -74,7 +74,7 @@ def _write_edited(
     if recalculate:
         notify(
             f"{source.label} has formulas, which keep their old results until a spreadsheet "
-            "opens the output and calculates them again"
+            "opens the output and calculates them again; in LibreOffice, press Ctrl+Shift+F9"
         )
     if macro_parts(package) and not as_xlsm:
         notify(f"{source.label}: its macros are not copied; an output named .xlsm keeps them")

@@ -191,7 +191,9 @@ class Removal:
         def edited(name: re.Match[bytes]) -> bytes:
             if not (name["content"] and attribute(name["tag"], b"name").startswith(BUILT_IN_NAMES)):
                 return name[0]
-            return name["tag"] + _NAMED_CELLS.sub(shrunk, name["content"]) + name["end"]
+            old = name["content"].replace(b"&apos;", b"'")
+            new = _NAMED_CELLS.sub(shrunk, old)
+            return name[0] if new == old else name["tag"] + new + name["end"]
 
         return elements(b"definedName").sub(edited, workbook)
 

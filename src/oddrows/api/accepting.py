@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
 from oddrows.runtime.arrays import Ints
-from oddrows.runtime.messages import notify
+from oddrows.runtime.messages import counted, notify
 from oddrows.tables.batch import folded
 from oddrows.tables.cells import spelled_cells
 from oddrows.tables.numbers import is_missing
@@ -23,8 +24,29 @@ from oddrows.tables.reading import Input
 from oddrows.tables.writers.delimited import unescaped
 
 
+@dataclass
+class _EqualKeeps:
+    """Keep lines that differ only in their row numbers, and the rows that have what they name."""
+
+    lines: list[Line] = field(default_factory=list)
+    fitting_rows: set[int] = field(default_factory=set)
+    cell: str | None = None  # their value as the input spells it, if it was found
+
+    def accepted_rows(self) -> set[int]:
+        named = {line.row for line in self.lines}
+        # An id finds its row again in another load. Here, the number tells rows of one id apart.
+        follows_id = self.lines[0].id is not None and not named <= self.fitting_rows
+        if None in named or follows_id:
+            return self.fitting_rows
+        return self.fitting_rows & named
+
+    def is_misplaced(self, line: Line) -> bool:
+        """Whether its row number is that of another table."""
+        return line.row is not None and line.row not in self.fitting_rows
+
+
 class Accepted:
-    """A line matches on its column and value, and on its id if it has one."""
+    """A line accepts its value in the row that it names, and in every row if it names none."""
 
     def __init__(self, findings: Any) -> None:
         lines = [] if findings is None else read_findings(findings)
@@ -32,6 +54,7 @@ class Accepted:
         if lines and not self._lines:
             notify(f"{lines[0].label} accepts nothing, since no line's action is keep")
         self._general = [line for line in self._lines if line.row is None and line.id is None]
+        self._keeps = _grouped(self._lines)
 
     def has(self, finding: Finding) -> bool:
         """For a finding about a column or the table. To accept one kind accepts no other."""
@@ -50,33 +73,99 @@ class Accepted:
         run.general[:] = [one for one in run.general if not self.has(one)]
         return without_accepted(run, partial(self._kept_among, source))
 
+    def lines_to_carry(self) -> Iterator[dict[str, Any]]:
+        """After `applied`, the keep lines as the next findings file should have them."""
+        for keeps in self._keeps:
+            for line in keeps.lines:
+                is_misplaced = keeps.is_misplaced(line)
+                # Without an id, a line that lost its row would accept more than it did.
+                row = None if is_misplaced and line.id else line.row
+                # A decimal comma would be misread in a file that has decimal points.
+                value = line.value if line.marks == "." else keeps.cell or line.value
+                yield {
+                    "row": None if row is None else str(row + 1),
+                    "id": line.id,
+                    "column": line.column,
+                    "value": value,
+                    "kind": line.kind,
+                    "is_misplaced": is_misplaced and row is not None,
+                }
+
     def _kept_among(self, source: Input, rows: Ints) -> Kept:
-        schema = source.schema
-        fields = {folded(one.name): one for one in schema if one.is_held and one.place >= 0}
-        id_place = schema[schema.id_name].place if schema.id_name else -1
-        # Thousands of lines may meet millions of cells, so each is looked up and then compared.
-        index: dict[tuple[str | None, bool, Hashable], list[Line]] = defaultdict(list)
-        for line in self._lines:
-            field = fields.get(folded(line.column or ""))
-            if field or (not line.column and line.kind):
-                text = line.id or (line.value if field else None)
-                for key in _keys(text) if field or line.id else [line.row]:
-                    index[field.name if field else None, bool(line.id), key].append(line)
-        names = {name for name, _, _ in index if name}
-        places = sorted({id_place, *(schema[name].place for name in names)} - {-1})
+        names = {folded(one.name): one.name for one in source.schema if one.place >= 0}
+        by_column: dict[str | None, list[_EqualKeeps]] = defaultdict(list)
+        for keeps in self._keeps:
+            line = keeps.lines[0]
+            name = names.get(folded(line.column or ""))
+            if line.column and name and source.schema[name].is_held:
+                by_column[name].append(keeps)
+            elif not line.column and line.kind:
+                by_column[None].append(keeps)
+        # A kept row may have no finding any more, and its line is still in its place.
+        count = sum(source.row_counts)
+        named = [line.row for line in self._lines if line.row is not None and line.row < count]
+        _find_fitting_rows(source, np.union1d(rows, np.array(named, np.int64)), by_column)
+        _notice_misplaced(self._keeps)
         kept: dict[tuple[str | None, str | None], set[int]] = defaultdict(set)
-        for own, cells in spelled_cells(source, rows, places) if places else [(rows, {})]:
-            for at, row in enumerate(own.tolist()):
-                key = cells[id_place][at] if id_place >= 0 else None
-                id_keys = list(_keys(key)) if key else []
-                for name in [*names, None]:
-                    cell = cells[schema[name].place][at] if name else None
-                    wanted = [(True, one) for one in id_keys]
-                    wanted += [(False, one) for one in (_keys(cell) if name else [row])]
-                    for line in (line for one in wanted for line in index.get((name, *one), ())):
-                        if _fits(line, key, cell):
-                            kept[name, None if name else folded(line.kind or "")].add(row)
+        for name, own in by_column.items():
+            for keeps in own:
+                kind = None if name else folded(keeps.lines[0].kind or "")
+                kept[name, kind] |= keeps.accepted_rows()
         return {key: np.array(sorted(own), np.int64) for key, own in kept.items()}
+
+
+def _grouped(lines: list[Line]) -> list[_EqualKeeps]:
+    """Thousands of lines may keep one value, which is then compared with each cell only once."""
+    groups: dict[Hashable, _EqualKeeps] = defaultdict(_EqualKeeps)
+    for line in lines:
+        whole_row = None if line.column else (line.kind, None if line.id else line.row)
+        groups[line.column, line.value, line.id, whole_row].lines.append(line)
+    return list(groups.values())
+
+
+def _find_fitting_rows(
+    source: Input, rows: Ints, by_column: dict[str | None, list[_EqualKeeps]]
+) -> None:
+    schema = source.schema
+    id_place = schema[schema.id_name].place if schema.id_name else -1
+    # Thousands of lines may meet millions of cells, so each is looked up and then compared.
+    index: dict[tuple[str | None, bool, Hashable], list[_EqualKeeps]] = defaultdict(list)
+    for name, own in by_column.items():
+        for keeps in own:
+            line = keeps.lines[0]
+            for key in _keys(line.id or line.value) if name or line.id else [line.row]:
+                index[name, bool(line.id), key].append(keeps)
+    places = sorted({id_place, *(schema[name].place for name in by_column if name)} - {-1})
+    for some, cells in spelled_cells(source, rows, places) if places else [(rows, {})]:
+        for at, row in enumerate(some.tolist()):
+            row_id = cells[id_place][at] if id_place >= 0 else None
+            id_keys = list(_keys(row_id)) if row_id else []
+            for name in by_column:
+                cell = cells[schema[name].place][at] if name else None
+                wanted = [(True, one) for one in id_keys]
+                wanted += [(False, one) for one in (_keys(cell) if name else [row])]
+                for keeps in (keeps for one in wanted for keeps in index.get((name, *one), ())):
+                    if _fits(keeps.lines[0], row_id, cell):
+                        keeps.fitting_rows.add(row)
+                        keeps.cell = cell
+
+
+def _notice_misplaced(all_keeps: list[_EqualKeeps]) -> None:
+    """Only where the value is in another row, which the line's author may have meant too."""
+    misplaced = [
+        line
+        for keeps in all_keeps
+        if keeps.fitting_rows - keeps.accepted_rows()
+        for line in keeps.lines
+        if keeps.is_misplaced(line)
+    ]
+    if misplaced:
+        first = min(misplaced, key=lambda line: line.number)
+        notify(
+            f"{first.label}: {counted(len(misplaced), 'keep line')} accepted nothing, as the value "
+            f"is not in the line's row but in another; see line {first.number:,}, and empty its "
+            "row to accept the value in any row"
+        )
 
 
 def _fits(line: Line, key: str | None, cell: str | None) -> bool:

@@ -27,7 +27,8 @@ def without_accepted(run: Run, kept_among: Callable[[Ints], Kept]) -> Run:
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         for row, own in findings.of_rows(rows[first : first + _ROWS_AT_ONCE].tolist()).items():
             against = [one for one in own if one.flagged or not run.flags[row]]
-            cleared += [row] * (bool(against) and all(map(run.is_accepted, against)))
+            if against and all(map(run.is_accepted, against)):
+                cleared.append(row)
     run.scores[cleared] = np.minimum(run.scores[cleared], run.threshold)
     run.flags[cleared] = False
     return replace(run, far=np.setdiff1d(run.far, np.array(cleared, np.int64)))

@@ -133,5 +133,5 @@ def check(
             access,
             drift,
         )
-        write_outputs(result, targets, command)
+        write_outputs(result, targets, command, accepted)
     return result

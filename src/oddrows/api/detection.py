@@ -152,5 +152,5 @@ def detect(
         result = Result(
             method, run, source, {"plan": context.place} | details, notices, jobs, access
         )
-        write_outputs(result, targets, command)
+        write_outputs(result, targets, command, accepted)
     return result

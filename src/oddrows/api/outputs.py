@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from oddrows.api.accepting import Accepted
 from oddrows.api.result import Result
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
@@ -32,7 +33,9 @@ def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
     return targets
 
 
-def write_outputs(result: Result, targets: dict[str, Path], command: str) -> None:
+def write_outputs(
+    result: Result, targets: dict[str, Path], command: str, accepted: Accepted
+) -> None:
     with Outputs(result.access, result.source.sources) as outputs, phase("Writing"):
         for kind, path in targets.items():
             with outputs.open(path) as sink:
@@ -44,7 +47,7 @@ def write_outputs(result: Result, targets: dict[str, Path], command: str) -> Non
                 elif kind == "fixed":
                     result.write_fixed(path, sink)
                 elif kind == "report":
-                    write_report(_report_content(result, command), sink)
+                    write_report(_report_content(result, command, accepted), sink)
                 elif kind == "model":
                     result.model.write(sink)
                 else:
@@ -52,11 +55,11 @@ def write_outputs(result: Result, targets: dict[str, Path], command: str) -> Non
                     write_rows(result.source, keep, kind == "clean", path, sink)
 
 
-def _report_content(result: Result, command: str) -> dict[str, Any]:
+def _report_content(result: Result, command: str, accepted: Accepted) -> dict[str, Any]:
     from oddrows.report.content import detection_content
 
     parts = result.run, result.found, result.source, result.verdict, result.notices
-    return detection_content(*parts, command, result.findings_batches)
+    return detection_content(*parts, command, result.findings_batches, accepted.lines_to_carry())
 
 
 def write_report(content: dict[str, Any], sink: BinaryIO) -> None:

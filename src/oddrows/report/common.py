@@ -22,13 +22,15 @@ def common_content(
 ) -> dict[str, Any]:
     names, ranges = table.schema.measurements, plot_ranges(sample[:, columns], marked[:, columns])
     sources, bins = source.sources, bin_counts(sample[:, columns], ranges)
+    others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+    is_sampled = len(sample) < len(table)
     return {
-        "source": sources[0].label + f" and {len(sources) - 1} more" * (len(sources) > 1),
+        "source": sources[0].label + others,
         "names": [names[column] for column in columns],
         "ranges": ranges.tolist(),
         "bins": bins.tolist(),
         "background": binned(sample[:, columns], ranges, bins),
-        "sampled": f", counted in {len(sample):,} evenly spaced ones" * (len(sample) < len(table)),
+        "sampled": f", counted in {len(sample):,} evenly spaced ones" if is_sampled else "",
         "treatments": list(treatments(map(asdict, table.schema.uses())).items()),
         "command": command,
     }

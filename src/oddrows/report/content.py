@@ -15,9 +15,10 @@ from oddrows.report.binning import binned, closest_partners, pair_of, thinned
 from oddrows.report.causes import causes_of, rules_of
 from oddrows.report.cells import coded_cells
 from oddrows.report.common import common_content, leading
-from oddrows.report.download import packed_file
+from oddrows.report.download import carried_keeps, packed_file
 from oddrows.report.selection import held_findings, in_turns
 from oddrows.report.similar import similar_rows
+from oddrows.report.typing_rules import typing_rules
 from oddrows.runtime.arrays import Floats, Ints, taken
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Schema
@@ -40,6 +41,7 @@ def detection_content(
     notices: list[str],
     command: str,
     lines: Lines,
+    earlier_keeps: Iterable[dict[str, Any]],
 ) -> dict[str, Any]:
     table, names = run.table, run.table.schema.measurements
     held, rare = held_findings(run, findings), _rare_rows(run, findings)
@@ -74,6 +76,8 @@ def detection_content(
         "verdict": verdict,
         "notices": notices,
         "file": packed_file(lines(np.array(sorted(held), np.int64))),
+        "carried": carried_keeps(earlier_keeps, table.schema),
+        "typing": typing_rules(source, {one.column for one in found}),
         "marks": _marks(found, fields),
         "held_rows": len(held),
         "rows_with_findings": len(findings.rows),
@@ -135,7 +139,8 @@ def _rows(
 def _compact(row: dict[str, Any]) -> list[Any]:
     """What every row has goes by position, and what only some have goes by name."""
     rest = dict(row)
-    return [*map(rest.pop, ("label", "score", "flagged", "cells")), *[rest] * bool(rest)]
+    shared = [rest.pop(name) for name in ("label", "score", "flagged", "cells")]
+    return [*shared, rest] if rest else shared
 
 
 def _marks(found: list[Finding], fields: list[Field]) -> list[int]:

@@ -6,6 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from oddrows.tables.arrow import as_text, holds_text
+from oddrows.tables.batch import folded
+from oddrows.tables.schema import Schema
 from oddrows.tables.writers.delimited import FORMULA, HARMLESS
 
 
@@ -26,3 +28,17 @@ def packed_file(batches: Iterable[pa.Table]) -> dict[str, Any]:
         "formula": FORMULA.replace(r"\s", r"[\t\n\f\r ]"),
         "harmless": HARMLESS,
     }
+
+
+def carried_keeps(keeps: Iterable[dict[str, Any]], schema: Schema) -> dict[str, Any]:
+    """The keep lines of earlier reviews, but for those that would show a withheld column."""
+    fields = {folded(one.name): one for one in schema}
+    hides_ids = any(one.withheld and one.name == schema.id_name for one in schema)
+    lines, withheld = [], 0
+    for line in keeps:
+        field = fields.get(folded(line["column"] or ""))
+        if (field and field.withheld) or (line["id"] and hides_ids):
+            withheld += 1
+        else:
+            lines.append(line | {"column": field.name} if field else line)
+    return {"lines": lines, "withheld": withheld}

@@ -1,68 +1,76 @@
-// What is to be done about each finding.
+// What is to be done about each finding, and the steps that can be undone.
 
-const ACTIONS = { review: "Undecided", keep: "Keep", blank: "Blank", replace: "Replace", drop: "Drop row" };
+const MOST_UNDO_STEPS = 100;
+const CHANGES = ["replace", "blank", "drop"];
+const undoSteps = [];
+
+// By the finding's place: its `action`, the `replacement` last typed or taken for it, and
+// whether it keeps its value `everywhere`.
 view.decisions ??= {};
 
-const suggestion = ({ line }) => ({ action: line.action, replacement: line.replacement });
-const decisionOf = (finding) => view.decisions[finding.place] ?? suggestion(finding);
-const isUnfinished = (finding) => decisionOf(finding).action === "replace" && !decisionOf(finding).replacement;
+const decisionOf = (finding) => view.decisions[finding.place] ?? { action: finding.line.action, replacement: finding.line.replacement };
+const isUndecided = (finding) => decisionOf(finding).action === "review";
+const isChanging = (finding) => CHANGES.includes(decisionOf(finding).action);
+const isCell = ({ row, line }) => Boolean(row) && line.column !== null;
+const problemOf = (finding) => (decisionOf(finding).action === "replace" ? typingProblem(decisionOf(finding).replacement, finding.line) : null);
 
-function actionsFor({ row, line }) {
-  const changes = !row ? [] : line.column === null ? ["drop"] : ["blank", "replace"];
-  return [...new Set(["review", "keep", ...changes, line.action])];
+// A finding with no row that stands for every cell with its value.
+const isAboutValue = ({ row, line }) => !row && line.column !== null && line.value !== null && (line.kind === "placeholder" || line.replacement !== null);
+
+function actionsFor(finding) {
+  const changes = isCell(finding) || isAboutValue(finding) ? ["blank", "replace"] : finding.row ? ["drop"] : [];
+  return [...new Set(["review", "keep", ...changes, finding.line.action])];
 }
 
+const ofSameCell = (finding) => (isCell(finding) ? finding.row.findings.filter(({ line }) => line.column === finding.line.column) : [finding]);
+
+const valueKey = ({ line }) => JSON.stringify([line.column, line.value]);
+const findingsByValue = groupedBy(findings.filter((one) => isCell(one) || isAboutValue(one)), valueKey);
+const ofSameValue = (finding) => findingsByValue.get(valueKey(finding)) ?? [];
+
 // A cell has one fate, so a decision holds for every finding about it. Null takes it back.
-function decide(finding, decision) {
-  const isCell = finding.row && finding.line.column !== null;
-  for (const one of isCell ? finding.row.findings.filter(({ line }) => line.column === finding.line.column) : [finding]) {
+function decide(finding, changes) {
+  // Once one cell of a value is decided anew, the value is no longer kept everywhere.
+  if (decisionOf(finding).everywhere) {
+    for (const one of ofSameValue(finding)) view.decisions[one.place] = { ...decisionOf(one), everywhere: false };
+  }
+  const decision = changes && { ...decisionOf(finding), ...changes };
+  for (const one of ofSameCell(finding)) {
     if (decision) view.decisions[one.place] = decision;
     else delete view.decisions[one.place];
   }
-  view.isUnsaved = true;
 }
 
-// What to offer in a cell's place: the reader's last word, or else the run's.
-const offered = (finding) => decisionOf(finding).replacement ?? finding.line.replacement ?? finding.line.expected;
+function keepEverywhere(finding) {
+  if (decisionOf(finding).everywhere) return;
+  for (const one of ofSameValue(finding)) view.decisions[one.place] = { ...decisionOf(one), action: "keep", everywhere: true };
+}
 
-function showDecision(control) {
-  const [select, input] = control.children;
-  const { action, replacement } = decisionOf(control.finding);
-  select.value = action;
-  input.hidden = action !== "replace";
-  if (input !== document.activeElement) {
-    input.value = replacement ?? "";
-    input.classList.toggle("long", input.value.length > 14);
-  }
-  input.setAttribute("aria-invalid", isUnfinished(control.finding));
-  control.classList.toggle("changed", control.finding.place in view.decisions);
-  return control;
+// What Replace starts from: the reader's last word, a sure repair, or what this finding shows.
+function startingText(finding) {
+  const sure = ofSameCell(finding).find(({ line }) => line.action === "replace");
+  return view.decisions[finding.place]?.replacement ?? sure?.line.replacement ?? finding.line.replacement ?? finding.line.expected;
+}
+
+// Keystrokes in one box make one step.
+function undoable(change, typedIn = null) {
+  if (!typedIn || undoSteps.at(-1)?.typedIn !== typedIn) undoSteps.push({ decisions: { ...view.decisions }, typedIn });
+  if (undoSteps.length > MOST_UNDO_STEPS) undoSteps.shift();
+  change();
+  view.isUnsaved = true;
+  showDecisions();
+}
+
+function undo() {
+  view.decisions = undoSteps.pop().decisions;
+  view.isUnsaved = true;
+  showDecisions();
 }
 
 function showDecisions() {
   remember();
-  document.querySelectorAll(".decision").forEach(showDecision);
+  for (const item of document.querySelectorAll(".finding")) item.showDecision?.();
+  byId("undo").disabled = !undoSteps.length;
+  showBulk();
   showTally();
-}
-
-function decisionControl(finding) {
-  const subject = [finding.line.column, finding.row && `row ${finding.row.label}`].filter(Boolean).join(" in ") || "the table";
-  const change = (action, replacement) => {
-    decide(finding, { action, replacement });
-    showDecisions();
-  };
-  const onchange = ({ target }) => change(target.value, target.value === "replace" ? offered(finding) : null);
-  const options = actionsFor(finding).map((action) => html("option", { value: action }, ACTIONS[action]));
-  const control = html("span", { class: "decision" },
-    html("select", { "aria-label": `Action for ${subject}`, autocomplete: "off", onchange }, ...options),
-    html("input", { "aria-label": `Replacement for ${subject}`, autocomplete: "off", oninput: ({ target }) => change("replace", target.value) }));
-  return showDecision(Object.assign(control, { finding }));
-}
-
-function findingItem(finding) {
-  const { line, why } = finding;
-  // A line would otherwise break at a date's hyphen, or after a minus sign.
-  const parts = why.split(/(\d{0,4}(?:-\d{1,4}){1,2})/).map((part, at) => (at % 2 ? html("span", { class: "whole" }, part) : part));
-  const words = html("span", {}, line && html("span", { class: "kind" }, line.kind), " ", ...parts);
-  return html("div", { class: "finding" }, words, line && decisionControl(finding));
 }

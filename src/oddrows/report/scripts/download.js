@@ -8,21 +8,48 @@ function csvCell(text, isText) {
   return `"${guard}${text.replaceAll('"', '""')}"`;
 }
 
+// An undecided line keeps the run's suggestion, and never a value that was typed and given up.
+function decidedLine(finding) {
+  const { action, replacement } = decisionOf(finding);
+  return { ...finding.line, action, replacement: { replace: replacement, review: finding.line.replacement }[action] ?? null };
+}
+
+// A line with neither a row nor an id accepts its value in any row.
+function linesKeptEverywhere() {
+  const values = groupedBy(ofRows.filter((finding) => decisionOf(finding).everywhere), valueKey);
+  return [...values.values()].map(([{ line }]) => ({ column: line.column, value: line.value, kind: line.kind, why: "kept in any row", action: "keep" }));
+}
+
+// The keeps of earlier reviews, but for those that would contradict a change in this one.
+function carriedLines() {
+  const target = ({ row, id, column, value }) => JSON.stringify(row === null ? [id, column, value] : [row, column]);
+  const changes = findings.filter(isChanging).map(({ line }) => line);
+  const changed = new Set(changes.map(target));
+  const sweptColumns = new Set(changes.filter(({ row }) => row === null).map(({ column }) => column));
+  // A row number from another table would spare whichever cell now has that number.
+  const isInTheWay = (line) => changed.has(target(line)) || (line.is_misplaced && sweptColumns.has(line.column));
+  return content.carried.lines.filter((line) => !isInTheWay(line)).map((line) => ({ ...line, why: "kept in an earlier review", action: "keep" }));
+}
+
 function findingsFile() {
   const fields = content.file.columns;
-  const lines = findings.map((finding) => {
-    const line = { ...finding.line, ...decisionOf(finding) };
-    return fields.map(({ name, is_text }) => csvCell(line[name], is_text));
-  });
-  return [fields.map(({ name }) => name), ...lines].map((cells) => `${cells.join(",")}\n`).join("");
+  const lines = [...findings.map(decidedLine), ...linesKeptEverywhere(), ...carriedLines()];
+  const records = lines.map((line) => fields.map(({ name, is_text }) => csvCell(line[name] ?? null, is_text)));
+  return [fields.map(({ name }) => name), ...records].map((cells) => `${cells.join(",")}\n`).join("");
+}
+
+function pointOut(finding) {
+  const { row, line } = finding;
+  const need = decisionOf(finding).replacement ? "another replacement" : "a replacement";
+  byId("tally").textContent = `${row ? `Row ${row.label}` : "The table"} needs ${need} for ${line.column}.`;
+  if (row) openRow(row);
+  byId(row ? "detail" : "general").querySelector('[aria-invalid="true"]').focus();
 }
 
 function download() {
-  const unfinished = findings.find(isUnfinished);
+  const unfinished = findings.find(problemOf);
   if (unfinished) {
-    byId("tally").textContent = `Row ${unfinished.row.label} needs a replacement for ${unfinished.line.column}.`;
-    openRow(unfinished.row);
-    byId("detail").querySelector('[aria-invalid="true"]').focus();
+    pointOut(unfinished);
     return;
   }
   const href = URL.createObjectURL(new Blob([findingsFile()], { type: "text/csv" }));
@@ -36,14 +63,17 @@ function showTally() {
   for (const finding of findings) counts[decisionOf(finding).action] = (counts[decisionOf(finding).action] ?? 0) + 1;
   const words = { replace: "to replace", blank: "to blank", drop: "to drop", keep: "kept", review: "undecided" };
   const parts = Object.entries(words).filter(([action]) => counts[action]);
-  byId("tally").textContent = parts.map(([action, text]) => `${grouped(counts[action])} ${text}`).join(" · ");
+  const texts = parts.map(([action, text]) => `${grouped(counts[action])} ${text}`);
+  if (content.carried.lines.length) texts.push(`${grouped(carriedLines().length)} kept earlier`);
+  byId("tally").textContent = texts.join(" · ");
 }
 
 function offerDownload() {
   const isPartial = content.held_rows < content.rows_with_findings;
-  byId("footer").hidden = byId("next").hidden = !findings.length;
-  byId("download").textContent = `Download ${isPartial ? "only these " : ""}${counted(findings.length, "finding")}`;
+  byId("footer").hidden = byId("next").hidden = !findings.length && !content.carried.lines.length;
+  byId("download").textContent = findings.length ? `Download ${isPartial ? "only these " : ""}${counted(findings.length, "finding")}` : "Download";
   byId("download").onclick = download;
+  byId("undo").onclick = undo;
   addEventListener("beforeunload", (event) => {
     if (view.isUnsaved) event.preventDefault();
   });

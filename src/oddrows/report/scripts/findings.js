@@ -31,14 +31,17 @@ const scopes = [...tabs, ...causes, ...rules];
 // A cell's text, or undefined if the page does not hold it.
 const textOf = (row, column) => columns[column].values[row.cells[column]];
 
-function byRow(some) {
-  const found = new Map();
+function groupedBy(some, keyOf) {
+  const groups = new Map();
   for (const finding of some) {
-    if (!found.has(finding.row)) found.set(finding.row, []);
-    found.get(finding.row).push(finding);
+    const key = keyOf(finding);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(finding);
   }
-  return found;
+  return groups;
 }
+
+const byRow = (some) => groupedBy(some, (finding) => finding.row);
 
 // Its marked cells. A finding about a whole row marks the row's number.
 const markCount = (some) => new Set(some.map(({ row, column }) => `${row.label} ${column}`)).size;

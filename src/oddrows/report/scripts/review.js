@@ -71,6 +71,7 @@ addEventListener("resize", drawCharts);
 drawGeneral();
 offerChoices();
 offerPairs(drawCharts);
+offerBulk();
 offerDownload();
 drawReview();
 drawMethod();

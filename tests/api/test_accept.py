@@ -58,6 +58,32 @@ def test_a_line_matches_on_column_value_and_id(line, rows):
     assert flagged(oddrows.check(model(), ODD, accept=line)) == rows
 
 
+def test_a_line_with_a_row_and_no_id_accepts_only_that_cell():
+    table = ODD.drop(columns=["order_id", "email", "at"])
+    lines = oddrows.detect(table).findings()
+    lines.loc[lines.row == 21, "action"] = "keep"
+    result = oddrows.detect(table, accept=lines)
+    assert flagged(result) == [5, 9]
+    assert np.flatnonzero(result.fixed().weight.isna()).tolist() == [9]
+    assert not any("keep line" in notice for notice in result.notices)
+
+
+def test_a_row_number_of_another_load_accepts_nothing_and_is_noticed():
+    line = keep(row=77, column="weight", value=-9999)
+    result = oddrows.check(model(), ODD, accept=line)
+    assert flagged(result) == [5, 9, 20]
+    assert any("1 keep line accepted nothing" in notice for notice in result.notices)
+    assert flagged(oddrows.check(model(), ODD, accept=line.assign(row=None))) == [5, 9]
+    assert not any("keep line" in one for one in oddrows.check(model(), NEW, accept=line).notices)
+
+
+def test_the_row_number_tells_rows_of_one_id_apart():
+    table = ODD.assign(order_id=ODD.order_id.replace(200_020, 200_009))
+    line = keep(row=21, id=200_009, column="weight", value=-9999)
+    found = oddrows.check(model(), table, accept=line).findings()
+    assert found[found.column == "weight"].row.tolist() == [10]
+
+
 def test_an_accepted_cell_is_not_repaired():
     assert oddrows.detect(ODD).fixed().weight.isna().sum() == 2
     result = oddrows.detect(ODD, accept=keep(column="weight", value=-9999))

@@ -1,8 +1,11 @@
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from playwright.sync_api import sync_playwright
+
+from oddrows import Result
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +18,29 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, run):
+def edits(monkeypatch):
+    """Changes to the findings' lines, by row and kind.
+
+    Inferred repairs are all made suggestions, so that no test rests on how sure a check is.
+    """
+    by_row_and_kind, original = {}, Result.findings_batches
+
+    def edited(line):
+        only_trims = line["value"] and line["replacement"] == line["value"].strip()
+        if line["kind"] in ("typo", "conflict", "rule") and not only_trims:
+            line["action"] = "review"
+        return line | by_row_and_kind.get((line["row"], line["kind"]), {})
+
+    def batches(*arguments, **keywords):
+        for batch in original(*arguments, **keywords):
+            yield pa.Table.from_pylist(list(map(edited, batch.to_pylist())), batch.schema)
+
+    monkeypatch.setattr(Result, "findings_batches", batches)
+    return by_row_and_kind
+
+
+@pytest.fixture
+def show(browser, run, edits):
     """Run a command with --report and open the page. It must stay silent and offline."""
     page, trouble = browser.new_page(), []
     page.set_default_timeout(20_000)

@@ -58,6 +58,10 @@ def choose(page, text, among="#causes"):
     page.locator(f"{among} button", has_text=text).first.click()
 
 
+def press(page, name):
+    page.locator("#bulk").get_by_role("button", name=name).click()
+
+
 def cells(page, column):
     return page.locator(f'#rows td[data-name="{column}"]').all_text_contents()
 

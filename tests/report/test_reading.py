@@ -116,6 +116,7 @@ def test_back_restores_the_controls_with_their_content(show):
     page.fill("#search", "Portgual")
     page.select_option("#across", label="price")
     page.select_option("#up", label="total")
+    page.get_by_label("Action for country in row 212").select_option("replace")
     page.get_by_label("Replacement for country in row 212").fill("Spain")
     page.goto("about:blank")
     page.go_back()

@@ -18,6 +18,7 @@ from tests.report.pages import (
     download,
     listed,
     orders,
+    press,
     show_all,
     sound_orders,
 )
@@ -25,10 +26,6 @@ from tests.report.pages import (
 
 def numbers(*rows):
     return sorted(row + 1 for some in rows for row in some)
-
-
-def press(page, name):
-    page.locator("#bulk").get_by_role("button", name=name).click()
 
 
 def test_a_cause_or_a_rule_lists_its_rows(show):
@@ -83,6 +80,8 @@ def test_decisions_are_downloaded_and_applied(show, run):
     page, expected = show(orders(), "detect"), orders().astype(str)[:900]
     page.get_by_label("Action for day in row 51").select_option("keep")
     page.get_by_label("Action for country in row 12").select_option("blank")
+    page.get_by_label("Take the suggestion for country in row 412").click()
+    page.get_by_label("Action for country in row 212").select_option("replace")
     page.get_by_label("Replacement for country in row 212").fill('=Spain, "south"')
     choose(page, "qty is -999")
     page.fill("#bulk-value", "3")
@@ -122,8 +121,7 @@ def test_a_whole_cause_is_decided_though_few_of_its_rows_are_on_screen(show, mon
     page = show(frame, "detect")
     choose(page, "qty is -999")
     assert len(listed(page)) < 100
-    press(page, "Replace")
-    assert "100 with no expected value stay" in page.inner_text("#bulk-done")
+    assert page.inner_text("#bulk-column :checked") == "100 cells of qty"
     press(page, "Keep")
     assert [one["action"] for one in download(page)] == ["keep"] * 100
     press(page, "Reset")

@@ -137,5 +137,5 @@ def check(
             drift,
             applied,
         )
-        write_outputs(result, targets, command)
+        write_outputs(result, targets, command, accepted)
     return result

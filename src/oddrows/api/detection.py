@@ -162,5 +162,5 @@ def detect(
             access,
             applied=applied,
         )
-        write_outputs(result, targets, command)
+        write_outputs(result, targets, command, accepted)
     return result

@@ -58,7 +58,8 @@ sheet : str or int, optional
 sql : str, optional
     The query whose rows are read from the database.""",
     "config": """config : path, optional
-    A TOML file of options. A keyword that is not None overrides it.""",
+    A TOML file of options. A keyword that is not None overrides it, but `columns`, `ignore` and
+    `by` add to its lists.""",
     "raises": """Raises
 ------
 InputError

@@ -1,4 +1,4 @@
-"""`--config`: a file's options become the defaults of the command that is being parsed."""
+"""`--config`: the files' options become the defaults of the command that is being parsed."""
 
 import sys
 from typing import Any
@@ -10,22 +10,24 @@ from oddrows.cli.terminal import FAILED, printable
 from oddrows.runtime.messages import InputError
 
 
-def take_config(context: click.Context, _: click.Parameter, path: str | None) -> Any:
-    """Return the file's options too, since a list or a table says more than a default can."""
-    if path is None:
+def take_config(context: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> Any:
+    """Return the options too, since a list or a table says more than a default can."""
+    if not paths:
         return None
     import oddrows.api  # noqa: F401 (its functions declare the options)
-    from oddrows.runtime.config import read_config
+    from oddrows.runtime.config import COLUMN_LISTS, overridden, read_config
 
+    options: dict[str, Any] = {}
     try:
-        options = read_config(path, str(context.command.name))
+        for path in paths:
+            options = overridden(options, read_config(path, str(context.command.name)))
     except InputError as error:
         print(f"error: {printable(error)}", file=sys.stderr)
         raise Exit(FAILED) from None
     context.default_map = {
         "as_json" if name == "json" else name: as_typed(value)
         for name, value in options.items()
-        if name != "param"
+        if name not in ("param", *COLUMN_LISTS)  # the command line adds to these
     }
     return options
 

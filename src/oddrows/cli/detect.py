@@ -31,7 +31,7 @@ _METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join
 @option("--contamination", "F", "Flag this share of the rows.", float, callback=take_cutoff)
 @options.threshold
 @options.roles
-@option("--by", "COLS", "Judge each row within its group.")
+@options.column_list("--by", "Judge each row within its group.")
 @option("--time", "COL|none", "The column that orders the rows.  [default: a guess]")
 @options.scale
 @options.accept

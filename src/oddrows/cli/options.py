@@ -28,6 +28,10 @@ def path(name: str, help: str, **settings: Any) -> Decorator:
     return option(name, "PATH", help, Path, **settings)
 
 
+def column_list(name: str, help: str) -> Decorator:
+    return option(name, "COLS", f"{help} Repeat it to add more.", multiple=True)
+
+
 def _together(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, one: one(inner), reversed(options), command)
 
@@ -40,8 +44,8 @@ parameters = option("--param", "NAME=VALUE", "Any other parameter of the method.
 top = option("--top", "N", "Flag exactly the N oddest rows.", int, callback=take_cutoff)
 threshold = option("--threshold", "T", "Flag the scores above T.", float, callback=take_cutoff)
 roles = _together(
-    option("--columns", "COLS", "Use only these: names or 1-based positions, with commas between."),
-    option("--ignore", "COLS", "Leave these columns out."),
+    column_list("--columns", "Use only these: names or 1-based positions, with commas between."),
+    column_list("--ignore", "Leave these columns out."),
     option("--id", "COL", "The column that identifies a row."),
 )
 scale = option("--scale", "robust|range|none", "How columns are scaled.", default="robust")
@@ -78,7 +82,8 @@ reading = _together(
 config = option(
     "--config",
     "PATH",
-    "Options from a TOML file; the command line wins.",
+    "Options from a TOML file; the command line wins, but adds to lists of columns.",
+    multiple=True,
     is_eager=True,
     callback=take_config,
 )
@@ -86,8 +91,12 @@ config = option(
 
 def keywords(given: dict[str, Any]) -> dict[str, Any]:
     """A command's options as keywords for the function that it mirrors."""
+    from oddrows.runtime.config import COLUMN_LISTS, overridden
+
     found = dict(given)
     filed = found.pop("config", None) or {}
+    for name in found.keys() & COLUMN_LISTS:
+        found[name] = overridden(filed, {name: list(found[name]) or None}).get(name)
     for name, value in filed.items():
         if isinstance(value, list) and found[name] == as_typed(value):
             found[name] = value  # a name in it may hold a comma

@@ -1,14 +1,14 @@
 """What every public function does with its arguments first."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
 from oddrows.runtime.addresses import is_address
-from oddrows.runtime.config import COMMANDS, overridden, read_config
+from oddrows.runtime.config import COLUMN_LISTS, COMMANDS, overridden, read_config
 from oddrows.runtime.messages import InputError
 
 Arguments = ParamSpec("Arguments")
@@ -35,6 +35,9 @@ def with_plain_options(function: Callable[Arguments, Returned]) -> Callable[Argu
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         keywords.update({name: plain(one) for name, one in keywords.items() if name not in _DATA})
+        for name in COLUMN_LISTS:
+            if isinstance(columns := keywords.get(name), Iterator):
+                keywords[name] = list(columns)  # a second reading would find it empty
         placed = dict(zip(names, arguments, strict=False))
         for name, one in (placed | keywords).items():
             # Taken for a path, it would be shown in an error, password and all.

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
@@ -12,6 +12,8 @@ from oddrows.runtime.messages import InputError
 
 #: A run takes one of these, so giving one sets the others aside.
 CUTOFFS = "top", "contamination", "threshold"
+#: Lists of columns add up, since one that replaced another could let an ignored column through.
+COLUMN_LISTS = "columns", "ignore", "by"
 #: The functions that mirror the commands, by name.
 COMMANDS: dict[str, Callable[..., Any]] = {}
 
@@ -45,13 +47,22 @@ def read_config(path: str | os.PathLike[str], command: str) -> dict[str, Any]:
 
 
 def overridden(options: Mapping[str, Any], winners: Mapping[str, Any]) -> dict[str, Any]:
-    """None overrides nothing, and parameters override one by one."""
+    """None overrides nothing, parameters override one by one, and lists of columns add up."""
     given = {name: value for name, value in winners.items() if value is not None}
     beaten = CUTOFFS if given.keys() & CUTOFFS else ()
     merged = {name: value for name, value in options.items() if name not in beaten} | given
     if "param" in options and "param" in given:
         merged["param"] = {**options["param"], **given["param"]}
+    for name in COLUMN_LISTS:
+        if name in options and name in given:
+            merged[name] = _as_list(options[name]) + _as_list(given[name])
     return merged
+
+
+def _as_list(columns: Any) -> list[Any]:
+    """Text stays whole, as only the table can tell whether a comma in it is part of a name."""
+    is_many = isinstance(columns, Iterable) and not isinstance(columns, str)
+    return list(columns) if is_many else [columns]
 
 
 def _load(path: str | os.PathLike[str]) -> dict[str, Any]:

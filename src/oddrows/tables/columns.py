@@ -1,7 +1,7 @@
 """Gather each column of the input, and find the numbers in it."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -123,22 +123,47 @@ def _readings(column: Column) -> dict[int, Readings]:
 
 
 def find_columns(names: list[str], selection: Selection) -> list[int]:
-    """Resolve names in any case or 1-based positions, which one string may join with commas."""
-    if selection is None:
-        return []
-    if isinstance(selection, str | int):
-        selection = [selection] if selection in names else str(selection).split(",")
-    folded, found = [name.casefold() for name in names], []
-    for wanted in (str(item).strip() for item in selection):
-        if wanted in names:
-            found.append(names.index(wanted))
-        elif folded.count(wanted.casefold()) == 1:
-            found.append(folded.index(wanted.casefold()))
-        elif wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            found.append(int(wanted) - 1)
-        else:
+    """Resolve names in any case or 1-based positions, which any string may join with commas."""
+    found = []
+    for wanted in _one_by_one(names, selection):
+        if (place := _place_of(names, wanted)) is None:
             raise InputError(f"no column {wanted!r}; the columns are {listed(names, 30)}")
+        found.append(place)
     return list(dict.fromkeys(found))
+
+
+def find_namesakes(names: list[str], selection: Selection) -> list[int]:
+    """The later columns that had a selected name, before their position was added to it."""
+    wanted = {one.casefold() for one in _one_by_one(names, selection)}
+    return [
+        place
+        for place, name in enumerate(names)
+        if (first := name.removesuffix(f".{place + 1}")) != name
+        and first.casefold() in wanted
+        and first in names[:place]
+    ]
+
+
+def _one_by_one(names: list[str], selection: Selection) -> Iterator[str]:
+    if selection is None:
+        return
+    for item in [selection] if isinstance(selection, str | int) else selection:
+        text = str(item).strip()
+        if _place_of(names, text) is None:  # a name may hold a comma
+            yield from map(str.strip, text.split(","))
+        else:
+            yield text
+
+
+def _place_of(names: list[str], wanted: str) -> int | None:
+    if wanted in names:
+        return names.index(wanted)
+    folded = [name.casefold() for name in names]
+    if folded.count(wanted.casefold()) == 1:
+        return folded.index(wanted.casefold())
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    return None
 
 
 def probe(part: pa.Array, count: int) -> list[str]:

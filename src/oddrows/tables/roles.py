@@ -9,7 +9,7 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
-from oddrows.tables.columns import Column, Selection, find_columns
+from oddrows.tables.columns import Column, Selection, find_columns, find_namesakes
 from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
@@ -51,6 +51,7 @@ def decide_schema(
         find_columns(names, one)
         for one in (choices.columns, choices.ignore, choices.id, choices.by, choices.label)
     )
+    ignored += find_namesakes(names, choices.ignore)  # a join often gives a column twice
     time_name = _time_name(names, choices.time)
     timed = [names.index(time_name)] if time_name else []
     for place in set(ignored) & set(groups):  # a group is known by its cells

@@ -153,6 +153,13 @@ def test_neighbours_vouch_for_a_flood_but_not_for_a_wrong_unit():
     assert np.flatnonzero(oddrows.detect(frame).is_outlier).tolist() == [*range(900, 905)]
 
 
+@pytest.mark.parametrize("first", [0, 2, 1490, 1492])
+def test_a_wrong_unit_at_either_end_of_a_log_stays_flagged(first):
+    frame = log()
+    frame.loc[first : first + 7, "wert"] *= 1000
+    assert np.flatnonzero(oddrows.detect(frame).is_outlier).tolist() == [*range(first, first + 8)]
+
+
 def test_events_have_no_order():
     random = np.random.default_rng(0)
     days = np.sort(random.choice([*range(40), *range(70, 110)], 3000))

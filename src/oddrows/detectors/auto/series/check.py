@@ -78,9 +78,8 @@ class Series(Check):
 
     def rules(self) -> list[str]:
         time, keys = self.order
-        return [
-            f"rows follow each other by {time}" + f", for each {' and '.join(keys)}" * bool(keys)
-        ]
+        scope = f", for each {' and '.join(keys)}" if keys else ""
+        return [f"rows follow each other by {time}{scope}"]
 
     def rule_of(self, hits: Hits) -> str:
         return self.rules()[0]

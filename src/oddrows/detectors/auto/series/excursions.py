@@ -42,7 +42,11 @@ def gradual(trace: Trace, is_doubted: Flags) -> Ints:
         if np.mean(np.diff(values[own]) != 0) <= _MOVING:
             continue
         peak = own.start + int(np.abs(values[own] - (values[0] + values[-1]) / 2).argmax())
-        sides = [values[: peak + 1]] * (own.start > 0) + [values[peak:]] * (own.stop < len(values))
+        sides = []
+        if own.start > 0:
+            sides.append(values[: peak + 1])
+        if own.stop < len(values):
+            sides.append(values[peak:])
         height = float(np.ptp(values))
         if any(
             np.abs(np.diff(side)).max() < _STEEPEST * np.ptp(side) and np.ptp(side) > height / 2

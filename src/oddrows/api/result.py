@@ -451,6 +451,10 @@ class Result:
 
         return draw_figure(self.run, self.found, self.verdict, columns)
 
+    def __bool__(self) -> bool:
+        """Whether the command would exit with 0, which `detect` does even if it flags rows."""
+        return self.run.gate is None or self.passed
+
     def _repr_html_(self) -> str:
         from oddrows.report.page import render_table
 

@@ -121,7 +121,7 @@ def _agreed(own: list[Finding]) -> list[Finding]:
 def _general_value(one: Finding, source: Input) -> str | None:
     """A repair looks for it in its column, so it takes that column's decimal mark."""
     text = spelled_value(one.value)
-    if text and one.column and one.action == Action.BLANK and isinstance(one.value, float):
+    if text and one.column and one.kind == "placeholder" and isinstance(one.value, float):
         return text.replace(".", (source.schema[one.column].marks or ".")[0])
     return text
 

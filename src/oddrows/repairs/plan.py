@@ -44,6 +44,7 @@ class Plan:
         self._places = column_places(source.names)
         self._habits: dict[tuple[int, int], Habits] = {}
         self._made, self._suggested = Causes(), Causes()
+        self._left: set[tuple[int, int]] = set()
         general: list[Line] = []
         self._named = SortedLines(self._of_rows(lines, applied, general))
         self._cells, self._sample = read_cells(source, self._named, self._place)
@@ -59,17 +60,24 @@ class Plan:
                 self._count(self._made, line, line.action)
         self._require_found(sweeping)
 
-    @cached_property
+    @property
     def repairs(self) -> Repairs:
         counts = [0, 0]
-        for _, edits in self._changes:
-            for value in (edits or {}).values():
-                counts[value.text is None] += 1
+        for row, edits in self._changes:
+            for place, value in (edits or {}).items():
+                if (row, place) not in self._left:
+                    counts[value.text is None] += 1
         causes = self._made.commonest_first(), self._suggested.commonest_first()
         return Repairs(counts[0], counts[1], len(self._changes.dropped), *causes)
 
     def write(self, path: Path, sink: BinaryIO) -> None:
-        write_repaired(self._changes, self._schema, path, sink)
+        """A cell that the format may not change, such as a formula, then counts no longer."""
+        left = write_repaired(self._changes, self._schema, path, sink)
+        if left and not self._left:
+            self._left = set(left)
+            for line in self._named:
+                if (line.row, self._place(line)) in left:
+                    self._made.remove(line.kind, line.column, line.action, line.row)
 
     def table(self) -> Any:
         """As the caller's kind of table, or Arrow for a file."""

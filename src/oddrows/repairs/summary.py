@@ -70,5 +70,11 @@ class Causes:
         if len(cause.examples) < _MOST_EXAMPLES:
             cause.examples.setdefault(change, row)
 
+    def remove(self, kind: str | None, column: str | None, action: Action, row: int | None) -> None:
+        if cause := self._known.get((kind, column, action, False)):
+            cause.count -= 1
+            cause.examples = {change: at for change, at in cause.examples.items() if at != row}
+
     def commonest_first(self) -> list[Cause]:
-        return sorted(self._known.values(), key=lambda one: -one.count)
+        causes = (one for one in self._known.values() if one.count > 0)
+        return sorted(causes, key=lambda one: -one.count)

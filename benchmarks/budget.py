@@ -135,7 +135,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as spare:
         for number, case in enumerate(CASES + FIRST_RUNS):
             is_first = case in FIRST_RUNS
-            label = f"`{case}`" + ", first run" * is_first
+            label = f"`{case}`, first run" if is_first else f"`{case}`"
             if any(word in label for word in options.words):
                 settings = {"NUMBA_CACHE_DIR": f"{spare}/compiled{number}"} if is_first else {}
                 print_row([label, *run(case, options.folder or Path(spare), settings)])

@@ -54,8 +54,9 @@ def with_slips(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, dict[int, 
 
 
 def _slipped(kind: str, row: pd.Series, names: list[str], random: np.random.Generator) -> dict:
-    chosen = random.permutation(names)[: 1 + (kind == "swap")].tolist()
-    if len(chosen) <= (kind == "swap") or row[chosen].isna().any():
+    count = 2 if kind == "swap" else 1
+    chosen = random.permutation(names)[:count].tolist()
+    if len(chosen) < count or row[chosen].isna().any():
         return {}
     if kind == "swap":
         return dict(zip(chosen, map(float, row[chosen[::-1]]), strict=True))

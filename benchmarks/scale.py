@@ -64,7 +64,8 @@ def on_dask(workers: int, path: Path) -> float:
 
 def runs(method: str, place: str, *sizes: int, report: bool = False) -> list[tuple[str, Any, int]]:
     work = partial(detect, method, "1GB" if place == "from disk" else "20GB", report=report)
-    return [(f"{method} {place}{' with a report' * report}", work, size) for size in sizes]
+    label = f"{method} {place} with a report" if report else f"{method} {place}"
+    return [(label, work, size) for size in sizes]
 
 
 RUNS = [

@@ -36,5 +36,7 @@ def _table(folder: Path, rows: int, width: int) -> Path:
     lines = [",".join([*(f"x{place}" for place in range(width)), "kind"])]
     lines += [",".join([*map(str, row), "ab"[at % 2]]) for at, row in enumerate(values.tolist())]
     path = folder / f"table-{width}.csv"
-    path.write_text("\n".join(lines + ["# The end"] * is_wide))
+    if is_wide:
+        lines.append("# The end")
+    path.write_text("\n".join(lines))
     return path

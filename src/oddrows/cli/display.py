@@ -54,7 +54,7 @@ def result_text(result: "Result", top: int | None) -> str:
 def clusters_text(found: Mapping[str, Any]) -> str:
     chosen = found["chosen_columns"]
     table = [["cluster", "rows", *(shown := chosen[:10])]]
-    rest = [f"--json gives all {len(chosen):,} columns of each point."] * (shown != chosen)
+    rest = [f"--json gives all {len(chosen):,} columns of each point."] if shown != chosen else []
     for one in found["clusters"]:
         point = (f"{one['reference_point'][name]:.5g}" for name in shown)
         table.append([str(one["cluster"]), f"{one['rows']:,}", *point])
@@ -124,7 +124,8 @@ def _column_lines(columns: Iterable[Mapping[str, Any]]) -> list[str]:
 
 def _names(names: list[str]) -> str:
     more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)
+    first = ", ".join(names[:_MOST_NAMES])
+    return f"{first} and {more:,} more" if more > 0 else first
 
 
 def _joined(lines: list[str]) -> str:

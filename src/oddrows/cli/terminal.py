@@ -50,7 +50,8 @@ def running(keywords: Mapping[str, Any], as_json: bool) -> Iterator[Callable[[st
         _show(summary, is_taken)
     except (InputError, OSError) as error:
         # As after `| head`. Other outputs would be lost with it, and that must be said.
-        if isinstance(error.__cause__, BrokenPipeError) and outputs[is_taken:] == []:
+        others = outputs[1:] if is_taken else outputs
+        if isinstance(error.__cause__, BrokenPipeError) and not others:
             raise Exit(CLOSED_PIPE) from None
         print(f"error: {printable(error)}", file=sys.stderr)
         raise Exit(FAILED) from None

@@ -155,4 +155,6 @@ def shown(cell: Cell) -> str:
 def contrasted(column: str, value: Cell, expected: Cell) -> str:
     if isinstance(value, float) and isinstance(expected, float):
         return f"{column} is {shown(value)}, expected about {rounded(expected, value)}"
-    return f"{column} is {shown(value)}" + f", expected {shown(expected)}" * (expected is not None)
+    if expected is None:
+        return f"{column} is {shown(value)}"
+    return f"{column} is {shown(value)}, expected {shown(expected)}"

@@ -92,7 +92,9 @@ def _of_column(
 def _grown(name: str, kind: str, what: str, now: Share, before: Share | None) -> Finding:
     cause = f"{name} {what}"
     why = f"{cause} in {now} of {counted(int(now.whole), 'row')}"
-    return fault(name, kind, now.value, cause, why + f", against {before} before" * bool(before))
+    if before:
+        why += f", against {before} before"
+    return fault(name, kind, now.value, cause, why)
 
 
 def _one_value(field: Field, now: ColumnTally, before: Share, mixing: float) -> Iterator[Finding]:

@@ -37,7 +37,7 @@ def _gate_verdict(run: Run, gate: Gate, flagged: int, method: str) -> str:
     rows = counted(len(run.scores), "row")
     if gate.is_broken:
         held = f", so none of its {rows} is clean" if len(run.scores) > 1 else ""
-        also = f" {counted(flagged, 'row')} flagged by {method} as well." * bool(flagged)
+        also = f" {counted(flagged, 'row')} flagged by {method} as well." if flagged else ""
         return f"Failed: the load is broken{held}.{also}"
     text = f"{flagged:,} of" if run.suspects else "none of"
     text += f" {rows} flagged by {method} (threshold {run.threshold:.4g})"

@@ -209,7 +209,7 @@ def _new_edges(queries: int, room: int, lengths: bool = True) -> Edges:
         np.full(queries, -1, offsets),
         np.full(queries, -1, offsets),
         np.empty(room, np.int32),
-        np.empty(room * lengths),
-        np.empty(queries * lengths, np.int32),
+        np.empty(room if lengths else 0),
+        np.empty(queries if lengths else 0, np.int32),
         np.zeros(1, np.int64),
     )

@@ -236,7 +236,7 @@ def _line(
     except ValueError:
         known = ", ".join(Action)
         raise line.refusal(f"the action {get('action')!r} is none of {known}") from None
-    for name in _NEEDED.get(action, ("value",) * bool(column and action == Action.KEEP)):
+    for name in _NEEDED.get(action, ("value",) if column and action == Action.KEEP else ()):
         if name not in places:
             raise line.refusal(f"{action} needs the column {name!r}, which this file lacks")
     row = get("row")

@@ -62,13 +62,16 @@ class Plan:
 
     @property
     def repairs(self) -> Repairs:
-        counts = [0, 0]
+        filled = blanked = 0
         for row, edits in self._changes:
             for place, value in (edits or {}).items():
                 if (row, place) not in self._left:
-                    counts[value.text is None] += 1
+                    if value.text is None:
+                        blanked += 1
+                    else:
+                        filled += 1
         causes = self._made.commonest_first(), self._suggested.commonest_first()
-        return Repairs(counts[0], counts[1], len(self._changes.dropped), *causes)
+        return Repairs(filled, blanked, len(self._changes.dropped), *causes)
 
     def write(self, path: Path, sink: BinaryIO) -> None:
         """A cell that the format may not change, such as a formula, then counts no longer."""
@@ -203,7 +206,8 @@ class Plan:
         for _, origin, rows in self._changes.sweep_rows() if sweeps else ():
             owners: dict[tuple[int, int], int] = {}
             for number, (sweep, own) in enumerate(zip(sweeps, rows, strict=True)):
-                found.update([number] * bool(own))
+                if own:
+                    found.add(number)
                 for row in own if len(sweeps) > 1 else ():
                     other = owners.setdefault((row, sweep.place), number)
                     if sweeps[other].values[origin].text != sweep.values[origin].text:

@@ -235,13 +235,15 @@ class Habits:
         for line, cell in self._examples():
             for text in (line.replacement, line.expected):
                 fits = [one for one in ("dmy", "mdy") if seconds_in(text or "", one) is not None]
-                orders.update(fits * (len(fits) == 1))
+                if len(fits) == 1:
+                    orders.update(fits)
             if line.value and cell and line.value.strip() != cell.strip():
                 pairs = {one: seconds_in(line.value, one) for one in ("dmy", "mdy")}
                 fits = [
                     k for k, one in pairs.items() if one is not None and one == seconds_in(cell, k)
                 ]
-                orders.update(fits * (len(fits) == 1))
+                if len(fits) == 1:
+                    orders.update(fits)
         return orders
 
     def _require_unswapped(self, line: Line, seconds: float) -> None:

@@ -61,7 +61,8 @@ def _control_groups(controller: str) -> Iterator[Path]:
         for line in mounts:
             mount, _, system = (part.split() for part in line.partition(" - "))
             is_old = system[:1] == ["cgroup"] and controller in system[-1].split(",")
-            if (is_old or system[:1] == ["cgroup2"]) and (path := own.get(controller * is_old)):
+            path = own.get(controller if is_old else "")
+            if (is_old or system[:1] == ["cgroup2"]) and path:
                 # A container may have only its own part of the tree mounted.
                 root, point = mount[3:5]
                 below = path.relative_to(root) if path.is_relative_to(root) else PurePosixPath()

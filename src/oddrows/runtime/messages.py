@@ -74,7 +74,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: list[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
 
 
 def require_whole(name: str, value: object, least: int) -> None:

@@ -209,7 +209,7 @@ def working_in(parent: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = f"; {_ADVICE}" * (error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        advice = f"; {_ADVICE}" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else ""
         raise InputError(f"cannot work in {parent}: {error.strerror or error}{advice}") from error
 
 

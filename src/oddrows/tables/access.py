@@ -70,7 +70,7 @@ def _gates(path: Path) -> Iterator[_Gate]:
     real = Path(os.path.realpath("/dev/stdin" if str(path) == "-" else path))
     within = real.rglob("*") if stat.S_ISDIR(status.st_mode) else ()
     for one in filter(None, [status, *map(input_status, within)]):
-        yield _gate(one, _READ | _ENTER * stat.S_ISDIR(one.st_mode))
+        yield _gate(one, _READ | _ENTER if stat.S_ISDIR(one.st_mode) else _READ)
     for folder in real.parents:
         if above := input_status(folder):
             yield _gate(above, _ENTER, folder)

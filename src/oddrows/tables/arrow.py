@@ -161,7 +161,8 @@ def readable(content: bytes) -> str:
 def _clock(count: int, digits: int) -> str:
     """A duration as hours, minutes and seconds."""
     seconds, fraction = divmod(abs(count), 10**digits)
-    clock = f"{'-' * (count < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    sign = "-" if count < 0 else ""
+    clock = f"{sign}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{clock}.{fraction:0{digits}}" if fraction else clock
 
 

@@ -36,7 +36,7 @@ def sign_of_code(column: Column, columns: list[Column]) -> str | None:
     if np.mean(values >= 2.0**64) > 0.5:  # every float of this size is whole
         return None
     widths = np.bincount(np.log10(values).clip(0, 30).astype(int) + 1)
-    digits = widths.argmax() * (widths.max() >= _SAME_WIDTH * len(values))
+    digits = widths.argmax() if widths.max() >= _SAME_WIDTH * len(values) else 0
     is_named = digits >= _NAMED_DIGITS and _NAMED.search(column.name)
     if is_named or (digits >= _LONG_DIGITS and not _thins_out(values)):
         return f"it has {digits} digits throughout"

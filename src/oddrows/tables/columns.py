@@ -180,10 +180,10 @@ def _is_mostly_numeric(column: Column) -> bool:
     lead, count = 0.0, _PROBED_VALUES // len(column.parts) + 10
     for part in column.parts:
         if holds_text(part.type):
-            balance = sum(2 * looks_numeric(value) - 1 for value in probe(part, count))
+            balance = sum(1 if looks_numeric(value) else -1 for value in probe(part, count))
             lead += balance * (len(part) // count + 1) + 1e-9 * abs(balance)
         elif not pa.types.is_null(part.type):
-            lead += (len(part) - part.null_count + 1e-9) * (2 * holds_numbers(part.type) - 1)
+            lead += (len(part) - part.null_count + 1e-9) * (1 if holds_numbers(part.type) else -1)
     return lead >= 0
 
 
@@ -200,7 +200,7 @@ def _point_leads(column: Column, texts: dict[int, Readings]) -> list[int]:
                 is_doubtful = (np.round(numbers, 3) == numbers) & (np.abs(numbers) >= 1)
                 is_doubtful &= (np.round(numbers, 2) != numbers) & (np.abs(numbers) < 1000)
             fractions = int(((np.trunc(numbers) != numbers) & np.isfinite(numbers)).sum())
-            leads[place] = fractions * (2 * int(is_doubtful.sum()) < fractions)
+            leads[place] = fractions if 2 * int(is_doubtful.sum()) < fractions else 0
     return leads
 
 

@@ -166,7 +166,7 @@ def _report_junk(schema: Schema, done: list[_Loaded]) -> None:
             total = sum(junk.total for junk in found)
             examples = [one for junk in found for one in junk.examples][:_JUNK_SHOWN]
             shown = ", ".join(f"row {row + 1} {text[:30]!r}" for row, text in examples)
-            more = ", ..." * (total > _JUNK_SHOWN)
+            more = ", ..." if total > _JUNK_SHOWN else ""
             notify(f"column {name!r}: {counted(total, 'non-number')} taken as blank: {shown}{more}")
 
 

@@ -46,7 +46,8 @@ class NumberSpelling:
             currencies[currency := _currency(shape)] += count
             frames = self._frames.setdefault((currency, number.is_signed()), Counter())
             frames[parts.before, parts.after] += count
-            padded += count * is_padded(parts.whole)
+            if is_padded(parts.whole):
+                padded += count
         self._seen, self.count = seen, seen.total()
         self._currency = max(currencies, key=currencies.__getitem__, default="")
         places = [len(one.fraction) for one in seen.elements()]
@@ -78,7 +79,7 @@ class NumberSpelling:
         currency = next(filter(None, shown), self._currency)
         sign, digits, exponent = number.as_tuple()
         is_percent = self.is_percent and not currency
-        size = Decimal((0, digits, int(exponent) + 2 * is_percent))
+        size = Decimal((0, digits, int(exponent) + (2 if is_percent else 0)))
         before, after = self._frame(currency, bool(sign and number))
         if is_percent and "%" not in before + after:
             after += "%"
@@ -113,7 +114,8 @@ class NumberSpelling:
             groups = r"(\d\d)*\d{3}" if self._has_lakhs else r"(\d{3})+"
             whole = re.sub(rf"(?<=\d)(?={groups}$)", self._separator, whole)
         exponent = f"{self._letter}{int(power) if size else 0:+03}" if power else ""
-        return f"{whole}{self.mark * bool(fraction)}{fraction}{exponent}"
+        mark = self.mark if fraction else ""
+        return f"{whole}{mark}{fraction}{exponent}"
 
 
 def _ends(counts: list[int]) -> tuple[int, int]:

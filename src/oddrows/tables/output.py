@@ -45,7 +45,9 @@ def _check_file(output: Path, target: Path, inputs: list[Path]) -> None:
         raise InputError(f"cannot write {output}: it is a folder")
     if not _is_stream(output) and not target.parent.is_dir():
         raise InputError(f"cannot write {output}: no such folder")
-    needed = [output] * output.exists() + [target.parent] * (not _is_stream(output))
+    needed = [output] if output.exists() else []
+    if not _is_stream(output):
+        needed.append(target.parent)
     if not all(os.access(path, os.W_OK) for path in needed):
         raise InputError(f"cannot write {output}: permission denied")
     if os.name == "nt" and target.is_file():

@@ -103,7 +103,8 @@ def _layout(family: str, found: re.Match[str]) -> Layout:
         if name in parts
     }
     spelling, half = _spelling(found, parts, "all"), parts.get("p", "").lower()
-    form = _plain(_spelling(found, parts, "date")) if "date" in parts else "%I" * bool(half)
+    clock = "%I" if half else ""
+    form = _plain(_spelling(found, parts, "date")) if "date" in parts else clock
     return Layout(
         family,
         spans,

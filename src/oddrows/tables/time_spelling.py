@@ -85,12 +85,12 @@ class Times:
             "b": MONTHS[month - 1][:3],
             "A": WEEKDAYS[(days + 3) % 7],
             "a": WEEKDAYS[(days + 3) % 7][:3],
-            "p": "AP"[hours >= 12],
-            "P": "ap"[hours >= 12],
+            "p": "P" if hours >= 12 else "A",
+            "P": "p" if hours >= 12 else "a",
             "o": "th" if day // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th"),
             "D": str(days),
             "f": fraction,
-            "t": f" {hours:02}:{minutes:02}:{rest % 60:02}{fraction}" * bool(rest or micros),
+            "t": f" {hours:02}:{minutes:02}:{rest % 60:02}{fraction}" if rest or micros else "",
         }
 
         def filled(token: re.Match[str]) -> str:
@@ -111,4 +111,4 @@ def spell_span(seconds: float) -> str:
     units = ("year", 365.25 * DAY, 2), ("day", DAY, 1), ("hour", 3600, 1), ("minute", 60, 1)
     unit, length = next(((u, n) for u, n, least in units if size >= least * n), ("second", 1))
     count = f"{size / length:,.0f}" if size >= 100 * length else f"{size / length:.3g}"
-    return f"{count} {unit}{'s' * (count != '1')}"
+    return f"{count} {unit}" if count == "1" else f"{count} {unit}s"

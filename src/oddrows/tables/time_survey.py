@@ -80,7 +80,8 @@ def read_as_days(values: Floats) -> Flags:
 def _of_stored(parts: list[pa.Array]) -> Times:
     kind = kind_of(parts[0].type)
     assert kind is not None
-    times = Times(kind, _STORED[kind] + "Z" * bool(getattr(parts[0].type, "tz", None)))
+    zone = "Z" if getattr(parts[0].type, "tz", None) else ""
+    times = Times(kind, _STORED[kind] + zone)
     if times.spelling == _STORED[TimeKind.MOMENT] and not any(
         (read_times(part, times)[0] % DAY > 0).any() for part in parts
     ):
@@ -146,7 +147,8 @@ def _with_offset(times: Times, offset: int, main: Shaped) -> Times:
     (hours, minutes), spans = divmod(abs(offset) // 60, 60), main.layout.spans
     zone = f"{'-' if offset < 0 else '+'}{hours:02}"
     if "zm" in spans or minutes:
-        zone += f"{':' * ('zm' not in spans or spans['zm'][0] > spans['zh'][1])}{minutes:02}"
+        colon = ":" if "zm" not in spans or spans["zm"][0] > spans["zh"][1] else ""
+        zone += f"{colon}{minutes:02}"
     return replace(times, spelling=times.spelling.replace("%z", zone), offset=offset)
 
 

@@ -126,7 +126,7 @@ def clock_seconds(shaped: Shaped, is_duration: bool) -> tuple[Floats, Flags]:
     exists = ((minutes < 60) | ("H" not in numbers)) & (whole <= 60)  # with a leap second
     if layout.half:
         exists &= (hours <= 12) | ((layout.half == "p") & (hours < 24))
-        hours = hours % 12 + 12 * (layout.half == "p")
+        hours = hours % 12 + (12 if layout.half == "p" else 0)
     seconds = hours * 3600 + minutes * 60 + whole + numbers.get("f", 0) / 10 ** layout.width("f")
     if not is_duration:
         exists &= (seconds < DAY + 1) & (layout.sign > 0)

@@ -207,7 +207,8 @@ def _unsettled(hits: list[Hits], earlier: list[Hits]) -> list[Hits]:
         taken = [own.rows for own in earlier if own.settles and own.column == one.column]
         if taken and one.column is not None:
             one = one.only(~np.isin(one.rows, np.concatenate(taken)))
-        kept += [one] * bool(len(one.rows))
+        if len(one.rows):
+            kept.append(one)
     return kept
 
 

@@ -49,7 +49,10 @@ def find_header(
         return max(candidates, key=lambda number: candidates[number])
     # NumPy's savetxt writes the names as a comment.
     above = comments.get(min(records) - 1, ["##"])
-    above[:] = [above[0][1:], *above[1:]][above[0] == "#" and len(above) > width :]
+    if above[0] == "#" and len(above) > width:
+        del above[0]
+    else:
+        above[0] = above[0][1:]
     if len(above) == width and above[0][:1] != "#" and not any(map(looks_numeric, above)):
         return min(records) - 1
     return None

@@ -59,4 +59,4 @@ def _without_mark(value: Any) -> str:
     if type(value) is not float or "." not in text:
         return text
     sign, digits, exponent = Decimal(text).as_tuple()
-    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+    return f"{'-' if sign else ''}{''.join(map(str, digits))}e{exponent}"

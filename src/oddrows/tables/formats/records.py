@@ -114,7 +114,8 @@ class Text:
             )
             passed_over = text[bounds[skip:count][~is_row[skip:count]]]
             comments += int((passed_over == ord("#")).sum())
-            empty_rows += int((passed_over == delimiter).sum()) * (delimiter != ord(" "))
+            if delimiter != ord(" "):
+                empty_rows += int((passed_over == delimiter).sum())
             rest, records = data[bounds[count] :], records + count
             too_long = max(len(rest), np.diff(bounds[: count + 1]).max(initial=0)) > LONGEST_RECORD
             if too_long or (rest and block is None):

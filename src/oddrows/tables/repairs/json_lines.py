@@ -40,9 +40,10 @@ class JsonEditor:
                 )
             elif value.text is not None:
                 end = max((stop for _, stop in spans.values()), default=record.index("{") + 1)
-                space = " " * ('": ' in record)
+                space = " " if '": ' in record else ""
                 pair = f"{self._string(key)}:{space}{self._token(key, value, 'null')}"
-                record = record[:end] + f",{space}" * bool(spans) + pair + record[end:]
+                comma = f",{space}" if spans else ""
+                record = record[:end] + comma + pair + record[end:]
         return record
 
     def _token(self, key: str, value: Value, old: str) -> str:

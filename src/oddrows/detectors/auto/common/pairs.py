@@ -45,7 +45,8 @@ class Pair(NamedTuple):
         others = [one for one in [*dated(sample), *sample.quantities] if one not in names]
         if others := others[:_MOST_WITNESSES]:
             ties = (sample.ranks(names).T @ sample.ranks(others)).min(axis=0)
-            names += [others[ties.argmax()]] * bool(ties.max() >= _LEAST_TIE)
+            if ties.max() >= _LEAST_TIE:
+                names.append(others[ties.argmax()])
         places = np.linspace(0.002, 0.998, _KNOTS)
         quantiles = [np.quantile(sample.ordered(one), places, method="nearest") for one in names]
         witness = names[2] if len(names) > 2 else None

@@ -124,7 +124,8 @@ def _habits(counts: Counter[Status], conventional: int, rows: int) -> list[str]:
     """A day that does not exist is wrong however many there are."""
     kinds = [_OTHER_FORMS, (Status.OTHER_ORDER,), (Status.OTHER_KIND, Status.JUNK)]
     totals = [
-        sum(counts[one] for one in own) - conventional * (Status.JUNK in own) for own in kinds
+        sum(counts[one] for one in own) - (conventional if Status.JUNK in own else 0)
+        for own in kinds
     ]
     most = max(_HABIT_SHARE * rows, 1)
     return [

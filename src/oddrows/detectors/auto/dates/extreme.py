@@ -75,7 +75,7 @@ class Dates(SeparateFactsCheck[Period]):
                     "placeholder", name, rows, SURE, cause, None, Action.BLANK, grounds, basis=basis
                 )
         # With day and month swapped, a date moves by less than a year.
-        margin = _YEAR * times.is_guess
+        margin = _YEAR if times.is_guess else 0
         words = ("short", "long") if times.kind == TimeKind.DURATION else ("early", "late")
         for side, limit, word in zip((-1, 1), (fact.low, fact.high), words, strict=True):
             rows = np.flatnonzero(is_left & (side * (values - limit) > margin))
@@ -106,7 +106,7 @@ class Dates(SeparateFactsCheck[Period]):
         fact, times, values = hits.grounds
         least, greatest = times.spell(fact.least), times.spell(fact.greatest)
         usual = f"is {least}" if least == greatest else f"lies from {least} to {greatest}"
-        meaning = ", which stands for no date" * (hits.kind == "placeholder")
+        meaning = ", which stands for no date" if hits.kind == "placeholder" else ""
         value = times.quote(values[number])
         return f"{fact.column} is {value}{meaning}; in {fact.rows:,} other rows it {usual}"
 

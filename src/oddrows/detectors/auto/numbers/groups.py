@@ -70,7 +70,8 @@ def find_groups(sample: Sample, limits: dict[str, tuple[float, float]]) -> dict[
             groups[bounds.column].append(group._replace(speaks=not place))
     for (name, side), rows in far.items():
         groups[name] += _by_category(sample, name, rows)
-        ordered, limit = sample.ordered(name), limits[name][side > 0]
+        low, high = limits[name]
+        ordered, limit = sample.ordered(name), high if side > 0 else low
         furthest = limit + (_FURTHEST - 1) * (limit - float(ordered[len(ordered) // 2]))
         rows = rows[side * sample.batch.numbers(name)[rows] < side * furthest]
         groups[name] += _by_partner(sample, name, side, rows)

@@ -146,7 +146,7 @@ class Inconsistent(Check):
         return (
             f"{name} is {shown(value)}, but going by {predictors}, as in {self.rows:,} rows, it "
             f"would be about {rounded(expected, value)}"
-        ) + "; a group of rows shares this" * (hits.column is None)
+        ) + ("; a group of rows shares this" if hits.column is None else "")
 
     def state(self) -> dict[str, Any]:
         scales = [{"terms": one.terms} | one.regression.state() for one in self.scales]

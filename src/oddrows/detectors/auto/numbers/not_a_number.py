@@ -61,7 +61,8 @@ class NotANumber(SeparateFactsCheck[Numeric]):
                     counts[folded(word)] += count
             # Among a few grades or ratings, a word that repeats is one more of them.
             is_scale = np.count_nonzero(values[1:] != values[:-1]) < _MOST_GRADES
-            least = max(_CONVENTION_SHARE * len(sample) * (not is_scale), _FEWEST_FOR_CONVENTION)
+            share = 0.0 if is_scale else _CONVENTION_SHARE
+            least = max(share * len(sample), _FEWEST_FOR_CONVENTION)
             common = [word for word, count in counts.items() if count >= least and _is_word(word)]
             if is_scale:  # such as 7p, for "7 and more"
                 least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)

@@ -156,7 +156,7 @@ def _is_key(field: Field, glance: Batch, batch: Batch, share: float) -> bool:
     digests = digests[(digests != 0) & is_exact(batch, [name])]
     repeats = _repeat_count(digests)
     # A sample holds both rows of a pair less often than it holds one.
-    most = _most_repeats(field, len(digests)) * share + 2 * (share < 1)
+    most = _most_repeats(field, len(digests)) * share + (2 if share < 1 else 0)
     if 2 * len(digests) < len(batch) or repeats > most:
         return False
     if is_id:

@@ -59,8 +59,8 @@ class Equation(NamedTuple):
         first, *others = self.operands
         terms = []
         for one in sorted(others, key=lambda one: (one.is_term, one.weight < 0)):
-            signs = "x/" if self.is_product and not one.is_term else "+-"
-            terms.append((signs[one.weight < 0], _written(one)))
+            plain, inverse = ("x", "/") if self.is_product and not one.is_term else ("+", "-")
+            terms.append((inverse if one.weight < 0 else plain, _written(one)))
         if self.is_product and (self.constant != 1 or terms[0][0] == "/"):
             terms.insert(0, ("x", f"{self.constant:.6g}"))
         elif not self.is_product and (self.constant or terms[0][0] == "-"):
@@ -76,7 +76,7 @@ class Equation(NamedTuple):
         for one, numbers in self._others(values, place):
             total += one.weight * numbers
             # Numbers with few decimals are no singles, and leave only the error of doubles.
-            slack += one.slack + np.abs(numbers) * _PRECISION * (one.decimals > 4 or 1e-6)
+            slack += one.slack + np.abs(numbers) * _PRECISION * (1 if one.decimals > 4 else 1e-6)
         return total / -self.operands[place].weight, slack
 
     def _as_product(self, values: Floats, place: int) -> tuple[Floats, Floats]:
@@ -106,5 +106,6 @@ class Equation(NamedTuple):
 def _written(operand: Operand) -> str:
     if operand.rate:
         scale = "" if abs(operand.rate) == 1 else " / 100"
-        return f"(1 {'+-'[operand.rate < 0]} {operand.column}{scale})"
-    return operand.column + " squared" * (abs(operand.weight) == 2)
+        sign = "-" if operand.rate < 0 else "+"
+        return f"(1 {sign} {operand.column}{scale})"
+    return f"{operand.column} squared" if abs(operand.weight) == 2 else operand.column

@@ -126,7 +126,8 @@ def _tiers(bare: Equation, values: Floats) -> list[list[Operand]]:
     ]
     # Whole numbers may be counts, which are exact.
     mixed = [own if own.decimals else one for one, own in zip(exact, loose, strict=True)]
-    return [exact, [loose[0], *exact[1:]], [loose[0], *mixed[1:]], loose][bare.is_product :]
+    inexact = [[loose[0], *exact[1:]], [loose[0], *mixed[1:]], loose]
+    return inexact if bare.is_product else [exact, *inexact]
 
 
 def _constants(bare: Equation, values: Floats) -> list[float]:

@@ -199,6 +199,7 @@ def _habits(sample: Sample, name: str) -> Habits:
     low, high = values[[len(values) // 500, -1 - len(values) // 500]].tolist()
     levels, counts = np.unique(values, return_counts=True)
     most = _MOST_VOUCHED_LEVELS if is_vouched else min(_MOST_LEVELS, len(values) / 10)
-    size, margin = len(levels) * (len(levels) <= most), high - low
+    size = len(levels) if len(levels) <= most else 0
+    margin = high - low
     low = low / 2 if low >= 0 else low - margin
     return Habits(low, high + margin, levels[:size].tolist(), counts[:size].tolist(), is_vouched)

@@ -112,8 +112,8 @@ class Orders(FactsCheck[Order]):
 
 
 def _breach(fact: Order, name: str | None) -> str:
-    words = ("after", "before") if fact.is_dated else ("above", "below")
-    return words[name == fact.pair.second]
+    over, under = ("after", "before") if fact.is_dated else ("above", "below")
+    return under if name == fact.pair.second else over
 
 
 def _in_words(fact: Order) -> str:
@@ -131,7 +131,7 @@ def _screened(sample: Sample, names: list[str]) -> list[tuple[str, str]]:
     values = np.array([sample.batch.numbers(name)[:count] for name in names])
     is_there, shuffled, found = ~np.isnan(values), np.roll(values, 1, axis=1), []
     # A date without a time may stand for the very end of its day.
-    lengths = np.array([[has_days(sample, name) * (DAY - 1)] for name in names])
+    lengths = np.array([[DAY - 1 if has_days(sample, name) else 0] for name in names])
     starts, values = values, values + lengths
     for first, own in enumerate(starts):
         # Most pairs are out after a dozen rows.
@@ -169,7 +169,7 @@ def _order(sample: Sample, pair: Pair, is_dated: bool) -> Order | None:
         slack = _slack(np.sort(differences[differences >= 0]), broken)
     elif len(np.unique(firsts[:1000])) > 2 and _is_bound(firsts, differences):
         is_rounded = np.any(firsts % 1) or np.any(seconds % 1)
-        slack = _ROUNDING * float(np.median(differences[differences > 0])) * bool(is_rounded)
+        slack = _ROUNDING * float(np.median(differences[differences > 0])) if is_rounded else 0.0
     else:
         return None
     if slack is None:

@@ -52,4 +52,4 @@ def _circle(values: Floats) -> float:
     is_round = any(
         start <= low < start + 15 < start + 345 < high <= start + 360 for start in (0, -180)
     )
-    return 360.0 * is_round
+    return 360.0 if is_round else 0.0

@@ -182,7 +182,7 @@ class Marker:
             return f"{wait:.6g}"
         unit, size = _unit(wait)
         count = rounded(wait / size, 0)
-        return f"{count} {unit}{'s' * (count != '1')}"
+        return f"{count} {unit}" if count == "1" else f"{count} {unit}s"
 
 
 def _unit(seconds: float) -> tuple[str, float]:

@@ -195,4 +195,4 @@ class _Rows:
         digests = row_digests(self._sample.batch, [self._name, *keys])[self.rows]
         ties = len(digests) - len(distinct(digests))
         # A sample holds both rows of a pair less often than it holds one.
-        return ties <= _MOST_TIES * len(digests) * self._share + 2 * (self._share < 1)
+        return ties <= _MOST_TIES * len(digests) * self._share + (2 if self._share < 1 else 0)

@@ -75,7 +75,8 @@ def _with_variants(sample: Sample, name: str) -> tuple[Spellings, dict[str, int]
         is_telling = len(bare) < 4 and text.strip() != right.strip() and lead < _FLAGGING_LEAD
         if right == text or is_telling or not bare or kept[right] < 5 or lead < _USUAL_LEAD:
             kept[text] = count
-            distinct += [text] * (right != text)
+            if right != text:
+                distinct.append(text)
         elif lead < _FLAGGING_LEAD and count > 1:
             common.append(text)
     variants = counts.sum() - sum(kept.values())

@@ -75,7 +75,7 @@ class Census(NamedTuple):
         letters = "".join(sorted({one for pair in peers for one in changed(*pair)}))
         share, chance = (
             len(near) / max(len(lone), 1),
-            len(dict(peers)) / max(len(settled), 1) * (len(settled) > 10),
+            len(dict(peers)) / len(settled) if len(settled) > 10 else 0.0,
         )
         is_noisy = len(near) >= _FEWEST_SLIPS and share >= max(_LEAST_NEAR, _LEAST_EXCESS * chance)
         is_noisy &= chance < _LEAST_NEAR

@@ -47,7 +47,7 @@ def read_cells(
     rows = [line.row or 0 for line in lines]
     cells: list[str | None] = []
     sample, first, keys = [], 0, list(range(len(source.names)))
-    for origin, batch in source.numbered_batches(range(width)):
+    for origin, batch in source.numbered_batches(range(len(source.names))):
         if len(batch):
             wanted = max(_SAMPLE_VALUES / width, _FEWEST_SAMPLED)
             sample.append((origin, sampled_rows(batch, wanted, total)))

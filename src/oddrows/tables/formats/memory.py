@@ -87,7 +87,8 @@ class Frame(Source):
         table = self._converted() if self._table is None else self._table
         step = _VALUES_PER_BATCH // max(len(self.names), 1)
         for first in range(0, max(len(table), 1), step):
-            yield table.slice(first, step)
+            # Arrow gives a table with no columns as many rows as it is asked for.
+            yield table.slice(first, min(step, len(table) - first))
 
     def estimated_rows(self) -> int:
         return len(self._frame)

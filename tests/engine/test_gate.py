@@ -153,6 +153,13 @@ def test_a_sorted_measurement_is_no_counter():
     assert [one.column for one in oddrows.check(known, later).drift] == ["weight"]
 
 
+def test_a_meter_that_leaps_to_the_largest_number_has_drifted():
+    meter = np.random.default_rng(0).exponential(100, 500).cumsum().round(1)
+    known = oddrows.detect(pd.DataFrame({"meter": meter}), "knn").model
+    later = pd.DataFrame({"meter": [*(meter[-1] + 1000 + meter[:17]), 1e308, 1e308, 1e308]})
+    assert [one.column for one in oddrows.check(known, later).drift] == ["meter"]
+
+
 def test_an_id_may_gain_a_digit():
     known = oddrows.detect(OLD.assign(order_id=[f"A-{n}" for n in range(7800, 9800)])).model
     later = NEW.assign(order_id=[f"A-{n}" for n in range(9800, 10_400)])

@@ -116,7 +116,9 @@ def _counts_on(before: Floats, values: Floats, growth: float) -> bool:
     low, lower, middle, upper, high = np.quantile(before, [0.01, 0.25, 0.5, 0.75, 0.99])
     first, centre, last = np.quantile(values, [0.01, 0.5, 0.99])
     is_even = upper - lower > _EVEN_SPREAD * (high - low)
-    return bool(is_even and centre > middle and (last - first) / growth / _PACE <= high - low)
+    with np.errstate(over="ignore"):  # an infinite pace is rightly too fast
+        keeps_pace = (last - first) / growth / _PACE <= high - low
+    return bool(is_even and centre > middle and keeps_pace)
 
 
 def _drawn(table: Store, name: str) -> Floats:

@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 from benchmarks import cells, slips
 from benchmarks.measure import print_header, print_row
-from oddrows.detectors.auto import detector
-from oddrows.detectors.auto.checks import CHECKS
-from oddrows.detectors.auto.ranking.rarity import Rarity
+from oddrows.checks import detector
+from oddrows.checks.registry import CHECKS
+from oddrows.checks.ranking.rarity import Rarity
 
 
 def omissions() -> Iterator[tuple[str, AbstractContextManager[object]]]:

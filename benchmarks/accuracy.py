@@ -15,7 +15,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import oddrows
 from benchmarks.measure import THREADS, print_header, print_row
-from oddrows.detectors.auto.ranking import rarity
+from oddrows.checks.ranking import rarity
 
 Labelled = tuple[np.ndarray, np.ndarray]
 Scorer = Callable[[np.ndarray], np.ndarray]

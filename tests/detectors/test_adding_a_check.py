@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from oddrows.detectors.auto import checks
-from oddrows.detectors.auto.check import Check
-from oddrows.detectors.findings import Hits
+from oddrows.checks import checks
+from oddrows.checks.check import Check
+from oddrows.detectors.findings import Proposal
 
 
 class Shouting(Check):
@@ -25,7 +25,7 @@ class Shouting(Check):
     def score(self, batch):
         text = batch.texts[self.column]
         is_loud = np.array([word.endswith("!") for word in text.words])[text.codes]
-        yield Hits("shout", self.column, np.flatnonzero(is_loud), 50.0, "a note shouts")
+        yield Proposal("shout", self.column, np.flatnonzero(is_loud), 50.0, "a note shouts")
 
     def explain(self, hits, number):
         return "no other note ends in an exclamation mark"

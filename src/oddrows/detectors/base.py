@@ -10,7 +10,7 @@ import numpy as np
 
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.fences import far_fence, tail_fence
-from oddrows.detectors.findings import Excerpt, Finding, Hits, Testimony, contrasted
+from oddrows.detectors.findings import Excerpt, Finding, Proposal, Testimony, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, Ints, release
@@ -41,7 +41,7 @@ class Scored(NamedTuple):
     """Of one batch, or of a whole table."""
 
     scores: Floats
-    hits: list[Hits] = []  # noqa: RUF012
+    hits: list[Proposal] = []  # noqa: RUF012
     tags: Ints | None = None  # a number for each row, which `explain` gets back
 
 
@@ -66,7 +66,7 @@ class Scorer(ABC):
     def score(self, table: Store, inliers: Inliers) -> Scored:
         return score_in_batches(table, partial(self.score_batch, inliers=inliers))
 
-    def rescore(self, batch: Batch, hits: list[Hits]) -> Floats:
+    def rescore(self, batch: Batch, hits: list[Proposal]) -> Floats:
         """The scores of rows that are left with only these hits, for a scorer that gives any."""
         raise NotImplementedError
 
@@ -79,11 +79,11 @@ class Scorer(ABC):
         blamed = inliers.blame(batch.values, list(map(self.subspace, tags)))
         return [findings_for(batch, row, own, self.kind) for row, own in enumerate(blamed)]
 
-    def sentence(self, hits: Hits, number: int) -> str:
+    def sentence(self, hits: Proposal, number: int) -> str:
         """The grounds of one of its hits."""
         return hits.cause
 
-    def excerpt(self, hits: Hits, number: int) -> Excerpt | None:
+    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
         """The series around one of its hits, if that is what shows it."""
         return None
 
@@ -91,7 +91,7 @@ class Scorer(ABC):
         """What it has learned, in plain words."""
         return []
 
-    def rule_of(self, hits: Hits) -> str | None:
+    def rule_of(self, hits: Proposal) -> str | None:
         """The one of its `rules` by which it found these."""
         return None
 
@@ -200,7 +200,7 @@ class Detector(ABC):
 def score_in_batches(table: Store, score: Callable[[Batch], Scored]) -> Scored:
     """The loop that every detector's scoring goes through, in memory, from disk or on Dask."""
     shared, scores = table.context.share(score), table.context.per_row(len(table))
-    hits: dict[int, list[Hits]] = {}
+    hits: dict[int, list[Proposal]] = {}
     tags: list[Ints] = []
 
     def take(piece: Piece, own: Scored) -> None:

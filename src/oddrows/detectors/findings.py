@@ -80,7 +80,7 @@ class Excerpt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hits:
+class Proposal:
     """Many findings of one cause, in a compact form. Sentences are made only when asked for."""
 
     kind: str
@@ -101,7 +101,7 @@ class Hits:
     basis: Basis = Basis.GUESS
     earlier: Ints | None = None  # for each row, the one that it repeats
 
-    def only(self, keep: Flags) -> "Hits":
+    def only(self, keep: Flags) -> "Proposal":
         """Some of them. Arrays and lists in a plain tuple of grounds have an item for each row."""
         if keep.all():
             return self
@@ -125,7 +125,7 @@ class Hits:
         return None if np.isnan(value) else float(value)
 
 
-def among(found: Iterable[Hits], rows: Ints) -> list[Hits]:
+def among(found: Iterable[Proposal], rows: Ints) -> list[Proposal]:
     """The hits in some ascending rows, numbered by their places among those."""
     theirs = (one.only(np.isin(one.rows, rows)) for one in found)
     return [replace(one, rows=np.searchsorted(rows, one.rows)) for one in theirs if len(one.rows)]

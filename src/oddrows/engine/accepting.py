@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddrows.detectors.findings import Hits, among
+from oddrows.detectors.findings import Proposal, among
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import GroupRun, Kept, Run, kept_key
 from oddrows.runtime.arrays import Ints, distinct
@@ -36,7 +36,7 @@ def without_accepted(run: Run, kept_among: Callable[[Ints], Kept]) -> Run:
 
 def _without_hits(run: Run, group: GroupRun, kept: Kept) -> GroupRun:
     """The run's scores and flags are lowered in place."""
-    judged, left, changed = group.judged, list[Hits](), list[Ints]([_NO_ROWS])
+    judged, left, changed = group.judged, list[Proposal](), list[Ints]([_NO_ROWS])
     for one in judged.fit.scored.hits:
         is_kept = np.isin(group.positions(one.rows), kept.get(kept_key(one), _NO_ROWS))
         changed.append(one.rows[is_kept])

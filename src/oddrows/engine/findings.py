@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import REMOVING_KINDS, Action, Excerpt, Finding, Hits, shown
+from oddrows.detectors.findings import REMOVING_KINDS, Action, Excerpt, Finding, Proposal, shown
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.runtime.arrays import Ints, distinct, ranges, taken
@@ -116,14 +116,14 @@ class Findings:
         order = np.argsort(rows, kind="stable")
         return rows[order], order, np.cumsum([0, *map(len, parts)])
 
-    def _hit(self, number: int) -> tuple[GroupRun, Hits, int]:
+    def _hit(self, number: int) -> tuple[GroupRun, Proposal, int]:
         """The block that holds this one of all the hits, and its place there."""
         starts = self._index[2]
         block = int(np.searchsorted(starts, number, "right")) - 1
         group, hits = self._hits[block]
         return group, hits, number - int(starts[block])
 
-    def _flags_of(self, group: GroupRun, hits: Hits) -> np.ndarray:
+    def _flags_of(self, group: GroupRun, hits: Proposal) -> np.ndarray:
         rows = group.positions(hits.rows)
         return self._is_flagging(np.asarray(hits.scores), rows)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Finding, Hits
+from oddrows.detectors.findings import Finding, Proposal
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.engine.cutting import Guard, cut, lower_quantile
 from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group, group_name
@@ -29,7 +29,7 @@ _MOST_APART, _POOLED_UNDER = 200, 1000
 Kept = dict[tuple[str | None, str | None], Ints]
 
 
-def kept_key(found: Finding | Hits) -> tuple[str | None, str | None]:
+def kept_key(found: Finding | Proposal) -> tuple[str | None, str | None]:
     return (found.column, None) if found.column else (None, found.kind)
 
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from oddrows.detectors.auto.repeats.search import held_names
-from oddrows.detectors.auto.sample import settled
+from oddrows.rules.repeats import held_names
+from oddrows.rules.sample import settled
 from oddrows.detectors.base import Scorer
-from oddrows.detectors.findings import Action, Hits, among, decimals_in
+from oddrows.detectors.findings import Action, Proposal, among, decimals_in
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests
@@ -19,7 +19,7 @@ _SAMPLED_CELLS, _FEWEST_SAMPLED = 1 << 19, 1000
 
 
 def stand_for_nothing(
-    table: Store, scorer: Scorer, codes: list[Hits], proposed: list[Hits]
+    table: Store, scorer: Scorer, codes: list[Proposal], proposed: list[Proposal]
 ) -> list[bool]:
     """For each block of codes. `proposed` has all the proposed changes, these among them."""
     if not codes:
@@ -48,7 +48,7 @@ def stand_for_nothing(
     return [answers[key] for key in keys]
 
 
-def _value(table: Store, hits: Hits) -> float:
+def _value(table: Store, hits: Proposal) -> float:
     return float(table.take(hits.rows[:1]).numbers(str(hits.column))[0])
 
 

@@ -19,8 +19,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from oddrows.detectors.auto.check import THRESHOLD
-from oddrows.detectors.findings import Action, Basis, Finding, Hits
+from oddrows.checks.check import THRESHOLD
+from oddrows.detectors.findings import Action, Basis, Finding, Proposal
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.repairs.codes import stand_for_nothing
 from oddrows.repairs.copies import are_exact
@@ -62,7 +62,7 @@ class Decisions:
         return Standing(standings[rows.searchsorted(finding.row)])
 
 
-def _decided(run: Run, group: GroupRun, source: Input) -> Iterator[tuple[Hits, Ints]]:
+def _decided(run: Run, group: GroupRun, source: Input) -> Iterator[tuple[Proposal, Ints]]:
     table, fit = group.group.table, group.judged.fit
     proposed = [one for one in fit.scored.hits if one.action != Action.REVIEW]
     sure = [_loses_nothing(group, one, source) for one in proposed]
@@ -91,7 +91,7 @@ def _decided(run: Run, group: GroupRun, source: Input) -> Iterator[tuple[Hits, I
         yield hits, np.where(is_withdrawn, Standing.WITHDRAWN, standings).astype(np.int8)
 
 
-def _loses_nothing(group: GroupRun, hits: Hits, source: Input) -> Flags:
+def _loses_nothing(group: GroupRun, hits: Proposal, source: Input) -> Flags:
     if hits.basis == Basis.DECODING:
         return column_confirms(group.group.table, hits)
     if hits.basis == Basis.COPY and hits.earlier is not None:
@@ -99,14 +99,14 @@ def _loses_nothing(group: GroupRun, hits: Hits, source: Input) -> Flags:
     return np.full(len(hits.rows), hits.basis in (Basis.SPELLING, Basis.NO_VALUE))
 
 
-def _doubted(found: list[Hits]) -> Ints:
+def _doubted(found: list[Proposal]) -> Ints:
     """The rows with a cell that is likely wrong, and for which no repair is known."""
     unmended = (one for one in found if one.action == Action.REVIEW)
     rows = (one.rows[np.broadcast_to(one.scores, len(one.rows)) > THRESHOLD] for one in unmended)
     return np.concatenate([_NO_ROWS, *rows])
 
 
-def _disputed(found: list[Hits], proposed: list[Hits], sure: list[Flags]) -> Ints:
+def _disputed(found: list[Proposal], proposed: list[Proposal], sure: list[Flags]) -> Ints:
     """Rows that share a real key and differ. To mend one could make it a copy of the other."""
     differing = [one for one in found if one.basis == Basis.COPY and one.action == Action.REVIEW]
     for hits, is_sure in zip(proposed, sure, strict=True):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.detectors.auto.common.levels import Levels
-from oddrows.detectors.auto.sample import settled
+from oddrows.rules.levels import Levels
+from oddrows.rules.sample import settled
 from oddrows.detectors.base import Scorer
-from oddrows.detectors.findings import Basis, Cell, Hits, among
+from oddrows.detectors.findings import Basis, Cell, Proposal, among
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.store import Store
@@ -34,10 +34,10 @@ class _Witness(NamedTuple):
 class Hearing:
     table: Store
     scorer: Scorer
-    lossless: list[Hits]  # the repairs that are made in any case
+    lossless: list[Proposal]  # the repairs that are made in any case
     is_later_load: bool
 
-    def outcomes(self, inferred: list[Hits], doubted: Ints) -> list[Outcome]:
+    def outcomes(self, inferred: list[Proposal], doubted: Ints) -> list[Outcome]:
         """Nothing is proven in a row that would keep a doubtful cell, as the `doubted` do."""
         heard = list(map(self._heard, inferred))
         # A slip is seldom made twice in the same way. A real value comes again.
@@ -57,7 +57,7 @@ class Hearing:
             for own, (outcome, _) in zip(backed, heard, strict=True)
         ]
 
-    def _heard(self, hits: Hits) -> tuple[Outcome, list[tuple[str, Cell, Cell]]]:
+    def _heard(self, hits: Proposal) -> tuple[Outcome, list[tuple[str, Cell, Cell]]]:
         """With each change, as its column, its present value and the proposed one."""
         name, places = str(hits.column), range(len(hits.rows))
         before = self._rows(hits.rows, self.lossless)
@@ -77,15 +77,15 @@ class Hearing:
                 is_proven |= one.agrees & other.agrees
         return Outcome(is_proven & ~is_confirmed, is_confirmed), changes
 
-    def _keep_every_rule(self, rows: Ints, repairs: list[Hits]) -> Flags:
+    def _keep_every_rule(self, rows: Ints, repairs: list[Proposal]) -> Flags:
         breaks = [one.breaks for one in self.scorer.testimony(self._rows(rows, repairs))]
         return np.asarray(~np.any(breaks, axis=0))
 
-    def _rows(self, rows: Ints, repairs: list[Hits]) -> Batch:
+    def _rows(self, rows: Ints, repairs: list[Proposal]) -> Batch:
         return settled(self.table.take(rows), among(repairs, rows))
 
 
-def column_confirms(table: Store, hits: Hits) -> Flags:
+def column_confirms(table: Store, hits: Proposal) -> Flags:
     """Whether the column has every word that the mending of garbled text brings."""
     texts = [str(hits.expected_of(at)) for at in range(len(hits.rows))]
     brought = {text: {one for one in text.split() if not one.isascii()} for text in set(texts)}

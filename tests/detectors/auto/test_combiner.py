@@ -8,7 +8,7 @@ from hypothesis import given
 
 import oddrows
 from oddrows import AutoDetector
-from oddrows.detectors.auto.check import calibrated
+from oddrows.checks.check import calibrated
 from tests.detectors.auto.tables import findings, sales, spoilt
 from tests.generate import awkward_tables
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.detectors.auto.sample import Sample, settled
-from oddrows.detectors.findings import Action, Hits
+from oddrows.rules.sample import Sample, settled
+from oddrows.detectors.findings import Action, Proposal
 from oddrows.models.archive import read_archive
 from tests.detectors.auto.tables import beside_noise, export, findings, flagged, repairs
 from tests.detectors.auto.test_saved import parts_with
@@ -106,7 +106,7 @@ def test_a_damaged_model_is_refused(spoilt, tmp_path, name):
 
 def test_a_replaced_date_is_there_for_later_checks():
     batch = Sample.draw(oddrows.detect(export(100)).table, 0).batch
-    hits = Hits("conflict", "sent", np.array([3]), 9.0, "", ["2025-04-05"], Action.REPLACE)
+    hits = Proposal("conflict", "sent", np.array([3]), 9.0, "", ["2025-04-05"], Action.REPLACE)
     assert settled(batch, [hits]).numbers("sent")[3] == pd.Timestamp("2025-04-05").timestamp()
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import oddrows
-from oddrows.detectors.auto.ranking.frequencies import Frequencies
+from oddrows.checks.ranking.frequencies import Frequencies
 
 
 def test_the_rarest_pair_of_a_crosstab_ranks_first_and_is_not_flagged():

@@ -6,7 +6,7 @@ from sklearn.covariance import MinCovDet
 from sklearn.metrics import roc_auc_score
 
 import oddrows
-from oddrows.detectors.auto.ranking.rarity import Scales
+from oddrows.checks.ranking.rarity import Scales
 from tests.detectors.auto.tables import flagged
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.detectors.auto.common import exchange
+from oddrows.tables import exchange
 from tests.reference import sequences
 
 

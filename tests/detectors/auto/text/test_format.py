@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddrows.detectors.auto.text.shapes import REDUCTIONS, _reduced
+from oddrows.checks.text.shapes import REDUCTIONS, _reduced
 from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
 
 

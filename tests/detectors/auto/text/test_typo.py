@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.detectors.auto.text.edits import near_pairs
+from oddrows.checks.text.edits import near_pairs
 from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
 
 WORDS = {

@@ -1,0 +1,73 @@
+"""How common each exact value is. That is all that can be odd about a number that is a code."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
+from oddrows.detectors.state import State, require
+from oddrows.runtime.arrays import Floats, Ints, read_only
+from oddrows.runtime.jit import kernel
+from oddrows.runtime.simd import at, put
+
+_MOST_COLUMNS, _LISTED = 64, 1024
+# The weight beside a standardized value, and the spread below which counts are mostly chance.
+_WEIGHT, _LEAST_SPREAD = 0.7, 0.3
+
+
+class Frequencies(NamedTuple):
+    columns: Ints  # those whose values repeat
+    listed: Floats  # for each, its commonest values in ascending order, and then infinity
+    surprises: Floats  # standardized; the last is that of any other value
+
+    @classmethod
+    def fit(cls, columns: list[Floats]) -> Self:
+        """From each column's ascending values."""
+        places, listed, surprises = [], [], []
+        for place, values in enumerate(columns[:_MOST_COLUMNS]):
+            firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+            # Two values are told apart by their size as well.
+            if not 2 < len(firsts) < 0.99 * len(values):
+                continue
+            counts = np.diff(firsts, append=len(values))
+            floor = np.sort(counts)[-_LISTED] if len(counts) >= _LISTED else 1
+            own = -np.log(np.append(np.maximum(counts, floor), floor))
+            mean = np.average(own[:-1], weights=counts)
+            spread = np.sqrt(np.average((own[:-1] - mean) ** 2, weights=counts))
+            own, kept = _WEIGHT * (own - mean) / (spread + _LEAST_SPREAD), counts > floor
+            room = _LISTED - int(kept.sum())
+            places.append(place)
+            listed.append(np.append(values[firsts[kept]], np.full(room, np.inf)))
+            surprises.append(np.append(own[:-1][kept], np.full(room, own[-1])))
+        tables = (np.reshape(one, (-1, _LISTED)) for one in (listed, surprises))
+        return cls(np.array(places, np.int64), *tables)
+
+    @classmethod
+    def restore(cls, state: State, width: int) -> Self:
+        columns = state.array("columns", None, kind=np.int64)
+        require(((columns >= 0) & (columns < width)).all(), "columns")
+        tables = (state.array(key, len(columns), _LISTED) for key in ("listed", "surprises"))
+        return cls(columns, *tables)
+
+    def beside(self, rows: Floats, values: Floats) -> Floats:
+        """`rows`, with the surprises of `values` as further columns. That of a blank is 0."""
+        if not len(self.columns):
+            return rows
+        out = np.empty((len(rows), rows.shape[1] + len(self.columns)))
+        out[:, : rows.shape[1]] = rows
+        _look_up(read_only(values), self, new_places(), out)
+        return out
+
+
+@kernel
+def _look_up(values: Floats, known: Frequencies, places: Ints, out: Floats) -> None:
+    width, size, tables = values.shape[1], out.shape[1], len(known.columns)
+    for first in range(0, len(values), ROWS_IN_STEP):
+        count = min(ROWS_IN_STEP, len(values) - first)
+        for table in range(tables):
+            column, other = at(known.columns, table), (table + 1) * _LISTED - 1
+            bisect(known.listed, table, values, column, first, count, places)
+            for row in range(first, first + count):
+                value, place = at(values, row * width + column), at(places, row - first)
+                surprise = at(known.surprises, place if at(known.listed, place) == value else other)
+                put(out, (row + 1) * size - tables + table, 0.0 if np.isnan(value) else surprise)

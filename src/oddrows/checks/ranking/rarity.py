@@ -1,0 +1,256 @@
+"""How rare a row's numbers are together. This ranks rows, and flags none."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from oddrows.neighbors.row_products import squared_norms
+from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
+from oddrows.checks.ranking.filling import DONORS, filled
+from oddrows.checks.ranking.frequencies import Frequencies
+from oddrows.rules.sample import Sample
+from oddrows.detectors.state import State, require
+from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.blas import serial_blas
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.simd import at, put
+from oddrows.runtime.threads import run_blocks
+from oddrows.tables.sampling import row_keys
+from oddrows.tables.schema import Schema
+
+#: Scores approach this, which is below that of any finding worth a look.
+CEILING = 5.0
+_MOST_ROWS, _MOST_VALUES, _ROUNDS = 4000, 1 << 19, 32
+_WEIGHTS = np.array([[0.55], [0.45]])
+_MOST_WHITENED, _TRIMS, _KEPT, _RIDGE = 64, 2, 0.7, 0.01
+_KNOTS, _LARGEST = 32, 1e100
+_BLOCK_VALUES = 1 << 15
+
+
+class Scales(NamedTuple):
+    """Three views of each column: its values, their logarithms, and their normal scores."""
+
+    fills: Floats  # for blanks
+    units: Floats  # each column's least size, below which its logarithm levels off
+    knots: Floats  # a row of values for each of the first columns
+    heights: Floats  # their normal scores
+    centres: Floats  # of all the views, side by side
+    spreads: Floats
+
+    @classmethod
+    def fit(cls, columns: list[Floats], values: Floats) -> Self:
+        columns = [one.clip(-_LARGEST, _LARGEST) if len(one) else np.zeros(1) for one in columns]
+        fills = np.array([one[len(one) // 2] for one in columns])
+        units = np.abs(values).min(axis=0, where=np.abs(values) > 0, initial=_LARGEST)
+        knots, heights = map(
+            np.array, zip(*map(_normal_scores, columns[:_MOST_WHITENED]), strict=True)
+        )
+        size = 2 * len(columns) + len(knots)
+        raw = cls(
+            fills, units.clip(min=1 / _LARGEST), knots, heights, np.zeros(size), np.ones(size)
+        )
+        views = raw.views(values)
+        centres, spreads = views.mean(axis=0), views.std(axis=0)
+        return raw._replace(
+            centres=centres, spreads=np.where(spreads > 1e-12 * np.abs(centres), spreads, 1.0)
+        )
+
+    def views(self, values: Floats) -> Floats:
+        values = np.where(np.isnan(values), self.fills, values).clip(-_LARGEST, _LARGEST)
+        views = np.empty((len(values), len(self.centres)))
+        _fill_views(values, np.log(np.abs(values) / self.units + 1), self, new_places(), views)
+        return views
+
+    def filled_views(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
+        """With blanks filled from `donors`, which are in each column's chosen view."""
+        views, blank = self.views(values), np.isnan(values)
+        if not blank.any():
+            return views
+        lacking = np.flatnonzero(blank.any(axis=1))
+        rows = filled(np.where(blank[lacking], np.nan, _chosen(views[lacking], is_log)), donors)
+        centres, spreads = _chosen(np.array([self.centres, self.spreads]), is_log)
+        rows = rows * spreads + centres
+        rows[:, is_log] = np.expm1(rows[:, is_log].clip(0, 460)) * self.units[is_log]
+        views[lacking] = self.views(np.where(blank[lacking], rows, values[lacking]))
+        return views
+
+
+@dataclass(frozen=True)
+class Rarity:
+    """A mean of two measures: how isolated a row is, and how far from the bulk.
+
+    Isolation is by multi-sampling, over each column's values or their logarithms, whichever are
+    less skewed, and over how common each value is. Distance is a trimmed Mahalanobis distance over
+    all three views of each column.
+    """
+
+    scales: Scales
+    is_log: Flags
+    frequencies: Frequencies
+    samples: Samples
+    mean: Floats
+    whitening: Floats
+    levels: Floats  # a row for each measure: its median, and the step to its 90th percentile
+
+    @classmethod
+    def fit(cls, sample: Sample, k: int) -> Self | None:
+        names = sample.schema.measurements
+        if not (width := len(names)):
+            return None
+        values = sample.batch.values[: min(_MOST_ROWS, _MOST_VALUES // width + 100)]
+        scales = Scales.fit(list(map(sample.ordered, names)), values)
+        views = scales.views(values)
+        skews = np.abs((views * views * views).mean(axis=0))
+        is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
+        if (blanks := np.isnan(values).sum(axis=1)).any():
+            donors = _chosen(views[np.argsort(blanks, kind="stable")[:DONORS]], is_log)
+            views = scales.filled_views(values, is_log, donors)
+        mean, whitening = _whitening(_whitened_part(views, width))
+        frequencies = Frequencies.fit(list(map(sample.ordered, names)))
+        points = frequencies.beside(_chosen(views, is_log), values)
+        samples = _drawn(points, min(k, len(points) // 2), sample.seed)
+        parts = scales, is_log, frequencies, samples, mean, whitening
+        measures = cls(*parts, np.empty(0))._measures(views, values)
+        middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
+        steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
+        return cls(*parts, np.column_stack([middle, steps]))
+
+    def score(self, rows: Floats) -> Floats:
+        scores, points = np.empty(len(rows)), self.samples.points[:, :, : len(self.is_log)]
+        donors = points.reshape(-1, len(self.is_log))
+
+        def work(first: int, last: int) -> None:
+            values = rows[first:last]
+            measures = self._measures(self.scales.filled_views(values, self.is_log, donors), values)
+            level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
+            level = (level * _WEIGHTS).sum(axis=0) - 1
+            scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
+
+        run_blocks(work, len(rows), max(_BLOCK_VALUES // len(self.is_log), 256))
+        return scores
+
+    def state(self) -> dict[str, Any]:
+        return self.scales._asdict() | {
+            "is_log": self.is_log,
+            "frequencies": self.frequencies,
+            "points": self.samples.points,
+            "alone": self.samples.alone,
+            "mean": self.mean,
+            "whitening": self.whitening,
+            "levels": self.levels,
+        }
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        width = len(schema.measurements)
+        frequencies = Frequencies.restore(state.part("frequencies"), width)
+        points, knots = (
+            state.array("points", None, None, width + len(frequencies.columns)),
+            state.array("knots", None, _KNOTS),
+        )
+        require(points.size and 0 < len(knots) <= width, "points")
+        scales = Scales(
+            state.array("fills", width),
+            state.array("units", width),
+            knots,
+            state.array("heights", *knots.shape),
+            state.array("centres", 2 * width + len(knots)),
+            state.array("spreads", 2 * width + len(knots)),
+        )
+        require(all(np.isfinite(part).all() for part in (points, *scales)), "points")
+        require((scales.spreads > 0).all() and (scales.units > 0).all(), "spreads")
+        return cls(
+            scales,
+            state.array("is_log", width, kind=np.bool_),
+            frequencies,
+            Samples(points, state.array("alone", *points.shape[:2]), "euclidean"),
+            state.array("mean", 3 * len(knots)),
+            state.array("whitening", 3 * len(knots), 3 * len(knots)),
+            state.array("levels", 2, 2),
+        )
+
+    def _measures(self, views: Floats, values: Floats) -> Floats:
+        far = squared_norms(_whitened_part(views, len(self.is_log)) - self.mean, self.whitening)
+        points = self.frequencies.beside(_chosen(views, self.is_log), values)
+        return np.array([self.samples.distances(points), np.sqrt(far)])
+
+
+def _drawn(rows: Floats, size: int, seed: int) -> Samples:
+    _, firsts, copies = np.unique(row_keys(rows), return_index=True, return_counts=True)
+    order = np.argsort(firsts)
+    return draw_samples(
+        rows[firsts[order]], _ROUNDS, size, "euclidean", seed, copies[order].astype(float)
+    )
+
+
+def _chosen(views: Floats, is_log: Flags) -> Floats:
+    return views.take(np.arange(len(is_log)) + len(is_log) * is_log, axis=1)
+
+
+def _whitened_part(views: Floats, width: int) -> Floats:
+    if (kept := views.shape[1] - 2 * width) == width:
+        return views
+    return np.hstack([views[:, start : start + kept] for start in (0, width, 2 * width)])
+
+
+def _normal_scores(ordered: Floats) -> tuple[Floats, Floats]:
+    """Values that are evenly spaced in their normal scores, and those of their middle ranks."""
+    normal, count = NormalDist(), len(ordered)
+    end = normal.inv_cdf(1 - 0.5 / max(count, 2))
+    knots = ordered[
+        [
+            min(int(normal.cdf(z) * count), count - 1)
+            for z in np.linspace(-end, end, _KNOTS).tolist()
+        ]
+    ]
+    ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+    return knots, np.array([normal.inv_cdf(rank / 2 / count) for rank in ranks.tolist()])
+
+
+def _whitening(rows: Floats) -> tuple[Floats, Floats]:
+    """The centre of the most central rows, and an upper triangle that decorrelates them."""
+    kept = rows
+    with serial_blas():
+        for _ in range(_TRIMS + 1):
+            centred = kept - (mean := kept.mean(axis=0))
+            covariance = centred.T @ centred / len(kept)
+            ridge = _RIDGE * (covariance.diagonal().mean() + 0.1) * np.eye(len(mean))
+            whitening = np.triu(np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T)
+            white = (rows - mean) @ whitening
+            distances = np.einsum("ij,ij->i", white, white)
+            kept = rows[distances <= np.quantile(distances, _KEPT)]
+    return mean, np.ascontiguousarray(whitening)
+
+
+@inline
+def _height(scales: Scales, knot: int, value: float) -> float:
+    """On the line to the next knot. Beyond the ends it is level."""
+    after = min(knot + 1, knot | (_KNOTS - 1))
+    height, start = at(scales.heights, knot), at(scales.knots, knot)
+    share = (value - start) / (at(scales.knots, after) - start)
+    rise = share * (at(scales.heights, after) - height)
+    return float(height + rise if (after > knot) & (value > start) else height)
+
+
+@kernel
+def _fill_views(values: Floats, logs: Floats, scales: Scales, places: Ints, out: Floats) -> None:
+    width, size = values.shape[1], out.shape[1]
+    for first in range(0, len(values), ROWS_IN_STEP):
+        count = min(ROWS_IN_STEP, len(values) - first)
+        for column in range(size - 2 * width):
+            bisect(scales.knots, column, values, column, first, count, places)
+            for row in range(first, first + count):
+                height = _height(scales, at(places, row - first), at(values, row * width + column))
+                put(out, row * size + 2 * width + column, height)
+        for row in range(first, first + count):
+            for column in range(width):
+                value, log = at(values, row * width + column), at(logs, row * width + column)
+                put(out, row * size + column, value)
+                put(out, row * size + width + column, -log if value < 0 else log)
+            for place in range(size):
+                value = at(out, row * size + place) - at(scales.centres, place)
+                value /= at(scales.spreads, place)
+                put(out, row * size + place, min(max(value, -_LARGEST), _LARGEST))

@@ -1,0 +1,143 @@
+"""A stretch of the sorted rows, and one column's values along it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.tables.exchange import Arrays
+from oddrows.runtime.arrays import Floats, Ints, ranges
+
+_ROUNDING = 1e-12
+# A short series borrows this many steps of the size that is usual in the whole table.
+_BORROWED_STEPS = 3
+
+
+class Reading(NamedTuple):
+    """What is usual for a column. A limit of None turns its test off."""
+
+    column: str
+    step: float  # between neighbours that differ
+    circle: float  # the size of a full turn, if it is an angle; or 0
+    rests: list[float]  # values that it keeps returning to
+    spike_limit: float | None = None  # in usual steps
+    run_limit: int | None = None
+    direction: int = 0  # 1 if it only rises, and -1 if it only falls
+
+
+class Events(NamedTuple):
+    """Each covers some values of a trace, from its first up to its last."""
+
+    firsts: Ints
+    lasts: Ints
+    sizes: Floats
+    usuals: Floats  # what each size is large beside
+
+    def only(self, keep: np.ndarray) -> "Events":
+        return Events(*(one[keep] for one in self))
+
+
+NO_EVENTS = Events(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), np.empty(0))
+
+
+class Stretch:
+    """The rows of one series and time are one moment, so that their own order decides nothing."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        series, times, self.rows, *self._columns = arrays
+        is_new_series = np.append(True, series[1:] != series[:-1])
+        starts = np.flatnonzero(is_new_series | np.append(True, times[1:] != times[:-1]))
+        self._bounds = np.append(starts, len(times))
+        self.series: Ints = np.cumsum(is_new_series[starts]) - 1
+        self.times: Floats = times[starts]
+
+    @cached_property
+    def waits(self) -> Floats:
+        """The time from each moment to the next of its series, or NaN."""
+        return np.where(np.diff(self.series) == 0, np.diff(self.times), np.nan)
+
+    @cached_property
+    def beats(self) -> Floats:
+        """Each series' usual wait."""
+        return _typical(self.waits, self.series)
+
+    def values(self, place: int) -> Floats:
+        """A moment whose rows disagree has none."""
+        values: Floats = self._columns[place]
+        if len(values) == len(self.times):
+            return values
+        low, high = (one.reduceat(values, self._bounds[:-1]) for one in (np.fmin, np.fmax))
+        return np.where(low == high, low, np.nan)
+
+    def positions(self, moments: Ints, place: int | None) -> tuple[Ints, Ints]:
+        """Where the rows of these moments are, and the place among them of each one's moment."""
+        firsts, lasts = self._bounds[moments], self._bounds[moments + 1]
+        positions, owners = (
+            ranges(firsts, lasts),
+            np.repeat(np.arange(len(moments)), lasts - firsts),
+        )
+        if place is None:
+            return positions, owners
+        has_value = ~np.isnan(self._columns[place][positions])
+        return positions[has_value], owners[has_value]
+
+
+@dataclass
+class Trace:
+    """A column's values in order, without its blanks. Step `n` leads from value `n` to the next."""
+
+    stretch: Stretch
+    reading: Reading
+    moments: Ints
+    values: Floats
+    series: Ints
+    times: Floats
+
+    @classmethod
+    def of(cls, stretch: Stretch, place: int, reading: Reading) -> "Trace":
+        values = stretch.values(place)
+        moments = np.flatnonzero(~np.isnan(values))
+        own = slice(None) if len(moments) == len(values) else moments
+        return cls(stretch, reading, moments, values[own], stretch.series[own], stretch.times[own])
+
+    @cached_property
+    def steps(self) -> Floats:
+        """NaN between two series."""
+        steps = self.between(self.values[:-1], self.values[1:])
+        steps[np.abs(steps) <= _ROUNDING * np.abs(self.values[1:])] = 0
+        steps[self.series[1:] != self.series[:-1]] = np.nan
+        return steps
+
+    @cached_property
+    def usual_steps(self) -> Floats:
+        """For each series, of the steps that are not zero."""
+        return _typical(np.abs(self.steps), self.series, self.reading.step)
+
+    def between(self, these: Floats, those: Floats) -> Floats:
+        """The short way round, for an angle."""
+        if circle := self.reading.circle:
+            return (those - these + circle / 2) % circle - circle / 2
+        return those - these
+
+
+def around(series: Ints, items: np.ndarray, anchors: Ints, places: Ints) -> Floats:
+    """The items at a row of places for each anchor, and NaN for those outside its series."""
+    inside = places.clip(0, len(items) - 1)
+    is_own = (inside == places) & (series[inside] == series[anchors, None])
+    return np.where(is_own, items[inside], np.nan)
+
+
+def quantiles(windows: Floats, share: float) -> Floats:
+    """Of each row's numbers. NumPy's own is slow where there are NaNs."""
+    counts = np.count_nonzero(~np.isnan(windows), axis=1)
+    places = (share * (counts - 1)).round().astype(np.intp).clip(0)
+    return np.asarray(np.sort(windows, axis=1)[np.arange(len(windows)), places])
+
+
+def _typical(sizes: Floats, series: Ints, prior: float = 0.0) -> Floats:
+    """Each series' geometric mean of the positive sizes, which a few wild ones hardly move."""
+    own, count = sizes > 0, int(series[-1]) + 1
+    owners, weight = series[:-1][own], _BORROWED_STEPS if prior else 1e-9
+    logs = np.bincount(owners, np.log(sizes[own]), count) + weight * np.log(prior or 1)
+    return np.asarray(np.exp(logs / (np.bincount(owners, minlength=count) + weight)))

@@ -1,1 +1,0 @@
-"""What checks of several kinds build on."""

@@ -1,1 +1,0 @@
-"""The check for repeated ids and rows."""

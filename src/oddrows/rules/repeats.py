@@ -1,0 +1,104 @@
+"""Find the rows that agree in some columns, and which of those agree in all."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.tables.exchange import (
+    Arrays,
+    Keep,
+    collected,
+    dealt,
+    joined,
+    keeping,
+    partition_count,
+    partitions_of,
+)
+from oddrows.runtime.arrays import Flags, Ints, distinct
+from oddrows.runtime.context import Held
+from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests, is_exact, row_digests
+from oddrows.tables.sampling import mixed
+from oddrows.tables.store import Store
+
+
+class Repeats(NamedTuple):
+    """The later rows, in ascending order."""
+
+    rows: Ints
+    firsts: Ints  # the first row that is the same in all columns, or else in the chosen ones
+    is_whole: Flags
+    is_exact: Flags  # whether the numbers of the row were read without loss
+    filled: Ints  # its cells that are neither blank nor zero
+
+
+def held_names(batch: Batch) -> list[str]:
+    return sorted(batch.places.keys() | batch.others.keys() | batch.texts.keys())
+
+
+def filled_cells(batch: Batch) -> Ints:
+    counts = np.zeros(len(batch), np.int32)
+    for name in held_names(batch):
+        is_number = batch.holds_numbers(name)
+        counts += np.abs(batch.numbers(name)) > 0 if is_number else cell_digests(batch, name) != 0
+    return counts
+
+
+def find_repeats(table: Store, names: list[str]) -> Repeats | None:
+    """Rows that are blank in all these columns repeat nothing.
+
+    The first pass reads these columns alone, and for most tables there is no second.
+    """
+    count, workers = partition_count(table), table.context.workers
+    with keeping(table) as keep:
+        deals = table.map(None, partial(_deal_digests, keep, count, names))
+        repeated = workers.map(None, _repeated, collected(deals))
+    if not sum(map(len, repeated)):
+        return None
+    wanted = table.context.share(np.sort(np.concatenate(repeated)))
+    with keeping(table) as keep:
+        deals = table.map(None, partial(_deal_rows, keep, count, names, wanted))
+        parts = workers.map(None, _later_rows, collected(deals))
+    if not parts or not len((found := joined(parts))[0]):
+        return None
+    order = np.argsort(found[0])
+    return Repeats(*(one[order] for one in found))
+
+
+def _deal_digests(
+    keep: Keep, count: int, names: list[str], batch: Batch, _: int
+) -> dict[int, Held[Arrays]]:
+    digests = row_digests(batch, names)
+    digests = digests[digests != 0]
+    return dealt(keep, (digests,), partitions_of(digests, count))
+
+
+def _repeated(shares: list[Held[Arrays]]) -> Ints:
+    digests = np.sort(joined([one.get() for one in shares])[0])
+    return distinct(digests[1:][digests[1:] == digests[:-1]])
+
+
+def _deal_rows(
+    keep: Keep, count: int, names: list[str], wanted: Held[Ints], batch: Batch, first: int
+) -> dict[int, Held[Arrays]]:
+    digests, repeated = row_digests(batch, names), wanted.get()
+    is_wanted = repeated.take(np.searchsorted(repeated, digests), mode="clip") == digests
+    rows = np.flatnonzero(is_wanted & is_exact(batch, names))
+    batch, digests, every = batch.take(rows), digests[rows], held_names(batch)
+    cells = row_digests(batch, every), is_exact(batch, every), filled_cells(batch)
+    return dealt(keep, (first + rows, digests, *cells), partitions_of(digests, count))
+
+
+def _later_rows(shares: list[Held[Arrays]]) -> Arrays:
+    rows, digests, wholes, exact, filled = joined([one.get() for one in shares])
+    alike, same = _firsts(digests), _firsts(digests + mixed(wholes))
+    places = np.arange(len(rows))
+    is_whole, later = same != places, alike != places
+    firsts = rows[np.where(is_whole, same, alike)]
+    return rows[later], firsts[later], is_whole[later], exact[later], filled[later]
+
+
+def _firsts(digests: Ints) -> Ints:
+    _, firsts, inverse = np.unique(digests, return_index=True, return_inverse=True)
+    return firsts[inverse]

@@ -1,0 +1,178 @@
+"""The rows that checks learn from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.detectors.centres import Centres
+from oddrows.rules.levels import Levels
+from oddrows.detectors.findings import Action, Cell, Proposal
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.tables.batch import Batch
+from oddrows.tables.sampling import row_keys
+from oddrows.tables.scaling import Scaling, ordered
+from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.statistics import draw_positions
+from oddrows.tables.store import Store
+from oddrows.tables.time_spelling import Times
+from oddrows.tables.times import read_times
+
+# A sample of fixed size keeps the cost of learning the same for a table of any length.
+_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
+_RANKED_ROWS, _MOST_LABELLING = 1000, 200
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its rows are in a random order that depends on their values alone."""
+
+    batch: Batch
+    schema: Schema
+    table_rows: int
+    seed: int
+    rows: Ints  # where its rows are in the table
+    #: Of its groups, if it pools many small ones.
+    centres: Centres | None = None
+    #: The columns in which an earlier check would have found a wrong cell.
+    vouched: frozenset[str] = frozenset()
+    _levels: dict[str, tuple[Levels, Ints]] = field(default_factory=dict)
+    _ordered: dict[str, Floats] = field(default_factory=dict)
+    _labels: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
+    _ranks: dict[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def draw(cls, table: Store, seed: int) -> Self:
+        width = sum(one.is_read for one in table.schema)
+        size = min(_MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
+        ends = np.array(table.map(None, _ends))
+        low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+        spread = high / 2 - low / 2
+        # On this scale, a change of unit draws the same rows.
+        scaling = Scaling(np.where(low <= high, low, 0), np.where(spread > 0, spread, 1.0))
+        rows = draw_positions(table, partial(_keyed, scaling, seed), size)
+        # Rows with the same numbers are drawn side by side, and checks take the first ones.
+        rows = rows[np.random.default_rng(seed).permutation(len(rows))]
+        return cls(table.take(rows), table.schema, len(table), seed, rows)
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    def fields(self, kind: Type) -> list[Field]:
+        """The columns of a type that the detector reads."""
+        return [one for one in self.schema if one.is_read and one.type == kind]
+
+    @cached_property
+    def quantities(self) -> list[str]:
+        """The numeric columns in which size has a meaning: all but codes and scattered ids."""
+        return [
+            one.name
+            for one in self.fields(Type.NUMBER)
+            if one.role != Role.CODE and (one.role != Role.ID or self._counts(one.name))
+        ]
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return self.schema.named(Role.CATEGORY)
+
+    @cached_property
+    def labelling(self) -> list[str]:
+        """The columns whose values repeat."""
+        names = [one.name for one in self.schema if one.is_read]
+        return [name for name in names if self._repeats(name)][:_MOST_LABELLING]
+
+    def levels(self, name: str) -> tuple[Levels, Ints]:
+        if name not in self._levels:
+            self._levels[name] = Levels.of(self.batch, name)
+        return self._levels[name]
+
+    def ordered(self, name: str) -> Floats:
+        """A column's numbers in ascending order."""
+        if name not in self._ordered:
+            self._ordered[name] = ordered(self.batch.numbers(name))
+        return self._ordered[name]
+
+    def labels(self, name: str) -> tuple[list[str], Ints]:
+        if name not in self._labels:
+            self._labels[name] = self.batch.text(name).labels()
+        return self._labels[name]
+
+    def ranks(self, names: Sequence[str]) -> Floats:
+        """A unit vector of each column's first rows. Their products are rank correlations."""
+        for name in set(names) - self._ranks.keys():
+            ordered, values = self.ordered(name), self.batch.numbers(name)[:_RANKED_ROWS]
+            order, ranks = np.argsort(values), np.empty(len(values))  # a search in order is quicker
+            ranks[order] = np.searchsorted(ordered, values[order])
+            ranks[order] += np.searchsorted(ordered, values[order], "right")
+            centred = np.where(np.isnan(values), 0.0, ranks - len(ordered))
+            self._ranks[name] = centred / (np.linalg.norm(centred) or 1)
+        return np.column_stack([self._ranks[name] for name in names])
+
+    def centred(self) -> "Sample":
+        """With its measurements set against their own groups, if it pools any."""
+        if self.centres is None:
+            return self
+        return Sample(
+            self.centres.applied(self.batch), self.schema, self.table_rows, self.seed, self.rows
+        )
+
+    def after(self, hits: Sequence[Proposal], vouched: Iterable[str] = ()) -> "Sample":
+        """As the checks after these hits see it."""
+        changed = {one.column for one in hits if one.settles}
+        caches: dict[str, Any] = {
+            cache: {name: one for name, one in getattr(self, cache).items() if name not in changed}
+            for cache in ("_levels", "_ordered", "_labels", "_ranks")
+        }
+        batch = settled(self.batch, hits)
+        return replace(self, batch=batch, vouched=self.vouched.union(vouched), **caches)
+
+    def _repeats(self, name: str) -> bool:
+        if self.batch.holds_numbers(name):
+            values = self.ordered(name)
+            return bool(np.count_nonzero(values[1:] != values[:-1]) < 0.7 * len(values))
+        return len(self.batch.text(name).distinct) < 0.8 * len(self)
+
+    def _counts(self, name: str) -> bool:
+        if len(values := self.ordered(name)) < 10:
+            return False
+        steps = np.diff(values[len(values) // 4 : -len(values) // 4] / 2)
+        return bool(steps.max() < 20 * steps.mean())
+
+
+def settled(batch: Batch, hits: Sequence[Proposal]) -> Batch:
+    """A cell that one check has accounted for is repaired, or else blank, for those after it."""
+    cells = [(one.column, one) for one in hits if one.column is not None and one.settles]
+    blanks: dict[str, list[Ints]] = {}
+    for name, one in cells:
+        blanks.setdefault(name, []).append(one.rows)
+    batch = batch.without({name: np.concatenate(rows) for name, rows in blanks.items()})
+    for name, one in cells:
+        if one.action == Action.REPLACE and one.expected is not None:
+            if batch.holds_numbers(name):
+                batch.numbers(name)[one.rows] = _numbers(one.expected, batch.times.get(name))
+            else:
+                batch.texts[name] = batch.texts[name].replaced(
+                    one.rows, list(map(str, one.expected))
+                )
+    return batch
+
+
+def _numbers(cells: Floats | Sequence[Cell], times: Times | None) -> Floats:
+    """A date or a time comes as its column would write it."""
+    numbers = np.array([np.nan if isinstance(one, str) else one for one in cells], float)
+    if times is None:
+        return numbers
+    texts = pa.array([one if isinstance(one, str) else "" for one in cells], pa.string())
+    return np.where(np.isnan(numbers), read_times(texts, times)[0], numbers)
+
+
+def _ends(batch: Batch, _: int) -> Floats:
+    return batch.ends
+
+
+def _keyed(scaling: Scaling, seed: int, batch: Batch, first: int) -> tuple[Ints, Ints]:
+    keys = row_keys(scaling.apply(batch.values), batch.digests(), seed)
+    return keys, first + np.arange(len(batch))

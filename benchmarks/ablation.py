@@ -10,8 +10,8 @@ from unittest.mock import patch
 from benchmarks import cells, slips
 from benchmarks.measure import print_header, print_row
 from oddrows.checks import detector
-from oddrows.checks.registry import CHECKS
 from oddrows.checks.ranking.rarity import Rarity
+from oddrows.checks.registry import CHECKS
 
 
 def omissions() -> Iterator[tuple[str, AbstractContextManager[object]]]:

@@ -9,7 +9,7 @@ import pytest
 
 from oddrows.checks import checks
 from oddrows.checks.check import Check
-from oddrows.detectors.findings import Proposal
+from oddrows.detectors.proposals import Proposal
 
 
 class Shouting(Check):

@@ -1,1 +1,1 @@
-"""The default detector: independent checks and one combiner."""
+"""The default detector: checks propose, explanations excuse, and the verdict decides."""

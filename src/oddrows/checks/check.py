@@ -1,45 +1,55 @@
-"""What a check is. Adding one takes its own file, and a line in `checks.py`."""
+"""What a check is."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Excerpt, Finding, Proposal, Testimony
+from oddrows.detectors.findings import Excerpt, Finding
+from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.detectors.state import State, require_columns
-from oddrows.runtime.arrays import Floats
+from oddrows.rules.rule import Rule
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 
 Fact = TypeVar("Fact")
 
-# The one calibration. A check measures its evidence as a multiple of its own limit, and
-# `calibrated` puts the limit at the threshold. The fixed scores are for evidence with no size.
-THRESHOLD = 6.0
-#: A cell that cannot be right.
-SURE = 18.0
-#: One that is very probably wrong.
-LIKELY = 9.0
-#: A row that is worth a look before any that is only rare, and is not flagged.
-UNUSUAL = 5.5
-#: A finding that says nothing against its row.
-NOTED = 0.0
+#: The odds of a cell that cannot be right.
+CERTAIN = 4096.0
+
+# UNTYPED: fixed odds, to be replaced by evidence.
+SURE, LIKELY, UNUSUAL, NOTED = CERTAIN, 8.0, 0.5, 0.0
 
 
-def calibrated(multiple: Floats) -> Floats:
-    """Each doubling of the evidence adds half a threshold."""
-    with np.errstate(divide="ignore"):
-        return np.clip(THRESHOLD * (1 + np.log(multiple) / math.log(4)), 0, 1e4)
+def calibrated(multiple: Floats) -> Floats:  # UNTYPED: use tails.odds_of
+    return np.clip(multiple, 0, 1e100) ** 3
+
+
+class Confirmation(NamedTuple):
+    """Cells whose size is borne out by other rows, as a flood is by the readings around it."""
+
+    column: str
+    rows: Ints
+    because: str  # a clause that can follow "but"
+
+
+class Review(NamedTuple):
+    check: "Check"  # with what the whole table has taught it
+    proposals: list[Proposal]
+    confirmations: Sequence[Confirmation] = ()
 
 
 class Check(ABC):
-    #: Its key in a model file.
+    """A check learns from a sample, and then proposes the cells that it doubts."""
+
+    #: Its key in a model file, and the version of what it stores there.
     name: ClassVar[str]
+    version: ClassVar[int] = 1
     #: Whether it takes all rows for one population, which pooled groups are not.
     compares_sizes: ClassVar[bool] = False
 
@@ -48,43 +58,34 @@ class Check(ABC):
     def fit(cls, sample: Sample) -> Self | None:
         """None if it has nothing to work on."""
 
-    def score(self, batch: Batch) -> Iterable[Proposal]:
-        """What it finds. A row's hits depend on nothing but the row."""
+    def propose(self, batch: Batch) -> Iterable[Proposal]:
+        """Judge each row alone. A cell that an earlier check proposed to empty is blank."""
         return []
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        """Once every batch is scored: itself with what it now knows, and all its final hits.
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        """Once every batch is judged, do what takes the whole table, such as counting.
 
-        `found` has the hits of every check so far. This is the place for what takes many rows.
+        `own` has its proposals so far, and `empty` the cells that stand for no value.
         """
-        return self, self.own(found)
+        return Review(self, own)
 
-    def own(self, found: list[Proposal]) -> list[Proposal]:
-        return [one for one in found if one.check == self.name]
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        """The grounds for one of them, in a sentence."""
+    def explain(self, hits: Proposal, number: int) -> str:  # UNTYPED: use Grounds
         return hits.cause
 
-    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
-        """The series around one of them, for the report to draw."""
+    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:  # UNTYPED: use Grounds
         return None
 
     def remarks(self) -> list[Finding]:
         """Findings about whole columns of the table that it learned from."""
         return []
 
-    def vouches(self) -> list[str]:
-        """The columns in which it finds nearly any wrong cell."""
+    def rules(self) -> list[Rule]:
+        """The rules that it has learned."""
         return []
 
-    def rules(self) -> list[str]:
+    def learned(self) -> list[str]:
         """What it has learned that a person would want to read."""
-        return []
-
-    def rule_of(self, hits: Proposal) -> str | None:
-        """The one of its `rules` by which it found these."""
-        return None
+        return list(map(str, self.rules()))
 
     def testimony(self, batch: Batch) -> Iterable[Testimony]:
         """What each of its rules says of these rows."""
@@ -92,7 +93,7 @@ class Check(ABC):
 
     @abstractmethod
     def state(self) -> dict[str, Any]:
-        """All that scoring needs, limits too, as JSON and arrays."""
+        """All that it needs to judge a later table, as JSON and arrays."""
 
     @classmethod
     @abstractmethod
@@ -134,5 +135,5 @@ class SeparateFactsCheck(FactsCheck[Fact]):
     @abstractmethod
     def find(self, fact: Fact, batch: Batch) -> Iterable[Proposal]: ...
 
-    def score(self, batch: Batch) -> Iterable[Proposal]:
+    def propose(self, batch: Batch) -> Iterable[Proposal]:
         return (hits for fact in self.facts for hits in self.find(fact, batch))

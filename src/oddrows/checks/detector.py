@@ -7,19 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddrows.checks.check import THRESHOLD, UNUSUAL, Check
-from oddrows.checks.registry import CHECKS
-from oddrows.detectors.centres import Centres
+from oddrows.checks.check import Check, Confirmation
+from oddrows.checks.excuses import Excuse
+from oddrows.checks.explanations.hearing import explained, learn_excuses
 from oddrows.checks.numbers.within import Within
 from oddrows.checks.ranking.combinations import Combinations
-from oddrows.checks.ranking.rarity import CEILING, Rarity
-from oddrows.rules.sample import Sample, settled
+from oddrows.checks.ranking.rarity import Rarity
+from oddrows.checks.registry import all_checks, restored_check
+from oddrows.checks.verdict import THRESHOLD, decided, row_scores
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
+from oddrows.detectors.centres import Centres
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Excerpt, Finding, Proposal, Testimony
+from oddrows.detectors.findings import Action, Excerpt, Finding
 from oddrows.detectors.inliers import Inliers
+from oddrows.detectors.proposals import Grounds, Proposal, Testimony
 from oddrows.detectors.state import State
-from oddrows.runtime.arrays import Floats, release
+from oddrows.rules.cells import without_cells
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import require_whole
 from oddrows.runtime.progress import phase
 from oddrows.runtime.threads import meanwhile
@@ -31,20 +36,19 @@ from oddrows.tables.store import Store
 if TYPE_CHECKING:
     from oddrows.neighbors.space import Space
 
-# Rarity orders the rows of one finding among themselves, by too little to flag any.
-_TIE_BREAK = 0.4 / CEILING
-_RAISED_AT_ONCE, _INLIERS = 1 << 12, 10_000
+_INLIERS = 10_000
 # Learning takes a time that does not grow with the rows, so it matters little in a longer table.
 _RANKED_MEANWHILE, _TASK_VALUES = range(1000, 2_000_000), 1 << 17
 
 
 @dataclass(frozen=True)
 class AutoModel(Scorer):
-    """The one combiner: a row's score is that of its strongest finding, or else its rarity."""
+    """Propose, explain away, decide. A row with no finding scores by its rarity."""
 
     kind = "far"
 
     checks: dict[str, Check]
+    excuses: list[Excuse]
     rarity: Rarity | None
     combinations: Combinations | None
 
@@ -52,32 +56,47 @@ class AutoModel(Scorer):
         return self.judge(table)[1]
 
     def score_batch(self, batch: Batch, inliers: Inliers | None = None) -> Scored:
-        """Its scores are those of rarity alone, as hits are not final until they are reviewed."""
+        """Its scores are those of rarity alone, as its proposals are yet to be decided."""
         rarity = np.maximum(*self._rarities(batch))
         found: list[Proposal] = []
         for check in self.checks.values():
-            hits = [one for one in check.score(batch) if one.column not in batch.aside]
-            hits = _unsettled(_named(check, hits), found)
-            batch, found = settled(batch, hits), found + hits
+            own = [
+                one for one in _named(check, check.propose(batch)) if one.column not in batch.aside
+            ]
+            batch, found = without_cells(batch, _empty(own)), found + own
         return Scored(rarity, found)
 
     def rescore(self, batch: Batch, hits: list[Proposal]) -> Floats:
-        return _combined(np.maximum(*self._rarities(batch)), hits).scores
+        return row_scores(np.maximum(*self._rarities(batch)), hits)
 
     def score_new(self, rows: Floats) -> Floats:
         """Each row alone, so with no review."""
-        return _combined(*score_in_batches(Store.of_matrix(rows), self.score_batch)[:2]).scores
+        rarity, found, _ = score_in_batches(table := Store.of_matrix(rows), self.score_batch)
+        return row_scores(rarity, self._decided(table, found, []))
 
-    def judge(self, table: Store, known: Floats | None = None) -> tuple["AutoModel", Scored]:
-        """With the model that has learned from the review. `known` has the scores of `rarity`."""
+    def judge(
+        self, table: Store, sample: Sample | None = None, known: Floats | None = None
+    ) -> tuple["AutoModel", Scored]:
+        """With the model that has learned from the whole table, if this `sample` is of it.
+
+        `known` has the scores of `rarity`.
+        """
         rest = self if known is None else replace(self, rarity=None)
-        (rarity, found, _), checks = score_in_batches(table, rest.score_batch), {}
+        rarity, proposed, _ = score_in_batches(table, rest.score_batch)
         if known is not None:
             np.maximum(rarity, known, out=rarity)
+        checks, found, confirmations = {}, list[Proposal](), list[Confirmation]()
         for name, check in self.checks.items():
-            checks[name], own = check.review(table, found)
-            found = [one for one in found if one.check != name] + _named(check, own)
-        return replace(self, checks=checks), _combined(rarity, _answered(found))
+            own = [one for one in proposed if one.check == name]
+            review = check.review(table, own, _empty(found))
+            checks[name] = review.check
+            found += _named(check, review.proposals)
+            confirmations += review.confirmations
+        model = replace(self, checks=checks)
+        if sample is not None:
+            model = replace(model, excuses=learn_excuses(sample, found, model.testimony))
+        found = model._decided(table, found, confirmations)
+        return model, Scored(row_scores(rarity, found), found)
 
     def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
         numbers, categories = self._rarities(batch)
@@ -91,26 +110,36 @@ class AutoModel(Scorer):
         ]
 
     def sentence(self, hits: Proposal, number: int) -> str:
-        return self.checks[hits.check].explain(hits, number)
+        if isinstance(hits.grounds, Grounds):
+            said = hits.grounds.sentence(number)
+        elif hits.grounds is None:
+            return hits.cause
+        else:  # UNTYPED
+            said = self.checks[hits.check].explain(hits, number)
+        return f"{said}; but {hits.because}" if hits.because else said
 
     def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
-        return self.checks[hits.check].excerpt(hits, number)
+        if isinstance(hits.grounds, Grounds):
+            return hits.grounds.excerpt(number)
+        return self.checks[hits.check].excerpt(hits, number)  # UNTYPED
 
     def rules(self) -> list[str]:
-        return [rule for check in self.checks.values() for rule in check.rules()]
-
-    def rule_of(self, hits: Proposal) -> str | None:
-        return self.checks[hits.check].rule_of(hits)
+        return [rule for check in self.checks.values() for rule in check.learned()]
 
     def testimony(self, batch: Batch) -> list[Testimony]:
         return [one for check in self.checks.values() for one in check.testimony(batch)]
 
     def state(self) -> dict[str, Any]:
-        checks = {name: one.state() for name, one in self.checks.items()}
+        checks = {name: {"version": one.version} | one.state() for name, one in self.checks.items()}
         rankers = {"rarity": self.rarity, "combinations": self.combinations}
-        return {"checks": checks} | {
+        return {"checks": checks, "excuses": self.excuses} | {
             key: [one.state()] if one else [] for key, one in rankers.items()
         }
+
+    def _decided(
+        self, table: Store, found: list[Proposal], confirmations: list[Confirmation]
+    ) -> list[Proposal]:
+        return decided(explained(table, found, self.excuses, confirmations, self.testimony))
 
     @property
     def _within(self) -> Within | None:
@@ -148,12 +177,12 @@ class Auto(Detector):
             rarity = Rarity.fit(sample.centred(), self.n_neighbors)
             with _ranking_meanwhile(None if task.is_pooled else rarity, table) as known:
                 combinations = Combinations.fit(sample)
-                for kind in CHECKS:
+                for kind in all_checks():
                     if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
                         checks[kind.name] = check
-                        hits = _named(check, check.score(sample.batch))
-                        sample = sample.after(hits, check.vouches())
-        model, scored = AutoModel(checks, rarity, combinations).judge(table, known)
+                        own = _named(check, check.propose(sample.batch))
+                        sample = sample.after(_misleading(own), check.rules())
+        model, scored = AutoModel(checks, [], rarity, combinations).judge(table, sample, known)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
         return Fit(
             scored,
@@ -168,11 +197,14 @@ class Auto(Detector):
         return self.fit(Store.of_matrix(space.rows), Task(cutoff))
 
     def restore(self, state: State, schema: Schema) -> Scorer:
-        kinds, stored = {kind.name: kind for kind in CHECKS}, state.part("checks")
-        checks = {name: kinds[name].restore(stored.part(name), schema) for name in stored}
+        stored, excuses = state.part("checks"), state.get("excuses", list[Excuse])
+        checks = {name: restored_check(name, stored.part(name), schema) for name in stored}
+        checks = {one.name: checks[one.name] for one in all_checks() if one.name in checks}
+        for one in excuses:
+            one.validate(schema)
         rarities = [Rarity.restore(one, schema) for one in state.parts("rarity")]
         pairs = [Combinations.restore(one, schema) for one in state.parts("combinations")]
-        return AutoModel(checks, next(iter(rarities), None), next(iter(pairs), None))
+        return AutoModel(checks, excuses, next(iter(rarities), None), next(iter(pairs), None))
 
     def far_fence(self, scores: Floats) -> float:
         return THRESHOLD
@@ -196,46 +228,15 @@ def _ranking_meanwhile(rarity: Rarity | None, table: Store) -> Iterator[Floats |
         yield scores
 
 
-def _named(check: Check, hits: Iterable[Proposal]) -> list[Proposal]:
-    return [replace(one, check=check.name) for one in hits if len(one.rows)]
+def _named(check: Check, found: Iterable[Proposal]) -> list[Proposal]:
+    return [replace(one, check=check.name) for one in found if len(one.rows)]
 
 
-def _unsettled(hits: list[Proposal], earlier: list[Proposal]) -> list[Proposal]:
-    """A cell gets one verdict, so hits on the cells that earlier ones settled are dropped."""
-    kept = []
-    for one in hits:
-        taken = [own.rows for own in earlier if own.settles and own.column == one.column]
-        if taken and one.column is not None:
-            one = one.only(~np.isin(one.rows, np.concatenate(taken)))
-        if len(one.rows):
-            kept.append(one)
-    return kept
+def _empty(found: list[Proposal]) -> list[Proposal]:
+    """Those of cells that stand for no value."""
+    return [one for one in found if one.action == Action.BLANK]
 
 
-def _answered(found: list[Proposal]) -> list[Proposal]:
-    """A finding that another check answers is only unusual."""
-    answers, kept = [one for one in found if one.answers], []
-    for one in found:
-        rows = [own.rows for own in answers if own.column == one.column and one.kind in own.answers]
-        if rows:
-            limits = np.where(np.isin(one.rows, np.concatenate(rows)), UNUSUAL, np.inf)
-            one = replace(one, scores=np.minimum(one.scores, limits))
-        kept.append(one)
-    return kept
-
-
-def _combined(scores: Floats, found: list[Proposal]) -> Scored:
-    """Raise the scores of rarity, in place, to those of the findings."""
-    found = [one for one in found if one.speaks]
-    raising = [one for one in found if np.any(one.scores)]
-    if raising:
-        rows = np.concatenate([one.rows for one in raising])
-        strengths = np.concatenate([np.broadcast_to(one.scores, len(one.rows)) for one in raising])
-        order = np.lexsort((strengths, rows))
-        order = order[np.diff(rows[order], append=-1) != 0]
-        for first in range(0, len(order), _RAISED_AT_ONCE):
-            own = order[first : first + _RAISED_AT_ONCE]
-            rarity = scores[rows[own]]
-            scores[rows[own]] = np.maximum(rarity, strengths[own] + _TIE_BREAK * rarity)
-            release(scores)
-    return Scored(scores, found)
+def _misleading(found: list[Proposal]) -> list[Proposal]:
+    """The cells that the next check is not to learn from."""
+    return [one if one.action == Action.BLANK else one.only(one.is_likely) for one in found]

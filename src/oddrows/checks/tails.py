@@ -8,8 +8,11 @@ import math
 
 import numpy as np
 
+from oddrows.checks.excuses import Bounds
 from oddrows.detectors.findings import rounded, shown
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
+from oddrows.tables.batch import Batch
 
 _OUTER_SHARE, _SMALLEST = 0.03, 1e-300
 # A value past a gap is at least this many times as far out as the last one before it,
@@ -55,6 +58,21 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
     limit = logs[past] + needed[past] + spacing[past] * math.log(scale_up)
     limit = min(limit, _extrapolated(above, floor, count, scale_up))
     return centre, math.exp(min(limit, 700))
+
+
+def odds_of(multiples: Floats) -> Floats:
+    """The odds of values that are so many times as far out as their limit.
+
+    Past its limit, even a heavy tail thins out with about the cube of the distance.
+    """
+    return np.clip(multiples, 0, 1e100) ** 3
+
+
+def bounds_around(sample: Sample, name: str, rows: Batch) -> Bounds:
+    """From the column's median to three times as far out as these rows typically are."""
+    ordered, values = sample.ordered(name), np.sort(rows.numbers(name).clip(-1e300, 1e300))
+    median = float(ordered[len(ordered) // 2].clip(-1e300, 1e300)) if len(ordered) else 0.0
+    return Bounds(name, *sorted([median, median + 3 * (float(values[len(values) // 2]) - median)]))
 
 
 def _extrapolated(above: Floats, floor: float, count: int, scale_up: float) -> float:

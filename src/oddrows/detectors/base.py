@@ -10,8 +10,9 @@ import numpy as np
 
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.fences import far_fence, tail_fence
-from oddrows.detectors.findings import Excerpt, Finding, Proposal, Testimony, contrasted
+from oddrows.detectors.findings import Excerpt, Finding, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
+from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, Ints, release
 from oddrows.tables.batch import Batch
@@ -90,10 +91,6 @@ class Scorer(ABC):
     def rules(self) -> list[str]:
         """What it has learned, in plain words."""
         return []
-
-    def rule_of(self, hits: Proposal) -> str | None:
-        """The one of its `rules` by which it found these."""
-        return None
 
     def testimony(self, batch: Batch) -> list[Testimony]:
         """What each of its rules says of these rows."""

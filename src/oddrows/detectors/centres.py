@@ -7,6 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from oddrows.detectors.state import State, require
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.context import Held
+from oddrows.tables.batch import Batch
 from oddrows.tables.exchange import (
     Arrays,
     Keep,
@@ -17,10 +21,6 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.detectors.state import State, require
-from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.context import Held
-from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.store import Store

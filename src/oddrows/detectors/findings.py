@@ -1,14 +1,11 @@
 """Findings: which cell is wrong, how we know, and what belongs there."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, StrEnum, auto
-from itertools import compress
-from typing import Any, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints
 
 Cell = float | str | None
 
@@ -21,29 +18,6 @@ class Action(StrEnum):
     DROP = "drop"  # the row
     REVIEW = "review"
     KEEP = "keep"  # only a person writes this
-
-
-class Basis(Enum):
-    """What a proposed change rests on."""
-
-    GUESS = auto()
-    SPELLING = auto()  # it is the same value, as its column writes it
-    DECODING = auto()  # it is the same text, if that was garbled
-    NO_VALUE = auto()  # the cell holds no information
-    CODE = auto()  # it holds a customary code for "no value"
-    COPY = auto()  # the row repeats another, and a real key with it
-    LIKENESS = auto()  # the cell is near a common value
-    RULE = auto()  # a key or an equation gives another value
-
-
-class Testimony(NamedTuple):
-    """What one rule says of some rows. It says nothing of a row that it cannot judge."""
-
-    columns: list[str]
-    decides: list[str]  # those of them whose value follows from the others
-    holds: Flags
-    breaks: Flags
-    is_list: bool = False  # whether it looks values up, as a key does
 
 
 #: The kinds of finding about a row or a cell.
@@ -77,58 +51,6 @@ class Excerpt(NamedTuple):
     times: Floats
     values: Floats
     marked: Ints  # the places of those that the finding is about
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """Many findings of one cause, in a compact form. Sentences are made only when asked for."""
-
-    kind: str
-    column: str | None
-    rows: Ints
-    scores: Floats | float
-    cause: str
-    expected: Floats | Sequence[Cell] | None = None  # for each row
-    action: Action = Action.REVIEW
-    grounds: Any = None  # whatever their check needs to explain them
-    #: Whether their cells are accounted for, and are repaired or blank for later checks.
-    settles: bool = True
-    #: Whether they are findings. Otherwise they only keep their cells from later checks.
-    speaks: bool = True
-    check: str = ""
-    #: The kinds of finding that they answer, which then no longer flag these cells.
-    answers: tuple[str, ...] = ()
-    basis: Basis = Basis.GUESS
-    earlier: Ints | None = None  # for each row, the one that it repeats
-
-    def only(self, keep: Flags) -> "Proposal":
-        """Some of them. Arrays and lists in a plain tuple of grounds have an item for each row."""
-        if keep.all():
-            return self
-
-        def kept(part: Any) -> Any:
-            if isinstance(part, list):
-                return list(compress(part, keep))
-            return part[keep] if isinstance(part, np.ndarray) else part
-
-        grounds = tuple(map(kept, self.grounds)) if type(self.grounds) is tuple else self.grounds
-        names = "rows", "scores", "expected", "earlier"
-        return replace(self, grounds=grounds, **{name: kept(getattr(self, name)) for name in names})
-
-    def score_of(self, number: int) -> float:
-        return float(self.scores[number] if isinstance(self.scores, np.ndarray) else self.scores)
-
-    def expected_of(self, number: int) -> Cell:
-        value = None if self.expected is None else self.expected[number]
-        if value is None or isinstance(value, str):
-            return value
-        return None if np.isnan(value) else float(value)
-
-
-def among(found: Iterable[Proposal], rows: Ints) -> list[Proposal]:
-    """The hits in some ascending rows, numbered by their places among those."""
-    theirs = (one.only(np.isin(one.rows, rows)) for one in found)
-    return [replace(one, rows=np.searchsorted(rows, one.rows)) for one in theirs if len(one.rows)]
 
 
 def rounded(number: float, other: float, digits: int = 3) -> str:

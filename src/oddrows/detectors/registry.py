@@ -12,29 +12,32 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
-    path: str  # of its class, within this package
+    path: str  # of its class, within the package
     summary: str
 
 
 METHODS = {
-    "auto": Entry("auto.detector.Auto", "likely wrong in some cell; rare rows rank next"),
+    "auto": Entry("checks.detector.Auto", "likely wrong in some cell; rare rows rank next"),
     "cell-rdos": Entry(
-        "cell_rdos.detector.CellRdos", "the top rows of rdos, found through a grid of cells"
+        "detectors.cell_rdos.detector.CellRdos",
+        "the top rows of rdos, found through a grid of cells",
     ),
-    "rdos": Entry("neighbor.rdos.Rdos", "far from neighbours that have many closer rows"),
-    "lof": Entry("neighbor.lof.Lof", "in a thinner region than its neighbours are"),
-    "cof": Entry("neighbor.cof.Cof", "off the line or curve that its neighbours form"),
-    "inflo": Entry("neighbor.inflo.Inflo", "like lof, counting reverse neighbours too"),
-    "rbda": Entry("neighbor.rbda.Rbda", "low in its neighbours' own lists of neighbours"),
-    "odmr": Entry("neighbor.odmr.Odmr", "like rbda, with each cluster counted as one row"),
-    "odmrd": Entry("neighbor.odmrd.Odmrd", "like odmr, weighted by distance"),
-    "knn": Entry("neighbor.knn.Knn", "far from its nearest rows"),
-    "ldof": Entry("neighbor.ldof.Ldof", "outside the cloud of its neighbours"),
-    "loop": Entry("neighbor.loop.Loop", "like lof, on a scale from 0 to 1"),
+    "rdos": Entry("detectors.neighbor.rdos.Rdos", "far from neighbours that have many closer rows"),
+    "lof": Entry("detectors.neighbor.lof.Lof", "in a thinner region than its neighbours are"),
+    "cof": Entry("detectors.neighbor.cof.Cof", "off the line or curve that its neighbours form"),
+    "inflo": Entry("detectors.neighbor.inflo.Inflo", "like lof, counting reverse neighbours too"),
+    "rbda": Entry("detectors.neighbor.rbda.Rbda", "low in its neighbours' own lists of neighbours"),
+    "odmr": Entry(
+        "detectors.neighbor.odmr.Odmr", "like rbda, with each cluster counted as one row"
+    ),
+    "odmrd": Entry("detectors.neighbor.odmrd.Odmrd", "like odmr, weighted by distance"),
+    "knn": Entry("detectors.neighbor.knn.Knn", "far from its nearest rows"),
+    "ldof": Entry("detectors.neighbor.ldof.Ldof", "outside the cloud of its neighbours"),
+    "loop": Entry("detectors.neighbor.loop.Loop", "like lof, on a scale from 0 to 1"),
     "multi-sampling": Entry(
-        "neighbor.multi_sampling.MultiSampling", "far from the bulk, alone or in a group"
+        "detectors.neighbor.multi_sampling.MultiSampling", "far from the bulk, alone or in a group"
     ),
-    "mooda": Entry("mooda.detector.Mooda", "odd in only a few of many columns"),
+    "mooda": Entry("detectors.mooda.detector.Mooda", "odd in only a few of many columns"),
 }
 DEFAULT_METHOD = "auto"
 COMPARED_METHODS = "auto,knn,lof,rdos,multi-sampling"
@@ -44,7 +47,8 @@ def detector_class(name: str) -> "type[Detector]":
     if name not in METHODS:
         raise InputError(f"no method {name!r}; choose from {', '.join(METHODS)}")
     module, _, class_name = METHODS[name].path.rpartition(".")
-    return getattr(import_module(f"{__package__}.{module}"), class_name)  # type: ignore[no-any-return]
+    found: type[Detector] = getattr(import_module(f"oddrows.{module}"), class_name)
+    return found
 
 
 def parameter_names(name: str) -> list[str]:

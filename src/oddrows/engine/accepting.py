@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddrows.detectors.findings import Proposal, among
+from oddrows.detectors.proposals import Proposal, among
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import GroupRun, Kept, Run, kept_key
 from oddrows.runtime.arrays import Ints, distinct

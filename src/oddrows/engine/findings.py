@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from oddrows.detectors.cutoff import top_positions
-from oddrows.detectors.findings import REMOVING_KINDS, Action, Excerpt, Finding, Proposal, shown
+from oddrows.detectors.findings import REMOVING_KINDS, Action, Excerpt, Finding, shown
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
+from oddrows.detectors.proposals import Proposal
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.runtime.arrays import Ints, distinct, ranges, taken
 from oddrows.tables.batch import Batch

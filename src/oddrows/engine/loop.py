@@ -10,8 +10,9 @@ import numpy as np
 
 from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Finding, Proposal
+from oddrows.detectors.findings import Finding
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
+from oddrows.detectors.proposals import Proposal
 from oddrows.engine.cutting import Guard, cut, lower_quantile
 from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group, group_name
 from oddrows.models.model import GroupModel, Model

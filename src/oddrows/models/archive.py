@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from oddrows.runtime.arrays import in_batches
 from oddrows.runtime.messages import InputError
 
-FORMAT, VERSION = "oddrows-model", 2
+FORMAT, VERSION = "oddrows-model", 3
 _MANIFEST = "model.json"
 # oddrows does not compress, so this leaves room only for a file that someone has zipped again.
 _MOST_GROWTH, _FREE_BYTES = 10, 16 << 20

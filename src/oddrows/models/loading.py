@@ -13,6 +13,7 @@ from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.plugins import MissingPlugin
 from oddrows.tables.access import Access
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
@@ -50,8 +51,14 @@ def load(path: str | os.PathLike[str]) -> Model:
             from oddrows.models.version1.migration import migrated, restorer
 
             model = replace(_restored(migrated(stored), restorer(stored)), original=stored)
+        elif stored.version == 2:
+            from oddrows.models.version2.migration import from_version_2
+
+            model = _restored(from_version_2(stored), None)
         else:
             model = _restored(stored, None)
+    except MissingPlugin as error:
+        raise InputError(f"{path} cannot be used: {error}") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged: its parts do not fit together") from error
     return replace(model, access=Access.of([Path(path)]))

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from oddrows.rules.repeats import held_names
-from oddrows.rules.sample import settled
 from oddrows.detectors.base import Scorer
-from oddrows.detectors.findings import Action, Proposal, among, decimals_in
+from oddrows.detectors.findings import Action, decimals_in
+from oddrows.detectors.proposals import Proposal, among
+from oddrows.rules.cells import with_repairs
+from oddrows.rules.repeats import held_names
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests
@@ -26,7 +27,7 @@ def stand_for_nothing(
         return []
     blanks = [one for one in proposed if one.action == Action.BLANK]
     usual = _spaced(table, np.arange(len(table)))
-    sample = settled(table.take(usual), among(blanks, usual))
+    sample = with_repairs(table.take(usual), among(blanks, usual))
     keys = [(str(one.column), _value(table, one)) for one in codes]
     blocks, answers = defaultdict(list), {}
     for key, one in zip(keys, codes, strict=True):
@@ -34,7 +35,9 @@ def stand_for_nothing(
     for (name, code), parts in blocks.items():
         rows = np.sort(np.concatenate(parts))
         own = _spaced(table, rows)
-        coded = settled(table.take(own), among((one for one in blanks if one.column != name), own))
+        coded = with_repairs(
+            table.take(own), among((one for one in blanks if one.column != name), own)
+        )
         # How many rows of the table a sampled row stands for, as against one with the code.
         weight = len(table) / len(usual) * len(own) / len(rows)
         peers = [value for column, value in blocks if column == name]

@@ -19,8 +19,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from oddrows.checks.check import THRESHOLD
-from oddrows.detectors.findings import Action, Basis, Finding, Proposal
+from oddrows.detectors.findings import Action, Finding
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.engine.loop import GroupRun, Run
 from oddrows.repairs.codes import stand_for_nothing
 from oddrows.repairs.copies import are_exact
@@ -102,7 +102,7 @@ def _loses_nothing(group: GroupRun, hits: Proposal, source: Input) -> Flags:
 def _doubted(found: list[Proposal]) -> Ints:
     """The rows with a cell that is likely wrong, and for which no repair is known."""
     unmended = (one for one in found if one.action == Action.REVIEW)
-    rows = (one.rows[np.broadcast_to(one.scores, len(one.rows)) > THRESHOLD] for one in unmended)
+    rows = (one.rows[one.is_likely] for one in unmended)
     return np.concatenate([_NO_ROWS, *rows])
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.rules.levels import Levels
-from oddrows.rules.sample import settled
 from oddrows.detectors.base import Scorer
-from oddrows.detectors.findings import Basis, Cell, Proposal, among
+from oddrows.detectors.findings import Cell
+from oddrows.detectors.proposals import Basis, Proposal, among
+from oddrows.rules.cells import with_repairs
+from oddrows.rules.levels import Levels
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.store import Store
@@ -61,7 +62,7 @@ class Hearing:
         """With each change, as its column, its present value and the proposed one."""
         name, places = str(hits.column), range(len(hits.rows))
         before = self._rows(hits.rows, self.lossless)
-        after = settled(before, among([hits], hits.rows))
+        after = with_repairs(before, among([hits], hits.rows))
         changes = [(name, before.cell(name, at), after.cell(name, at)) for at in places]
         is_confirmed, is_proven = np.zeros((2, len(places)), bool)
         witnesses = [_Witness(set(), np.full(len(places), hits.basis == Basis.LIKENESS))]
@@ -82,7 +83,7 @@ class Hearing:
         return np.asarray(~np.any(breaks, axis=0))
 
     def _rows(self, rows: Ints, repairs: list[Proposal]) -> Batch:
-        return settled(self.table.take(rows), among(repairs, rows))
+        return with_repairs(self.table.take(rows), among(repairs, rows))
 
 
 def column_confirms(table: Store, hits: Proposal) -> Flags:

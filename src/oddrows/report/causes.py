@@ -35,7 +35,7 @@ def rules_of(run: Run, findings: Findings, found: list[Finding]) -> dict[str, An
     places = np.array([at for at, one in enumerate(found) if one.row is not None], np.int64)
     for group, own, _ in findings.group_of(np.array([found[at].row for at in places], np.int64)):
         fit = group.judged.fit
-        rules = {hits.cause: fit.scorer.rule_of(hits) for hits in fit.scored.hits}
+        rules = {hits.cause: hits.rule for hits in fit.scored.hits}
         for at in places[own].tolist():
             if rule := rules.get(found[at].cause):
                 members.setdefault(_worded(group, rule), []).append(at)

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.rules.levels import UNKNOWN, Levels
 from oddrows.rules.leads import Lead, leads
+from oddrows.rules.levels import UNKNOWN, Levels
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.schema import Role

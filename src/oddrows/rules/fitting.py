@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oddrows.detectors.findings import decimals_in
 from oddrows.rules.equations import BREACH, Equation, Operand
 from oddrows.rules.formulas import Formula
-from oddrows.detectors.findings import decimals_in
 from oddrows.runtime.arrays import Floats
 
 FEWEST_ROWS, LEAST_SUPPORT = 20, 0.95

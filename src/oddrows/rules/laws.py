@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.rules.levels import BLANK, Levels
+from oddrows.detectors.findings import decimals_in, shown
 from oddrows.rules.equations import BREACH, Equation, Operand
 from oddrows.rules.fitting import FEWEST_ROWS, LEAST_SUPPORT, fitted
 from oddrows.rules.formulas import propose
+from oddrows.rules.levels import BLANK, Levels
 from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import decimals_in, shown
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role
@@ -195,7 +195,10 @@ def _excuse(sample: Sample, equation: Equation, breaches: Ints) -> Excuse | None
 
 
 def _habits(sample: Sample, name: str) -> Habits:
-    values, is_vouched = sample.ordered(name).clip(-1e200, 1e200), name in sample.vouched
+    values, is_vouched = (
+        sample.ordered(name).clip(-1e200, 1e200),
+        any(one.decides == name for one in sample.learned),
+    )
     low, high = values[[len(values) // 500, -1 - len(values) // 500]].tolist()
     levels, counts = np.unique(values, return_counts=True)
     most = _MOST_VOUCHED_LEVELS if is_vouched else min(_MOST_LEVELS, len(values) / 10)

@@ -5,6 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.runtime.arrays import Flags, Ints, distinct
+from oddrows.runtime.context import Held
+from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests, is_exact, row_digests
 from oddrows.tables.exchange import (
     Arrays,
     Keep,
@@ -15,10 +19,6 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.runtime.arrays import Flags, Ints, distinct
-from oddrows.runtime.context import Held
-from oddrows.tables.batch import Batch
-from oddrows.tables.digests import cell_digests, is_exact, row_digests
 from oddrows.tables.sampling import mixed
 from oddrows.tables.store import Store
 

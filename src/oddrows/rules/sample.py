@@ -6,11 +6,12 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 
 from oddrows.detectors.centres import Centres
+from oddrows.detectors.proposals import Proposal
+from oddrows.rules.cells import without_cells
 from oddrows.rules.levels import Levels
-from oddrows.detectors.findings import Action, Cell, Proposal
+from oddrows.rules.rule import Rule, Rulebook
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
@@ -18,8 +19,6 @@ from oddrows.tables.scaling import Scaling, ordered
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.statistics import draw_positions
 from oddrows.tables.store import Store
-from oddrows.tables.time_spelling import Times
-from oddrows.tables.times import read_times
 
 # A sample of fixed size keeps the cost of learning the same for a table of any length.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
@@ -31,14 +30,13 @@ class Sample:
     """Its rows are in a random order that depends on their values alone."""
 
     batch: Batch
-    schema: Schema
-    table_rows: int
+    table: Store  # the whole of it, for the counts that decide
     seed: int
     rows: Ints  # where its rows are in the table
     #: Of its groups, if it pools many small ones.
     centres: Centres | None = None
-    #: The columns in which an earlier check would have found a wrong cell.
-    vouched: frozenset[str] = frozenset()
+    declared: Rulebook = field(default_factory=Rulebook)
+    learned: tuple[Rule, ...] = ()  # so far
     _levels: dict[str, tuple[Levels, Ints]] = field(default_factory=dict)
     _ordered: dict[str, Floats] = field(default_factory=dict)
     _labels: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
@@ -56,10 +54,18 @@ class Sample:
         rows = draw_positions(table, partial(_keyed, scaling, seed), size)
         # Rows with the same numbers are drawn side by side, and checks take the first ones.
         rows = rows[np.random.default_rng(seed).permutation(len(rows))]
-        return cls(table.take(rows), table.schema, len(table), seed, rows)
+        return cls(table.take(rows), table, seed, rows)
 
     def __len__(self) -> int:
         return len(self.batch)
+
+    @property
+    def schema(self) -> Schema:
+        return self.table.schema
+
+    @property
+    def table_rows(self) -> int:
+        return len(self.table)
 
     def fields(self, kind: Type) -> list[Field]:
         """The columns of a type that the detector reads."""
@@ -115,19 +121,17 @@ class Sample:
         """With its measurements set against their own groups, if it pools any."""
         if self.centres is None:
             return self
-        return Sample(
-            self.centres.applied(self.batch), self.schema, self.table_rows, self.seed, self.rows
-        )
+        return Sample(self.centres.applied(self.batch), self.table, self.seed, self.rows)
 
-    def after(self, hits: Sequence[Proposal], vouched: Iterable[str] = ()) -> "Sample":
-        """As the checks after these hits see it."""
-        changed = {one.column for one in hits if one.settles}
+    def after(self, doubted: Sequence[Proposal], rules: Iterable[Rule]) -> "Sample":
+        """Without the cells that would mislead the next check, and with these rules known."""
+        changed = {one.column for one in doubted if len(one.rows)}
         caches: dict[str, Any] = {
             cache: {name: one for name, one in getattr(self, cache).items() if name not in changed}
             for cache in ("_levels", "_ordered", "_labels", "_ranks")
         }
-        batch = settled(self.batch, hits)
-        return replace(self, batch=batch, vouched=self.vouched.union(vouched), **caches)
+        batch = without_cells(self.batch, doubted)
+        return replace(self, batch=batch, learned=(*self.learned, *rules), **caches)
 
     def _repeats(self, name: str) -> bool:
         if self.batch.holds_numbers(name):
@@ -140,33 +144,6 @@ class Sample:
             return False
         steps = np.diff(values[len(values) // 4 : -len(values) // 4] / 2)
         return bool(steps.max() < 20 * steps.mean())
-
-
-def settled(batch: Batch, hits: Sequence[Proposal]) -> Batch:
-    """A cell that one check has accounted for is repaired, or else blank, for those after it."""
-    cells = [(one.column, one) for one in hits if one.column is not None and one.settles]
-    blanks: dict[str, list[Ints]] = {}
-    for name, one in cells:
-        blanks.setdefault(name, []).append(one.rows)
-    batch = batch.without({name: np.concatenate(rows) for name, rows in blanks.items()})
-    for name, one in cells:
-        if one.action == Action.REPLACE and one.expected is not None:
-            if batch.holds_numbers(name):
-                batch.numbers(name)[one.rows] = _numbers(one.expected, batch.times.get(name))
-            else:
-                batch.texts[name] = batch.texts[name].replaced(
-                    one.rows, list(map(str, one.expected))
-                )
-    return batch
-
-
-def _numbers(cells: Floats | Sequence[Cell], times: Times | None) -> Floats:
-    """A date or a time comes as its column would write it."""
-    numbers = np.array([np.nan if isinstance(one, str) else one for one in cells], float)
-    if times is None:
-        return numbers
-    texts = pa.array([one if isinstance(one, str) else "" for one in cells], pa.string())
-    return np.where(np.isnan(numbers), read_times(texts, times)[0], numbers)
 
 
 def _ends(batch: Batch, _: int) -> Floats:

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.rules.sample import Sample, settled
-from oddrows.detectors.findings import Action, Proposal
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Proposal
 from oddrows.models.archive import read_archive
+from oddrows.rules.cells import with_repairs
+from oddrows.rules.sample import Sample
 from tests.detectors.auto.tables import beside_noise, export, findings, flagged, repairs
 from tests.detectors.auto.test_saved import parts_with
 from tests.models.test_misfits import is_refused, spoil
@@ -107,7 +109,7 @@ def test_a_damaged_model_is_refused(spoilt, tmp_path, name):
 def test_a_replaced_date_is_there_for_later_checks():
     batch = Sample.draw(oddrows.detect(export(100)).table, 0).batch
     hits = Proposal("conflict", "sent", np.array([3]), 9.0, "", ["2025-04-05"], Action.REPLACE)
-    assert settled(batch, [hits]).numbers("sent")[3] == pd.Timestamp("2025-04-05").timestamp()
+    assert with_repairs(batch, [hits]).numbers("sent")[3] == pd.Timestamp("2025-04-05").timestamp()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.tables import exchange
 from oddrows.checks.series import check, sorting
+from oddrows.tables import exchange
 from tests.reference import sequences
 
 KINDS = "spike", "stuck", "gap"

@@ -4,19 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Proposal, shown
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.knowledge.error_values import is_error_value
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Type
-from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import Evidence, Times
 from oddrows.tables.times import Status, read_times
 
@@ -96,21 +96,11 @@ class DateTexts(SeparateFactsCheck[Written]):
                 score = SURE if action == Action.BLANK else LIKELY if is_flagged else NOTED
                 expected = spelled[codes].tolist() if action == Action.REPLACE else None
                 grounds = fact, times, said, text.distinct.take(codes).to_pylist()
-                # A date that was read is still there for the checks that follow.
-                settles = status != Status.OTHER_FORM
-                hits = Proposal(kind, name, rows, score, f"{name} {said}", expected, action, grounds)
+                hits = Proposal(
+                    kind, name, rows, score, f"{name} {said}", expected, action, grounds
+                )
                 basis = Basis.NO_VALUE if action == Action.BLANK else Basis.SPELLING
-                yield replace(hits, settles=settles, basis=basis)
-
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        """A date that is wrong in any spelling is not respelled."""
-        kept = []
-        for hits in self.own(found):
-            for other in found:
-                if other.column == hits.column and other.action == Action.BLANK != hits.action:
-                    hits = hits.only(~np.isin(hits.rows, other.rows))
-            kept.append(hits)
-        return self, kept
+                yield replace(hits, basis=basis)
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, times, said, texts = hits.grounds

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.check import NOTED, SURE, UNUSUAL, SeparateFactsCheck, calibrated
+from oddrows.checks.check import SURE, UNUSUAL, SeparateFactsCheck, calibrated
 from oddrows.checks.tails import reach, usual_step
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Proposal
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.knowledge.placeholders import CALENDAR_ENDS
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
@@ -65,7 +66,7 @@ class Dates(SeparateFactsCheck[Period]):
             is_left[rows] = False
             cause, grounds = f"{name} stands for no date", (fact, times, values[rows])
             if stand in fact.conventions:
-                yield Proposal("placeholder", name, rows, NOTED, cause, speaks=False)
+                continue
             else:
                 # A late one says "still valid", which a blank would not. An odd time of day
                 # may be what is left of a real date.
@@ -86,21 +87,7 @@ class Dates(SeparateFactsCheck[Period]):
             cause, grounds = f"{name} is far too {word}", (fact, times, values[rows])
             if times.kind == TimeKind.TIME_OF_DAY:  # any hour may be right
                 scores, cause = np.minimum(scores, UNUSUAL), f"{name} is an unusual time of day"
-            for settles in (True, False):
-                hits = Proposal("extreme", name, rows, scores, cause, grounds=grounds, settles=settles)
-                yield hits.only(is_final == settles)
-
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        """A date within the horizon is odd only if it is so in the table that holds it, too."""
-        kept, periods = [], dict[str, Period]()
-        for hits in self.own(found):
-            if not hits.settles:
-                fact, times, values = hits.grounds
-                if fact.column not in periods:
-                    periods[fact.column] = _period_of_table(table, fact, times)
-                hits = hits.only(~_lie_within(values, periods[fact.column]))
-            kept.append(hits)
-        return self, kept
+            yield Proposal("extreme", name, rows, scores, cause, grounds=grounds)
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, times, values = hits.grounds

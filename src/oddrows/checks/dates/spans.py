@@ -7,14 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oddrows.checks.check import UNUSUAL, SeparateFactsCheck, calibrated
+from oddrows.checks.relations.pairs import Pair, dated
 from oddrows.checks.tails import reach
-from oddrows.checks.relations.pairs import Pair, dated, unexplained
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal
+from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
-from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, spell_span
 
 _FEWEST_ROWS, _MOST_COLUMNS = 50, 100
@@ -65,9 +64,6 @@ class Spans(SeparateFactsCheck[Span]):
             for name, own in (first, is_first), (second, ~is_first):
                 grounds = fact, batch.times[name], batch.numbers(name)[rows], spans[rows]
                 yield Proposal("span", name, rows, scores, cause, grounds=grounds).only(own)
-
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in self.own(found)]
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, times, values, spans = hits.grounds

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import LIKELY, NOTED, SeparateFactsCheck
+from oddrows.detectors.findings import shown
+from oddrows.detectors.proposals import Proposal
 from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal, shown
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 
@@ -66,7 +67,6 @@ class Constant(SeparateFactsCheck[Usual]):
             cause,
             expected,
             grounds=grounds,
-            settles=fact.is_sure,
         )
 
     def explain(self, hits: Proposal, number: int) -> str:

@@ -1,27 +1,24 @@
 """A number past a gap in its column, or of a sign that the column does not have."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from oddrows.checks.check import LIKELY, SURE, UNUSUAL, SeparateFactsCheck, calibrated
-from oddrows.checks.tails import is_cut_off, reach, span_in_words
 from oddrows.checks.numbers.groups import Group, find_groups
 from oddrows.checks.numbers.guides import Guide, find_guides
 from oddrows.checks.numbers.placeholder import basis_of, is_long_code
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Proposal, shown
+from oddrows.checks.tails import is_cut_off, reach, span_in_words
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
-from oddrows.tables.scaling import ordered
-from oddrows.tables.schema import Role, Schema, Type
-from oddrows.tables.store import Store
+from oddrows.tables.schema import Schema, Type
 
 _LARGEST = 1e300  # larger values count as this, so that differences stay finite
 _FEWEST_IN_LEVEL = 4
@@ -87,7 +84,9 @@ class Extreme(SeparateFactsCheck[Range]):
         for code in np.unique(numbers[rows][is_long_code(numbers[rows])]).tolist():
             own, cause = numbers[rows] == code, f"{name} is {shown(code)}"
             grounds = fact, numbers[rows[own]]
-            hits = Proposal("placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds)
+            hits = Proposal(
+                "placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds
+            )
             yield replace(hits, basis=basis_of(code))
             rows = rows[~own]
         for group in fact.groups:
@@ -122,22 +121,6 @@ class Extreme(SeparateFactsCheck[Range]):
                 grounds=grounds,
             )
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        """A counter moves on, so an id must also stand apart among the ids that it came with."""
-        hits, ranges = _sparing_levels(self.own(found)), dict[str, Range]()
-        for number, one in enumerate(hits):
-            if (name := one.column) is None or table.schema[name].role != Role.ID:
-                continue
-            if name not in ranges:
-                stride = len(table) // _MOST_IDS + 1
-                ids = ordered(np.concatenate(table.map(None, partial(_every, stride, name))))
-                ranges[name] = _range(name, ids, stride) if len(ids) >= 5 else one.grounds[0]
-            own, (fact, values) = ranges[name], one.grounds
-            is_apart = (values < max(own.low, own.tiny or -np.inf)) | (values > own.high)
-            is_apart &= (own is not fact) | (values < fact.median)
-            hits[number] = one.only(is_apart | (values * fact.sign < 0))
-        return self, hits
-
     def explain(self, hits: Proposal, number: int) -> str:
         if hits.column is None:
             return hits.cause
@@ -145,22 +128,6 @@ class Extreme(SeparateFactsCheck[Range]):
         usual = f"lies {span_in_words(fact.least, fact.greatest)}"
         usual = f"is {shown(fact.least)}" if fact.least == fact.greatest else usual
         return f"{fact.column} is {shown(values[number])}; in {fact.rows:,} other rows it {usual}"
-
-
-def _every(stride: int, name: str, batch: Batch, first: int) -> Floats:
-    return batch.numbers(name)[-first % stride :: stride]
-
-
-def _sparing_levels(hits: list[Proposal]) -> list[Proposal]:
-    """A value that repeats just past the limit is a cap or a level, and is only unusual."""
-    weak = [one for one in hits if one.kind == "extreme"]
-    counts = Counter((one.column, value) for one in weak for value in one.grounds[1].tolist())
-    spared = [one for one in hits if one.kind != "extreme"]
-    for one in weak:
-        repeats = np.array([counts[one.column, value] for value in one.grounds[1].tolist()])
-        is_level = (repeats >= _FEWEST_IN_LEVEL) & (one.scores < LIKELY)
-        spared.append(replace(one, scores=np.where(is_level, UNUSUAL, one.scores)))
-    return spared
 
 
 def _range(name: str, values: Floats, scale_up: float) -> Range:

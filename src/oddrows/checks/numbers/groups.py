@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.rules.sample import Sample
 from oddrows.detectors.findings import shown
 from oddrows.detectors.state import require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch

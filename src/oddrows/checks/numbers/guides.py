@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.rules.sample import Sample
 from oddrows.detectors.findings import decimals_in
 from oddrows.detectors.state import require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type

@@ -22,9 +22,10 @@ from oddrows.checks.numbers.terms import (
     standardize,
     unstandardize,
 )
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal, rounded, shown
+from oddrows.detectors.findings import rounded, shown
+from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
@@ -108,7 +109,7 @@ class Inconsistent(Check):
         scales[:0] = _by_categories(sample, batch, scales, codes, sizes)
         return cls(scales, categories, len(batch))._with_regimes(sample) if scales else None
 
-    def score(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
         codes, seen = category_codes(batch, self.categories), np.zeros(len(batch), bool)
         for terms, regression in self.scales[::-1]:
             limits = np.array([term.limit or np.inf for term in terms])
@@ -178,7 +179,7 @@ class Inconsistent(Check):
 
     def _with_regimes(self, sample: Sample) -> Self:
         shared: dict[str, list[Proposal]] = {}
-        for hits in self.score(sample.batch):
+        for hits in self.propose(sample.batch):
             shared.setdefault(hits.cause, []).append(hits)
         regimes = []
         for cause, own in shared.items():

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Proposal, shown
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.knowledge.error_values import is_error_value
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.numbers import read_numbers
 from oddrows.tables.roles import name_words, names_a_postcode

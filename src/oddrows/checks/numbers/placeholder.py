@@ -9,10 +9,11 @@ import numpy as np
 
 from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
 from oddrows.checks.tails import is_cut_off, span_in_words, usual_step
+from oddrows.detectors.findings import Action, Finding, shown
+from oddrows.detectors.proposals import Basis, Proposal
+from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES
 from oddrows.rules.laws import with_real_zeros
 from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Finding, Proposal, shown
-from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
@@ -75,7 +76,8 @@ class Placeholder(SeparateFactsCheck[Stand]):
         ):
             score, action = LIKELY, Action.REVIEW
         hits = Proposal(self.name, fact.column, rows, score, cause, None, action, fact)
-        yield replace(hits, speaks=not fact.is_convention, basis=basis_of(fact.value))
+        if not fact.is_convention:
+            yield replace(hits, basis=basis_of(fact.value))
 
     def remarks(self) -> list[Finding]:
         found = []

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.neighbors.row_products import product
 from oddrows.detectors.state import State, require
+from oddrows.neighbors.row_products import product
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.blas import serial_blas
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.rules.sample import Sample
 from oddrows.detectors.findings import decimals_in
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role

@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from oddrows.checks.check import Check, calibrated
-from oddrows.detectors.centres import Centres
 from oddrows.checks.tails import reach
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Finding, Proposal, shown
+from oddrows.detectors.centres import Centres
+from oddrows.detectors.findings import Finding, shown
+from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
@@ -39,7 +40,7 @@ class Within(Check):
             limits.append([sum(reach(one, scale_up)) if len(one) >= 5 else 0 for one in sides])
         return cls(sample.centres, np.maximum(np.reshape(limits, (-1, 2)).T, _FEWEST_SPREADS))
 
-    def score(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
         distances = self.centres.applied(batch).values
         for name, place in batch.places.items():
             for side, limit in zip((-1, 1), self.limits[:, place], strict=True):

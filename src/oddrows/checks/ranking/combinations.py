@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from oddrows.checks.ranking.rarity import CEILING
-from oddrows.rules.sample import Sample
 from oddrows.detectors.findings import Finding, shown
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.neighbors.row_products import squared_norms
 from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.checks.ranking.filling import DONORS, filled
 from oddrows.checks.ranking.frequencies import Frequencies
-from oddrows.rules.sample import Sample
 from oddrows.detectors.state import State, require
+from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import inline, kernel

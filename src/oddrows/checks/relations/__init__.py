@@ -1,1 +1,1 @@
-"""Checks on what holds between columns: equations, dependencies and orders."""
+"""The checks that hold rows against rules."""

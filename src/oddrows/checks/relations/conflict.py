@@ -8,12 +8,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, FactsCheck
-from oddrows.rules.levels import BLANK, UNKNOWN
-from oddrows.rules.dependencies import REPEATED_LEAD, Dependency, learn_dependencies
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Cell, Proposal, Testimony, shown
+from oddrows.checks.check import LIKELY, NOTED, FactsCheck, Review
+from oddrows.detectors.findings import Action, Cell, shown
+from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.dependencies import REPEATED_LEAD, Dependency, learn_dependencies
+from oddrows.rules.levels import BLANK, UNKNOWN
+from oddrows.rules.rule import Rule, Support
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
@@ -51,7 +53,7 @@ class Conflict(FactsCheck[Dependency]):
     def learn(cls, sample: Sample) -> list[Dependency]:
         return learn_dependencies(sample)
 
-    def score(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
         looks = [_Look.at(fact, batch) for fact in self.facts]
         firm = [one for one in looks if one.fact.is_firm]
         # A key that gets the blame gets it once, and from its own dependency if that sees it.
@@ -67,16 +69,15 @@ class Conflict(FactsCheck[Dependency]):
                 yield self._of_keys(look, batch, rows[~is_told[rows]])
                 is_told[rows] = True
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         """A second value that the sample missed shows in the whole table."""
-        own = self.own(found)
         repeats, kept = Counter(pair for one in own for pair in _pairs(one)), []
         for one in own:
             fact, keys, *_ = one.grounds
             most = np.array(fact.agreeing)[keys] * max(len(table) / fact.rows, 1) / REPEATED_LEAD
             is_noise = np.array([repeats[pair] for pair in _pairs(one)]) <= np.maximum(most, 2)
-            kept.append(one.only(is_noise) if np.any(one.scores) else one)
-        return self, kept
+            kept.append(one.only(is_noise) if np.any(one.odds) else one)
+        return Review(self, kept)
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, keys, values, times = hits.grounds
@@ -92,20 +93,21 @@ class Conflict(FactsCheck[Dependency]):
             return f"{fact.key} fits neither {fact.column} nor the rest of its row: {grounds}"
         return grounds
 
-    def rules(self) -> list[str]:
-        return list(map(_stated, self.facts))
-
-    def rule_of(self, hits: Proposal) -> str:
-        return _stated(hits.grounds[0])
+    def rules(self) -> list[Rule]:
+        return [
+            Rule(
+                key=(one.key,),
+                decides=one.column,
+                support=Support(sum(one.agreeing), sum(one.totals)),
+            )
+            for one in self.facts
+        ]
 
     def testimony(self, batch: Batch) -> Iterator[Testimony]:
         for fact in (one for one in self.facts if one.is_firm):
             look = _Look.at(fact, batch)
             breaks = look.differs & (look.values != BLANK)
             yield Testimony([fact.key, fact.column], [fact.column], look.agrees, breaks, True)
-
-    def vouches(self) -> list[str]:
-        return [one.column for one in self.facts if one.is_firm]
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -137,7 +139,9 @@ class Conflict(FactsCheck[Dependency]):
         for (own, said, score), action in product(sorts, (Action.REPLACE, Action.REVIEW)):
             cause = f"{name} {said}"
             hits = Proposal(self.name, name, rows, score, cause, expected, action, grounds)
-            hits = replace(hits, settles=fact.is_firm, basis=Basis.RULE)
+            hits = replace(
+                hits, basis=Basis.RULE, claim=Claim.RULE, relies_on=(fact.key,), rule=_stated(fact)
+            )
             yield hits.only(own & (is_sure == (action == Action.REPLACE)))
 
     def _of_keys(self, look: _Look, batch: Batch, rows: Ints) -> Proposal:

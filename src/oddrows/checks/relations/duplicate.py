@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrows.checks.check import NOTED, Check
+from oddrows.checks.check import NOTED, Check, Review
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Basis, Proposal
+from oddrows.detectors.state import State, require_columns
 from oddrows.rules.repeats import Repeats, filled_cells, find_repeats, held_names
 from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Action, Basis, Proposal
-from oddrows.detectors.state import State, require_columns
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, is_exact, row_digests
@@ -63,7 +64,7 @@ class Duplicate(Check):
         screen, chance = _screen(batch, wholes, matches)
         return cls(keys, screen, chance, int(np.median(filled_cells(glance)) + 1) // 2)
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         # Rows may differ in a column that was left out.
         sees_all = all(one.is_held or one.place < 0 for one in table.schema)
         keys, hits, chance = [], list[Proposal](), self.chance
@@ -76,8 +77,8 @@ class Duplicate(Check):
                 is_new = ~np.isin(repeats.rows, np.concatenate([[], *(one.rows for one in hits)]))
                 is_copy = repeats.is_whole & repeats.is_exact & sees_all
                 basis = Basis.COPY if _is_real_key(table, name, repeats) else Basis.GUESS
-                for own, is_whole in (is_copy, True), (~is_copy, False):
-                    same = self._hits(table, repeats, is_new & own, name, is_whole)
+                for some, is_whole in (is_copy, True), (~is_copy, False):
+                    same = self._hits(table, repeats, is_new & some, name, is_whole)
                     hits.append(replace(same, basis=basis))
         has_key = any(table.schema[name].place >= 0 for name in keys)
         pairs = len(table) * (len(table) - 1) / 2
@@ -91,7 +92,7 @@ class Duplicate(Check):
                 chance = max(chance, float(is_copy.sum()) / pairs)
             if is_copy.sum() > _BEYOND_CHANCE * chance * pairs:
                 hits.append(self._hits(table, repeats, is_copy, None, True))
-        return replace(self, keys=keys, chance=chance, is_final=True), hits
+        return Review(replace(self, keys=keys, chance=chance, is_final=True), hits)
 
     def explain(self, hits: Proposal, number: int) -> str:
         key, firsts = hits.grounds
@@ -128,7 +129,6 @@ class Duplicate(Check):
             "the row repeats an earlier one" if is_copy else f"{key} is repeated",
             action=Action.DROP if is_copy and key else Action.REVIEW,
             grounds=(key, firsts),
-            settles=False,
             earlier=repeats.firsts[own],
         )
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from oddrows.checks.check import LIKELY, SeparateFactsCheck
 from oddrows.checks.relations.pairs import Pair, dated
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal, Testimony, shown
+from oddrows.detectors.findings import shown
+from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -77,7 +78,18 @@ class Durations(SeparateFactsCheck[Duration]):
         expected = (fact.times(batch)[rows] + (fact.low + fact.high) / 2).round()
         grounds = fact, batch.numbers(fact.column)[rows]
         cause = f"{fact.column} is not the {fact.unit} from {fact.first} to {fact.second}"
-        yield Proposal("rule", fact.column, rows, LIKELY, cause, expected, grounds=grounds)
+        yield Proposal(
+            "rule",
+            fact.column,
+            rows,
+            LIKELY,
+            cause,
+            expected,
+            grounds=grounds,
+            claim=Claim.RULE,
+            relies_on=(fact.first, fact.second),
+            rule=str(fact),
+        )
 
     def explain(self, hits: Proposal, number: int) -> str:
         (fact, values), expected = hits.grounds, shown(hits.expected_of(number))
@@ -88,11 +100,8 @@ class Durations(SeparateFactsCheck[Duration]):
             columns, misses = [fact.column, fact.first, fact.second], fact.misses(batch)
             yield Testimony(columns, [], misses <= 0, misses > _BREACH)
 
-    def rules(self) -> list[str]:
+    def learned(self) -> list[str]:
         return list(map(str, self.facts))
-
-    def rule_of(self, hits: Proposal) -> str:
-        return str(hits.grounds[0])
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:

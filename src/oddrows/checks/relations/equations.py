@@ -7,22 +7,21 @@ from typing import Self
 import numpy as np
 
 from oddrows.checks.check import LIKELY, NOTED, FactsCheck
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony
+from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.blame import blame
 from oddrows.rules.equations import BREACH
 from oddrows.rules.laws import Law, have_factors, learn_laws
-from oddrows.rules.sample import Sample, settled
-from oddrows.detectors.findings import Action, Basis, Proposal, Testimony, among, shown
-from oddrows.detectors.state import State, require, require_columns
-from oddrows.runtime.arrays import Floats, Ints, distinct
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
-from oddrows.tables.store import Store
 
 _FLAGGING_SUPPORT = 0.975
-_EARLIER_CHECKS = "placeholder", "conflict", "not-a-number", "constant"
 
 
-class Rule(FactsCheck[Law]):
+class Equations(FactsCheck[Law]):
     name, fact = "rule", Law
     column_types = (Type.NUMBER,)
 
@@ -30,7 +29,7 @@ class Rule(FactsCheck[Law]):
     def learn(cls, sample: Sample) -> list[Law]:
         return learn_laws(sample)
 
-    def score(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
         misses = [law.misses(batch) for law in self.facts]
         found: list[Proposal] = []
         for law, own in zip(self.facts, misses, strict=True):
@@ -41,21 +40,6 @@ class Rule(FactsCheck[Law]):
         for hits in sorted(found, key=lambda one: one.action != Action.REPLACE):
             yield hits.only(~told[hits.column][hits.rows])
             told[hits.column][hits.rows] = True
-
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        """A key's value stood in for a cell that differed from it. That cell may yet be right."""
-        own, kept = self.own(found), list[Proposal]()
-        if not own:
-            return self, own
-        before = [one for one in found if one.check in _EARLIER_CHECKS]
-        for rows in _by_piece(table, distinct(np.concatenate([one.rows for one in own]))):
-            written = table.take(rows)
-            for hits in self.score(settled(written, among(before, rows))):
-                is_kept = ~(hits.grounds[0].misses(written)[hits.rows] <= BREACH)
-                for other in among((one for one in before if one.column == hits.column), rows):
-                    is_kept &= ~np.isin(hits.rows, other.rows) | (not other.settles)
-                kept.append(replace(hits, rows=rows[hits.rows]).only(is_kept))
-        return self, kept
 
     def testimony(self, batch: Batch) -> Iterator[Testimony]:
         for law in self.facts:
@@ -68,14 +52,8 @@ class Rule(FactsCheck[Law]):
         value, expected = shown(values[number]), shown(repairs[number])
         return f"{hits.column} is {value}, but {law}; here {here} {expected}"
 
-    def rules(self) -> list[str]:
+    def learned(self) -> list[str]:
         return list(map(str, self.facts))
-
-    def rule_of(self, hits: Proposal) -> str:
-        return str(hits.grounds[0])
-
-    def vouches(self) -> list[str]:
-        return [name for law in self.facts for name in law.equation.columns]
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -118,9 +96,10 @@ class Rule(FactsCheck[Law]):
             cause = f"{name} breaks the rule that {law.equation}"
             for score, action, own in verdicts:
                 hits = Proposal(self.name, name, rows, score, cause, repairs, action, grounds)
-                yield replace(hits, basis=Basis.RULE).only(own & (blamed == place))
-
-
-def _by_piece(table: Store, rows: Ints) -> list[Ints]:
-    parts = np.split(rows, np.searchsorted(rows, [one.last for one in table.pieces]))
-    return [one for one in parts if len(one)]
+                yield replace(
+                    hits,
+                    basis=Basis.RULE,
+                    claim=Claim.RULE,
+                    relies_on=tuple(law.equation.columns),
+                    rule=str(law),
+                ).only(own & (blamed == place))

@@ -6,14 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oddrows.checks.check import LIKELY, FactsCheck
-from oddrows.checks.relations.pairs import Pair, dated, has_days, unexplained, written
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal, Testimony
+from oddrows.checks.relations.pairs import Pair, dated, has_days, written
+from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.detectors.state import State
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
-from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, TimeKind
 
 _SCREENED_ROWS, _MOST_TRIED, _MOST_RULES = 96, 300, 50
@@ -55,7 +54,7 @@ class Orders(FactsCheck[Order]):
             found += [one for one in tried if one is not None][:_MOST_RULES]
         return [one._replace(pair=one.pair.with_witness(sample)) for one in found]
 
-    def score(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
         """A row's cell that breaks more orders than its partner is the wrong one."""
         broken = [
             (one, np.flatnonzero(one.pair.differences(batch) < -one.slack)) for one in self.facts
@@ -79,10 +78,17 @@ class Orders(FactsCheck[Order]):
                     for one in (name, other)
                     for part in (batch.numbers(one)[some], batch.times.get(one))
                 ]
-                yield Proposal("rule", name, some, LIKELY, cause, grounds=(fact, other, *cells))
-
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
-        return self, [unexplained(one, one.grounds[0].pair[:2], found) for one in self.own(found)]
+                yield Proposal(
+                    "rule",
+                    name,
+                    some,
+                    LIKELY,
+                    cause,
+                    grounds=(fact, other, *cells),
+                    claim=Claim.RULE,
+                    relies_on=(other,),
+                    rule=_in_words(fact),
+                )
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, other, values, times, others, other_times = hits.grounds
@@ -97,11 +103,8 @@ class Orders(FactsCheck[Order]):
             breaks = fact.pair.differences(batch) < -fact.slack
             yield Testimony([*fact.pair[:2]], [], np.zeros(len(batch), bool), breaks)
 
-    def rules(self) -> list[str]:
+    def learned(self) -> list[str]:
         return list(map(_in_words, self.facts))
-
-    def rule_of(self, hits: Proposal) -> str:
-        return _in_words(hits.grounds[0])
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:

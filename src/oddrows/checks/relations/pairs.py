@@ -1,14 +1,12 @@
 """What the checks on two columns share: their difference, and which of the two to blame."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.check import THRESHOLD
-from oddrows.rules.sample import Sample
-from oddrows.detectors.findings import Proposal, shown
+from oddrows.detectors.findings import shown
 from oddrows.detectors.state import require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -82,16 +80,6 @@ def dated(sample: Sample) -> list[str]:
 
 def written(value: float, times: Times | None) -> str:
     return times.quote(value) if times else shown(float(value))
-
-
-def unexplained(hits: Proposal, names: Sequence[str], found: list[Proposal]) -> Proposal:
-    """Without the rows in which a far date of these columns says as much."""
-    far = (one for one in found if one.column in names and one.kind == "extreme")
-    for one in far:
-        is_listed = np.isin(hits.rows, one.rows) & (np.asarray(hits.scores) <= THRESHOLD)
-        flagged = one.rows[np.broadcast_to(one.scores, len(one.rows)) > THRESHOLD]
-        hits = hits.only(~is_listed & ~np.isin(hits.rows, flagged))
-    return hits
 
 
 def has_days(sample: Sample, name: str) -> bool:

@@ -6,19 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrows.checks.check import Check
-from oddrows.tables.exchange import joined, keeping
-from oddrows.rules.sample import Sample
-from oddrows.checks.series.excursions import doubted_columns
+from oddrows.checks.check import Check, Review
 from oddrows.checks.series.learning import learn_readings
 from oddrows.checks.series.marking import Marker
 from oddrows.checks.series.order import TimeOrder, find_order, reading_names
 from oddrows.checks.series.pauses import is_steady, wait_limit
 from oddrows.checks.series.sorting import Sorted, sort_rows
 from oddrows.checks.series.trace import Reading, Stretch
-from oddrows.detectors.findings import Excerpt, Proposal
+from oddrows.detectors.findings import Excerpt
+from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.sample import Sample
 from oddrows.runtime.messages import notify
+from oddrows.tables.exchange import joined, keeping
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 
@@ -49,17 +49,17 @@ class Series(Check):
             )
         return None
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         if self.readings is None:
             placing = self.order.time, *self.order.keys
             names = [name for name in reading_names(table.schema) if name not in placing]
         else:
             names = [one.column for one in self.readings]
-        doubted = doubted_columns(found, names)
+        doubted: list[str] = []
         with keeping(table) as keep:
-            rows = sort_rows(table, self.order, names, doubted, found, keep)
+            rows = sort_rows(table, self.order, names, doubted, empty, keep)
             if (count := int(rows.bounds[-1])) < 2:
-                return replace(self, readings=self.readings or []), []
+                return Review(replace(self, readings=self.readings or []), [])
             known = self._learned(rows, names) if self.readings is None else self
             size = _stretch_rows(len(known.readings or []))
             spans = [(first, min(first + size, count)) for first in range(0, count, size)]
@@ -67,7 +67,7 @@ class Series(Check):
             items = [(rows.between(a - reach, b + reach), a, b, reach) for a, b in spans]
             label = "Following the series" if len(items) > 1 else None
             parts = table.context.workers.map(label, partial(known._find, names, doubted), items)
-        return known, [one for part in parts for one in part]
+        return Review(known, [one for part in parts for one in part])
 
     def explain(self, hits: Proposal, number: int) -> str:
         return str(hits.grounds[0][number].why)
@@ -76,13 +76,10 @@ class Series(Check):
         excerpt: Excerpt | None = hits.grounds[0][number].excerpt
         return excerpt
 
-    def rules(self) -> list[str]:
+    def learned(self) -> list[str]:
         time, keys = self.order
         scope = f", for each {' and '.join(keys)}" if keys else ""
         return [f"rows follow each other by {time}{scope}"]
-
-    def rule_of(self, hits: Proposal) -> str:
-        return self.rules()[0]
 
     def state(self) -> dict[str, Any]:
         return {"order": self.order, "readings": self.readings or [], "wait_limit": self.wait_limit}

@@ -3,7 +3,8 @@
 import numpy as np
 
 from oddrows.checks.series.trace import Trace
-from oddrows.detectors.findings import Action, Proposal
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Proposal
 from oddrows.runtime.arrays import Flags, Ints
 
 #: The findings that have nothing against a cell but its distance from what is usual.

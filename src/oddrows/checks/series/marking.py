@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import LIKELY, NOTED, UNUSUAL, calibrated
-from oddrows.checks.series.excursions import DOUBTS, gradual
+from oddrows.checks.series.excursions import gradual
 from oddrows.checks.series.pauses import find_pauses
 from oddrows.checks.series.spikes import find_setbacks, find_spikes
 from oddrows.checks.series.stuck import find_stuck
 from oddrows.checks.series.trace import Events, Reading, Stretch, Trace
-from oddrows.detectors.findings import Excerpt, Proposal, decimals_in, rounded, shown
+from oddrows.detectors.findings import Excerpt, decimals_in, rounded, shown
+from oddrows.detectors.proposals import Proposal
 from oddrows.runtime.arrays import Flags, Floats, Ints, ranges
 from oddrows.tables.sampling import evenly
 from oddrows.tables.time_spelling import DAY
@@ -65,7 +66,7 @@ class Marker:
                     excerpt = self._excerpt(trace, at, at + 1)
             grounds.append(Grounds(why, excerpt))
         rows, cause = self.stretch.rows[positions[is_own]], f"{self.time} has a gap"
-        yield Proposal("gap", None, rows, NOTED, cause, grounds=(grounds,), settles=False)
+        yield Proposal("gap", None, rows, NOTED, cause, grounds=(grounds,))
 
     def of_excursions(self, reading: Reading) -> Proposal:
         """The stretch has the column with its doubted cells, and then those alone."""
@@ -73,7 +74,7 @@ class Marker:
         places = gradual(trace, ~np.isnan(self.stretch.values(1)[trace.moments]))
         positions, _ = self.stretch.positions(trace.moments[places], 1)
         rows = self.stretch.rows[positions[self._is_own(positions)]]
-        return Proposal("excursion", reading.column, rows, NOTED, "", speaks=False, answers=DOUBTS)
+        return Proposal("excursion", reading.column, rows, NOTED, "")
 
     def _is_own(self, positions: Ints) -> Flags:
         return (positions >= self.own.start) & (positions < self.own.stop)

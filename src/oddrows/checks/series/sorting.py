@@ -6,6 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.checks.series.excursions import is_doubt
+from oddrows.checks.series.order import TimeOrder
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Proposal
+from oddrows.rules.cells import with_repairs
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.context import Held
+from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests
 from oddrows.tables.exchange import (
     Arrays,
     Keep,
@@ -14,14 +23,6 @@ from oddrows.tables.exchange import (
     joined,
     partition_count,
 )
-from oddrows.rules.sample import settled
-from oddrows.checks.series.excursions import is_doubt
-from oddrows.checks.series.order import TimeOrder
-from oddrows.detectors.findings import Action, Proposal
-from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.context import Held
-from oddrows.tables.batch import Batch
-from oddrows.tables.digests import cell_digests
 from oddrows.tables.store import Piece, Store
 
 _SLICE_ROWS, _MARKS_PER_PARTITION = 1 << 15, 100
@@ -83,7 +84,7 @@ def _with_hits(
 ) -> list[_Item]:
     items, ends = [(piece, list[Proposal]()) for piece in pieces], [piece.last for piece in pieces]
     wanted = {order.time, *order.keys, *names}
-    for hits in (one for one in found if one.settles and one.column in wanted):
+    for hits in (one for one in found if one.column in wanted):
         # A misspelt station is still that station.
         is_blanked = hits.column not in order.keys and hits.action == Action.REPLACE
         hits = replace(hits, grounds=None, action=Action.BLANK if is_blanked else hits.action)
@@ -96,7 +97,7 @@ def _with_hits(
 
 def _placed(order: TimeOrder, item: _Item) -> tuple[Batch, Ints, Floats, Floats]:
     """The batch, its rows that have a place, and their series and times."""
-    batch = settled(item[0].batch.get(), item[1])
+    batch = with_repairs(item[0].batch.get(), item[1])
     times, series = batch.numbers(order.time), np.zeros(len(batch), np.uint64)
     is_placed = np.abs(times) < _LARGEST
     for name in order.keys:

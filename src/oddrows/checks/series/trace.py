@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.tables.exchange import Arrays
 from oddrows.runtime.arrays import Floats, Ints, ranges
+from oddrows.tables.exchange import Arrays
 
 _ROUNDING = 1e-12
 # A short series borrows this many steps of the size that is usual in the whole table.

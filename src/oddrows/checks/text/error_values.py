@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import SURE, SeparateFactsCheck
-from oddrows.rules.sample import Sample
 from oddrows.checks.text.shapes import matches
-from oddrows.detectors.findings import Action, Basis, Proposal, shown
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.knowledge.error_values import ERROR_VALUE
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 

@@ -9,12 +9,13 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from oddrows.checks.check import LIKELY, NOTED, SeparateFactsCheck
-from oddrows.rules.sample import Sample
+from oddrows.checks.check import LIKELY, NOTED, Review, SeparateFactsCheck
 from oddrows.checks.text.garbled import GARBLED, ungarbled
 from oddrows.checks.text.shapes import REDUCTIONS, Shapes, learn_shapes, matches
-from oddrows.detectors.findings import Action, Basis, Proposal, shown
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.detectors.state import State, require
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
@@ -41,20 +42,27 @@ class Format(SeparateFactsCheck[Shapes]):
             is_odd[list(repairs)] = False
             rows = np.flatnonzero(is_odd[text.codes])
             grounds = fact, text.distinct.take(text.codes[rows]).to_pylist()
-            yield Proposal(self.name, name, rows, LIKELY, f"{name} has another form", grounds=grounds)
+            yield Proposal(
+                self.name, name, rows, LIKELY, f"{name} has another form", grounds=grounds
+            )
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         """An id that counts gains a digit in time, and then its neighbours have too."""
-        hits, counted_on = self.own(found), dict[str | None, set[str]]()
+        hits, counted_on = own, dict[str | None, set[str]]()
         for fact in (one for one in self.facts if table.schema[one.column].role == Role.ID):
-            own = (one for one in hits if one.column == fact.column and one.grounds[0])
-            counted_on[fact.column] = _counted_on(fact, {v for one in own for v in one.grounds[1]})
-        return self, [
-            one.only(np.array([value not in spared for value in one.grounds[1]]))
-            if (spared := counted_on.get(one.column))
-            else one
-            for one in hits
-        ]
+            theirs = (one for one in hits if one.column == fact.column and one.grounds[0])
+            counted_on[fact.column] = _counted_on(
+                fact, {v for one in theirs for v in one.grounds[1]}
+            )
+        return Review(
+            self,
+            [
+                one.only(np.array([value not in spared for value in one.grounds[1]]))
+                if (spared := counted_on.get(one.column))
+                else one
+                for one in hits
+            ],
+        )
 
     def explain(self, hits: Proposal, number: int) -> str:
         fact, values = hits.grounds
@@ -69,7 +77,9 @@ class Format(SeparateFactsCheck[Shapes]):
         require(all(one.reduction in ("", *REDUCTIONS) for one in check.facts), "reduction")
         return check
 
-    def _garbled(self, fact: Shapes, text: Text, repairs: dict[int, str | None]) -> Iterator[Proposal]:
+    def _garbled(
+        self, fact: Shapes, text: Text, repairs: dict[int, str | None]
+    ) -> Iterator[Proposal]:
         score = NOTED if fact.is_often_garbled else LIKELY
         cause = f"{fact.column} has garbled characters"
         rows = np.flatnonzero(np.isin(text.codes, list(repairs)))

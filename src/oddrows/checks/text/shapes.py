@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.rules.sample import Sample
 from oddrows.checks.text.garbled import GARBLED
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.arrow import joined_bytes, masked
 from oddrows.tables.numbers import are_missing

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.rules.sample import Sample
 from oddrows.checks.text.edits import WORD, skeleton
 from oddrows.checks.text.vocabulary import Census, Vocabulary
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.schema import Role, Type
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import LIKELY, SeparateFactsCheck
-from oddrows.rules.sample import Sample
 from oddrows.checks.text.shapes import matches
-from oddrows.detectors.findings import Proposal, shown
+from oddrows.detectors.findings import shown
+from oddrows.detectors.proposals import Proposal
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Role, Type
 
@@ -61,7 +62,9 @@ class Stray(SeparateFactsCheck[Words]):
             if is_own.any():
                 codes = text.codes[rows := np.flatnonzero(is_own[text.codes])]
                 grounds = fact, text.distinct.take(codes).to_pylist()
-                yield Proposal(kind, name, rows, LIKELY, cause, meant[codes].tolist(), grounds=grounds)
+                yield Proposal(
+                    kind, name, rows, LIKELY, cause, meant[codes].tolist(), grounds=grounds
+                )
 
     def explain(self, hits: Proposal, number: int) -> str:
         (fact, values), meant = hits.grounds, hits.expected_of(number)

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, SeparateFactsCheck
-from oddrows.rules.sample import Sample
+from oddrows.checks.check import LIKELY, NOTED, Review, SeparateFactsCheck
 from oddrows.checks.text.edits import WORD, changed, skeleton
 from oddrows.checks.text.spellings import Spellings, learn_spellings
 from oddrows.checks.text.vocabulary import Slip, Vocabulary
-from oddrows.detectors.findings import Action, Basis, Proposal, shown
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Basis, Proposal
+from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.schema import Type
@@ -59,14 +60,14 @@ class Typo(SeparateFactsCheck[Spellings]):
             cause = f"{fact.column} " + (
                 "is spelled in another way" if is_variant else "has a typo"
             )
-            expected, is_sure = [one.expected for one in own], action == Action.REPLACE
+            expected = [one.expected for one in own]
             hits = Proposal(self.name, fact.column, rows, score, cause, expected, action, (own,))
             basis = Basis.SPELLING if is_trim else Basis.LIKENESS
-            yield replace(hits, settles=is_sure, basis=basis)
+            yield replace(hits, basis=basis)
 
-    def review(self, table: Store, found: list[Proposal]) -> tuple[Self, list[Proposal]]:
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         """A spelling that repeats more often than a slip would is a value of its own."""
-        own, facts, kept = self.own(found), [], []
+        facts, kept = [], []
         for fact in self.facts:
             hits = [one for one in own if one.column == fact.column]
             repeats = Counter(each.wrong for one in hits for each in one.grounds[0])
@@ -80,7 +81,7 @@ class Typo(SeparateFactsCheck[Spellings]):
                     one.only(np.array([each.wrong not in spared for each in one.grounds[0]]))
                 )
             facts.append(fact._replace(distinct=sorted({*fact.distinct, *spared})))
-        return replace(self, facts=facts, _known={}), kept
+        return Review(replace(self, facts=facts, _known={}), kept)
 
     def explain(self, hits: Proposal, number: int) -> str:
         wrong, slip, expected, *_ = hits.grounds[0][number]

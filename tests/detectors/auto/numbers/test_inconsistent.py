@@ -4,8 +4,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import oddrows
-from oddrows.neighbors.row_products import product, squared_norms
 from oddrows.checks.numbers.regression import Regression
+from oddrows.neighbors.row_products import product, squared_norms
 from tests.detectors.auto.tables import animals, findings, flagged, sales
 
 

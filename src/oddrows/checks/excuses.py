@@ -1,0 +1,71 @@
+"""An innocent explanation that was found in one table, in a form that holds for later ones."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrows.detectors.proposals import Claim
+from oddrows.detectors.state import require, require_columns
+from oddrows.runtime.arrays import Flags
+from oddrows.tables.batch import Batch, folded
+from oddrows.tables.schema import Schema, Type
+
+#: The weight of an explanation that settles the matter, and of one that only tells for the cell.
+SETTLING, TELLING = math.inf, 64.0
+
+
+class Answer(NamedTuple):
+    """What an explanation says to a proposal."""
+
+    holds: Flags  # for each of its rows
+    because: str  # a clause that can follow "but"
+    weight: float  # by which it divides the odds
+
+
+class Bounds(NamedTuple):
+    column: str
+    low: float
+    high: float
+
+    def holds(self, batch: Batch) -> Flags:
+        values = batch.numbers(self.column)
+        return (values >= self.low) & (values <= self.high)
+
+
+class OneOf(NamedTuple):
+    column: str
+    numbers: list[float]
+    words: list[str]
+
+    def holds(self, batch: Batch) -> Flags:
+        found = np.zeros(len(batch), bool)
+        if self.words:
+            found |= batch.text(self.column).coded(list(map(folded, self.words))) >= 0
+        if self.numbers and batch.holds_numbers(self.column):
+            found |= np.isin(batch.numbers(self.column), self.numbers)
+        return found
+
+
+class Excuse(NamedTuple):
+    """It answers one claim against a column, in the rows that meet all of its conditions."""
+
+    column: str
+    claim: str  # the name of one
+    bounds: list[Bounds]
+    levels: list[OneOf]
+    because: str
+    is_settling: bool = True
+
+    def answer(self, batch: Batch) -> Answer:
+        holds = np.ones(len(batch), bool)
+        for bounds in self.bounds:
+            holds &= bounds.holds(batch)
+        for levels in self.levels:
+            holds &= levels.holds(batch)
+        return Answer(holds, self.because, SETTLING if self.is_settling else TELLING)
+
+    def validate(self, schema: Schema) -> None:
+        require(self.claim in Claim.__members__, "claim")
+        require_columns(schema, (one.column for one in self.bounds), Type.NUMBER, Type.TIME)
+        require_columns(schema, (one.column for one in self.levels))

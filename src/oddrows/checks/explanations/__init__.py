@@ -1,0 +1,1 @@
+"""The innocent explanations, which every proposal meets."""

@@ -1,0 +1,59 @@
+"""What an explanation is, and what it has to go on."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from oddrows.checks.excuses import Answer, Excuse
+from oddrows.detectors.proposals import Claim, Proposal, Testimony
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Flags, Ints
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Case:
+    """All the proposals of a table that make one claim against one column, for one cause."""
+
+    proposal: Proposal  # the first of them
+    column: str
+    count: int  # of their rows
+    batch: Batch  # those rows, or as many of them as the sample could have
+    sound: Batch  # the same, without the cells that are likely wrong
+    sample: Sample  # which lacks such cells too
+    is_other: Flags  # which of the sample's rows are not in this case, and have a value
+    testify: Callable[[Batch], list[Testimony]]
+
+    @property
+    def claim(self) -> Claim:
+        return self.proposal.claim
+
+    @property
+    def other_weight(self) -> float:
+        """How many rows one of the sample's stands for, as against one of `batch`."""
+        return self.sample.table_rows / len(self.sample) * len(self.batch) / self.count
+
+
+@dataclass(frozen=True)
+class Doubted:
+    """Rows that have proposals, as they are written."""
+
+    batch: Batch
+    schema: Schema
+    testify: Callable[[Batch], list[Testimony]]
+    positions: Ints  # in the table
+
+    @cached_property
+    def testimony(self) -> list[Testimony]:
+        return self.testify(self.batch)
+
+
+class Explanation:
+    def learn(self, case: Case) -> Iterable[Excuse]:
+        """What the table as a whole shows. A model keeps it, and a later load cannot add to it."""
+        return []
+
+    def answer(self, proposal: Proposal, doubted: Doubted) -> Iterable[Answer]:
+        """What a row shows by itself. The proposal's rows are places in the doubted batch."""
+        return []

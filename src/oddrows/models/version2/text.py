@@ -1,0 +1,7 @@
+"""What version 2 learned of text."""
+
+from oddrows.models.version2.scorer import OldScorer
+
+
+def migrate(old: OldScorer) -> None:
+    pass

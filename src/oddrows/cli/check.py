@@ -35,6 +35,7 @@ def check(model: Path, files: tuple[str, ...], as_json: bool, **given: Any) -> N
     with running(keywords, as_json) as show:
         from oddrows import api
 
+        options.notify_of_idle_apply(keywords)
         result = api.check(model, list(files), **keywords)
         show(run_text(result, given["top"], as_json, given["fixed"] is not None))
     raise Exit(int(not result.passed))

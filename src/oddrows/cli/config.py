@@ -27,7 +27,7 @@ def take_config(context: click.Context, _: click.Parameter, paths: tuple[str, ..
     context.default_map = {
         "as_json" if name == "json" else name: as_typed(value)
         for name, value in options.items()
-        if name not in ("param", *COLUMN_LISTS)  # the command line adds to these
+        if name not in ("param", "apply", *COLUMN_LISTS)  # these may be repeated
     }
     return options
 

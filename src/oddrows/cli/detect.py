@@ -51,5 +51,6 @@ def detect(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     with running(keywords, as_json) as show:
         from oddrows import api
 
+        options.notify_of_idle_apply(keywords)
         result = api.detect(list(files), **keywords)
         show(run_text(result, given["top"], as_json, given["fixed"] is not None))

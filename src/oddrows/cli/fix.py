@@ -26,8 +26,8 @@ def fix(files: tuple[str, ...], findings: Path, as_json: bool, **given: Any) -> 
     """Repair a table as a findings file says.
 
     The actions replace, blank and drop are carried out; keep changes nothing, and neither does
-    review unless --apply names its kind. If a line
-    that asks for a change no longer matches its cell, nothing is written.
+    review unless --apply names its kind. If a line that asks for a change no longer matches its
+    cell, nothing is written.
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:

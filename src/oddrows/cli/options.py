@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from oddrows.cli.config import as_typed, take_config, take_cutoff
+from oddrows.runtime.messages import notify
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -50,7 +51,12 @@ roles = _together(
 )
 scale = option("--scale", "robust|range|none", "How columns are scaled.", default="robust")
 accept = path("--accept", "A findings file whose `keep` lines are right.")
-apply = option("--apply", "KINDS", "Also write the suggestions of these kinds, or of all.")
+apply = option(
+    "--apply",
+    "KINDS",
+    "Also write the suggestions of these kinds, or of all. Repeat it to add more.",
+    multiple=True,
+)
 report = path("--report", "Write an HTML report.")
 outputs = _together(
     path("--scores", "Write every row's score."),
@@ -99,12 +105,19 @@ def keywords(given: dict[str, Any]) -> dict[str, Any]:
     filed = found.pop("config", None) or {}
     for name in found.keys() & COLUMN_LISTS:
         found[name] = overridden(filed, {name: list(found[name]) or None}).get(name)
+    if "apply" in found:
+        found["apply"] = list(found["apply"]) or filed.get("apply")
     for name, value in filed.items():
         if isinstance(value, list) and found[name] == as_typed(value):
             found[name] = value  # a name in it may hold a comma
     if "param" in found:
         found["param"] = filed.get("param", {}) | _parameters(found["param"])
     return found
+
+
+def notify_of_idle_apply(keywords: dict[str, Any]) -> None:
+    if keywords["apply"] and keywords["fixed"] is None:
+        notify("--apply changes nothing without --fixed PATH, which writes the repaired table")
 
 
 def _parameters(pairs: tuple[str, ...]) -> dict[str, Any]:

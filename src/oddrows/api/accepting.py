@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.api.findings_table import spelled_value
 from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
+from oddrows.engine.tally import spelled
 from oddrows.repairs.findings_file import Line, read_findings
 from oddrows.repairs.same_cell import decoded_again, matches, truth_in
 from oddrows.runtime.arrays import Ints
@@ -58,7 +58,7 @@ class Accepted:
 
     def has(self, finding: Finding) -> bool:
         """For a finding about a column or the table. To accept one kind accepts no other."""
-        value = spelled_value(finding.value)
+        value = None if finding.value is None else spelled(finding.value)
         return any(
             folded(line.column or "") == folded(finding.column or "")
             and (folded(line.kind) == finding.kind if line.kind else bool(line.column))

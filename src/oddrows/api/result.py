@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
-from oddrows.api.findings_table import findings_batches
 from oddrows.api.passages import documented
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Cell, Finding, contrasted
@@ -18,7 +17,6 @@ from oddrows.engine.loop import Run
 from oddrows.engine.profiling import learn_profile
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.models.model import Model
-from oddrows.repairs.sure import Decisions
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
@@ -31,6 +29,7 @@ from oddrows.tables.store import Store
 if TYPE_CHECKING:
     from oddrows.repairs.plan import Plan
     from oddrows.repairs.summary import Repairs
+    from oddrows.repairs.sure import Decisions
 
 _MOST_CAUSES = 15
 
@@ -196,6 +195,8 @@ class Result:
         >>> sum(len(batch) for batch in result.findings_batches())
         1
         """
+        from oddrows.api.findings_table import findings_batches
+
         with using_jobs(self.jobs):
             yield from findings_batches(self.run, self.found, self.source, self._decisions, only)
 
@@ -464,7 +465,9 @@ class Result:
         return render_table(self.verdict, self.summary(10))
 
     @cached_property
-    def _decisions(self) -> Decisions:
+    def _decisions(self) -> "Decisions":
+        from oddrows.repairs.sure import Decisions
+
         return Decisions(self.run, self.source)
 
     @cached_property

@@ -49,8 +49,11 @@ class Plan:
         self._named = SortedLines(self._of_rows(lines, applied, general))
         self._cells, self._sample = read_cells(source, self._named, self._place)
         self._ends = list(accumulate(source.row_counts))
-        for _, own in groupby(self._with_cells(), lambda pair: pair[0].row):
+        self._keeps = [line for line in general if line.action == Action.KEEP]
+        heeded = (pair for pair in self._with_cells() if not self._is_overruled(pair[0]))
+        for _, own in groupby(heeded, lambda pair: pair[0].row):
             self._add_row(list(own))
+        general = [line for line in general if not self._is_overruled(line)]
         sweeping = [line for line in general if line.action != Action.KEEP]
         self._changes.sweeps = list(map(self._sweep, sweeping))
         for line in general:
@@ -131,6 +134,17 @@ class Plan:
     def _count(causes: Causes, line: Line, action: Action) -> None:
         after = line.replacement if action == Action.REPLACE else None
         causes.add(line.kind, line.column, action, line.row, (line.value, after))
+
+    def _is_overruled(self, line: Line) -> bool:
+        """Whether it is a suggestion for a value that a line with no row keeps."""
+        if not line.is_suggestion or line.column is None:
+            return False
+        return any(
+            self._place(kept) == self._place(line)
+            and kept.id in (None, line.id)
+            and matches(kept.value, line.value, kept.marks)
+            for kept in self._keeps
+        )
 
     def _with_cells(self) -> Iterator[Example]:
         cells = (cell for chunk in self._cells.chunks for cell in chunk.to_pylist())

@@ -41,7 +41,7 @@ def stand_for_nothing(
         answers[name, code] = (
             table.schema[name].role not in (Role.ID, Role.CODE)
             and _lies_far_outside(table, name, code, peers, sample)
-            and not _is_like_the_others(sample, name)
+            and not _is_like_the_others(sample, name, code)
             and not _row_confirms(scorer, name, coded)
             and not _is_set_apart(table, name, coded, sample, weight)
         )
@@ -78,9 +78,10 @@ def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -
     return values[[np.abs(values - code).argmin()]] if len(values) else values
 
 
-def _is_like_the_others(sample: Batch, name: str) -> bool:
+def _is_like_the_others(sample: Batch, name: str, code: float) -> bool:
     """Among prices such as 19.99 or 249, a run of nines is one more price."""
-    values = np.abs(sample.numbers(name))
+    values = sample.numbers(name)
+    values = np.abs(values[values != code])  # an accepted cell still holds the code
     values = values[(values > 9) & (values < 1e15)]
     if name in sample.times or not len(values):
         return False

@@ -13,6 +13,7 @@ import pytest
 import oddrows
 
 SUMMARY = "Replaced 2 cells, blanked 3 cells and dropped 1 row."
+SUGGESTED = "typo,rule"
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +51,11 @@ def german(table):
 @pytest.mark.parametrize("kind", ["csv", "tsv", "parquet", "jsonl", "xlsx", "csv.gz"])
 def test_fixed_is_findings_and_then_fix(run, orders, kind):
     Path("in.csv").write_bytes(german(orders[0]))
-    detected = run("detect", "in.csv", "--findings", f"findings.{kind}", "--fixed", "a.csv")
-    repaired = run("fix", "in.csv", f"findings.{kind}", "--output", "b.csv")
-    assert detected.stdout.endswith(f"\n{SUMMARY}\n")
-    assert repaired.stdout == f"{SUMMARY}\n"
+    findings, applied = f"findings.{kind}", ["--apply", SUGGESTED]
+    detected = run("detect", "in.csv", "--findings", findings, "--fixed", "a.csv", *applied)
+    repaired = run("fix", "in.csv", findings, "--output", "b.csv", *applied)
+    assert detected.stdout.endswith(f"\n\n{repaired.stdout}")
+    assert repaired.stdout.endswith(f"\n{SUMMARY}\n")
     assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() == german(orders[1])
 
 
@@ -64,23 +66,26 @@ def test_findings_show_the_text_that_is_written(tmp_path, orders):
 
 
 def test_a_result_gives_the_callers_table(orders):
-    result = oddrows.detect(orders[0])
+    result = oddrows.detect(orders[0], apply=SUGGESTED)
     pd.testing.assert_frame_equal(result.fixed(), orders[1])
-    pd.testing.assert_frame_equal(oddrows.fix(orders[0], result.findings()), orders[1])
+    repaired = oddrows.fix(orders[0], result.findings(), apply=SUGGESTED)
+    pd.testing.assert_frame_equal(repaired, orders[1])
     assert str(result.repairs) == SUMMARY
 
 
 def test_a_result_from_disk(tmp_path, orders):
     orders[0].to_parquet(path := tmp_path / "in.parquet")
-    result = oddrows.detect(path, memory="100kB")
+    result = oddrows.detect(path, memory="100kB", apply=SUGGESTED)
     assert result.details["plan"] == "disk"
     pd.testing.assert_frame_equal(result.fixed().to_pandas(), orders[1])
 
 
-def test_a_columns_own_way_to_write_a_blank_is_blanked(tmp_path, orders):
+def test_a_columns_own_way_to_write_a_blank_is_blanked_on_request(tmp_path, orders):
     table = orders[1].assign(weight=lambda own: own.weight.where(own.index % 5 == 0, -999.0))
     (path := tmp_path / "in.csv").write_bytes(german(table))
-    result = oddrows.detect(path, fixed=tmp_path / "out.csv")
+    oddrows.detect(path, fixed=tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == german(table)
+    result = oddrows.detect(path, fixed=tmp_path / "out.csv", apply="placeholder")
     assert (tmp_path / "out.csv").read_bytes() == german(table.replace(-999, np.nan))
     assert result.repairs.blanked == 1200
 
@@ -93,7 +98,7 @@ def test_an_estimate_is_no_replacement(run, weather):
 def test_check_repairs_too(run, orders):
     Path("new.csv").write_bytes(german(orders[0]))
     oddrows.detect(orders[1], save_model="model")
-    outcome = run("check", "model", "new.csv", "--fixed", "out.csv", "--json")
+    outcome = run("check", "model", "new.csv", "--fixed", "out.csv", "--json", "--apply", "all")
     assert outcome.exit_code == 1
     assert json.loads(outcome.stdout)["repairs"]["replaced"] == 2
     assert b"Gemany" not in Path("out.csv").read_bytes()
@@ -132,4 +137,7 @@ def test_a_run_without_repairs_loads_none_of_their_code(weather):
     code = "import sys, oddrows; oddrows.detect(sys.argv[1], 'knn'); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, weather], capture_output=True, check=True)
     assert b"oddrows.api.result" in done.stdout
-    assert b".repairs" not in done.stdout
+    loaded = {name for name in done.stdout.decode().split() if ".repairs." in name}
+    # These read --accept and --apply. Nothing that decides, plans or writes a change is loaded.
+    readers = "findings_file", "same_cell", "suggestions"
+    assert loaded <= {f"oddrows.repairs.{name}" for name in readers}

@@ -19,16 +19,10 @@ def browser():
 
 @pytest.fixture
 def edits(monkeypatch):
-    """Changes to the findings' lines, by row and kind.
-
-    Inferred repairs are all made suggestions, so that no test rests on how sure a check is.
-    """
+    """Changes to the findings' lines, by row and kind."""
     by_row_and_kind, original = {}, Result.findings_batches
 
     def edited(line):
-        only_trims = line["value"] and line["replacement"] == line["value"].strip()
-        if line["kind"] in ("typo", "conflict", "rule") and not only_trims:
-            line["action"] = "review"
         return line | by_row_and_kind.get((line["row"], line["kind"]), {})
 
     def batches(*arguments, **keywords):

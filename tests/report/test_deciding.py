@@ -215,10 +215,9 @@ def test_carried_keeps_neither_block_a_repair_nor_show_an_ignored_column(show, r
     assert repaired(page, run).qty[[20, 120]].tolist() == ["", ""]
 
 
-def test_a_placeholder_of_a_whole_column_can_be_blanked_from_undecided(show, edits, run):
+def test_a_placeholder_of_a_whole_column_can_be_blanked_from_undecided(show, run):
     frame = sound_orders().drop(columns="total")
     frame.loc[frame.index % 5 > 0, "qty"] = -999
-    edits[None, "placeholder"] = {"action": "review"}
     page = show(frame, "detect")
     page.get_by_label("Action for qty", exact=True).select_option("blank")
     assert "every cell of the column" in page.inner_text("#general")

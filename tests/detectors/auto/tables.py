@@ -62,8 +62,17 @@ def spoilt(count=3000):
 
 
 def repairs(table, **options):
-    """The replacement of each cell that has one."""
-    found = findings(table, **options).query("action == 'replace'")
+    """The replacement of each cell that has one, whether it is sure or only suggested."""
+    return _replacements(findings(table, **options))
+
+
+def suggestions(table, **options):
+    """The replacements that are written only on request."""
+    return _replacements(findings(table, **options).query("action == 'review'"))
+
+
+def _replacements(found):
+    found = found[found.replacement.notna()]
     return dict(zip(zip(found.index, found.column, strict=True), found.replacement, strict=True))
 
 

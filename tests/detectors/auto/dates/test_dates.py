@@ -61,7 +61,7 @@ def test_each_error_is_found_in_its_own_cell():
         7: ("a", "not-a-date", "review", True),
         8: ("a", "not-a-date", "blank", True),
         9: ("a", "not-a-date", "review", True),
-        10: ("b", "placeholder", "blank", True),
+        10: ("b", "placeholder", "review", True),
         11: ("b", "not-a-date", "blank", True),
         12: ("a", "format", "replace", True),
         900: ("b", "rule", "review", True),

@@ -23,7 +23,7 @@ def test_every_cell_that_python_cannot_read_is_flagged(tmp_path):
         ("#DIV/0!", True, "blank"),
         ("<0.5", False, "review"),
         ("trace", False, "review"),
-        ("12 kg", True, "replace"),
+        ("12 kg", True, "review"),
         ("9000 kg", True, "review"),
         ("12k", True, "review"),
     ],
@@ -32,7 +32,7 @@ def test_what_becomes_of_a_cell(cell, is_flagged, action):
     (line,) = findings(with_cells({5: cell})).itertuples()
     assert (line.Index, line.kind, line.value) == (5, "not-a-number", cell)
     assert (line.flagged, line.action) == (is_flagged, action)
-    assert (line.replacement == "12") == (action == "replace")
+    assert (line.replacement == "12") == (cell == "12 kg")
 
 
 def test_two_units_leave_no_sure_repair():

@@ -14,7 +14,8 @@ def test_its_share_is_no_defence(code, share):
     found, expected = findings(beside_noise(values)), placeholders(values.tolist())
     assert found.index.tolist() == expected == np.flatnonzero(values == code).tolist()
     verdicts = set(zip(found.kind, found.action, found.flagged, strict=True))
-    assert verdicts == {("placeholder", "blank", True)}
+    action = "review" if code == -4321 else "blank"  # only a customary code is blanked unasked
+    assert verdicts == {("placeholder", action, True)}
 
 
 @pytest.mark.parametrize(("count", "wrong"), [(1000, 35), (1000, 90), (100, 8), (12, 1)])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from tests.detectors.auto.tables import findings, flagged, repairs, rules
+from tests.detectors.auto.tables import findings, flagged, repairs, rules, suggestions
 
 TOWNS = np.array([a + b for a in ("Ash", "Oak", "Elm", "Fir") for b in ("ford", "bury", "wick")])
 
@@ -37,11 +37,11 @@ def test_conflicts_are_the_minorities_of_a_groupby(wrong):
     assert rules(frame) == [f"zip decides town in {3000 - len(wanted):,} of 3,000 rows"]
 
 
-def test_a_value_that_no_key_has_is_replaced_and_a_blank_is_filled():
+def test_the_keys_value_is_suggested_for_one_that_no_key_has_and_for_a_blank():
     frame = prices()
     frame.loc[:4, "price"] += [1.01, 2.02, 3.03, 4.04, np.nan]
     wanted = {(row, "price"): str(one) for row, one in prices().price[:5].items()}
-    assert repairs(frame) == wanted
+    assert suggestions(frame) == wanted
     assert flagged(frame) == [0, 1, 2, 3]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.detectors.auto.tables import findings, flagged, repairs, rules
+from tests.detectors.auto.tables import findings, flagged, repairs, rules, suggestions
 
 
 def amounts(names="ab", count=1500):
@@ -78,7 +78,7 @@ def test_gross_errors_hide_no_rule():
     frame = with_result("a * n")
     wanted = {(row, "t"): one for row, one in frame.t[:25].items()}
     frame.loc[:24, "t"] *= 100
-    mended = {cell: float(one) for cell, one in repairs(frame).items()}
+    mended = {cell: float(one) for cell, one in suggestions(frame).items()}
     assert flagged(frame) == list(range(25))
     assert len(mended) > 20
     assert mended.items() <= wanted.items()
@@ -97,7 +97,7 @@ def test_a_second_rule_says_which_cell_is_wrong():
     frame = with_result("a * 0.2").eval("g = a + t").round(2)
     right = frame.a[0]
     frame.loc[0, "a"] += 20
-    assert repairs(frame) == {(0, "a"): str(right)}
+    assert suggestions(frame) == {(0, "a"): str(right)}
 
 
 def test_half_a_cent_has_no_sure_repair():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddrows.detectors.auto.text.shapes import REDUCTIONS, _reduced
-from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
+from tests.detectors.auto.tables import beside_noise, findings, flagged, suggestions
 
 
 def drawn(*patterns, count=1200):
@@ -63,7 +63,7 @@ def test_garbled_text_is_restored(right, times, encoding):
     for _ in range(times):
         # Windows passes on the five bytes that its code page leaves out.
         text = "".join(bytes([one]).decode(encoding, "ignore") or chr(one) for one in text.encode())
-    assert repairs(beside_noise([text] + ["Lyon", "Porto"] * 100)) == {(0, "x"): right}
+    assert suggestions(beside_noise([text] + ["Lyon", "Porto"] * 100)) == {(0, "x"): right}
 
 
 def test_a_lost_character_has_no_repair():

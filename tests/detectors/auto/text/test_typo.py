@@ -7,7 +7,7 @@ import pytest
 
 import oddrows
 from oddrows.detectors.auto.text.edits import near_pairs
-from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs
+from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs, suggestions
 
 WORDS = {
     "German": "Düsseldorf Nürnberg Stuttgart Gießen",
@@ -54,7 +54,7 @@ def test_slips_are_mended_in_any_script(language, template):
     texts[0] = texts[0][:3] + texts[0][2:]
     texts[3] = texts[3][:3] + texts[3][4] + texts[3][3] + texts[3][5:]
     assert flagged(beside_noise(texts)) == [0, 3]
-    assert repairs(beside_noise(texts)) == wanted
+    assert suggestions(beside_noise(texts)) == wanted
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_slips_are_mended_in_any_script(language, template):
     ],
 )
 def test_case_and_spacing(right, variant):
-    assert repairs(counted({variant: 1, right: 300, "Lima": 200})) == {(0, "x"): right}
+    assert suggestions(counted({variant: 1, right: 300, "Lima": 200})) == {(0, "x"): right}
 
 
 @pytest.mark.parametrize("rows", [1, 3, 12])

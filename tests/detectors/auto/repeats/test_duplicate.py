@@ -103,7 +103,7 @@ def test_check_finds_the_repeats_in_new_rows(tmp_path):
     new = sales(seed=1)[:8]
     new = with_rows(new, new[2:3], new[3:6].assign(kg=50.0))
     result = oddrows.check(tmp_path / "model", new, apply="duplicate")
-    # An id that three different rows share is no real key, so the drop is only suggested.
+    # Rows that differ share ids here, so this is no real key and the drop is only suggested.
     assert duplicates(result) == dict.fromkeys([8, 9, 10, 11], "review")
     assert result.fixed().index.tolist() == [*range(8), 9, 10, 11]
 

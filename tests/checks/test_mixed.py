@@ -10,8 +10,8 @@ from oddrows.detectors.proposals import Proposal
 from oddrows.models.archive import read_archive
 from oddrows.rules.cells import with_repairs
 from oddrows.rules.sample import Sample
-from tests.detectors.auto.tables import beside_noise, export, findings, flagged, repairs
-from tests.detectors.auto.test_saved import parts_with
+from tests.checks.tables import beside_noise, export, findings, flagged, repairs
+from tests.checks.test_saved import parts_with
 from tests.models.test_misfits import is_refused, spoil
 
 ERRORS = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oddrows
-from tests.detectors.auto.tables import beside_noise, findings, flagged
+from tests.checks.tables import beside_noise, findings, flagged
 
 
 def drawn(*words, count=3000):

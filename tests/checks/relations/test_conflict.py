@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from tests.detectors.auto.tables import findings, flagged, repairs, rules, suggestions
+from tests.checks.tables import findings, flagged, repairs, rules, suggestions
 
 TOWNS = np.array([a + b for a in ("Ash", "Oak", "Elm", "Fir") for b in ("ford", "bury", "wick")])
 

@@ -3,7 +3,7 @@ import pytest
 
 import oddrows
 from oddrows.models.archive import read_archive
-from tests.detectors.auto.tables import spoilt
+from tests.checks.tables import spoilt
 from tests.models.test_misfits import is_refused, spoil
 
 NUMERIC = "not-a-number", "placeholder", "constant", "extreme", "inconsistent"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.detectors.auto.tables import beside_noise, findings, flagged
+from tests.checks.tables import beside_noise, findings, flagged
 from tests.reference.numbers import not_numbers
 
 

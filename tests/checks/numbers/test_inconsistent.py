@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 import oddrows
 from oddrows.checks.numbers.regression import Regression
 from oddrows.neighbors.row_products import product, squared_norms
-from tests.detectors.auto.tables import animals, findings, flagged, sales
+from tests.checks.tables import animals, findings, flagged, sales
 
 
 @pytest.mark.parametrize("wrong", [0, 50])

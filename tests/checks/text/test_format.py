@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddrows.detectors.auto.text.shapes import REDUCTIONS, _reduced
-from tests.detectors.auto.tables import beside_noise, findings, flagged, suggestions
+from oddrows.checks.text.shapes import REDUCTIONS, _reduced
+from tests.checks.tables import beside_noise, findings, flagged, suggestions
 
 
 def drawn(*patterns, count=1200):

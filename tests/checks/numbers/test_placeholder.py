@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from oddrows import AutoDetector
-from tests.detectors.auto.tables import beside_noise, findings, flagged
+from tests.checks.tables import beside_noise, findings, flagged
 from tests.reference.numbers import placeholders
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 import oddrows
 from oddrows import AutoDetector
 from oddrows.checks.check import calibrated
-from tests.detectors.auto.tables import findings, sales, spoilt
+from tests.checks.tables import findings, sales, spoilt
 from tests.generate import awkward_tables
 
 KINDS = {"not-a-number": 5, "placeholder": 10, "exception": 4, "extreme": 6, "inconsistent": 5}

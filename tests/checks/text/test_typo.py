@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import oddrows
-from oddrows.detectors.auto.text.edits import near_pairs
-from tests.detectors.auto.tables import beside_noise, findings, flagged, repairs, suggestions
+from oddrows.checks.text.edits import near_pairs
+from tests.checks.tables import beside_noise, findings, flagged, repairs, suggestions
 
 WORDS = {
     "German": "Düsseldorf Nürnberg Stuttgart Gießen",

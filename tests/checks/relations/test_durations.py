@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from tests.detectors.auto.tables import findings, flagged, rules
+from tests.checks.tables import findings, flagged, rules
 
 
 def stays(unit, count=800):

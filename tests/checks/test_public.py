@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import oddrows
-from tests.detectors.auto.tables import findings
+from tests.checks.tables import findings
 
 
 def test_the_wind_speed_of_the_example(weather):

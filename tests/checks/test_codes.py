@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from tests.detectors.auto.tables import beside_noise, flagged
+from tests.checks.tables import beside_noise, flagged
 
 COUNT = 6000
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.detectors.auto.tables import findings, flagged, repairs, rules, suggestions
+from tests.checks.tables import findings, flagged, repairs, rules, suggestions
 
 
 def amounts(names="ab", count=1500):

@@ -4,7 +4,7 @@ import pytest
 
 import oddrows
 from oddrows import AutoDetector
-from tests.detectors.auto.tables import animals, beside_noise, findings, flagged
+from tests.checks.tables import animals, beside_noise, findings, flagged
 from tests.reference.numbers import past_a_gap
 
 SHAPES = {

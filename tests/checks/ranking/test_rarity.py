@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import oddrows
 from oddrows.checks.ranking.rarity import Scales
-from tests.detectors.auto.tables import flagged
+from tests.checks.tables import flagged
 
 
 def correlated():

@@ -48,7 +48,7 @@ def read_cells(
     total = max(sum(one.estimated_rows() for one in source.sources), 1)
     lines, cells, sample = iter(lines), [], []
     line, first, keys = next(lines, None), 0, list(range(len(source.names)))
-    for origin, batch in source.numbered_batches(range(width)):
+    for origin, batch in source.numbered_batches(range(len(source.names))):
         if len(batch):
             wanted = max(_SAMPLE_VALUES / width, _FEWEST_SAMPLED)
             sample.append((origin, sampled_rows(batch, wanted, total)))

@@ -17,7 +17,7 @@ from oddrows.tables.numbers import read_numbers
 from oddrows.tables.roles import name_words, names_a_postcode
 from oddrows.tables.schema import Role, Type
 
-_OVERFLOW = re.compile(r"[-+]?(inf(inity)?|\N{INFINITY}|err(or)?|[\d.]+e\+?\d{3})$")
+_LIKE_AN_ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
 # How a laboratory writes a value beyond what it can measure, and how people write a rough one.
 _BOUND = re.compile(
     r"[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}~]"
@@ -122,7 +122,7 @@ def _shape(word: str) -> str:
 
 
 def _is_word(word: str) -> bool:
-    is_error = is_error_value(word) or _OVERFLOW.match(word)
+    is_error = is_error_value(word) or _LIKE_AN_ERROR.match(word)
     return bool(word) and not (is_error or _BOUND.match(word) or re.search(r"\d", word))
 
 
@@ -143,7 +143,7 @@ def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, Ba
         return None
     if is_error_value(word):
         return SURE, Action.BLANK, Basis.NO_VALUE, "holds an error in place of a number"
-    if _OVERFLOW.match(word):  # infinity may be meant, as the end of an open range
+    if _LIKE_AN_ERROR.match(word):  # infinity may be meant, as the end of an open range
         return SURE, Action.REVIEW, Basis.GUESS, "holds an error in place of a number"
     if _BOUND.match(word):
         return NOTED, Action.REVIEW, Basis.GUESS, "holds a bound in place of a number"

@@ -17,11 +17,11 @@ def by_arrow(path: Path) -> None:
 
 
 def by_us(path: Path) -> None:
+    from oddrows.io.opening import open_input
     from oddrows.runtime.context import Context
-    from oddrows.tables.formats.base import ReadOptions
     from oddrows.tables.loading import read_table
-    from oddrows.tables.reading import open_input
     from oddrows.tables.roles import Choices, decide_schema
+    from oddrows.tables.source import ReadOptions
 
     source = open_input(path, ReadOptions())
     read_table(source, Context(), partial(decide_schema, source, Choices(), True))

@@ -30,9 +30,9 @@ def table(folder: Path, millions: int) -> Path:
 
 def stream(path: Path) -> dict[str, Any]:
     """Decode every batch as our own reader does, and keep none."""
+    from oddrows.io.file import File
+    from oddrows.io.parquet.reader import ParquetFile
     from oddrows.runtime.threads import using_jobs
-    from oddrows.tables.formats.base import File
-    from oddrows.tables.formats.parquet import ParquetFile
 
     with using_jobs(THREADS):
         for _ in ParquetFile(File(path)).batches():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import oddrows
-from tests.engine.test_gate import NEW, general, model, spoilt
+from tests.gate.test_gate import NEW, general, model, spoilt
 
 ODD = NEW.copy()
 ODD.loc[[5, 9], "price"] = 9000.5

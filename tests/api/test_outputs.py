@@ -11,7 +11,7 @@ import pytest
 import oddrows
 from oddrows import InputError
 from oddrows.api import outputs
-from oddrows.tables import access
+from oddrows.io import access
 
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)).round(3), columns=["x", "y"])
 FRAME.loc[7, "x"] = 90

@@ -13,9 +13,9 @@ import pytest
 
 import oddrows
 from oddrows import InputError
-from oddrows.tables.formats import stream
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import open_input
+from oddrows.io.databases import stream
+from oddrows.io.opening import open_input
+from oddrows.tables.source import ReadOptions
 
 ALL = "select * from orders"
 UUID = "0a0b0c0d-0000-4000-8000-000000000001"

@@ -14,9 +14,9 @@ import pytest
 
 import oddrows
 from oddrows import InputError
-from oddrows.tables.formats import stream
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import open_input
+from oddrows.io.databases import stream
+from oddrows.io.opening import open_input
+from oddrows.tables.source import ReadOptions
 
 ALL = "select * from orders"
 
@@ -215,7 +215,7 @@ def test_a_plain_run_imports_nothing_for_databases_or_config(weather):
     )
     for arguments in ["detect", "--help"], ["detect", str(weather), "--method", "knn"]:
         loaded = subprocess.check_output([sys.executable, "-c", code, *arguments], text=True)
-        for name in "adbc_driver_manager", "tomllib", "oddrows.tables.formats.stream":
+        for name in "adbc_driver_manager", "tomllib", "oddrows.io.databases.stream":
             assert name not in loaded.split()
 
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pytest
 
 from oddrows import InputError
-from oddrows.tables.formats import sqlite
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import open_input
+from oddrows.io.databases import sqlite
+from oddrows.io.opening import open_input
+from oddrows.tables.source import ReadOptions
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="only POSIX has these owners and locks")
 

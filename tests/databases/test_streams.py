@@ -9,8 +9,8 @@ import pytest
 
 import oddrows
 from oddrows import InputError
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import open_input
+from oddrows.io.opening import open_input
+from oddrows.tables.source import ReadOptions
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ import oddrows
 from oddrows import InputError
 from oddrows.detectors.neighbor.base import GraphMethod
 from oddrows.engine import plan
+from oddrows.io.opening import open_input
 from oddrows.neighbors.partitioned import borders
 from oddrows.runtime.context import Context
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import open_input
+from oddrows.tables.source import ReadOptions
 from oddrows.tables.survey import LONGEST_TEXT, survey
 
 ROWS, NOTE = 12_000, "lorem ipsum " * 333

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddrows import InputError, Notice
-from oddrows.tables.formats import records
+from oddrows.io.text import records
 
 WORDS = st.text('ab é€,;|"\t\n#\\', max_size=6).map(lambda rest: f"w{rest}z")
 ENDS = st.sampled_from(["\n", "\r\n"])

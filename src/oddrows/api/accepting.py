@@ -11,17 +11,17 @@ import numpy as np
 from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
-from oddrows.engine.tally import spelled
+from oddrows.gate.tally import spelled
+from oddrows.io.delimited.writer import unescaped
 from oddrows.repairs.findings_file import Line, read_findings
 from oddrows.repairs.same_cell import decoded_again, matches, truth_in
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import counted, notify
 from oddrows.tables.batch import folded
 from oddrows.tables.cells import spelled_cells
+from oddrows.tables.input import Input
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.one_value import numbers_in, seconds_in
-from oddrows.tables.reading import Input
-from oddrows.tables.writers.delimited import unescaped
 
 
 @dataclass

@@ -12,19 +12,19 @@ from oddrows.api.result import Result
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import make_detector
 from oddrows.engine.context import Resources, opened
-from oddrows.engine.gate import check_load, gated
+from oddrows.gate.gate import check_load, gated
+from oddrows.io.access import Access
+from oddrows.io.opening import paths_in
 from oddrows.models.loading import load
 from oddrows.models.model import Model
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.access import Access
 from oddrows.tables.columns import NoRows
-from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.loading import empty_table, read_table
 from oddrows.tables.matching import match_schema
-from oddrows.tables.reading import paths_in
+from oddrows.tables.source import ReadOptions
 
 
 @with_plain_options

@@ -10,21 +10,21 @@ import numpy as np
 from oddrows.api.command_line import command_line
 from oddrows.api.outputs import Target, per_row, planned_outputs, write_report
 from oddrows.api.passages import documented
+from oddrows.io.access import Access
+from oddrows.io.opening import open_input, paths_in
+from oddrows.io.output import Outputs
+from oddrows.io.writing import write_table
 from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
-from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.loading import read_table
-from oddrows.tables.output import Outputs
-from oddrows.tables.reading import open_input, paths_in
 from oddrows.tables.roles import Choices, decide_schema
 from oddrows.tables.scaling import fit_scaling
+from oddrows.tables.source import ReadOptions
 from oddrows.tables.store import Store
-from oddrows.tables.writing import write_table
 
 if TYPE_CHECKING:
     from oddrows.detectors.mooda.clusters import Clustering

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from oddrows.tables.reading import paths_in, places_in
+from oddrows.io.opening import paths_in, places_in
 
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}

@@ -15,18 +15,18 @@ from oddrows.detectors.base import Detector, Task
 from oddrows.detectors.cutoff import Cutoff, oddest_first
 from oddrows.detectors.registry import COMPARED_METHODS, make_detector, parameter_names
 from oddrows.engine.plan import make_plan
+from oddrows.io.opening import open_input
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError, require_whole
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
-from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.loading import read_table
-from oddrows.tables.reading import open_input
 from oddrows.tables.roles import Choices, decide_schema
 from oddrows.tables.scaling import check_scale
 from oddrows.tables.schema import ColumnUse, Role
+from oddrows.tables.source import ReadOptions
 from oddrows.tables.store import Store
 
 _YES = {"1", "true", "yes"}

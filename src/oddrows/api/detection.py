@@ -14,17 +14,17 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import DEFAULT_METHOD, make_detector
 from oddrows.engine.context import Resources, opened
 from oddrows.engine.loop import fit_and_score
+from oddrows.io.access import Access
+from oddrows.io.opening import paths_in
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
-from oddrows.tables.formats.base import ReadOptions
 from oddrows.tables.loading import read_table
-from oddrows.tables.reading import paths_in
 from oddrows.tables.roles import Choices, decide_schema
 from oddrows.tables.scaling import check_scale
+from oddrows.tables.source import ReadOptions
 
 
 @with_plain_options

@@ -12,11 +12,11 @@ import pyarrow as pa
 from oddrows.detectors.findings import Action, Cell, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
-from oddrows.engine.tally import spelled
+from oddrows.gate.tally import spelled
 from oddrows.repairs.sure import Decisions, Standing
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.cells import spelled_cells
-from oddrows.tables.reading import Input, guarded
+from oddrows.tables.input import Input, guarded
 
 _SPELLING_BATCHES, _SPELLING_ROWS = 3, 20_000
 

@@ -6,16 +6,16 @@ from typing import Any
 from oddrows.api.outputs import Target, planned_outputs
 from oddrows.api.passages import documented
 from oddrows.engine.plan import budget_of, most_held
+from oddrows.io.access import Access
+from oddrows.io.allowance import allowing
+from oddrows.io.opening import open_input, paths_in
+from oddrows.io.output import Outputs
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
 from oddrows.runtime.progress import phase
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.access import Access
-from oddrows.tables.formats.allowance import allowing
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.output import Outputs
-from oddrows.tables.reading import open_input, paths_in
+from oddrows.tables.source import ReadOptions
 
 
 @with_plain_options

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from oddrows.api.accepting import Accepted
 from oddrows.api.result import Result
+from oddrows.io.output import Outputs, check_outputs
+from oddrows.io.text.records import TextSource
+from oddrows.io.writing import require_known_format, write_rows, write_table
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
 from oddrows.tables.arrow import as_text
-from oddrows.tables.formats.records import TextSource
-from oddrows.tables.output import Outputs, check_outputs
-from oddrows.tables.reading import Input
-from oddrows.tables.writing import require_known_format, write_rows, write_table
+from oddrows.tables.input import Input
 
 _BATCH_ROWS = 1 << 20
 

@@ -11,18 +11,18 @@ import pyarrow as pa
 from oddrows.api.passages import documented
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Cell, Finding, contrasted
-from oddrows.engine.drift import Drift
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
-from oddrows.engine.profiling import learn_profile
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
+from oddrows.gate.drift import Drift
+from oddrows.gate.profiling import learn_profile
+from oddrows.io.access import Access
 from oddrows.models.model import Model
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
-from oddrows.tables.access import Access
 from oddrows.tables.columns import Selection
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.schema import ColumnUse
 from oddrows.tables.store import Store
 
@@ -488,7 +488,7 @@ class Result:
         ]
 
     def _select(self, keep: Flags) -> Any:
-        from oddrows.tables.typed import typed_batches
+        from oddrows.io.converting import typed_batches
 
         own = self.source.sources[0].select(keep)
         return pa.concat_tables(typed_batches(self.source, keep)) if own is None else own

@@ -9,14 +9,15 @@ from typing import Any
 
 from oddrows.detectors.base import Detector
 from oddrows.engine.plan import budget_of, make_plan, most_held
+from oddrows.io.allowance import allowing
+from oddrows.io.opening import open_input
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError, notify
 from oddrows.runtime.scratch import scratch_folder
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers, dask_workers
-from oddrows.tables.formats.allowance import allowing
-from oddrows.tables.formats.base import ReadOptions
-from oddrows.tables.reading import Input, open_input
+from oddrows.tables.input import Input
+from oddrows.tables.source import ReadOptions
 
 
 @dataclass(frozen=True)

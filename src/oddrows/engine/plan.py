@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from oddrows.detectors.base import Detector
 from oddrows.runtime.machine import usable_memory
 from oddrows.runtime.messages import InputError
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.survey import LONGEST_TEXT
 
 # Python, Numba and Arrow take this much before any table is read.

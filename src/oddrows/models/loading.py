@@ -9,12 +9,12 @@ from oddrows.detectors.base import Scorer
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.registry import make_detector
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.io.access import Access
 from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import MissingPlugin
-from oddrows.tables.access import Access
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
 

@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.state import packed
+from oddrows.io.access import Access
+from oddrows.io.output import Outputs, check_outputs
 from oddrows.models.archive import VERSION, Archive, write_archive
 from oddrows.models.profile import Profile
-from oddrows.tables.access import Access
-from oddrows.tables.output import Outputs, check_outputs
 from oddrows.tables.schema import Schema
 
 

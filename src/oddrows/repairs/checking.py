@@ -13,7 +13,7 @@ from oddrows.repairs.lines import LINES_AT_ONCE
 from oddrows.repairs.same_cell import matches
 from oddrows.runtime.messages import counted, listed
 from oddrows.tables.arrow import as_text, rows_at
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.survey import sampled_rows
 
 _SAMPLE_VALUES, _FEWEST_SAMPLED = 1 << 18, 200

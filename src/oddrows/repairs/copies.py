@@ -4,7 +4,7 @@ import numpy as np
 
 from oddrows.runtime.arrays import Flags, Ints, distinct
 from oddrows.tables.arrow import as_text, rows_at
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.sampling import mixed, text_digests
 
 

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddrows.detectors.findings import Action
+from oddrows.io.delimited.writer import unescaped
+from oddrows.io.file import File
+from oddrows.io.mixed import spelled
+from oddrows.io.opening import open_input, paths_in
+from oddrows.io.text.records import Text
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import json_values
-from oddrows.tables.formats.base import File, ReadOptions
-from oddrows.tables.formats.mixed import spelled
-from oddrows.tables.formats.records import Text
+from oddrows.tables.input import Input, reading
 from oddrows.tables.one_value import number_in
-from oddrows.tables.reading import Input, open_input, paths_in, reading
-from oddrows.tables.writers.delimited import unescaped
+from oddrows.tables.source import ReadOptions
 
 _HEADINGS = "row", "id", "column", "value", "action", "replacement", "expected", "kind", "score"
 _NEEDED = {
@@ -103,7 +105,7 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     if start.startswith(b"PK\x03\x04"):
         return _sheet_grid(file), None
     if start.startswith(b"PAR1"):
-        from oddrows.tables.formats.parquet import ParquetFile
+        from oddrows.io.parquet.reader import ParquetFile
 
         return _input_grid(Input([ParquetFile(file)], ReadOptions())), None
     if not start and ".jsonl" in path.suffixes:  # no findings, and so no keys
@@ -112,7 +114,7 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     top = list(islice(lines, _TOP_LINES))
     text = "".join(top)
     if re.match(r'\s*\{\s*"', text):
-        from oddrows.tables.formats.json_lines import JsonLines
+        from oddrows.io.json_lines.reader import JsonLines
 
         return _input_grid(Input([JsonLines(file, ReadOptions())], ReadOptions())), None
     # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
@@ -147,7 +149,7 @@ def _text_grid(lines: Iterable[str], delimiter: str, label: str) -> Grid:
 
 def _sheet_grid(file: File) -> Grid:
     """The first sheet that holds findings. Its cells are taken as they are, with their types."""
-    from oddrows.tables.formats.book import Book
+    from oddrows.io.xlsx.book import Book
 
     with file.seekable() as stream:
         book = Book(stream.read(), file.label)

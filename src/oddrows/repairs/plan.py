@@ -10,6 +10,11 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from oddrows.detectors.findings import Action
+from oddrows.io.converting import typed_batches
+from oddrows.io.edits.changes import BLANK, Changes, Sweep, Value
+from oddrows.io.edits.typed import RepairedInput
+from oddrows.io.edits.writing import write_repaired
+from oddrows.io.frames.editor import repaired_frame
 from oddrows.repairs.checking import (
     column_places,
     no_such_column,
@@ -25,14 +30,9 @@ from oddrows.repairs.suggestions import ALL, suggested_action
 from oddrows.repairs.summary import Causes, Repairs
 from oddrows.runtime.messages import collect_notices, counted, notify
 from oddrows.tables.columns import Column, interpret, split_columns
-from oddrows.tables.reading import Input
-from oddrows.tables.repairs.changes import BLANK, Changes, Sweep, Value
-from oddrows.tables.repairs.frames import repaired_frame
-from oddrows.tables.repairs.typed import RepairedInput
-from oddrows.tables.repairs.writing import write_repaired
+from oddrows.tables.input import Input
 from oddrows.tables.roles import Choices, decide_schema
 from oddrows.tables.schema import Schema
-from oddrows.tables.typed import typed_batches
 
 
 class Plan:

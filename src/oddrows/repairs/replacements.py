@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oddrows.io.edits.changes import Value
 from oddrows.repairs.findings_file import Line
 from oddrows.repairs.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
@@ -20,7 +21,6 @@ from oddrows.tables.columns import Column
 from oddrows.tables.number_spelling import NumberSpelling
 from oddrows.tables.numbers import is_missing, is_padded, plain_numbers
 from oddrows.tables.one_value import number_in, numbers_in, seconds_in, shape_of, time_in
-from oddrows.tables.repairs.changes import Value
 from oddrows.tables.roles import is_numeric
 from oddrows.tables.time_layouts import Layout, layout_of_text
 from oddrows.tables.time_spelling import MONTHS, Times

@@ -4,9 +4,9 @@ import unicodedata
 from contextlib import suppress
 from decimal import Decimal
 
+from oddrows.io.delimited.writer import unescaped
 from oddrows.tables.numbers import is_missing, is_padded
 from oddrows.tables.one_value import numbers_in, seconds_in
-from oddrows.tables.writers.delimited import unescaped
 
 _TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], True)
 _TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)

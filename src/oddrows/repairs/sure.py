@@ -26,7 +26,7 @@ from oddrows.repairs.codes import stand_for_nothing
 from oddrows.repairs.copies import are_exact
 from oddrows.repairs.witnesses import Hearing, column_confirms
 from oddrows.runtime.arrays import Flags, Ints, distinct
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 
 _INFERRED = Basis.LIKENESS, Basis.RULE
 _NO_ROWS = np.empty(0, np.int64)

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.cells import spelled_cells
+from oddrows.tables.input import Input
 from oddrows.tables.numbers import read_numbers
-from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Type
 from oddrows.tables.time_survey import guess_times
 from oddrows.tables.times import read_times

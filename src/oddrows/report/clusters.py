@@ -8,7 +8,7 @@ import numpy as np
 
 from oddrows.report.binning import thinned
 from oddrows.report.common import common_content, leading
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.store import Store
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from oddrows.report.binning import bin_counts, binned, plot_ranges
 from oddrows.runtime.arrays import Floats
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.schema import treatments
 from oddrows.tables.store import Store
 

@@ -20,7 +20,7 @@ from oddrows.report.selection import held_findings, in_turns
 from oddrows.report.similar import similar_rows
 from oddrows.report.typing_rules import typing_rules
 from oddrows.runtime.arrays import Floats, Ints, taken
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.schema import Field, Role, Schema
 
 # Rows are held whole up to this many cells. Of the others, a page has the id and the marked cells.

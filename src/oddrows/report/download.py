@@ -5,10 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from oddrows.io.delimited.writer import FORMULA, HARMLESS
 from oddrows.tables.arrow import as_text, holds_text
 from oddrows.tables.batch import folded
 from oddrows.tables.schema import Schema
-from oddrows.tables.writers.delimited import FORMULA, HARMLESS
 
 
 def packed_file(batches: Iterable[pa.Table]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.tables.cells import spelled_cells
+from oddrows.tables.input import Input
 from oddrows.tables.number_spelling import NumberSpelling
-from oddrows.tables.reading import Input
 from oddrows.tables.schema import Field, Role, Type
 from oddrows.tables.time_spelling import MONTHS, WEEKDAYS, TimeKind, Times
 from oddrows.tables.time_survey import guess_times

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.arrow import as_text, rows_at
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 
 _ROWS_AT_ONCE = 20_000
 

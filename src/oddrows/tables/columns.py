@@ -11,8 +11,8 @@ from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import InputError, listed
 from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, holds_text
 from oddrows.tables.batch import Text
+from oddrows.tables.input import Input
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
-from oddrows.tables.reading import Input
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import Status, read_times
 

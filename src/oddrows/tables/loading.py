@@ -14,7 +14,7 @@ from oddrows.runtime.messages import counted, listed, notify
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch, Text, folded
 from oddrows.tables.columns import Column, split_columns
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.roles import MOST_CATEGORIES
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import Piece, Store, Summary, batch_rows

@@ -10,7 +10,7 @@ from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
 from oddrows.tables.columns import Column, Selection, find_columns, find_namesakes
-from oddrows.tables.reading import Input
+from oddrows.tables.input import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
 from oddrows.tables.time_layouts import layout_of_text

@@ -18,9 +18,9 @@ from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers
 from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text, rows_at
 from oddrows.tables.columns import Column, interpret, must_read_again, probe, split_columns
-from oddrows.tables.formats.base import Source
+from oddrows.tables.input import Input, guarded
 from oddrows.tables.numbers import looks_numeric
-from oddrows.tables.reading import Input, guarded
+from oddrows.tables.source import Source
 from oddrows.tables.store import batch_rows
 
 #: Bytes of a cell that a detector sees. A digest stands for the rest.

@@ -1,0 +1,170 @@
+"""The signs of a broken load: findings about columns and the table, from two sets of counts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from oddrows.detectors.findings import Cell, Finding, shown
+from oddrows.gate.drift import is_calendar_part
+from oddrows.gate.shares import Share, has_grown
+from oddrows.gate.tally import KEY_ROLES, ColumnTally, Tally, spelled
+from oddrows.models.model import Model
+from oddrows.models.profile import ColumnProfile, Profile
+from oddrows.runtime.messages import counted, listed
+from oddrows.tables.schema import Field, Role, Schema
+
+#: Whether a person has accepted a finding.
+IsKept = Callable[[Finding], bool]
+
+CONSTANT = "constant"
+
+# The limits for shares that were 0 in the model's table.
+_BLANKS, _JUNK, _ONE_VALUE, _NEW_LEVELS, _REPEATS = 0.1, 0.05, 0.5, 0.25, 0.01
+# Where one value filled more than this, a load without the rare others is no news.
+_NEARLY_CONSTANT = 0.9
+# Where chance repeats more values than this, a second copy of the load would not stand out.
+_MOST_CHANCE_REPEATS = 0.25
+_FEWEST_FOR_EMPTY = 10  # rows; in fewer, a blank column may be chance
+_CALENDAR_END = re.compile(r"(?<!\d)(0001|1601|1753|1899|1900|1904|1970|9999)(?!\d{1,3}(\D|$))")
+
+
+def fault(column: str | None, kind: str, share: float, cause: str, why: str) -> Finding:
+    """Its score is the share of the rows that show it."""
+    return Finding(None, column, kind, share, why, cause, flagged=True)
+
+
+def missing_columns(schema: Schema) -> list[Finding]:
+    causes = {
+        one.name: f"{one.name} is missing" for one in schema if one.place < 0 and not one.withheld
+    }
+    return [
+        fault(name, "missing-column", 1.0, cause, f"{cause}, and the model's table had it")
+        for name, cause in causes.items()
+    ]
+
+
+def no_rows() -> Finding:
+    return fault(None, "no-rows", 1.0, "the load has no rows", "the load has no rows")
+
+
+def find_faults(
+    tally: Tally, schema: Schema, model: Model, files: int, is_kept: IsKept
+) -> list[Finding]:
+    found = missing_columns(schema)
+    is_complete = not found
+    if (profile := model.profile) is None:
+        return found + list(_without_profile(tally, schema, model, is_kept))
+    for name, then in profile.columns.items():
+        if now := tally.columns.get(name):
+            found += _of_column(schema[name], now, then, profile.rows, files, is_kept)
+    # Rows that lack a column are more alike, and an id's repeats already tell of the rows'.
+    if is_complete and not any(one.kind == "duplicate" and not is_kept(one) for one in found):
+        found += _repeated_rows(tally, profile)
+    return found
+
+
+def _of_column(
+    field: Field, now: ColumnTally, then: ColumnProfile, rows: int, files: int, is_kept: IsKept
+) -> Iterator[Finding]:
+    name, total = field.name, now.blank + now.junk + now.filled
+    filled = rows - then.blank - then.junk
+    if has_grown(share := Share(now.blank, total), before := Share(then.blank, rows), _BLANKS):
+        yield _grown(name, "blanks", "is blank", share, before)
+    if not filled:  # nothing is known of its values
+        return
+    if has_grown(share := Share(now.junk, total), before := Share(then.junk, rows), _JUNK):
+        yield _grown(name, "junk", "holds junk", share, before)
+    if field.role == Role.GROUP or is_calendar_part(name):
+        return
+    yield from _one_value(field, now, Share(then.commonest, filled), then.mixing)
+    if then.levels:
+        yield from _new_levels(name, now, then.levels, Share(then.singles, filled), is_kept)
+    if field.role in KEY_ROLES and not then.levels:
+        # Each file may number its own rows.
+        copies = files if then.restarts else 1
+        share, before = Share(now.repeats, now.filled), Share(then.repeats, filled)
+        if _repeats_more(share, before, field.role == Role.ID, 1 - 1 / copies):
+            yield _grown(name, "duplicate", "repeats an earlier value", share, before)
+
+
+def _grown(name: str, kind: str, what: str, now: Share, before: Share | None) -> Finding:
+    cause = f"{name} {what}"
+    why = f"{cause} in {now} of {counted(int(now.whole), 'row')}"
+    if before:
+        why += f", against {before} before"
+    return fault(name, kind, now.value, cause, why)
+
+
+def _one_value(field: Field, now: ColumnTally, before: Share, mixing: float) -> Iterator[Finding]:
+    """Where values came in long runs, many rows are only a few draws."""
+    common, count = now.commonest
+    share = Share(count, now.filled)
+    if before.value > _NEARLY_CONSTANT or not has_grown(share.scaled(mixing), before, _ONE_VALUE):
+        return
+    value: Cell = common
+    if field.role == Role.DATE:
+        # One night's rows may well share a date, but not one at which a calendar starts or ends.
+        value = field.times.spell(float(common)) if field.times else spelled(common)
+        if not _CALENDAR_END.search(value):
+            return
+    found = _grown(field.name, CONSTANT, f"is {shown(value)}", share, None)
+    yield found._replace(why=f"{found.why}, and no value filled over {before} before", value=value)
+
+
+def _new_levels(
+    name: str, now: ColumnTally, levels: list[str], singles: Share, is_kept: IsKept
+) -> Iterator[Finding]:
+    """The share of values that were seen once foretells that of new ones (Good and Turing)."""
+    counts, known = Counter[str](), set(levels)
+    for value, count in now.common.items():
+        counts[spelled(value)] += count
+    finding = _grown(name, "new-categories", "has a new value", Share(0, 0), None)
+    new = [one for one in counts if one not in known and not is_kept(finding._replace(value=one))]
+    share = Share(now.filled - counts.total() + sum(counts[one] for one in new), now.filled)
+    if has_grown(share, singles, _NEW_LEVELS):
+        new.sort(key=lambda one: (-counts[one], one))
+        found = _grown(name, finding.kind, "has a new value", share, None)
+        why = f"{found.why}: {listed([shown(one) for one in new], 5)}"
+        yield found._replace(why=why, value=next(iter(new), None))
+
+
+def _repeats_more(now: Share, before: Share, is_id: bool, allowed: float = 0.0) -> bool:
+    """Chance repeats grow with a table's length. An id that had none is taken to have none."""
+    chance = (before.part + (3 if before.part or not is_id else 0)) / before.whole
+    chance *= max(now.whole / before.whole, 1.0)
+    if chance > _MOST_CHANCE_REPEATS:
+        return False
+    expected = max(chance, allowed)
+    return has_grown(now, Share(expected * before.whole, before.whole), _REPEATS)
+
+
+def _repeated_rows(tally: Tally, profile: Profile) -> Iterator[Finding]:
+    now, before = Share(tally.whole_rows.repeats, tally.rows), Share(profile.repeats, profile.rows)
+    if _repeats_more(now, before, False):
+        cause = "rows are repeated"
+        why = (
+            f"{now} of {counted(tally.rows, 'row')} repeat an earlier one, against {before} before"
+        )
+        yield fault(None, "duplicate", now.value, cause, why)
+
+
+def _without_profile(
+    tally: Tally, schema: Schema, model: Model, is_kept: IsKept
+) -> Iterator[Finding]:
+    """A version 1 model counted nothing, but its inliers and levels tell of some columns."""
+    rows = np.vstack([one.inliers.scaling.undo(one.inliers.rows) for one in model.groups.values()])
+    for name, values in zip(schema.measurements, rows.T, strict=True):
+        now = tally.columns[name]
+        if tally.rows >= _FEWEST_FOR_EMPTY and now.blank == tally.rows:
+            yield _grown(name, "blanks", "is blank", Share(now.blank, tally.rows), None)
+        if now.junk > now.filled:
+            yield _grown(name, "junk", "holds junk", Share(now.junk, tally.rows), None)
+        if not is_calendar_part(name):
+            before = Share(np.unique(values, return_counts=True)[1].max(), len(values))
+            yield from _one_value(schema[name], now, before, 1.0)
+    for field in schema:
+        if field.role == Role.CATEGORY and field.levels and not is_calendar_part(field.name):
+            now, before = tally.columns[field.name], Share(0, len(rows))
+            yield from _new_levels(field.name, now, list(field.levels), before, is_kept)

@@ -1,0 +1,208 @@
+"""Count what each column holds, in one pass and in memory that does not grow with the table."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.messages import collect_notices
+from oddrows.tables.batch import Batch, Text, folded
+from oddrows.tables.digests import cell_digests, is_exact
+from oddrows.tables.input import Input
+from oddrows.tables.loading import parse_batch
+from oddrows.tables.numbers import are_missing
+from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.source import Source
+from oddrows.tables.store import Store
+from oddrows.tables.survey import read_source
+
+KEY_ROLES = Role.ID, Role.CODE, Role.TEXT
+LEVEL_ROLES = Role.CATEGORY, Role.CODE
+
+_MOST_LEVELS, _MOST_COMMON, _SKETCHED = 1024, 16, 1 << 14
+# One value of many rows would outweigh a sketch's others if it happened to be drawn.
+_MOST_COPIES = 10
+_ERROR = r"^\s*(#(DIV/0|REF|VALUE|NAME|NUM|NULL|SPILL|CALC|ERROR)[!?]|Err:\d{3}|#{5,})\s*$"
+
+
+@dataclass
+class Sketch:
+    """The lowest hashes, with their rows: a fair draw of the values, whatever their order."""
+
+    digests: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    counts: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    rows: int = 0
+
+    @classmethod
+    def of(cls, digests: Ints) -> "Sketch":
+        values, counts = np.unique(digests, return_counts=True)
+        return cls(values[:_SKETCHED].copy(), counts[:_SKETCHED].copy(), len(digests))
+
+    def __add__(self, other: "Sketch") -> "Sketch":
+        values, places = np.unique(np.append(self.digests, other.digests), return_inverse=True)
+        counts = np.bincount(places, np.append(self.counts, other.counts)).astype(np.int64)
+        return Sketch(values[:_SKETCHED], counts[:_SKETCHED], self.rows + other.rows)
+
+    @property
+    def repeats(self) -> int:
+        """The rows whose value another row had first. It is exact unless values were let go."""
+        if self.counts.sum() == self.rows:
+            return self.rows - len(self.counts)
+        drawn = int(self.counts.clip(max=_MOST_COPIES).sum())
+        return round(self.rows * (1 - len(self.counts) / drawn))
+
+
+@dataclass
+class ColumnTally:
+    blank: int = 0
+    junk: int = 0
+    filled: int = 0
+    common: Counter[float | str] = field(default_factory=Counter)  # the commonest values' rows
+    sketch: Sketch = field(default_factory=Sketch)
+    steps: int = 0  # from a value to the next
+    changes: int = 0
+    falls: int = 0
+    least: float = np.inf
+
+    def add(self, other: "ColumnTally") -> None:
+        self.blank += other.blank
+        self.junk += other.junk
+        self.filled += other.filled
+        self.common = _commonest(self.common + other.common, _MOST_LEVELS)
+        self.sketch += other.sketch
+        self.steps += other.steps
+        self.changes += other.changes
+        self.falls += other.falls
+        self.least = min(self.least, other.least)
+
+    @property
+    def commonest(self) -> tuple[float | str, int]:
+        return next(iter(_commonest(self.common, 1).items()), ("", 0))
+
+    @property
+    def repeats(self) -> int:
+        if not self.sketch.rows:
+            return 0
+        seen = self.common.total() - len(self.common) if self.sketch.rows == self.filled else 0
+        return max(self.sketch.repeats, seen)
+
+
+@dataclass
+class Tally:
+    columns: dict[str, ColumnTally] = field(default_factory=dict)
+    whole_rows: Sketch = field(default_factory=Sketch)
+
+    @property
+    def rows(self) -> int:
+        return self.whole_rows.rows
+
+    def add(self, other: "Tally") -> None:
+        self.whole_rows += other.whole_rows
+        for name, one in other.columns.items():
+            self.columns.setdefault(name, ColumnTally()).add(one)
+
+
+def tally_all(table: Store, source: Input) -> Tally:
+    """Of every column that the user did not leave out. The store may hold only some of them."""
+    wanted = [one for one in table.schema if one.place >= 0 and not one.withheld]
+    if all(one.is_held for one in wanted):
+        return tally_held(table)
+    points, total = (".",) * len(source.sources), Tally()
+    fields = (replace(one, is_read=True, marks=one.marks or points) for one in wanted)
+    schema = Schema(tuple(fields))
+    for origin, (one, order) in enumerate(zip(source.sources, source.orders, strict=True)):
+        task = partial(_of_source, source.names, schema, origin, order)
+        table.context.workers.each("Profiling", task, one.parts(), lambda _, own: total.add(own))
+    return total
+
+
+def tally_held(table: Store) -> Tally:
+    fields = [one for one in table.schema if one.is_held and one.place >= 0 and not one.withheld]
+    total = Tally()
+    table.each("Profiling", partial(_of_batch, fields), lambda _, own: total.add(own))
+    return total
+
+
+def _of_source(
+    names: list[str], schema: Schema, origin: int, order: list[int], part: Source
+) -> Tally:
+    total = Tally()
+    with collect_notices():  # the first reading gave them
+        for rows in read_source(part, order):
+            room = np.empty((len(rows), len(schema.measurements)))
+            total.add(_of_batch(list(schema), parse_batch([rows], names, origin, schema, room)))
+    return total
+
+
+def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> Tally:
+    columns, wholes = {}, np.zeros(len(batch), np.uint64)
+    for one in fields:
+        wholes += (digests := cell_digests(batch, one.name))
+        most = _MOST_LEVELS if one.role in LEVEL_ROLES else _MOST_COMMON
+        if one.type == Type.TEXT:
+            own, is_filled = _of_text(one, batch.text(one.name), most)
+        else:
+            own, is_filled = _of_numbers(batch.numbers(one.name), batch.texts.get(one.name), most)
+        if one.role in KEY_ROLES:
+            own.sketch = Sketch.of(digests[is_filled & is_exact(batch, [one.name])])
+        digests = digests[is_filled]
+        own.filled, own.blank = len(digests), len(batch) - len(digests) - own.junk
+        own.steps = max(len(digests) - 1, 0)
+        own.changes = int(np.count_nonzero(digests[1:] != digests[:-1]))
+        columns[one.name] = own
+    return Tally(columns, Sketch.of(wholes))
+
+
+def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnTally, Flags]:
+    own, is_filled = ColumnTally(), ~np.isnan(numbers)
+    if texts is not None:
+        own.junk = int(
+            np.count_nonzero(~_flags(are_missing(texts.distinct))[texts.codes[~is_filled]])
+        )
+    numbers = numbers[is_filled] + 0.0
+    values, counts = np.unique(numbers, return_counts=True)
+    top = _highest(counts, most)
+    own.common = Counter(dict(zip(values[top].tolist(), counts[top].tolist(), strict=True)))
+    own.falls = int(np.count_nonzero(numbers[1:] < numbers[:-1]))
+    own.least = float(values.min(initial=np.inf))
+    return own, is_filled
+
+
+def _of_text(column: Field, text: Text, most: int) -> tuple[ColumnTally, Flags]:
+    import pyarrow.compute as pc
+
+    is_blank = _flags(are_missing(text.distinct))
+    # A method that takes no dates leaves them as text, and every date has such a digit.
+    junk = r"^[^1-9]*$" if column.role == Role.DATE else _ERROR
+    is_junk = _flags(pc.match_substring_regex(text.distinct, junk)) & ~is_blank
+    counts, is_value = text.counts(), ~is_blank & ~is_junk
+    own = ColumnTally(junk=int(counts[is_junk].sum()))
+    top = _highest(counts * is_value, most)
+    for word, count in zip(text.distinct.take(top).to_pylist(), counts[top].tolist(), strict=True):
+        own.common[folded(word) if column.role in LEVEL_ROLES else word] += count
+    return own, is_value[text.codes]
+
+
+def _flags(answers: pa.Array) -> Flags:
+    return np.asarray(answers.to_numpy(zero_copy_only=False), bool)
+
+
+def _highest(counts: Ints, most: int) -> Ints:
+    places = np.flatnonzero(counts)
+    return places[np.argsort(-counts[places], kind="stable")[:most]]
+
+
+def _commonest(counts: Counter[float | str], most: int) -> Counter[float | str]:
+    """Ties go by value, since batches come in no fixed order."""
+    if len(counts) <= most:
+        return counts
+    return Counter(dict(heapq.nsmallest(most, counts.items(), lambda one: (-one[1], one[0]))))
+
+
+def spelled(value: float | str) -> str:
+    """A value as a profile's levels and a findings file have it."""
+    return value if isinstance(value, str) else f"{value:.15g}"

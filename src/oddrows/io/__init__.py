@@ -1,0 +1,1 @@
+"""Each format's reader, writer and editor, side by side."""

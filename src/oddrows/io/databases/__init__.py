@@ -1,0 +1,1 @@
+"""Queries and other rows that arrive only once."""

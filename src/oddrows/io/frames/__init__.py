@@ -1,0 +1,1 @@
+"""Callers' own tables."""

@@ -1,0 +1,55 @@
+"""NumPy's .npy files."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.io.file import File
+from oddrows.io.frames.reader import Array
+from oddrows.io.frames.snapshots import SMALL
+from oddrows.runtime.arrays import Flags
+from oddrows.runtime.messages import InputError
+
+
+class NpyFile(Array):
+    """A large one is read in pieces. A map would end the process if the file were cut short."""
+
+    def __init__(self, file: File) -> None:
+        self.label, self._file, self._array = file.label, file, None
+        path = file.path
+        is_plain = file.label != "standard input" and not file.is_packed
+        if path and is_plain and path.is_file() and file.size() > SMALL:
+            array = np.load(path, "r")  # for the header: no value is touched
+            self._offset, self._dtype, self._row_shape = array.offset, array.dtype, array.shape[1:]
+            self._is_by_column = not array.flags.c_contiguous
+        else:
+            self._array = array = np.load(file.seekable())
+        self._describe(array)
+
+    def require_unchanged(self) -> None:
+        self._file.require_unchanged()
+
+    def select(self, keep: Flags) -> Any:
+        """Rows that are held outlast the file, unless it is one of several."""
+        if self._array is None or not 0 < len(keep) == self._count:
+            return None
+        return pa.concat_tables(self.batches(), promote_options="default").filter(keep)
+
+    def _rows(self, first: int, last: int) -> Any:
+        if self._array is not None:
+            return super()._rows(first, last)
+        width, count = int(np.prod(self._row_shape)), last - first
+        with self._file.open_raw() as stream:
+            if not self._is_by_column:
+                values = self._values(stream, first * width, count * width)
+                return values.reshape(count, *self._row_shape)
+            starts = range(first, width * self._count, self._count)
+            return np.array([self._values(stream, start, count) for start in starts]).T
+
+    def _values(self, stream: Any, first: int, count: int) -> Any:
+        size = self._dtype.itemsize
+        content = stream.read_at(count * size, self._offset + first * size)
+        if len(content) < count * size:
+            raise InputError(f"{self.label} changed while it was being read")
+        return np.frombuffer(content, self._dtype)

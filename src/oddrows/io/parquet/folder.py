@@ -1,0 +1,172 @@
+"""A folder of Parquet files, as one table."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from functools import reduce
+from pathlib import Path
+
+import pyarrow as pa
+
+from oddrows.io.file import File
+from oddrows.io.notes import shared_field, with_true_notes
+from oddrows.io.pandas_index import was_text, with_index
+from oddrows.io.parquet.int96 import Needs
+from oddrows.io.parquet.listing import data_files, partition_values
+from oddrows.io.parquet.reader import ParquetFile
+from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.tables import arrow
+from oddrows.tables.source import Source, tidy_names
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+class ParquetFolder(Source):
+    """A column that a file lacks is blank there, unless a folder such as `year=2013` gives it."""
+
+    is_quick = True
+
+    def __init__(self, folder: Path) -> None:
+        self.label, self._folder, paths = str(folder), folder.absolute(), data_files(folder)
+        self._listing: list[Path] | None = [path.absolute() for path in paths]
+        self._empty = [File(path) for path in paths if not path.stat().st_size]
+        empty = {file.path for file in self._empty}
+        self._files = [
+            (_opened(path), partition_values(path.relative_to(folder)))
+            for path in paths
+            if path.absolute() not in empty
+        ]
+        if not self._files:
+            raise InputError(f"{folder} is a folder with no Parquet file in it")
+        if empty:
+            notify(f"{folder}: {counted(len(empty), 'file')} of 0 bytes passed over")
+        # A file with no rows has types that were guessed from nothing.
+        files = [file for file, _ in self._files]
+        files = [file for file in files if file.estimated_rows()] or files
+        needs, with_counter = (
+            reduce(Needs.joined, (one.needs for one in files)),
+            _are_labelled(files),
+        )
+        found: dict[str, list[pa.Field]] = {}
+        for file in files:
+            file.settle(needs, with_counter)
+            for name, field in zip(file.names, file.schema, strict=True):
+                found.setdefault(name, []).append(field)
+        fields = {name: _common_field(some, len(files)) for name, some in found.items()}
+        for file in files:
+            for name in _misfits(file, fields):
+                fields[name] = fields[name].with_type(pa.string())
+        for key in dict.fromkeys(key for _, values in self._files for key in values):
+            texts = {values.get(key) for _, values in self._files}
+            fields.setdefault(key, pa.field(key, _path_type(texts, was_text(files[0].stored, key))))
+        levels = {column: name for file in files for column, name in file.levels.items()}
+        schema = pa.schema(fields.values(), files[0].schema.metadata)
+        self._schema = with_index(with_true_notes(schema, files[0].schema), levels)
+        self._keys, self.names, self.codec = list(fields), tidy_names(list(fields)), files[0].codec
+        pairs = zip(self.names, self._schema.names, strict=True)
+        self.index_names = [name for name, stored in pairs if stored in levels]
+
+    def estimated_rows(self) -> int:
+        return sum(file.estimated_rows() for file, _ in self._files)
+
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], self._schema)
+
+    def text_bytes(self) -> int:
+        return sum(file.text_bytes() for file, _ in self._files)
+
+    def require_unchanged(self) -> None:
+        for empty in self._empty:
+            empty.require_unchanged()
+        for file, _ in self._files:
+            file.require_unchanged()
+        if self._listing is not None and data_files(self._folder) != self._listing:
+            raise InputError(f"{self.label} changed while it was being read")
+
+    def parts(self) -> Sequence[Source]:
+        parts = [copy(self) for _ in self._files]
+        for part, file in zip(parts, self._files, strict=True):
+            part._files, part._empty, part._listing = [file], [], None
+        return parts
+
+    def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        for file, values in self._files:
+            for batch in file.batches():
+                own = dict(zip(file.names, batch.columns, strict=True))
+                columns = [
+                    _cast(own[key], kind)
+                    if key in own
+                    else _filled(values.get(key), kind, len(batch))
+                    for key, kind in zip(self._keys, self._schema.types, strict=True)
+                ]
+                yield pa.Table.from_arrays(columns, schema=self._schema)
+
+
+def _opened(path: Path) -> ParquetFile:
+    try:
+        return ParquetFile(File(path))
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"{path} is not Parquet, or is damaged; a folder must hold only Parquet files"
+        ) from error
+
+
+def _are_labelled(files: list[ParquetFile]) -> bool:
+    """Whether the files' ranges say more than a row's place, in its file or in the folder."""
+    first = 0
+    for file in files:
+        counter, rows = file.counter, file.estimated_rows()
+        if counter is None:
+            if file.levels:
+                return True
+        elif not counter.is_default and counter[1:] != (None, range(first, first + rows)):
+            return True
+        first += rows
+    return False
+
+
+def _common_field(fields: list[pa.Field], files: int) -> pa.Field:
+    field = shared_field(fields)
+    if (kind := _common_type({one.type for one in fields})) != field.type:
+        field = field.with_type(kind)
+    return field.with_nullable(field.nullable or len(fields) < files)
+
+
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    if len(kinds) > 1 and not all(map(pa.types.is_dictionary, kinds)):
+        kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds}
+    return arrow.unified(kinds)
+
+
+def _misfits(file: ParquetFile, fields: dict[str, pa.Field]) -> set[str]:
+    """Columns whose values the common type cannot hold, such as long ids among floats."""
+    kinds = zip(file.names, file.schema.types, strict=True)
+    changed = [name for name, kind in kinds if fields[name].type not in (kind, pa.string())]
+    found = set()
+    for batch in file.batches() if changed else []:
+        for name in changed:
+            try:
+                _cast(batch.column(file.names.index(name)), fields[name].type)
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                found.add(name)
+    return found
+
+
+def _path_type(texts: set[str | None], is_text: bool) -> pa.DataType:
+    """Numbers only if they spell the same, which 01234 does not."""
+    known = [text for text in texts if text is not None]
+    if is_text or not all(map(_WHOLE.fullmatch, known)):
+        return pa.string()
+    return pa.int32() if all(abs(int(text)) < 2**31 for text in known) else pa.int64()
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | pa.Array:
+    if column.type == kind:
+        return column
+    if arrow.holds_text(kind):
+        column = arrow.as_text(column.combine_chunks())
+    return column.cast(kind)
+
+
+def _filled(text: str | None, kind: pa.DataType, rows: int) -> pa.Array:
+    return pa.nulls(rows, kind) if text is None else pa.repeat(text, rows).cast(kind)

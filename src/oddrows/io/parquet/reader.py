@@ -1,0 +1,98 @@
+"""A Parquet file."""
+
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from itertools import accumulate, pairwise
+from statistics import mode
+
+import pyarrow as pa
+
+from oddrows.io.file import File
+from oddrows.io.notes import with_true_notes
+from oddrows.io.pandas_index import stored_counter, stored_levels, with_index
+from oddrows.io.parquet.int96 import Needs, merged, needs_of, open_reader
+from oddrows.io.parquet.intervals import with_intervals
+from oddrows.io.parquet.text_size import text_per_row
+from oddrows.runtime.threads import thread_count
+from oddrows.tables.source import Source, tidy_names
+
+_VALUES_PER_BATCH, _TEXT_PER_BATCH, _ROWS_PER_PART = 1 << 20, 1 << 25, 1 << 21
+
+
+class ParquetFile(Source):
+    is_quick = True
+
+    def __init__(self, file: File) -> None:
+        self.label, self._file = file.label, file
+        reader = open_reader(file)
+        facts, self.stored = reader.metadata, reader.schema_arrow
+        groups = [facts.row_group(number) for number in range(facts.num_row_groups)]
+        ends = pairwise(accumulate((group.num_rows for group in groups), initial=0))
+        self._group_rows = {number: range(*pair) for number, pair in enumerate(ends)}
+        self._text = text_per_row(file, facts)
+        leaves = range(facts.num_columns)
+        if groups and leaves:
+            self.codec = mode(groups[0].column(leaf).compression for leaf in leaves)
+        columns = list(map(facts.schema.column, leaves))
+        self._intervals = [one.converted_type == "INTERVAL" for one in columns]
+        old = [one.path for one in columns if one.physical_type == "INT96"]
+        self.counter = counter = stored_counter(self.stored, self.estimated_rows())
+        self.settle(needs_of(file, old) if old else Needs(), not (counter and counter.is_default))
+
+    def settle(self, needs: Needs, with_counter: bool) -> None:
+        """Fix the columns. A folder does so again, alike for all its files."""
+        self.needs, self._counted = needs, self.counter if with_counter else None
+        schema, self.levels = self.stored, stored_levels(self.stored)
+        if needs.fine:
+            exact = open_reader(self._file, "ns").schema_arrow
+            schema = merged(schema.empty_table(), exact.empty_table(), needs).schema
+        if any(self._intervals):
+            schema = with_intervals(pa.Table.from_batches([], schema), self._intervals).schema
+        if self._counted:
+            schema = schema.append(pa.field(self._counted.column, pa.int64()))
+            self.levels = {self._counted.column: self._counted.name}
+        self.schema = with_index(with_true_notes(schema, self.stored), self.levels)
+        self.names = tidy_names(schema.names)
+        pairs = zip(self.names, schema.names, strict=True)
+        self.index_names = [name for name, stored in pairs if stored in self.levels]
+
+    def estimated_rows(self) -> int:
+        return sum(map(len, self._group_rows.values()))
+
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], self.schema)
+
+    def text_bytes(self) -> int:
+        return int(sum(self._text.get(n, 0) * len(rows) for n, rows in self._group_rows.items()))
+
+    def require_unchanged(self) -> None:
+        self._file.require_unchanged()
+
+    def parts(self) -> Sequence[Source]:
+        groups, parts = list(self._group_rows.items()), []
+        step = max(_ROWS_PER_PART * len(groups) // max(self.estimated_rows(), 1), 1)
+        for first in range(0, len(groups), step):
+            parts.append(part := copy(self))
+            part._group_rows = dict(groups[first : first + step])
+        return parts
+
+    def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
+        tables = self._read("us")
+        if self.needs.fine:
+            tables = (
+                merged(*two, self.needs) for two in zip(tables, self._read("ns"), strict=True)
+            )
+        first = min((rows.start for rows in self._group_rows.values()), default=0)
+        for table in tables:
+            labels = [self._counted.values(first, len(table))] if self._counted else []
+            columns = with_intervals(table, self._intervals).columns
+            yield pa.Table.from_arrays([*columns, *labels], schema=self.schema)
+            first += len(table)
+
+    def _read(self, unit: str) -> Iterator[pa.Table]:
+        text = max([1, *(self._text.get(number, 0) for number in self._group_rows)])
+        size = min(_VALUES_PER_BATCH // max(len(self.names), 1), int(_TEXT_PER_BATCH / text) + 1)
+        for batch in open_reader(self._file, unit).iter_batches(
+            size, list(self._group_rows), use_threads=thread_count() > 1
+        ):
+            yield pa.Table.from_batches([batch])

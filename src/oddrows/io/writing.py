@@ -1,0 +1,176 @@
+"""Write some of the input's rows, or a table of our own, in the format that a path names."""
+
+import codecs
+import gzip
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.io.delimited.writer import write_delimited
+from oddrows.io.json_lines.writer import write_json_lines
+from oddrows.io.npy.writer import write_npy
+from oddrows.io.parquet.writer import write_parquet
+from oddrows.io.text.records import TextSource
+from oddrows.io.xlsx.writer import write_sheet
+from oddrows.runtime.arrays import Flags
+from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.tables.input import Input, guarded
+from oddrows.tables.source import Source
+
+_FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsm",
+    ".npy": "npy",
+}
+_NOT_WRITTEN = re.compile(
+    r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xlsb?|ods|numbers|json|geojson|xml|html?"
+    r"|ya?ml|toml|pdf|docx?|feather|arrows?|ipc|orc|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
+    r"|dta|sav|sas7bdat|xpt|db|dbf|sqlite3?|duckdb|sql)"
+)
+
+
+def require_known_format(path: Path) -> None:
+    """A name that promises another format must not be filled with text."""
+    if _NOT_WRITTEN.fullmatch(extension := _extension(path)):
+        raise InputError(
+            f"cannot write {path}: oddrows does not write {extension} files; "
+            f"it writes {', '.join(_FORMATS)}, and .gz after any of them"
+        )
+
+
+def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: BinaryIO) -> None:
+    """Text goes back byte for byte, unless the path names another format."""
+    first, kind = source.sources[0], _format(path)
+    if texts := copied_texts(source, path):
+        ends = pairwise(np.cumsum([0, *source.row_counts]))
+        kept = (
+            one.kept_text(keep[start:stop], one is first, with_rest)
+            for one, (start, stop) in zip(texts, ends, strict=True)
+        )
+        join_texts(texts, kept, path, sink)
+    elif is_rewritten(source, path):
+        rewrite_workbook(source, keep, with_rest, {}, path, sink)
+    else:
+        from oddrows.io.converting import typed_batches
+
+        write_table(typed_batches(source, keep, kind in (None, "csv", "tsv")), path, sink, first)
+
+
+def copied_texts(source: Input, path: Path) -> list[TextSource]:
+    """The input's files, if this output takes their very bytes."""
+    texts = [one for one in source.sources if isinstance(one, TextSource)]
+    are_all = len(texts) == len(source.sources)
+    return texts if are_all and _are_alike(texts, source) and _suits(texts[0], path) else []
+
+
+def is_rewritten(source: Input, path: Path) -> bool:
+    """Whether this output is the input's workbook again."""
+    is_one_workbook = len(source.sources) == 1 and source.sources[0].is_workbook
+    return is_one_workbook and _format(path) in ("xlsx", "xlsm")
+
+
+def rewrite_workbook(
+    source: Input,
+    keep: Flags,
+    with_rest: bool,
+    cells: dict[tuple[int, int], Any],
+    path: Path,
+    sink: BinaryIO,
+) -> list[tuple[int, int]]:
+    """Return the rows and columns of those of the new cells that could not be written."""
+    from oddrows.io.xlsx.editor import write_workbook
+    from oddrows.io.xlsx.reader import Workbook
+
+    (book,) = source.sources
+    assert isinstance(book, Workbook)
+    with _packed(path, sink) as out:
+        return write_workbook(book, keep, with_rest, cells, _format(path) == "xlsm", out)
+
+
+def join_texts(
+    sources: list[TextSource], texts: Iterable[Iterator[bytes]], path: Path, sink: BinaryIO
+) -> None:
+    """Write whole records of each source, which come in UTF-8, in the encoding that they had."""
+    with _packed(path, sink) as out:
+
+        def write(text: bytes, source: TextSource) -> None:
+            encoding = source.text.encoding or "utf-8"
+            out.write(text if encoding == "utf-8" else text.decode().encode(encoding))
+
+        if sources[0].text.has_mark:
+            write(codecs.BOM_UTF8, sources[0])
+        last = b"\n"
+        for source, own in zip(sources, texts, strict=True):
+            for text in filter(None, guarded(source, own)):
+                if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
+                    write(b"\r\n" if b"\r\n" in last else b"\n", source)
+                write(last := text, source)
+
+
+def write_table(
+    batches: Iterable[pa.Table], path: Path, sink: BinaryIO, source: Source | None = None
+) -> None:
+    """Write one or more batches of the same schema. An extension such as .txt means CSV."""
+    batches = iter(batches)
+    first, kind = next(batches), _format(path)
+    if kind == "xlsm":
+        raise InputError(
+            f"cannot write {path}: only a copy of one workbook can be .xlsm; use .xlsx"
+        )
+    schema, batches = first.schema, chain([first], batches)
+    with _packed(path, sink) as out:
+        if kind == "parquet":
+            write_parquet(schema, batches, out, source)
+        elif kind == "xlsx":
+            write_sheet(schema, batches, out)
+        elif kind == "jsonl":
+            write_json_lines(schema, batches, out)
+        elif kind == "npy":
+            write_npy(schema, batches, out)
+        elif escaped := write_delimited(schema, batches, out, "\t" if kind == "tsv" else ","):
+            notify(
+                f"{path}: {counted(escaped, 'cell')} escaped with a leading apostrophe, so that a "
+                "spreadsheet does not run a formula; Parquet and xlsx keep such text as it is"
+            )
+
+
+def _extension(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _format(path: Path) -> str | None:
+    return _FORMATS.get(_extension(path))
+
+
+def _are_alike(texts: list[TextSource], source: Input) -> bool:
+    """Whether these files' bytes can follow one another."""
+    dialects = {(type(one), one.delimiter, *one.names) for one in texts}
+    encodings = {one.text.encoding or "utf-8" for one in texts}
+    one_mark = all(len(set(one.marks)) <= 1 for one in source.schema)
+    return len(dialects) == len(encodings) == 1 and one_mark
+
+
+def _suits(source: TextSource, path: Path) -> bool:
+    wanted = _format(path)
+    if wanted is None or source.delimiter is None:
+        return wanted in (None, "jsonl")
+    if wanted in ("csv", "tsv") and wanted == _format(Path(source.label)):
+        return True
+    return wanted == ("tsv" if source.delimiter == "\t" else "csv") and source.delimiter != " "
+
+
+def _packed(path: Path, sink: BinaryIO) -> Any:
+    packs = path.suffix.lower() == ".gz"
+    return gzip.GzipFile("", "wb", 4, sink, 0) if packs else nullcontext(sink)

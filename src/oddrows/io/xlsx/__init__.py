@@ -1,0 +1,1 @@
+"""Workbooks, which are edited inside their package."""

@@ -1,1 +1,0 @@
-"""One file a format: how it is read, and how its rows are handed back."""

@@ -1,1 +1,0 @@
-"""Carry out changes to cells, in each kind of table."""

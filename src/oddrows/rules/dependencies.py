@@ -1,158 +1,169 @@
-"""Learn which value each key decides, as a postcode does its town.
+"""Test over a whole table that a key decides a column, as a postcode does its town.
 
-Under a firm dependency the minority is wrong. Under a loose one, where several sources report on
-the same things, a minority is only in dispute.
+Learned and declared rules share this. Keys are dealt into partitions by their hashes, so that
+memory is needed only for the rows that break the rule.
 """
 
-from collections import Counter
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
-from oddrows.rules.leads import Lead, leads
-from oddrows.rules.levels import UNKNOWN, Levels
-from oddrows.rules.sample import Sample
+from oddrows.detectors.findings import Cell
+from oddrows.rules.levels import level_digests
+from oddrows.rules.repeats import Scope, key_digests
+from oddrows.rules.rule import Rule, Support
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.tables.schema import Role
-
-# A minority that repeats is a real second value, unless the majority is this many times as common.
-REPEATED_LEAD = 100
-_FIRM_AGREEMENT, _EXACT_AGREEMENT, _MOST_NOISE = 0.85, 0.95, 0.04
-_FEWEST_AGREEING, _LEAST_MAJORITY = 4, 0.7
-# How likely it may be that the rows of a key agree by chance.
-_MOST_LUCK = 0.04
-# Where this share of the keys has a real second value, any minority may be real.
-_MOST_SPLIT = 0.005
-_LOOSE_CHANCE, _LOOSE_KEYS, _LOOSE_ROWS, _LOOSE_COLUMNS = 0.05, 30, 8, 3
-# In a column with more blanks than this, a blank means something.
-_MOST_BLANK, _MOST_LOOSE_BLANK = 0.08, 0.5
-
-
-class Dependency(NamedTuple):
-    column: str
-    key: str
-    keys: Levels
-    values: Levels
-    # For each key: its value's code, or UNKNOWN if in doubt; and the rows that have it, of all.
-    expected: list[int]
-    agreeing: list[int]
-    totals: list[int]
-    chance: float  # that any two rows agree in the column
-    is_firm: bool
-    fills_blanks: bool
-    rows: int  # in the sample
+from oddrows.runtime.context import Held
+from oddrows.tables.batch import Batch
+from oddrows.tables.exchange import (
+    Arrays,
+    Keep,
+    collected,
+    dealt,
+    joined,
+    keeping,
+    partition_count,
+    partitions_of,
+)
+from oddrows.tables.sampling import mixed
+from oddrows.tables.store import Store
 
 
-class _Tally(NamedTuple):
-    """For each key, its commonest value and the rows of that, of the runner-up and of all."""
+class Pairings(NamedTuple):
+    """Keys, each with one of the values that it has. A blank counts as a value."""
 
-    keys: Ints
-    values: Ints
-    most: Ints
-    second: Ints
-    totals: Ints
+    digests: Ints
+    is_blank: Flags
+    rows: Ints  # that have this key and this value
+    agreeing: Ints  # rows that have the key's commonest value
+    runner_up: Ints  # rows that have its next commonest
+    totals: Ints  # rows that have the key and any value
+    examples: Ints  # the position of a row with the key's commonest value
+
+    def take(self, places: Ints | Flags) -> "Pairings":
+        return self._make(one[places] for one in self)
 
     @classmethod
-    def of(cls, sample: Sample, lead: Lead) -> Self:
-        keys, (levels, values) = sample.levels(lead.key)[1], sample.levels(lead.column)
-        pairs = (keys.astype(np.int64) * levels.size + values)[(keys >= 0) & (values >= 0)]
-        pairs, counts = np.unique(pairs, return_counts=True)
-        order = np.lexsort((-counts, pairs // levels.size))
-        (keys, values), counts = np.divmod(pairs[order], levels.size), counts[order]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        totals, most = np.add.reduceat(counts, firsts), counts[firsts]
-        second = np.where(totals > most, counts[np.minimum(firsts + 1, len(counts) - 1)], 0)
-        return cls(keys[firsts], values[firsts], most, second, totals)
-
-    def only(self, kept: Flags) -> "_Tally":
-        return _Tally(*(one[kept] for one in self))
+    def of_parts(cls, parts: list[Self]) -> Self:
+        return cls(*joined(parts))
 
 
-def learn_dependencies(sample: Sample) -> list[Dependency]:
-    firm, loose = [], []
-    for own in leads(sample):
-        tried = (_firm(sample, one) for one in own if one.agreement >= _FIRM_AGREEMENT)
-        if found := next(filter(None, tried), None):
-            firm.append(found)
-        elif own[0].agreement < _EXACT_AGREEMENT:
-            loose += [one for one in own if one.chance < _LOOSE_CHANCE]
-    return firm + _disputed(sample, loose)
+class Tally(NamedTuple):
+    majorities: Pairings  # of the keys with the most agreeing rows
+    minorities: Pairings  # all of them, and the blanks of keys that have a value elsewhere
+    support: Support  # among the rows that share their key
 
 
-def _firm(sample: Sample, lead: Lead) -> Dependency | None:
-    if not _could_be_key(sample, lead):
-        return None
-    tally = _Tally.of(sample, lead)
-    most, second, totals = tally.most, tally.second, tally.totals
-    is_judged = totals > _FEWEST_AGREEING
-    # Scattered noise repeats a value by chance. What lies past the runner-up shows how much it is.
-    by_chance = 2 * lead.chance * totals * (totals - most - second).sum() / totals.sum()
-    has_rival = second > np.maximum(most / REPEATED_LEAD, 1 + 4 * np.sqrt(by_chance))
-    has_rival &= 2 * second > totals - most
-    is_split = is_judged & (has_rival | (most < _LEAST_MAJORITY * totals))
-    is_settled = (most >= _FEWEST_AGREEING) & (lead.chance ** (most - 1.0) < _MOST_LUCK)
-    kept = tally.only(is_settled & ~is_split)
-    noise = (kept.totals - kept.most).sum()
-    # Noise strikes a key twice in one way far less often than once. Real changes do not.
-    if is_split.sum() > max(noise / 10, _MOST_SPLIT * is_judged.sum()):
-        return None
-    if noise > _MOST_NOISE * kept.totals.sum() or len(np.unique(kept.values)) < 2:
-        return None
-    return None if _is_copy(sample, lead, tally) else _dependency(sample, lead, kept, True)
+class Breaches(NamedTuple):
+    rows: Ints  # ascending
+    pairings: Pairings  # of each
+    expected: list[Cell]  # for each, its key's commonest value
 
 
-def _disputed(sample: Sample, loose: list[Lead]) -> list[Dependency]:
-    """What the sources report on is seldom blank, and bears on the most columns."""
-    counts = Counter(one.key for one in loose)
-    if not (keys := [key for key, count in counts.items() if count >= _LOOSE_COLUMNS]):
-        return []
-    bearing = {key: sum(one.agreement for one in loose if one.key == key) for key in keys}
-    key = max(keys, key=lambda key: (np.sum(sample.levels(key)[1] >= 0), bearing[key]))
-    found = [*filter(None, (_loose(sample, one) for one in loose if one.key == key))]
-    return found if len(found) >= _LOOSE_COLUMNS else []
+def find_breaches(table: Store, rule: Rule, scope: Scope | None = None) -> Breaches:
+    """The rows whose value is not their key's commonest. A blank breaks nothing.
+
+    Of two values that are as common, the same one is expected in any order of the rows.
+    """
+    minorities = tally(table, rule, scope).minorities
+    return locate(table, rule, minorities.take(~minorities.is_blank), scope)
 
 
-def _loose(sample: Sample, lead: Lead) -> Dependency | None:
-    tally = _Tally.of(sample, lead)
-    kept = tally.only(tally.totals >= _LOOSE_ROWS / 2)
-    if len(kept.keys) < _LOOSE_KEYS or np.median(tally.totals) < _LOOSE_ROWS:
-        return None
-    kept = kept._replace(values=np.where(2 * kept.most > kept.totals, kept.values, UNKNOWN))
-    return None if _is_copy(sample, lead, tally) else _dependency(sample, lead, kept, False)
-
-
-def _could_be_key(sample: Sample, lead: Lead) -> bool:
-    """A measurement may label things. That it tells a few classes apart is only their nature."""
-    numbers = sample.levels(lead.key)[0].numbers
-    is_label = len(numbers) >= 10 and all(map(float.is_integer, numbers))
-    return sample.schema[lead.key].role != Role.MEASUREMENT or (is_label and lead.chance < 0.25)
-
-
-def _is_copy(sample: Sample, lead: Lead, tally: _Tally) -> bool:
-    """A copy may differ for good reasons, as this year's school does from last year's."""
-    keys, values = sample.levels(lead.key)[0], sample.levels(lead.column)[0]
-    pairs = zip(tally.keys[:50].tolist(), tally.values[:50].tolist(), strict=True)
-    return bool(np.mean([keys.cell(key) == values.cell(value) for key, value in pairs]) > 0.5)
-
-
-def _dependency(sample: Sample, lead: Lead, tally: _Tally, is_firm: bool) -> Dependency:
-    """It holds only the keys and values that it needs."""
-    all_keys, (all_values, codes) = sample.levels(lead.key)[0], sample.levels(lead.column)
-    # The tally is in the order of the codes, so its numbers come before its words, as they must.
-    keys, _ = Levels.of_cells([all_keys.cell(code) for code in tally.keys.tolist()])
-    expected, is_known = tally.values.copy(), tally.values >= 0
-    values, places = Levels.of_cells([all_values.cell(one) for one in expected[is_known].tolist()])
-    expected[is_known] = places
-    return Dependency(
-        lead.column,
-        lead.key,
-        keys,
-        values,
-        expected.tolist(),
-        tally.most.tolist(),
-        tally.totals.tolist(),
-        float(lead.chance),
-        is_firm,
-        bool(np.mean(codes < 0) < (_MOST_BLANK if is_firm else _MOST_LOOSE_BLANK)),
-        len(sample),
+def tally(table: Store, rule: Rule, scope: Scope | None = None, most_keys: int = 0) -> Tally:
+    with keeping(table) as keep:
+        deals = table.map(None, partial(_deal, keep, partition_count(table), rule, scope))
+        parts = table.context.workers.map(None, partial(_tally_shares, most_keys), collected(deals))
+    if not parts:
+        return _tallied(*np.empty((2, 0), np.uint64), *np.empty((2, 0), np.int64))
+    majorities, minorities, supports = map(list, zip(*parts, strict=True))
+    return Tally(
+        _commonest(Pairings.of_parts(majorities), most_keys),
+        Pairings.of_parts(minorities),
+        Support(*np.sum(supports, axis=0).tolist()),
     )
+
+
+def locate(table: Store, rule: Rule, wanted: Pairings, scope: Scope | None = None) -> Breaches:
+    """The rows of some pairings."""
+    if not len(wanted.digests):
+        return Breaches(np.empty(0, np.int64), wanted, [])
+    digests = table.context.share(wanted.digests)
+    rows, places = joined(table.map(None, partial(_rows_among, digests, rule, scope)))
+    found = wanted.take(places)
+    return Breaches(rows, found, cells_at(table, str(rule.decides), found.examples))
+
+
+def cells_at(table: Store, name: str, rows: Ints) -> list[Cell]:
+    """It reads a piece at a time, as the rows may be many and wide."""
+    wanted, places = np.unique(rows, return_inverse=True)
+    parts = table.map(None, partial(_cells_among, table.context.share(wanted), name))
+    cells = [cell for part in parts for cell in part]
+    return [cells[place] for place in places.tolist()]
+
+
+def _digests(batch: Batch, rule: Rule, scope: Scope | None) -> tuple[Ints, Ints]:
+    return key_digests(batch, rule.key, scope), level_digests(batch, str(rule.decides))
+
+
+def _paired(keys: Ints, values: Ints) -> Ints:
+    return mixed(keys) + values
+
+
+def _merged(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Arrays:
+    """With one item for each pairing."""
+    encoded = pa.array(_paired(keys, values)).dictionary_encode()
+    codes, kept = encoded.indices.to_numpy(), np.empty(len(encoded.dictionary), np.intp)
+    kept[codes] = np.arange(len(codes))
+    return keys[kept], values[kept], np.bincount(codes, counts).astype(np.int64), examples[kept]
+
+
+def _deal(
+    keep: Keep, count: int, rule: Rule, scope: Scope | None, batch: Batch, first: int
+) -> dict[int, Held[Arrays]]:
+    keys, values = _digests(batch, rule, scope)
+    rows = np.flatnonzero(keys)
+    merged = _merged(keys[rows], values[rows], np.ones(len(rows), np.int64), first + rows)
+    return dealt(keep, merged, partitions_of(merged[0], count))
+
+
+def _tally_shares(most_keys: int, shares: list[Held[Arrays]]) -> Tally:
+    whole = _tallied(*_merged(*joined([one.get() for one in shares])))
+    return whole._replace(majorities=_commonest(whole.majorities, most_keys))
+
+
+def _tallied(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Tally:
+    filled = np.where(values == 0, 0, counts)
+    order = np.lexsort((values, -filled, keys))
+    keys, values, counts, filled = keys[order], values[order], counts[order], filled[order]
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    firsts, groups = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    most, totals = filled[firsts], np.bincount(groups, filled).astype(np.int64)
+    runner_up = np.where(totals > most, filled.take(firsts + 1, mode="clip"), 0)
+    by_key = most, runner_up, totals, examples[order[firsts]]
+    every = Pairings(_paired(keys, values), values == 0, counts, *(one[groups] for one in by_key))
+    support = Support(int(most[totals > 1].sum()), int(totals[totals > 1].sum()))
+    return Tally(every.take(is_first & (filled > 0)), every.take(~is_first), support)
+
+
+def _commonest(majorities: Pairings, count: int) -> Pairings:
+    return majorities.take(np.lexsort((majorities.digests, -majorities.agreeing))[:count])
+
+
+def _rows_among(
+    wanted: Held[Ints], rule: Rule, scope: Scope | None, batch: Batch, first: int
+) -> Arrays:
+    import pyarrow.compute as pc
+
+    digests = pa.array(_paired(*_digests(batch, rule, scope)))
+    places = pc.index_in(digests, pa.array(wanted.get())).fill_null(-1).to_numpy()
+    rows = np.flatnonzero(places >= 0)
+    return first + rows, places[rows]
+
+
+def _cells_among(wanted: Held[Ints], name: str, batch: Batch, first: int) -> list[Cell]:
+    rows = wanted.get()
+    start, stop = np.searchsorted(rows, [first, first + len(batch)])
+    return [batch.cell(name, row - first) for row in rows[start:stop].tolist()]

@@ -9,6 +9,7 @@ from oddrows.detectors.findings import Cell
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import are_missing
+from oddrows.tables.sampling import mixed, text_digests
 
 UNKNOWN, BLANK = -1, -2
 
@@ -61,6 +62,19 @@ class Levels(NamedTuple):
             known = _places(pa.array(values), pa.array(self.numbers, pa.float64()), 0)
             codes = np.where(np.isnan(values), codes, known)
         return codes
+
+
+def level_digests(batch: Batch, name: str) -> Ints:
+    """A hash of each row's level, which is the same in every batch. That of a blank is 0."""
+    digests: Ints = np.zeros(len(batch), np.uint64)
+    if text := batch.texts.get(name):
+        distinct = text_digests(text.distinct)
+        distinct[are_missing(text.distinct).to_numpy(zero_copy_only=False)] = 0
+        digests = distinct[text.codes]
+    if batch.holds_numbers(name):
+        values = batch.numbers(name) + 0.0
+        digests = np.where(np.isnan(values), digests, mixed(~values.view(np.uint64)))
+    return digests
 
 
 def _places(values: pa.Array, among: pa.Array, first: int) -> Ints:

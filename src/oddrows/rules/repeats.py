@@ -1,10 +1,12 @@
 """Find the rows that agree in some columns, and which of those agree in all."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.rules.levels import level_digests
 from oddrows.runtime.arrays import Flags, Ints, distinct
 from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
@@ -21,6 +23,9 @@ from oddrows.tables.exchange import (
 )
 from oddrows.tables.sampling import mixed
 from oddrows.tables.store import Store
+
+#: Which rows of a batch a rule is meant for. It must be possible to pickle it.
+Scope = Callable[[Batch], Flags]
 
 
 class Repeats(NamedTuple):
@@ -45,31 +50,50 @@ def filled_cells(batch: Batch) -> Ints:
     return counts
 
 
-def find_repeats(table: Store, names: list[str]) -> Repeats | None:
-    """Rows that are blank in all these columns repeat nothing.
+def key_digests(batch: Batch, key: Sequence[str], scope: Scope | None = None) -> Ints:
+    """0 where the key names nothing: a part is blank or too long for a float, or out of scope."""
+    digests = level_digests(batch, key[0])
+    is_named = (digests != 0) & is_exact(batch, key)
+    for name in key[1:]:
+        part = level_digests(batch, name)
+        digests = mixed(digests) + part
+        is_named &= part != 0
+    if scope:
+        is_named &= scope(batch)
+    digests[~is_named] = 0
+    return digests
 
-    The first pass reads these columns alone, and for most tables there is no second.
-    """
+
+def repeated_keys(table: Store, key: Sequence[str], scope: Scope | None = None) -> Repeats | None:
+    """Test the rule that a key is unique, learned or declared. None if no row breaks it."""
+    return _find_repeats(table, partial(key_digests, key=key, scope=scope))
+
+
+def repeated_cells(table: Store, names: Sequence[str]) -> Repeats | None:
+    """Here a blank equals a blank, though rows that are blank in all these repeat nothing."""
+    return _find_repeats(table, partial(row_digests, names=names))
+
+
+def _find_repeats(table: Store, digest: Callable[[Batch], Ints]) -> Repeats | None:
+    """The first pass needs the digests alone, and for most tables there is no second."""
     count, workers = partition_count(table), table.context.workers
     with keeping(table) as keep:
-        deals = table.map(None, partial(_deal_digests, keep, count, names))
+        deals = table.map(None, partial(_deal_digests, keep, count, digest))
         repeated = workers.map(None, _repeated, collected(deals))
     if not sum(map(len, repeated)):
         return None
     wanted = table.context.share(np.sort(np.concatenate(repeated)))
     with keeping(table) as keep:
-        deals = table.map(None, partial(_deal_rows, keep, count, names, wanted))
-        parts = workers.map(None, _later_rows, collected(deals))
-    if not parts or not len((found := joined(parts))[0]):
-        return None
+        deals = table.map(None, partial(_deal_rows, keep, count, digest, wanted))
+        found = joined(workers.map(None, _later_rows, collected(deals)))
     order = np.argsort(found[0])
     return Repeats(*(one[order] for one in found))
 
 
 def _deal_digests(
-    keep: Keep, count: int, names: list[str], batch: Batch, _: int
+    keep: Keep, count: int, digest: Callable[[Batch], Ints], batch: Batch, _: int
 ) -> dict[int, Held[Arrays]]:
-    digests = row_digests(batch, names)
+    digests = digest(batch)
     digests = digests[digests != 0]
     return dealt(keep, (digests,), partitions_of(digests, count))
 
@@ -80,11 +104,15 @@ def _repeated(shares: list[Held[Arrays]]) -> Ints:
 
 
 def _deal_rows(
-    keep: Keep, count: int, names: list[str], wanted: Held[Ints], batch: Batch, first: int
+    keep: Keep,
+    count: int,
+    digest: Callable[[Batch], Ints],
+    wanted: Held[Ints],
+    batch: Batch,
+    first: int,
 ) -> dict[int, Held[Arrays]]:
-    digests, repeated = row_digests(batch, names), wanted.get()
-    is_wanted = repeated.take(np.searchsorted(repeated, digests), mode="clip") == digests
-    rows = np.flatnonzero(is_wanted & is_exact(batch, names))
+    digests, repeated = digest(batch), wanted.get()
+    rows = np.flatnonzero(repeated.take(np.searchsorted(repeated, digests), mode="clip") == digests)
     batch, digests, every = batch.take(rows), digests[rows], held_names(batch)
     cells = row_digests(batch, every), is_exact(batch, every), filled_cells(batch)
     return dealt(keep, (first + rows, digests, *cells), partitions_of(digests, count))

@@ -12,8 +12,8 @@ from oddrows.checks.check import LIKELY, NOTED, FactsCheck, Review
 from oddrows.detectors.findings import Action, Cell, shown
 from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony
 from oddrows.detectors.state import State, require, require_columns
-from oddrows.rules.dependencies import REPEATED_LEAD, Dependency, learn_dependencies
 from oddrows.rules.levels import BLANK, UNKNOWN
+from oddrows.rules.old_dependencies import REPEATED_LEAD, Dependency, learn_dependencies
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints

@@ -10,7 +10,7 @@ from oddrows.checks.check import NOTED, Check, Review
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.detectors.state import State, require_columns
-from oddrows.rules.repeats import Repeats, filled_cells, find_repeats, held_names
+from oddrows.rules.repeats import Repeats, filled_cells, held_names, repeated_cells, repeated_keys
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
@@ -69,7 +69,7 @@ class Duplicate(Check):
         sees_all = all(one.is_held or one.place < 0 for one in table.schema)
         keys, hits, chance = [], list[Proposal](), self.chance
         for name in self.keys:
-            repeats = find_repeats(table, [name])
+            repeats = repeated_keys(table, [name])
             if repeats and not self.is_final and _is_shared(table, name, repeats):
                 continue
             keys.append(name)
@@ -86,7 +86,7 @@ class Duplicate(Check):
         # A lone value that comes again is no copy of a row.
         may_tell &= sum(one.is_held and one.place >= 0 for one in table.schema) > 1
         may_tell &= all(table.schema[name].place >= 0 for name in self.screen)
-        if may_tell and (repeats := find_repeats(table, self.screen)):
+        if may_tell and (repeats := repeated_cells(table, self.screen)):
             is_copy = repeats.is_whole & repeats.is_exact & (repeats.filled >= self.least_filled)
             if not self.is_final and _is_habit(repeats.firsts[is_copy], len(table)):
                 chance = max(chance, float(is_copy.sum()) / pairs)

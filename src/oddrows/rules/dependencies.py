@@ -43,7 +43,8 @@ class Pairings(NamedTuple):
     examples: Ints  # the position of a row with the key's commonest value
 
     def take(self, places: Ints | Flags) -> "Pairings":
-        return self._make(one[places] for one in self)
+        arrays: Arrays = self
+        return Pairings(*(one[places] for one in arrays))
 
     @classmethod
     def of_parts(cls, parts: list[Self]) -> Self:

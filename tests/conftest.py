@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from oddrows.cli import app
 from oddrows.detectors.cell_rdos.detector import CellRdos
 from oddrows.neighbors.index import Index
+from oddrows.runtime.plugins import OUTSIDE_CHECKS, OUTSIDE_FORMATS
 
 settings.register_profile(
     "seeded",
@@ -20,6 +21,27 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def client():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Even without a dashboard, a scheduler would take port 8787 for its HTTP routes.
+    free_port = {"dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, scheduler_kwargs=free_port, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def plugins_are_forgotten():
+    yield
+    OUTSIDE_CHECKS.registered.clear()
+    OUTSIDE_FORMATS.registered.clear()
 
 
 @pytest.fixture

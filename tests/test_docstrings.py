@@ -9,9 +9,14 @@ import numpy as np
 import pytest
 
 import oddrows
+from oddrows.api import extending
 
 PUBLIC = {name: getattr(oddrows, name) for name in oddrows.__all__}
-CLASSES = {name: one for name, one in PUBLIC.items() if inspect.isclass(one)}
+# Of what a plug-in is handed, only the members that the class's docstring lists are public.
+FOR_PLUGINS = [name for name in extending.__all__ if inspect.isclass(PUBLIC[name])]
+CLASSES = {
+    name: one for name, one in PUBLIC.items() if inspect.isclass(one) and name not in FOR_PLUGINS
+}
 ESTIMATORS = {name: one for name, one in CLASSES.items() if hasattr(one, "fit")}
 
 
@@ -29,7 +34,7 @@ def members(*kinds):
 
 METHODS = members(type(members))
 PROPERTIES = members(property, cached_property)
-FUNCTIONS = {name: one for name, one in PUBLIC.items() if name not in CLASSES} | METHODS
+FUNCTIONS = {name: one for name, one in PUBLIC.items() if not inspect.isclass(one)} | METHODS
 
 
 def entries(documented, title):
@@ -71,6 +76,16 @@ def test_every_fitted_attribute_is_described(name):
     fitted = ESTIMATORS[name]().fit(np.random.default_rng(0).normal(size=(40, 2)))
     attributes = {one for one in vars(fitted) if one.endswith("_")} | {"feature_names_in_"}
     assert set(entries(ESTIMATORS[name], "Attributes")) == attributes
+
+
+@pytest.mark.parametrize("name", FOR_PLUGINS)
+def test_the_members_that_are_offered_to_plugins_exist(name):
+    owner = PUBLIC[name]
+    assert set(entries(owner, "Attributes")) <= {*dir(owner), *inspect.get_annotations(owner)}
+    text = inspect.cleandoc(owner.__doc__).partition("Examples")[0]
+    for method, listed in re.findall(r"^(\w+)\((.*)\)$", text, re.MULTILINE):
+        parameters = inspect.signature(getattr(owner, method)).parameters
+        assert re.findall(r"(?:^|, )\*?(\w+)", listed) == [p for p in parameters if p != "self"]
 
 
 def test_every_property_is_described():

@@ -4,6 +4,7 @@ Start with `detect`. `fix` applies findings that you have edited, and `check` ju
 """
 
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from oddrows.runtime.messages import InputError as InputError
@@ -11,6 +12,7 @@ from oddrows.runtime.messages import Notice as Notice
 
 if TYPE_CHECKING:
     from oddrows.api import *  # noqa: F403
+    from oddrows.api.extending import *  # noqa: F403
     from oddrows.estimators import *  # noqa: F403
 
 # Loaded on first use: scikit-learn alone takes over a second to import.
@@ -26,6 +28,23 @@ _NAMES_BY_MODULE = {
         "cluster",
         "detect",
         "fix",
+    ],
+    "oddrows.api.extending": [
+        "Action",
+        "Batch",
+        "Check",
+        "Claim",
+        "Contrast",
+        "Grounds",
+        "InputFormat",
+        "Proposal",
+        "Review",
+        "Sample",
+        "Schema",
+        "State",
+        "Store",
+        "register_check",
+        "register_format",
     ],
     "oddrows.estimators": [
         "COF",
@@ -49,7 +68,7 @@ _NAMES_BY_MODULE = {
 }
 
 if not TYPE_CHECKING:
-    __all__ = ["InputError", "Notice", *sum(_NAMES_BY_MODULE.values(), [])]  # noqa: RUF017
+    __all__ = ["InputError", "Notice", *chain.from_iterable(_NAMES_BY_MODULE.values())]
 
     def __getattr__(name: str) -> Any:
         for module, names in _NAMES_BY_MODULE.items():

@@ -39,17 +39,65 @@ class Confirmation(NamedTuple):
 
 
 class Review(NamedTuple):
-    check: "Check"  # with what the whole table has taught it
+    """What a check concludes from the whole table.
+
+    Attributes
+    ----------
+    check : Check
+        With what the whole table has taught it.
+    proposals : list of Proposal
+        They take the place of its earlier ones. Their rows are positions in the table.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> def review(self, table, own, empty):
+    ...     doubted = sum(len(proposal.rows) for proposal in own)
+    ...     return oddrows.Review(self, own if doubted < len(table) / 2 else [])
+    """
+
+    check: "Check"
     proposals: list[Proposal]
     confirmations: Sequence[Confirmation] = ()
 
 
 class Check(ABC):
-    """A check learns from a sample, and then proposes the cells that it doubts."""
+    """A check learns from a sample, and then proposes the cells that it doubts.
 
-    #: Its key in a model file, and the version of what it stores there.
+    A subclass must define `name`, `fit`, `state` and `restore`. Add it with `register_check`.
+
+    Attributes
+    ----------
+    name : str
+        Its key in a model file.
+    version : int, default 1
+        Of what it stores there. A model with a later version is refused.
+    kinds : tuple of str
+        The new kinds of finding that it makes, in lower case. The default is its name.
+
+    Methods
+    -------
+    fit(sample)
+        A class method: the check that has learned from a `Sample`, or None.
+    propose(batch)
+        Yield a `Proposal` for each cause of doubt in a `Batch`.
+    review(table, own, empty)
+        Return a `Review` of its proposals, given the whole table as a `Store`.
+    state()
+        A dict of JSON values and NumPy arrays, for the model file.
+    restore(state, schema)
+        A class method: the check again, from a `State` and the model's `Schema`.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> sorted(oddrows.Check.__abstractmethods__)
+    ['fit', 'restore', 'state']
+    """
+
     name: ClassVar[str]
     version: ClassVar[int] = 1
+    kinds: ClassVar[tuple[str, ...]] = ()
     #: Whether it takes all rows for one population, which pooled groups are not.
     compares_sizes: ClassVar[bool] = False
 

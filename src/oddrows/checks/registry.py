@@ -1,7 +1,5 @@
 """The checks, ours and those of other packages. The first to account for a cell has it."""
 
-from functools import cache
-
 from oddrows.checks.check import Check
 from oddrows.checks.dates.date_texts import DateTexts
 from oddrows.checks.dates.extreme import Dates
@@ -23,7 +21,8 @@ from oddrows.checks.text.format import Format
 from oddrows.checks.text.stray import Stray
 from oddrows.checks.text.typo import Typo
 from oddrows.detectors.state import State
-from oddrows.runtime.plugins import MissingPlugin, plugins
+from oddrows.runtime.messages import InputError
+from oddrows.runtime.plugins import OUTSIDE_CHECKS, MissingPlugin
 from oddrows.tables.schema import Schema
 
 CHECKS: list[type[Check]] = [
@@ -63,18 +62,26 @@ def register_check(check: type[Check]) -> type[Check]:
     -------
     subclass of Check
         The same class, so that this can be a decorator.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> @oddrows.register_check
+    ... class Idle(oddrows.Check):
+    ...     name = "idle"
+    ...     @classmethod
+    ...     def fit(cls, sample):
+    ...         return None
     """
-    names = [one.name for one in CHECKS]
-    if check.name in names:
-        CHECKS[names.index(check.name)] = check
-    else:
-        CHECKS.append(check)
+    if not (isinstance(check, type) and issubclass(check, Check) and hasattr(check, "name")):
+        raise InputError(f"register_check takes a subclass of Check with a name, not {check!r}")
+    OUTSIDE_CHECKS.registered[check.name] = check
     return check
 
 
 def all_checks() -> list[type[Check]]:
-    _load_plugins()
-    return CHECKS
+    by_name = {check.name: check for check in [*CHECKS, *OUTSIDE_CHECKS]}
+    return list(by_name.values())
 
 
 def restored_check(name: str, state: State, schema: Schema) -> Check:
@@ -85,9 +92,3 @@ def restored_check(name: str, state: State, schema: Schema) -> Check:
             f"it needs version {version} of the check {name!r}, and {kind.version} is installed"
         )
     return kind.restore(state, schema)
-
-
-@cache
-def _load_plugins() -> None:
-    for check in plugins("oddrows.checks"):
-        register_check(check)

@@ -6,12 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.plugins import OUTSIDE_CHECKS
 
 Cell = float | str | None
 
 
 class Action(StrEnum):
-    """A check only proposes a change. `repairs/sure.py` decides whether it is made unasked."""
+    """What is to be done about a finding. A check only proposes a change, and does not make it.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> [str(action) for action in oddrows.Action]
+    ['replace', 'blank', 'drop', 'review', 'keep']
+    """
 
     REPLACE = "replace"  # by the expected value
     BLANK = "blank"
@@ -28,6 +36,12 @@ KINDS = (
 )
 #: These suggest a blank or a drop, whatever their action.
 REMOVING_KINDS = "placeholder", "duplicate"
+
+
+def known_kinds() -> list[str]:
+    """With those that checks from other packages bring."""
+    added = [kind for check in OUTSIDE_CHECKS for kind in check.kinds or [check.name]]
+    return list(dict.fromkeys([*KINDS, *added]))
 
 
 class Finding(NamedTuple):

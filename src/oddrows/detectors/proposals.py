@@ -14,7 +14,14 @@ from oddrows.runtime.arrays import Flags, Floats, Ints
 
 
 class Claim(Enum):
-    """What is held against a cell. It settles which explanations can answer that."""
+    """What is held against a cell. It settles which explanations can answer that.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> [claim.name for claim in oddrows.Claim]
+    ['SIZE', 'VALUE', 'FORM', 'RULE', 'FACT']
+    """
 
     SIZE = auto()  # it is far from what is usual or expected
     VALUE = auto()  # it is not the value that it should be
@@ -48,7 +55,24 @@ class Testimony(NamedTuple):
 
 @dataclass(frozen=True)
 class Grounds(ABC):
-    """What a proposal's sentences are made from. Each list or array has an item for each row."""
+    """What a proposal's sentences are made from. Each list or array has an item for each row.
+
+    Methods
+    -------
+    sentence(number)
+        Why the proposal's row of this number, counted from 0, is doubted.
+
+    Examples
+    --------
+    >>> import dataclasses, oddrows
+    >>> @dataclasses.dataclass(frozen=True)
+    ... class Late(oddrows.Grounds):
+    ...     days: list[int]
+    ...     def sentence(self, number):
+    ...         return f"it came {self.days[number]} days late"
+    >>> Late([40, 90]).sentence(1)
+    'it came 90 days late'
+    """
 
     @abstractmethod
     def sentence(self, number: int) -> str: ...
@@ -64,7 +88,14 @@ class Grounds(ABC):
 
 @dataclass(frozen=True)
 class Contrast(Grounds):
-    """A cell beside what is usual, as in: x is 95; in 798 other rows it lies from 3 to 11."""
+    """A cell beside what is usual, as in: x is 95; in 798 other rows it lies from 3 to 11.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> oddrows.Contrast("x", [95.0], "; the others lie from 3 to 11").sentence(0)
+    'x is 95; the others lie from 3 to 11'
+    """
 
     column: str
     values: Floats | Sequence[Cell]
@@ -97,6 +128,16 @@ class Proposal:
         The change that would mend them.
     grounds : Grounds, optional
         It gives a sentence for each. The default is the cause.
+    claim : Claim
+        What is held against them.
+    relies_on : tuple of str
+        The other columns that they were judged by. A wrong cell there accounts for the row.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> oddrows.Proposal("negative", "age", np.array([3, 8]), 50.0, "age is below 0").is_likely
+    array([ True,  True])
     """
 
     kind: str
@@ -109,7 +150,6 @@ class Proposal:
     grounds: Any = None
     claim: Claim = Claim.VALUE
     basis: Basis = Basis.GUESS
-    #: The other columns that they were judged by. A wrong cell there accounts for the row.
     relies_on: tuple[str, ...] = ()
     rule: str | None = None  # the one that they break, in words
     earlier: Ints | None = None  # for each row, the one that it repeats

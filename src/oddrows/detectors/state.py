@@ -32,7 +32,25 @@ def require_columns(schema: Schema, names: Iterable[str], *kinds: Type) -> None:
 
 
 class State:
-    """A JSON object of a model file. `{"array": name}` stands for one of its arrays."""
+    """A JSON object of a model file. `{"array": name}` stands for one of its arrays.
+
+    What is missing, or of another type or shape, is reported as a damaged model.
+
+    Methods
+    -------
+    get(key, kind)
+        A value of this type, such as `float` or `list[str]`.
+    array(key, *shape, kind=numpy.float64)
+        An array of this shape, in which None stands for any size.
+    part(key)
+        A nested dict, as a `State`.
+
+    Examples
+    --------
+    >>> import oddrows
+    >>> oddrows.State({"columns": ["age"]}, {}).get("columns", list[str])
+    ['age']
+    """
 
     def __init__(self, content: Any, arrays: Mapping[str, NDArray[Any]]) -> None:
         require(isinstance(content, dict), "an object")

@@ -6,29 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.io.delimited.reader import Delimited
 from oddrows.io.file import File
 from oddrows.io.frames.reader import Array, Frame
+from oddrows.io.registry import SQLITE_MAGIC, open_file
 from oddrows.runtime.addresses import Address, is_address
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.streams import descriptor_of
 from oddrows.tables.input import Input, reading
 from oddrows.tables.source import ReadOptions, Source
-
-_SQLITE = b"SQLite format 3\0"
-_FOREIGN = {
-    _SQLITE: "a SQLite database, which --sql can read only from its own file, not packed or piped",
-    b"\xd0\xcf\x11\xe0": "an .xls or a password-protected workbook; save it as plain xlsx",
-    b"ARROW1\0": "an Arrow or Feather file; save it as Parquet",
-    b"Obj\x01": "an Avro file; save it as Parquet",
-    b"\x89HDF": "an HDF5 file; save it as Parquet",
-    b"%PDF-": "a PDF document, not a table",
-    b"\x89PNG": "a picture, not a table",
-    b"\xff\xd8\xff": "a picture, not a table",
-    b"\x28\xb5\x2f\xfd": "packed with Zstandard; unpack it, or use gzip",
-    b"\xfd7zXZ": "packed with xz; unpack it, or use gzip",
-    b"7z\xbc\xaf": "packed with 7-Zip; unpack it, or use gzip",
-} | {b"BZh%d1AY&SY" % size: "packed with bzip2; unpack it, or use gzip" for size in range(1, 10)}
 
 
 def places_in(data: Any) -> list[Path | Address]:
@@ -71,7 +56,12 @@ def _open_place(place: Path | Address, options: ReadOptions, work_dir: Path | No
         return query_sqlite(place, options.sql, work_dir)
     if options.sql is not None:
         raise InputError(f"--sql needs a SQLite file or a postgresql:// address, not {place}")
-    return _open_file(place, options)
+    with reading(str(place)):
+        if place.is_dir():
+            from oddrows.io.parquet.folder import ParquetFolder
+
+            return ParquetFolder(place)
+        return open_file(File(place), options, work_dir)
 
 
 def _is_sqlite(path: Path) -> bool:
@@ -79,7 +69,7 @@ def _is_sqlite(path: Path) -> bool:
     if descriptor_of(path) is not None or not path.is_file():
         return False
     with reading(str(path)), path.open("rb") as file:
-        return file.read(len(_SQLITE)) == _SQLITE
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
 
 def _open_table(data: Any, work_dir: Path | None) -> Source:
@@ -109,35 +99,3 @@ def _open_table(data: Any, work_dir: Path | None) -> Source:
     if isinstance(frame, narwhals.Series):
         return Frame(frame.to_frame())
     return Frame(frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame)
-
-
-def _open_file(path: Path, options: ReadOptions) -> Source:
-    """A file's first bytes give its format, whatever its name."""
-    with reading(str(path)):
-        if path.is_dir():
-            from oddrows.io.parquet.folder import ParquetFolder
-
-            return ParquetFolder(path)
-        file = File(path)
-        with file.open() as stream:
-            start: bytes = stream.read(256)
-        for signature, name in _FOREIGN.items():
-            if start.startswith(signature):
-                raise InputError(f"{file.label} is {name}")
-        if start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
-            from oddrows.io.parquet.reader import ParquetFile
-
-            return ParquetFile(file)
-        if start.startswith(b"PK\x03\x04"):
-            from oddrows.io.xlsx.reader import Workbook
-
-            return Workbook(file, options)
-        if start.startswith(b"\x93NUMPY"):
-            from oddrows.io.npy.reader import NpyFile
-
-            return NpyFile(file)
-        if b'{"' in start.translate(None, b"\0 \t\r\n\xef\xbb\xbf\xff\xfe")[:3]:
-            from oddrows.io.json_lines.reader import JsonLines
-
-            return JsonLines(file, options)
-        return Delimited(file, options)

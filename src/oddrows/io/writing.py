@@ -12,28 +12,14 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from oddrows.io.delimited.writer import write_delimited
-from oddrows.io.json_lines.writer import write_json_lines
-from oddrows.io.npy.writer import write_npy
-from oddrows.io.parquet.writer import write_parquet
+from oddrows.io.outside import outside_format
+from oddrows.io.registry import BY_EXTENSION, CSV, JSON_LINES, TSV, WORKBOOK, BuiltInFormat
 from oddrows.io.text.records import TextSource
-from oddrows.io.xlsx.writer import write_sheet
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.input import Input, guarded
 from oddrows.tables.source import Source
 
-_FORMATS = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".xlsx": "xlsx",
-    ".xlsm": "xlsm",
-    ".npy": "npy",
-}
 _NOT_WRITTEN = re.compile(
     r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xlsb?|ods|numbers|json|geojson|xml|html?"
     r"|ya?ml|toml|pdf|docx?|feather|arrows?|ipc|orc|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
@@ -43,16 +29,19 @@ _NOT_WRITTEN = re.compile(
 
 def require_known_format(path: Path) -> None:
     """A name that promises another format must not be filled with text."""
-    if _NOT_WRITTEN.fullmatch(extension := _extension(path)):
+    extension = _extension(path)
+    if extension not in BY_EXTENSION and (
+        _NOT_WRITTEN.fullmatch(extension) or outside_format(path)
+    ):
         raise InputError(
             f"cannot write {path}: oddrows does not write {extension} files; "
-            f"it writes {', '.join(_FORMATS)}, and .gz after any of them"
+            f"it writes {', '.join(BY_EXTENSION)}, and .gz after any of them"
         )
 
 
 def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: BinaryIO) -> None:
     """Text goes back byte for byte, unless the path names another format."""
-    first, kind = source.sources[0], _format(path)
+    first = source.sources[0]
     if texts := copied_texts(source, path):
         ends = pairwise(np.cumsum([0, *source.row_counts]))
         kept = (
@@ -65,7 +54,8 @@ def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: Bi
     else:
         from oddrows.io.converting import typed_batches
 
-        write_table(typed_batches(source, keep, kind in (None, "csv", "tsv")), path, sink, first)
+        leave_text = _format(path) in (None, CSV, TSV)
+        write_table(typed_batches(source, keep, leave_text), path, sink, first)
 
 
 def copied_texts(source: Input, path: Path) -> list[TextSource]:
@@ -78,7 +68,7 @@ def copied_texts(source: Input, path: Path) -> list[TextSource]:
 def is_rewritten(source: Input, path: Path) -> bool:
     """Whether this output is the input's workbook again."""
     is_one_workbook = len(source.sources) == 1 and source.sources[0].is_workbook
-    return is_one_workbook and _format(path) in ("xlsx", "xlsm")
+    return is_one_workbook and _format(path) is WORKBOOK
 
 
 def rewrite_workbook(
@@ -96,7 +86,7 @@ def rewrite_workbook(
     (book,) = source.sources
     assert isinstance(book, Workbook)
     with _packed(path, sink) as out:
-        return write_workbook(book, keep, with_rest, cells, _format(path) == "xlsm", out)
+        return write_workbook(book, keep, with_rest, cells, _extension(path) == ".xlsm", out)
 
 
 def join_texts(
@@ -116,7 +106,8 @@ def join_texts(
             for text in filter(None, guarded(source, own)):
                 if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
                     write(b"\r\n" if b"\r\n" in last else b"\n", source)
-                write(last := text, source)
+                write(text, source)
+                last = text
 
 
 def write_table(
@@ -124,34 +115,27 @@ def write_table(
 ) -> None:
     """Write one or more batches of the same schema. An extension such as .txt means CSV."""
     batches = iter(batches)
-    first, kind = next(batches), _format(path)
-    if kind == "xlsm":
+    first = next(batches)
+    if _extension(path) == ".xlsm":
         raise InputError(
             f"cannot write {path}: only a copy of one workbook can be .xlsm; use .xlsx"
         )
-    schema, batches = first.schema, chain([first], batches)
+    format = _format(path) or CSV
     with _packed(path, sink) as out:
-        if kind == "parquet":
-            write_parquet(schema, batches, out, source)
-        elif kind == "xlsx":
-            write_sheet(schema, batches, out)
-        elif kind == "jsonl":
-            write_json_lines(schema, batches, out)
-        elif kind == "npy":
-            write_npy(schema, batches, out)
-        elif escaped := write_delimited(schema, batches, out, "\t" if kind == "tsv" else ","):
-            notify(
-                f"{path}: {counted(escaped, 'cell')} escaped with a leading apostrophe, so that a "
-                "spreadsheet does not run a formula; Parquet and xlsx keep such text as it is"
-            )
+        escaped = format.write(first.schema, chain([first], batches), out, source)
+    if escaped:
+        notify(
+            f"{path}: {counted(escaped, 'cell')} escaped with a leading apostrophe, so that a "
+            "spreadsheet does not run a formula; Parquet and xlsx keep such text as it is"
+        )
 
 
 def _extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _format(path: Path) -> str | None:
-    return _FORMATS.get(_extension(path))
+def _format(path: Path) -> BuiltInFormat | None:
+    return BY_EXTENSION.get(_extension(path))
 
 
 def _are_alike(texts: list[TextSource], source: Input) -> bool:
@@ -165,10 +149,10 @@ def _are_alike(texts: list[TextSource], source: Input) -> bool:
 def _suits(source: TextSource, path: Path) -> bool:
     wanted = _format(path)
     if wanted is None or source.delimiter is None:
-        return wanted in (None, "jsonl")
-    if wanted in ("csv", "tsv") and wanted == _format(Path(source.label)):
+        return wanted in (None, JSON_LINES)
+    if wanted in (CSV, TSV) and wanted is _format(Path(source.label)):
         return True
-    return wanted == ("tsv" if source.delimiter == "\t" else "csv") and source.delimiter != " "
+    return wanted is (TSV if source.delimiter == "\t" else CSV) and source.delimiter != " "
 
 
 def _packed(path: Path, sink: BinaryIO) -> Any:

@@ -13,6 +13,7 @@ from oddrows.io.delimited.writer import unescaped
 from oddrows.io.file import File
 from oddrows.io.mixed import spelled
 from oddrows.io.opening import open_input, paths_in
+from oddrows.io.registry import CSV, WORKBOOK, format_of, open_file
 from oddrows.io.text.records import Text
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import json_values
@@ -100,23 +101,16 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     if path.is_dir() or not (str(path) == "-" or path.exists()):
         return _table_grid(path), None
     file = File(path)
-    with file.open() as stream:
-        start: bytes = stream.read(16)
-    if start.startswith(b"PK\x03\x04"):
+    format = format_of(file)
+    if format is WORKBOOK:
         return _sheet_grid(file), None
-    if start.startswith(b"PAR1"):
-        from oddrows.io.parquet.reader import ParquetFile
-
-        return _input_grid(Input([ParquetFile(file)], ReadOptions())), None
-    if not start and ".jsonl" in path.suffixes:  # no findings, and so no keys
-        return iter([(0, _HEADINGS)]), None
+    if format is not CSV:
+        return _input_grid(Input([open_file(file, ReadOptions())], ReadOptions())), None
     lines = _text_lines(Text(file, None).blocks())
     top = list(islice(lines, _TOP_LINES))
     text = "".join(top)
-    if re.match(r'\s*\{\s*"', text):
-        from oddrows.io.json_lines.reader import JsonLines
-
-        return _input_grid(Input([JsonLines(file, ReadOptions())], ReadOptions())), None
+    if not text and ".jsonl" in path.suffixes:  # no findings, and so no keys
+        return iter([(0, _HEADINGS)]), None
     # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
     found = re.search(r'(?i)\baction[" ]*([,;\t|])|([,;\t|])[" ]*action\b', text)
     delimiter = (found[1] or found[2]) if found else ","

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from oddrows.detectors.findings import KINDS, Action
+from oddrows.detectors.findings import Action, known_kinds
 from oddrows.repairs.findings_file import Line
 from oddrows.runtime.messages import InputError, listed
 
@@ -16,8 +16,11 @@ def chosen_kinds(given: Kinds) -> frozenset[str]:
     if not isinstance(parts, Iterable):
         raise InputError(f"apply takes kinds of finding, or all, and not {given!r}")
     kinds = frozenset(one.strip().lower() for part in parts for one in str(part).split(",")) - {""}
-    for kind in sorted(kinds - {ALL, *KINDS}):
-        raise InputError(f"no kind of finding {kind!r}; apply takes all, {listed([*KINDS], 30)}")
+    known = known_kinds()
+    if unknown := kinds - {ALL, *known}:
+        raise InputError(
+            f"no kind of finding {min(unknown)!r}; apply takes all, {listed(known, 30)}"
+        )
     return kinds
 
 

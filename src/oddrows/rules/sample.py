@@ -27,7 +27,26 @@ _RANKED_ROWS, _MOST_LABELLING = 1000, 200
 
 @dataclass(frozen=True)
 class Sample:
-    """Its rows are in a random order that depends on their values alone."""
+    """The rows that a check learns from, in a random order that depends on their values alone.
+
+    Attributes
+    ----------
+    batch : Batch
+        Its rows, without the cells that earlier checks found likely wrong.
+    table : Store
+        The whole table.
+    schema : Schema
+        The table's columns.
+    quantities, categories : list of str
+        The columns in which size has a meaning, and those with a few recurring values.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> table = oddrows.Store.of_matrix(np.array([[1.0, 2.0], [3.0, 4.0]]))
+    >>> oddrows.Sample.draw(table, seed=0).quantities
+    ['c1', 'c2']
+    """
 
     batch: Batch
     table: Store  # the whole of it, for the counts that decide

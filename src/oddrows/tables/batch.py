@@ -92,9 +92,27 @@ def folded(label: str) -> str:
 
 @dataclass(frozen=True)
 class Batch:
-    """A blank number is NaN. So is junk, whose text is then in `texts`.
+    """Some rows of a table. A blank number is NaN. So is junk, whose text is then in `texts`.
 
     Dates and times are numbers of seconds. One in an unusual spelling has its text there too.
+
+    Methods
+    -------
+    numbers(name)
+        A numeric column as a NumPy array, which must not be changed.
+    text(name)
+        A column of text. `words` lists its distinct values, and `codes` has each row's place there.
+    holds_numbers(name)
+        Whether a column is numeric.
+    cell(name, row)
+        One number or text, or None for a blank.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> table = oddrows.Store.of_matrix(np.array([[1.0, 2.0], [3.0, 4.0]]))
+    >>> table.take(np.array([1])).numbers("c2")
+    array([4.])
     """
 
     places: dict[str, int]  # of the measurements in `values`

@@ -72,7 +72,18 @@ class Field:
 
 @dataclass(frozen=True)
 class Schema:
-    """The chosen columns come first, in their order."""
+    """A table's columns. The chosen ones come first, in their order.
+
+    Iterate over it, or index it by name, for fields that have a `name`, a `role`, a `type`
+    ("number", "text" or "time") and `is_read`. A check may use only the fields that are read.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> table = oddrows.Store.of_matrix(np.array([[1.0, 2.0], [3.0, 4.0]]))
+    >>> [field.name for field in table.schema if field.is_read and field.type == "number"]
+    ['c1', 'c2']
+    """
 
     fields: tuple[Field, ...]
     id_name: str | None = None

@@ -71,7 +71,23 @@ class Summary(NamedTuple):
 
 @dataclass
 class Store:
-    """Tasks get a batch and the position of its first row."""
+    """A whole table in batches, in memory or on disk.
+
+    Methods
+    -------
+    map(label, task)
+        A list of `task(batch, first)` for each `Batch` and the position of its first row. The task
+        may run on a thread or a Dask worker. `label` names the progress bar, or is None.
+    take(rows)
+        A `Batch` of the rows at these positions.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrows
+    >>> table = oddrows.Store.of_matrix(np.array([[1.0, 2.0], [3.0, 4.0]]))
+    >>> sum(table.map(None, lambda batch, first: len(batch)))
+    2
+    """
 
     schema: Schema
     pieces: list[Piece]

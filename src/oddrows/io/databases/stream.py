@@ -76,22 +76,35 @@ class Spooled(Source):
         self._text_bytes += sum(one.nbytes for one in piece.columns if not holds_numbers(one.type))
 
 
-class Stream(Spooled):
+class TypedSpool(Spooled):
+    """Arrow batches whose schema is known from the start."""
+
+    def __init__(
+        self,
+        label: str,
+        schema: pa.Schema,
+        batches: Iterable[pa.RecordBatch],
+        work_dir: Path | None,
+    ) -> None:
+        super().__init__(label, schema.names, work_dir)
+        self.index_names = [name for name in stored_levels(schema) if name in self.names]
+        self._types = schema.types
+        self._fill(batches)
+
+    def empty_batch(self) -> pa.Table:
+        return pa.Table.from_batches([], pa.schema(zip(self.names, self._types, strict=True)))
+
+
+class Stream(TypedSpool):
     """Any object with `__arrow_c_stream__`."""
 
     def __init__(self, data: Any, work_dir: Path | None) -> None:
         data = with_exact_types(data) if is_relation(data) else data
         with pa.RecordBatchReader.from_stream(data) as reader:
-            super().__init__("the stream", reader.schema.names, work_dir)
-            self.index_names = [one for one in stored_levels(reader.schema) if one in self.names]
-            self._fill(reader)
-            self._types = reader.schema.types
+            super().__init__("the stream", reader.schema, reader, work_dir)
 
     def lack_of_rows(self) -> str:
         return "the stream has none, or has been read already"
-
-    def empty_batch(self) -> pa.Table:
-        return pa.Table.from_batches([], pa.schema(zip(self.names, self._types, strict=True)))
 
 
 def _pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

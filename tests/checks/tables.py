@@ -55,7 +55,7 @@ def spoilt(count=3000):
     frame.loc[15:18, "volts"] = 221.5, 236.1, 228.0, 233.3
     frame.loc[19:24, "feed"] *= [10, 20, 100, 300, 1000, 5000]
     frame.loc[25:29, "height"] = 60, 75, 90, 105, 120
-    frame.loc[25:29, "girth"] = 1.3 * frame.height[25:30] + [35, 45, 38, 42, 36]
+    frame.loc[25:29, "girth"] = 1.3 * frame.height[25:30] + [55, 65, 58, 62, 56]
     frame.loc[30:37, "kind"] = "whale"
     frame.loc[30:37, "kg"] = random.normal(40_000, 2000, 8)
     return frame

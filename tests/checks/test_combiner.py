@@ -8,15 +8,25 @@ from hypothesis import given
 
 import oddrows
 from oddrows import AutoDetector
-from oddrows.checks.check import calibrated
+from oddrows.checks.verdict import decided, row_scores
+from oddrows.detectors.proposals import Claim, Proposal
 from tests.checks.tables import findings, sales, spoilt
 from tests.generate import awkward_tables
 
 KINDS = {"not-a-number": 5, "placeholder": 10, "exception": 4, "extreme": 6, "inconsistent": 5}
 
 
-def test_the_limit_scores_six_and_each_doubling_adds_three():
-    assert calibrated(np.array([0, 0.5, 1, 2, 8])) == pytest.approx([0, 3, 6, 9, 15])
+def test_even_odds_score_six_and_each_doubling_adds_one():
+    doubted = Proposal("extreme", "x", np.arange(4), np.array([0.5, 1, 2, 8]), "", claim=Claim.SIZE)
+    scores = row_scores(np.zeros(4), decided([doubted]))
+    assert scores.tolist() == [5.5, 5.5, 7, 9]
+
+
+def test_a_likely_error_accounts_for_what_was_judged_by_it():
+    price = Proposal("conflict", "price", np.array([0, 1]), np.array([9, 0.5]), "price")
+    total = Proposal("rule", "total", np.array([0, 1, 2]), 9.0, "total", relies_on=("price",))
+    found = {(one.column, row) for one in decided([price, total]) for row in one.rows.tolist()}
+    assert found == {("price", 0), ("price", 1), ("total", 1), ("total", 2)}
 
 
 def test_a_row_scores_as_its_strongest_finding_and_a_cell_gets_one_verdict():
@@ -48,7 +58,7 @@ def test_unusual_rows_are_listed_apart_and_stay_in_the_clean_file(run, tmp_path)
     assert all(f"{kind}: " in wrong for kind in KINDS)
     assert "10 rows: age is -999" in wrong
     assert "whale" not in wrong
-    assert '8 rows: kg is far out, as it is in most rows whose kind is "whale"' in unusual
+    assert '8 rows: kg is far too high, but that is usual in rows whose kind is "whale"' in unusual
     assert (tmp_path / "clean.csv").read_text().count("whale") == 8
 
 

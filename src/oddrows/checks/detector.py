@@ -88,13 +88,13 @@ class AutoModel(Scorer):
         checks, found, confirmations = {}, list[Proposal](), list[Confirmation]()
         for name, check in self.checks.items():
             own = [one for one in proposed if one.check == name]
-            review = check.review(table, own, _empty(found))
+            review = check.review(table, own, _empty(proposed))
             checks[name] = review.check
             found += _named(check, review.proposals)
             confirmations += review.confirmations
         model = replace(self, checks=checks)
         if sample is not None:
-            model = replace(model, excuses=learn_excuses(sample, found, model.testimony))
+            model = replace(model, excuses=learn_excuses(sample, found))
         found = model._decided(table, found, confirmations)
         return model, Scored(row_scores(rarity, found), found)
 

@@ -1,18 +1,19 @@
 """An innocent explanation that was found in one table, in a form that holds for later ones."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.detectors.findings import Cell
 from oddrows.detectors.proposals import Claim
 from oddrows.detectors.state import require, require_columns
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import LARGEST, Flags
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Schema, Type
 
-#: The weight of an explanation that settles the matter, and of one that only tells for the cell.
-SETTLING, TELLING = math.inf, 64.0
+#: The weights of an explanation that settles the matter, that yields only to a value a hundred
+#: times past its limit, and that only tells for the cell.
+SETTLING, STRONG, TELLING = LARGEST, 100.0**3, 64.0
 
 
 class Answer(NamedTuple):
@@ -38,6 +39,12 @@ class OneOf(NamedTuple):
     numbers: list[float]
     words: list[str]
 
+    @classmethod
+    def of(cls, column: str, value: Cell) -> "OneOf":
+        if isinstance(value, float):
+            return cls(column, [value], [])
+        return cls(column, [], [value or ""])
+
     def holds(self, batch: Batch) -> Flags:
         found = np.zeros(len(batch), bool)
         if self.words:
@@ -55,7 +62,7 @@ class Excuse(NamedTuple):
     bounds: list[Bounds]
     levels: list[OneOf]
     because: str
-    is_settling: bool = True
+    weight: float = SETTLING
 
     def answer(self, batch: Batch) -> Answer:
         holds = np.ones(len(batch), bool)
@@ -63,9 +70,10 @@ class Excuse(NamedTuple):
             holds &= bounds.holds(batch)
         for levels in self.levels:
             holds &= levels.holds(batch)
-        return Answer(holds, self.because, SETTLING if self.is_settling else TELLING)
+        return Answer(holds, self.because, self.weight)
 
     def validate(self, schema: Schema) -> None:
         require(self.claim in Claim.__members__, "claim")
+        require(self.weight >= 1, "weight")
         require_columns(schema, (one.column for one in self.bounds), Type.NUMBER, Type.TIME)
         require_columns(schema, (one.column for one in self.levels))

@@ -4,11 +4,12 @@ from oddrows.checks.check import Check
 from oddrows.checks.dates.date_texts import DateTexts
 from oddrows.checks.dates.extreme import Dates
 from oddrows.checks.dates.spans import Spans
+from oddrows.checks.explanations.totals import Totals
 from oddrows.checks.numbers.constant import Constant
 from oddrows.checks.numbers.extreme import Extreme
 from oddrows.checks.numbers.inconsistent import Inconsistent
 from oddrows.checks.numbers.not_a_number import NotANumber
-from oddrows.checks.numbers.placeholder import Placeholder
+from oddrows.checks.numbers.placeholder import Placeholders, Zeros
 from oddrows.checks.numbers.within import Within
 from oddrows.checks.relations.conflict import Conflict
 from oddrows.checks.relations.duplicate import Duplicate
@@ -26,7 +27,7 @@ from oddrows.runtime.plugins import OUTSIDE_CHECKS, MissingPlugin
 from oddrows.tables.schema import Schema
 
 CHECKS: list[type[Check]] = [
-    Placeholder,
+    Placeholders,
     Typo,
     Conflict,
     NotANumber,
@@ -39,6 +40,8 @@ CHECKS: list[type[Check]] = [
     Dates,
     Orders,
     Durations,
+    Totals,
+    Zeros,
     Spans,
     Extreme,
     Within,

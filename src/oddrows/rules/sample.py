@@ -21,8 +21,9 @@ from oddrows.tables.statistics import draw_positions
 from oddrows.tables.store import Store
 
 # A sample of fixed size keeps the cost of learning the same for a table of any length.
-_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
-_RANKED_ROWS, _MOST_LABELLING = 1000, 200
+MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 40_000, 1 << 21, 300
+#: Pairs of columns are compared in this many rows, among this many columns.
+RANKED_ROWS, MOST_COMPARED = 1000, 200
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Sample:
     @classmethod
     def draw(cls, table: Store, seed: int) -> Self:
         width = sum(one.is_read for one in table.schema)
-        size = min(_MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
+        size = min(MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
         ends = np.array(table.map(None, _ends))
         low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
         spread = high / 2 - low / 2
@@ -107,7 +108,7 @@ class Sample:
     def labelling(self) -> list[str]:
         """The columns whose values repeat."""
         names = [one.name for one in self.schema if one.is_read]
-        return [name for name in names if self._repeats(name)][:_MOST_LABELLING]
+        return [name for name in names if self._repeats(name)][:MOST_COMPARED]
 
     def levels(self, name: str) -> tuple[Levels, Ints]:
         if name not in self._levels:
@@ -128,7 +129,7 @@ class Sample:
     def ranks(self, names: Sequence[str]) -> Floats:
         """A unit vector of each column's first rows. Their products are rank correlations."""
         for name in set(names) - self._ranks.keys():
-            ordered, values = self.ordered(name), self.batch.numbers(name)[:_RANKED_ROWS]
+            ordered, values = self.ordered(name), self.batch.numbers(name)[:RANKED_ROWS]
             order, ranks = np.argsort(values), np.empty(len(values))  # a search in order is quicker
             ranks[order] = np.searchsorted(ordered, values[order])
             ranks[order] += np.searchsorted(ordered, values[order], "right")

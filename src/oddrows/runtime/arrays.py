@@ -14,6 +14,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+#: Larger sizes may be taken as this, so that their differences stay finite.
+LARGEST = 1e300
+#: Work on this many values at a time stays in the processor's cache.
+CACHED_VALUES = 1 << 16
+
 
 def read_only(rows: Floats) -> Floats:
     """A contiguous, read-only view, so that callers' arrays all share one compiled kernel."""

@@ -155,8 +155,25 @@ def test_the_expected_value_goes_by_a_related_column_while_that_is_sound():
 
 def test_a_cap_just_past_the_limit_is_only_unusual():
     column = np.random.default_rng(0).normal(50, 5, 2000).round(1)
-    column[:5], column[5] = 100, 101
+    column[:5], column[5] = 140, 141
     assert flagged(beside_noise(column)) == [5]
+
+
+@pytest.mark.parametrize(("value", "is_flagged"), [(250, True), (390, False), (900, True)])
+def test_a_far_value_is_doubted_sooner_if_a_moved_point_explains_it(value, is_flagged):
+    column = np.random.default_rng(0).normal(25, 4, 2000).round(1)
+    column[:40] = np.linspace(40, 130, 40)
+    column[40] = value * 1.2
+    found = findings(beside_noise(column))
+    assert found.flagged.to_dict() == {40: is_flagged}
+
+
+def test_heights_may_lie_a_little_below_zero():
+    heights = np.random.default_rng(0).exponential(300, 5000).round()
+    heights[:4] = -3, -11, -20, -6
+    assert not flagged(beside_noise(heights))
+    heights[:4] = -310, -150, -700, -95
+    assert flagged(beside_noise(heights)) == [0, 1, 2, 3]
 
 
 def test_a_lone_99_is_not_blanked():

@@ -1,34 +1,30 @@
 """A date that stands for "no date", and a date, time or duration past a gap in its column."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.check import SURE, UNUSUAL, SeparateFactsCheck, calibrated
-from oddrows.checks.tails import reach, usual_step
+from oddrows.checks.check import CERTAIN, Review, SeparateFactsCheck
+from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usual_step
 from oddrows.detectors.findings import Action
-from oddrows.detectors.proposals import Basis, Proposal
+from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
 from oddrows.knowledge.placeholders import CALENDAR_ENDS
-from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.rules.counts import lead
+from oddrows.rules.sample import MOST_ROWS, Sample
+from oddrows.runtime.arrays import LARGEST, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
 
-_NEAR = 1.5 * DAY  # a zone may move one into the next day
-_YEAR = 365 * DAY
+_NEAR = 1.5 * DAY  # a zone may move a calendar's end into the next day
 # A wrong year is the least slip that a date's size can show.
 _LEAST_SLIP = 300 * DAY
 # Time moves on, so a later table may have dates up to this far from those that were learned.
-_HORIZON = 25 * _YEAR
-# A few records from some years before or after the rest are common, and must be further out.
-_NEAR_MULTIPLE = 2.0
-# Past these shares a placeholder is how the column says "not yet" or "always".
-_OPEN_END_SHARE, _OPEN_START_SHARE = 0.1, 0.5
-_FEWEST_ROWS, _FEWEST_DAYS, _MOST_ROWS, _NO_LIMIT = 10, 5, 40_000, 1e300
+_HORIZON = 25 * 365 * DAY
 
 
 class Period(NamedTuple):
@@ -40,7 +36,22 @@ class Period(NamedTuple):
     high: float
     rows: int  # that have an ordinary value, in the sample
     placeholders: list[float]
-    conventions: list[float]
+    conventions: list[float]  # the column's own way to say "not yet" or "always"
+
+
+@dataclass(frozen=True)
+class _Dated(Grounds):
+    period: Period
+    times: Times
+    values: Floats
+    meaning: str = ""
+
+    def sentence(self, number: int) -> str:
+        name, _, least, greatest, *_ = self.period
+        first, last = self.times.spell(least), self.times.spell(greatest)
+        usual = f"is {first}" if first == last else f"lies from {first} to {last}"
+        value = self.times.quote(self.values[number])
+        return f"{name} is {value}{self.meaning}; in {self.period.rows:,} other rows it {usual}"
 
 
 class Dates(SeparateFactsCheck[Period]):
@@ -50,7 +61,7 @@ class Dates(SeparateFactsCheck[Period]):
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Period]:
         for name, times in sample.schema.times.items():
-            if len(values := sample.ordered(name)) >= _FEWEST_ROWS:
+            if _are_enough(values := sample.ordered(name)):
                 yield _period(name, values, times, sample.table_rows / len(sample))
 
     def find(self, fact: Period, batch: Batch) -> Iterator[Proposal]:
@@ -58,44 +69,61 @@ class Dates(SeparateFactsCheck[Period]):
         values = batch.numbers(name)
         if times.kind == TimeKind.TIME_OF_DAY:
             values = _around(values, fact.median)
-        is_left = np.ones(len(values), bool)
-        for stand in fact.placeholders + fact.conventions:
-            rows = np.flatnonzero(is_left & (np.abs(values - stand) <= _NEAR))
-            if not len(rows):
-                continue
-            is_left[rows] = False
-            cause, grounds = f"{name} stands for no date", (fact, times, values[rows])
-            if stand in fact.conventions:
-                continue
-            else:
-                # A late one says "still valid", which a blank would not. An odd time of day
-                # may be what is left of a real date.
-                is_code = stand < fact.median and not np.any(values[rows] % 1800)
-                basis = Basis.CODE if is_code else Basis.GUESS
-                yield Proposal(
-                    "placeholder", name, rows, SURE, cause, None, Action.BLANK, grounds, basis=basis
-                )
+        if not len(rows := np.flatnonzero((values < fact.least) | (values > fact.greatest))):
+            return
+        for end in fact.placeholders + fact.conventions:
+            is_end = np.abs(values[rows] - end) <= _NEAR
+            if is_end.any() and end in fact.placeholders:
+                grounds = _Dated(fact, times, values[rows[is_end]], ", which stands for no date")
+                yield _placeholders(name, rows[is_end], grounds)
+            rows = rows[~is_end]
         # With day and month swapped, a date moves by less than a year.
-        margin = _YEAR if times.is_guess else 0
+        margin = 365 * DAY if times.is_guess else 0
+        rows = rows[(values[rows] < fact.low - margin) | (values[rows] > fact.high + margin)]
+        values = values[rows]
+        odds = odds_of(multiples_of(values, fact.median, fact.low, fact.high))
         words = ("short", "long") if times.kind == TimeKind.DURATION else ("early", "late")
-        for side, limit, word in zip((-1, 1), (fact.low, fact.high), words, strict=True):
-            rows = np.flatnonzero(is_left & (side * (values - limit) > margin))
-            multiples = (values[rows] - fact.median) / (limit - fact.median)
-            is_final = (side * (values[rows] - limit) > _HORIZON) | (not times.is_dated)
-            multiples = np.where(is_final, multiples, multiples / _NEAR_MULTIPLE)
-            scores = np.maximum(calibrated(multiples), UNUSUAL)
-            cause, grounds = f"{name} is far too {word}", (fact, times, values[rows])
-            if times.kind == TimeKind.TIME_OF_DAY:  # any hour may be right
-                scores, cause = np.minimum(scores, UNUSUAL), f"{name} is an unusual time of day"
-            yield Proposal("extreme", name, rows, scores, cause, grounds=grounds)
+        causes = [f"{name} is far too {word}" for word in words]
+        if times.kind == TimeKind.TIME_OF_DAY:  # any hour may be right
+            odds, causes = np.minimum(odds, 1), [f"{name} is an unusual time of day"] * 2
+        elif times.is_dated:  # a few records from some years before or after the rest are common
+            odds[_within_horizon(fact, values)] /= SOUND_ODDS
+        far = Proposal("extreme", name, rows, odds, "", grounds=_Dated(fact, times, values))
+        for cause, own in zip(causes, (values < fact.low, values > fact.high), strict=True):
+            yield replace(far, cause=cause, claim=Claim.SIZE).only(own)
 
-    def explain(self, hits: Proposal, number: int) -> str:
-        fact, times, values = hits.grounds
-        least, greatest = times.spell(fact.least), times.spell(fact.greatest)
-        usual = f"is {least}" if least == greatest else f"lies from {least} to {greatest}"
-        meaning = ", which stands for no date" if hits.kind == "placeholder" else ""
-        value = times.quote(values[number])
-        return f"{fact.column} is {value}{meaning}; in {fact.rows:,} other rows it {usual}"
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        """A date within the horizon is odd only if it is so in the table that holds it, too."""
+        kept, periods = [], dict[str, Period]()
+        for proposal in own:
+            grounds = proposal.grounds
+            assert isinstance(grounds, _Dated)
+            learned, values = grounds.period, grounds.values
+            is_near = _within_horizon(learned, values)
+            if proposal.kind == "extreme" and grounds.times.is_dated and is_near.any():
+                if learned.column not in periods:
+                    periods[learned.column] = _period_of_table(table, learned, grounds.times)
+                here = periods[learned.column]
+                proposal = proposal.only(~is_near | (values < here.low) | (values > here.high))
+            kept.append(proposal)
+        return Review(self, kept)
+
+
+def _placeholders(name: str, rows: np.ndarray, grounds: _Dated) -> Proposal:
+    proposal = Proposal("placeholder", name, rows, CERTAIN, f"{name} stands for no date")
+    # A late one says "still valid", which a blank would not. An odd time of day may be what is
+    # left of a real date.
+    is_code = grounds.values[0] < grounds.period.median and not np.any(grounds.values % 1800)
+    basis = Basis.CODE if is_code else Basis.GUESS
+    return replace(proposal, action=Action.BLANK, grounds=grounds, claim=Claim.SIZE, basis=basis)
+
+
+def _are_enough(values: Floats) -> bool:
+    return bool(lead(len(values), 0) > 2)
+
+
+def _within_horizon(period: Period, values: Floats) -> np.ndarray:
+    return (values > period.low - _HORIZON) & (values < period.high + _HORIZON)
 
 
 def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:
@@ -106,24 +134,22 @@ def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:
     elif times.kind == TimeKind.TIME_OF_DAY:
         start = values[np.diff(values, prepend=values[-1] - DAY).argmax()]
         values = np.sort(_around(values, start + DAY / 2))
-    low, high = -_NO_LIMIT, _NO_LIMIT
-    if len(values) >= _FEWEST_ROWS:
-        low, high = -_limit(-values[::-1], times, scale_up), _limit(values, times, scale_up)
+    low, high = _limits(values, times, scale_up) if _are_enough(values) else (-LARGEST, LARGEST)
     inside = values[(values >= low) & (values <= high)]
     median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
     return Period(name, median, least, greatest, low, high, len(inside), placeholders, conventions)
 
 
-def _limit(values: Floats, times: Times, scale_up: float) -> float:
-    """In days from the median, since 1970 is no natural zero."""
-    unit, median = DAY if times.is_dated else 60, values[len(values) // 2]
-    limit = float(median + unit * sum(reach((values - median) / unit, scale_up)))
+def _limits(values: Floats, times: Times, scale_up: float) -> tuple[float, float]:
+    """In days or minutes from the median, since 1970 is no natural zero."""
+    unit, median = DAY if times.is_dated else 60, float(values[len(values) // 2])
+    low, high = (median + unit * one for one in limits((values - median) / unit, scale_up))
     if not times.is_dated:
-        return limit
-    inside = values[: np.searchsorted(values, limit, "right")]
+        return low, high
+    inside = values[(values >= low) & (values <= high)]
     # What was loaded on a few days says little about when the next rows may come.
-    is_spread = np.count_nonzero(np.diff(inside // DAY)) >= _FEWEST_DAYS
-    return max(limit, float(inside[-1]) + (_LEAST_SLIP if is_spread else _HORIZON))
+    margin = _LEAST_SLIP if lead(np.count_nonzero(np.diff(inside // DAY)), 0) > 1 else _HORIZON
+    return min(low, float(inside[0]) - margin), max(high, float(inside[-1]) + margin)
 
 
 def _without_placeholders(values: Floats, times: Times) -> tuple[Floats, list[float], list[float]]:
@@ -137,20 +163,19 @@ def _without_placeholders(values: Floats, times: Times) -> tuple[Floats, list[fl
     if not len(rest := values[is_other]):
         return values, [], []
     # Slips of the year may lie further out, so the bulk decides. A long tail reaches further.
-    trim = len(rest) // 100
-    least, greatest = rest[trim], rest[-1 - trim]
-    gap, low = max(_LEAST_SLIP, 3 * usual_step(rest)), -_limit(-rest[::-1], times, 1.0)
+    least, greatest = rest[len(rest) // 100], rest[-1 - len(rest) // 100]
+    gap, low = max(_LEAST_SLIP, 3 * usual_step(rest)), _limits(rest, times, 1.0)[0]
     commonest = np.unique(rest, return_counts=True)[1].max()
     placeholders, conventions, is_kept = list[float](), list[float](), np.ones(len(values), bool)
-    for stand, first, last in zip(CALENDAR_ENDS.tolist(), firsts, lasts, strict=True):
-        nearby = np.diff(np.searchsorted(rest, [stand - gap, stand + gap]))[0]
-        if least - gap < stand < greatest + gap or nearby > (last - first) / 10:
+    for end, first, last in zip(CALENDAR_ENDS.tolist(), firsts, lasts, strict=True):
+        count, nearby = last - first, np.diff(np.searchsorted(rest, [end - gap, end + gap]))[0]
+        if least - gap < end < greatest + gap or nearby > count / 10:
             continue
-        if low < stand < least and last - first <= 2 * commonest:
+        if low < end < least and count <= 2 * commonest:
             continue
-        share = _OPEN_END_SHARE if stand > greatest else _OPEN_START_SHARE
-        is_convention = last - first > max(share * len(values), 2)
-        (conventions if is_convention else placeholders).append(stand)
+        # An open end is far more often meant than an open start is.
+        is_meant = lead(count, len(rest)) > (1 / SOUND_ODDS if end > greatest else 1)
+        (conventions if is_meant else placeholders).append(end)
         is_kept[first:last] = False
     return values[is_kept], placeholders, conventions
 
@@ -160,22 +185,16 @@ def _around(seconds: Floats, middle: float) -> Floats:
     return (seconds - middle + DAY / 2) % DAY + middle - DAY / 2
 
 
-def _lie_within(values: Floats, period: Period) -> Flags:
-    return (values >= period.low) & (values <= period.high)
-
-
-def _period_of_table(table: Store, fact: Period, times: Times) -> Period:
-    days, counts = map(np.concatenate, zip(*table.map(None, partial(_days, fact)), strict=True))
-    order = np.argsort(days)
-    total = int(counts.sum())
-    if total < _FEWEST_ROWS:  # too few to tell, and only what is later may well be right
-        return fact._replace(high=_NO_LIMIT)
-    ranks = np.linspace(0, total - 1, min(total, _MOST_ROWS)).round()
+def _period_of_table(table: Store, learned: Period, times: Times) -> Period:
+    days, counts = map(np.concatenate, zip(*table.map(None, partial(_days, learned)), strict=True))
+    order, total = np.argsort(days), int(counts.sum())
+    ranks = np.linspace(0, total - 1, min(total, MOST_ROWS)).round()
     values = days[order][np.searchsorted(np.cumsum(counts[order]), ranks, "right")]
-    return _period(fact.column, values, times, 1.0)
+    if not _are_enough(values):  # only what is later may well be right
+        return learned._replace(high=LARGEST)
+    return _period(learned.column, values, times, 1.0)
 
 
-def _days(fact: Period, batch: Batch, _: int) -> tuple[Floats, Ints]:
-    values = batch.numbers(fact.column)
-    values = values[(values > fact.low - _HORIZON) & (values < fact.high + _HORIZON)]
-    return np.unique(values // DAY * DAY, return_counts=True)
+def _days(period: Period, batch: Batch, _: int) -> tuple[Floats, np.ndarray]:
+    values = batch.numbers(period.column)
+    return np.unique(values[_within_horizon(period, values)] // DAY * DAY, return_counts=True)

@@ -1,18 +1,30 @@
 """Another column sets these rows apart, as the kind "rent" does an amount of 1850."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from oddrows.checks.excuses import Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Explanation
 from oddrows.checks.tails import bounds_around
-from oddrows.detectors.findings import shown
+from oddrows.detectors.findings import Cell, shown
 from oddrows.detectors.proposals import Claim
 from oddrows.rules.counts import lead
-from oddrows.rules.levels import Levels
+from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
-from oddrows.tables.schema import Type
+from oddrows.tables.schema import Role, Type
+
+# Three rows of three reach this lead, as does a clear two fifths of many.
+_LEAST_LEAD = 0.6
+
+
+class _Level(NamedTuple):
+    """A value of another column that mostly goes with a case."""
+
+    column: str
+    value: Cell
+    rows: Ints  # of the case
 
 
 class SetApart(Explanation):
@@ -20,37 +32,37 @@ class SetApart(Explanation):
         # That one source has its own way to write a value does not make that way right.
         if case.claim == Claim.FORM or lead(len(case.batch), 0) <= _LEAST_LEAD:
             return
-        sample, is_left = case.sample, np.ones(len(case.batch), bool)
-        is_used = (
-            {case.column, *case.proposal.relies_on} if case.claim == Claim.RULE else {case.column}
-        )
-        names = [
-            name
-            for name in sample.labelling
-            if name not in is_used and sample.schema[name].type != Type.TIME
-        ]
-        found = [one for name in names for one in own_levels(case, name)]
-        for name, level, rows in sorted(found, key=lambda one: -len(one[2])):
+        used = [case.column, *(case.proposal.relies_on if case.claim == Claim.RULE else ())]
+        names = [name for name in _labels(case.sample) if name not in used]
+        found = [level for name in names for level in _own_levels(case, name)]
+        if case.proposal.kind == "placeholder":  # which often fills several cells of a row
+            found = [level for level in found if level.value != case.batch.cell(case.column, 0)]
+        is_left = np.ones(len(case.batch), bool)
+        for name, value, rows in sorted(found, key=lambda level: -len(level.rows)):
             if not is_left[rows].any():
                 continue
             is_left[rows] = False
             bounds = []
             if case.claim == Claim.SIZE:
-                bounds.append(bounds_around(sample, case.column, case.batch.take(rows)))
-            because = f"that is usual in rows whose {name} is {shown(level.cell(0))}"
-            yield Excuse(case.column, case.claim.name, bounds, [OneOf(name, *level)], because)
+                bounds.append(bounds_around(case.sample, case.column, case.batch.take(rows)))
+            because = f"that is usual in rows whose {name} is {shown(value)}"
+            yield Excuse(case.column, case.claim.name, bounds, [OneOf.of(name, value)], because)
 
 
-# Three rows of three suffice, as does a clear half of many.
-_LEAST_LEAD = 0.6
+def _labels(sample: Sample) -> Iterator[str]:
+    """The columns that sort rows into kinds. A date or an amount does not."""
+    for name in sample.labelling:
+        field = sample.schema[name]
+        is_amount = field.role == Role.MEASUREMENT and np.any(sample.ordered(name) % 1)
+        if field.type != Type.TIME and not is_amount:
+            yield name
 
 
-def own_levels(case: Case, name: str) -> Iterator[tuple[str, Levels, Ints]]:
-    """The values of another column that mostly go with this case, each with its rows there."""
+def _own_levels(case: Case, name: str) -> Iterator[_Level]:
     levels, codes = case.sample.levels(name)
     theirs = codes[case.is_other]
     rivals = np.bincount(theirs[theirs >= 0], minlength=levels.size) * case.other_weight
     own = levels.coded(case.sound, name)
     counts = np.bincount(own[own >= 0], minlength=levels.size)
     for code in np.flatnonzero(lead(counts, rivals) > _LEAST_LEAD).tolist():
-        yield name, Levels.of_cells([levels.cell(code)])[0], np.flatnonzero(own == code)
+        yield _Level(name, levels.cell(code), np.flatnonzero(own == code))

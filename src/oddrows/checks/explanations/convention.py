@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddrows.checks.excuses import Excuse, OneOf
+from oddrows.checks.excuses import TELLING, Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Explanation
 from oddrows.detectors.proposals import Claim
 from oddrows.rules.counts import lead
@@ -18,4 +18,4 @@ class Convention(Explanation):
             if levels := values[lead(counts, 0) >= 1].tolist():
                 because = "that value recurs, as a cap or a level does"
                 own = OneOf(case.column, levels, [])
-                yield Excuse(case.column, case.claim.name, [], [own], because, is_settling=False)
+                yield Excuse(case.column, case.claim.name, [], [own], because, TELLING)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from oddrows.checks.excuses import Answer, Excuse
 from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.rules.sample import Sample
@@ -23,7 +25,6 @@ class Case:
     sound: Batch  # the same, without the cells that are likely wrong
     sample: Sample  # which lacks such cells too
     is_other: Flags  # which of the sample's rows are not in this case, and have a value
-    testify: Callable[[Batch], list[Testimony]]
 
     @property
     def claim(self) -> Claim:
@@ -43,6 +44,15 @@ class Doubted:
     schema: Schema
     testify: Callable[[Batch], list[Testimony]]
     positions: Ints  # in the table
+    proposals: list[Proposal]  # all in these rows, numbered by their places here
+
+    def is_wrong(self, name: str) -> Flags:
+        """Whether each row's cell is likely wrong, for all that is known so far."""
+        found = np.zeros(len(self.batch), bool)
+        for one in self.proposals:
+            if one.column == name and one.claim != Claim.RULE:
+                found[one.rows[one.is_likely]] = True
+        return found
 
     @cached_property
     def testimony(self) -> list[Testimony]:

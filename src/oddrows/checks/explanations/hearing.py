@@ -13,6 +13,7 @@ from oddrows.checks.explanations.confirmed import RowConfirms
 from oddrows.checks.explanations.convention import Convention
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
 from oddrows.checks.explanations.unfit import Unfit
+from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Claim, Proposal, Testimony, among
 from oddrows.rules.cells import without_cells
 from oddrows.rules.sample import Sample
@@ -25,8 +26,8 @@ EXPLANATIONS: list[Explanation] = [SetApart(), RowConfirms(), Convention(), Unfi
 Testify = Callable[[Batch], list[Testimony]]
 
 
-def learn_excuses(sample: Sample, found: list[Proposal], testify: Testify) -> list[Excuse]:
-    cases = _cases(sample, found, testify)
+def learn_excuses(sample: Sample, found: list[Proposal]) -> list[Excuse]:
+    cases = _cases(sample, found)
     return [excuse for case in cases for one in EXPLANATIONS for excuse in one.learn(case)]
 
 
@@ -42,7 +43,7 @@ def explained(
     doubted_rows = _rows_of([one for one in found if _is_open(one)])
     step = table.context.task_rows
     for rows in (doubted_rows[at : at + step] for at in range(0, len(doubted_rows), step)):
-        doubted = Doubted(table.take(rows), table.schema, testify, rows)
+        doubted = Doubted(table.take(rows), table.schema, testify, rows, among(found, rows))
         for whole, own in zip(found, parts, strict=True):
             for one in among([whole], rows) if _is_open(whole) else []:
                 answers = list(_answers(one, doubted, excuses, confirmations))
@@ -51,15 +52,15 @@ def explained(
 
 
 def _is_open(proposal: Proposal) -> bool:
-    has_cell = proposal.column is not None
-    return has_cell and proposal.claim != Claim.FACT and bool(np.any(proposal.odds))
+    is_held_against = bool(np.any(proposal.odds)) or proposal.action == Action.BLANK
+    return is_held_against and proposal.column is not None and proposal.claim != Claim.FACT
 
 
 def _rows_of(found: list[Proposal]) -> Ints:
     return distinct(np.concatenate([np.empty(0, np.int64), *(one.rows for one in found)]))
 
 
-def _cases(sample: Sample, found: list[Proposal], testify: Testify) -> Iterator[Case]:
+def _cases(sample: Sample, found: list[Proposal]) -> Iterator[Case]:
     causes = defaultdict(list)
     for one in filter(_is_open, found):
         causes[str(one.column), one.claim, one.cause].append(one)
@@ -81,7 +82,7 @@ def _cases(sample: Sample, found: list[Proposal], testify: Testify) -> Iterator[
             is_other &= ~np.isnan(sample.batch.numbers(name))
         if len(places):
             rows = batch.take(places), sound.take(places)
-            yield Case(own[0], name, len(every[cause]), *rows, sample, is_other, testify)
+            yield Case(own[0], name, len(every[cause]), *rows, sample, is_other)
 
 
 def _answers(
@@ -107,6 +108,8 @@ def _weighed(proposal: Proposal, answers: list[Answer]) -> Iterator[Proposal]:
     for answer in sorted(answers, key=lambda one: -one.weight):
         if (is_own := is_left & answer.holds).any():
             is_left &= ~is_own
+            if not np.any(proposal.odds):  # a note that is explained has nothing left to say
+                continue
             own = proposal.only(is_own)
             own = replace(own, odds=own.odds / answer.weight)
             yield own.only(own.is_likely)

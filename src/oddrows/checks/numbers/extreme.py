@@ -7,26 +7,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, SURE, UNUSUAL, SeparateFactsCheck, calibrated
-from oddrows.checks.numbers.groups import Group, find_groups
+from oddrows.checks.check import CERTAIN, SeparateFactsCheck
 from oddrows.checks.numbers.guides import Guide, find_guides
-from oddrows.checks.numbers.placeholder import basis_of, is_long_code
-from oddrows.checks.tails import is_cut_off, reach, span_in_words
-from oddrows.detectors.findings import Action, shown
-from oddrows.detectors.proposals import Proposal
+from oddrows.checks.numbers.placeholder import proposed_blanks
+from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usual_range
+from oddrows.detectors.proposals import Claim, Contrast, Proposal
 from oddrows.detectors.state import State
+from oddrows.knowledge.placeholders import LONG_CODES, is_circular
+from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import LARGEST, Flags, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
-_LARGEST = 1e300  # larger values count as this, so that differences stay finite
-_FEWEST_IN_LEVEL = 4
-_CIRCLES = 12, 24, 60, 360, 1440, 2400  # months, hours, minutes, degrees, and times of day
-_MOST_OF_WRONG_SIGN, _MOST_FRACTIONS = 0.01, 0.005
+# A sign or a fraction is an error where it is this many times rarer than its absence.
+_RARE_LEAD = 15.0
 # Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
 _USUAL_COLUMNS = 30
-_MOST_IDS = 40_000
 
 
 class Range(NamedTuple):
@@ -38,9 +35,26 @@ class Range(NamedTuple):
     high: float
     tiny: float  # the limit for a positive value
     sign: int  # that all ordinary values have, zero aside; or 0
+    sign_odds: float  # of a value with the other sign
     rows: int  # that have an ordinary value, in the sample
-    groups: list[Group]
+    #: Where a far value lands if a slip explains it. With none, every far value is doubted alike.
+    middle: list[float]
     guide: Guide | None = None
+
+    def odds(self, values: Floats) -> Floats:
+        multiples = multiples_of(values, self.median, self.low, self.high)
+        is_tiny = (values > 0) & (values < self.tiny)
+        with np.errstate(over="ignore"):
+            smallness = np.cbrt(self.tiny / values[is_tiny])
+        multiples[is_tiny] = np.maximum(multiples[is_tiny], smallness)
+        return odds_of(multiples) / np.where(self._are_slips(values), 1, SOUND_ODDS)
+
+    def _are_slips(self, values: Floats) -> Flags:
+        """Whether a moved decimal point would make each an ordinary value."""
+        if not self.middle:
+            return np.ones(len(values), bool)
+        moved = values.clip(-LARGEST, LARGEST)[:, None] * 10.0 ** np.arange(-3, 4)
+        return np.asarray(((moved >= self.middle[0]) & (moved <= self.middle[-1])).any(axis=1))
 
 
 class Extreme(SeparateFactsCheck[Range]):
@@ -52,19 +66,13 @@ class Extreme(SeparateFactsCheck[Range]):
         scale_up = sample.table_rows / len(sample) * max(len(sample.quantities) / _USUAL_COLUMNS, 1)
         columns = ((name, sample.ordered(name)) for name in sample.quantities)
         ranges = [_range(name, values, scale_up) for name, values in columns if len(values) >= 5]
-        limits = {one.column: (one.low, one.high) for one in ranges}
-        groups, guides = find_groups(sample, limits), find_guides(sample, limits)
-        return [
-            one._replace(groups=groups.get(one.column, []), guide=guides.get(one.column))
-            for one in ranges
-        ]
+        guides = find_guides(sample, {one.column: (one.low, one.high) for one in ranges})
+        return [one._replace(guide=guides.get(one.column)) for one in ranges]
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
         for fact in check.facts:
-            for group in fact.groups:
-                group.validate(schema)
             if fact.guide:
                 fact.guide.validate(schema)
         return check
@@ -78,101 +86,68 @@ class Extreme(SeparateFactsCheck[Range]):
             if low <= least and greatest <= high and fact.tiny <= smallest:
                 return
         is_tiny = (numbers > 0) & (numbers < fact.tiny)
-        low, high = (-np.inf if low <= -_LARGEST else low), (np.inf if high >= _LARGEST else high)
+        low, high = (-np.inf if low <= -LARGEST else low), (np.inf if high >= LARGEST else high)
         rows = np.flatnonzero((numbers < low) | (numbers > high) | is_tiny)
-        # The sample may have held none of them.
-        for code in np.unique(numbers[rows][is_long_code(numbers[rows])]).tolist():
-            own, cause = numbers[rows] == code, f"{name} is {shown(code)}"
-            grounds = fact, numbers[rows[own]]
-            hits = Proposal(
-                "placeholder", name, rows[own], SURE, cause, None, Action.BLANK, grounds
-            )
-            yield replace(hits, basis=basis_of(code))
-            rows = rows[~own]
-        for group in fact.groups:
-            is_member = group.holds(batch, rows)
-            if group.speaks:
-                yield Proposal("group", None, rows[is_member], UNUSUAL, group.cause)
-            rows = rows[~is_member]
-        values, is_tiny = numbers[rows], is_tiny[rows]
-        limits = np.where(values > fact.median, fact.high, fact.low)
-        with np.errstate(over="ignore"):
-            sizes = np.abs(values - fact.median) / np.abs(limits - fact.median).clip(min=1e-300)
-            sizes[is_tiny] = np.maximum(sizes[is_tiny], np.cbrt(fact.tiny / values[is_tiny]))
-        scores = calibrated(sizes.clip(max=_LARGEST))
+        usual = usual_range(fact.least, fact.greatest, fact.rows)
+        # The sample may have held none of a code's rows.
+        is_code = np.isin(numbers[rows], LONG_CODES)
+        for code in np.unique(numbers[rows[is_code]]).tolist():
+            yield proposed_blanks(name, code, rows[numbers[rows] == code], CERTAIN, usual)
+        rows = rows[~is_code]
+        values, expected = numbers[rows], np.full(len(rows), fact.median)
+        if fact.guide and len(rows):
+            expected = fact.guide.expected(batch, rows, fact.median)
+        grounds = Contrast(name, values, usual)
+        far = Proposal("extreme", name, rows, fact.odds(values), "", expected, grounds=grounds)
         is_turned = values * fact.sign < 0
-        scores[is_turned] = np.maximum(scores[is_turned], LIKELY)
-        for cause, own in [
-            ("negative" if fact.sign > 0 else "positive", is_turned),
-            ("far too high", ~is_turned & (values > high)),
-            ("far too low", ~is_turned & (values <= high)),
-        ]:
-            expected = np.broadcast_to(fact.median, int(own.sum()))
-            if fact.guide and own.any():
-                expected = fact.guide.expected(batch, rows[own], fact.median)
-            grounds = fact, values[own]
-            yield Proposal(
-                "extreme",
-                name,
-                rows[own],
-                scores[own],
-                f"{name} is {cause}",
-                expected,
-                grounds=grounds,
-            )
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        if hits.column is None:
-            return hits.cause
-        fact, values = hits.grounds
-        usual = f"lies {span_in_words(fact.least, fact.greatest)}"
-        usual = f"is {shown(fact.least)}" if fact.least == fact.greatest else usual
-        return f"{fact.column} is {shown(values[number])}; in {fact.rows:,} other rows it {usual}"
+        for side, own in ("high", values > high), ("low", values <= high):
+            cause = f"{name} is far too {side}"
+            yield replace(far, cause=cause, claim=Claim.SIZE).only(own & ~is_turned)
+        cause = f"{name} is {'negative' if fact.sign > 0 else 'positive'}"
+        yield replace(far, odds=np.maximum(far.odds, fact.sign_odds), cause=cause).only(is_turned)
 
 
 def _range(name: str, values: Floats, scale_up: float) -> Range:
-    values, tiny = values.clip(-_LARGEST, _LARGEST), 0.0
-    positive = values[np.searchsorted(values, 0, "right") :]
-    # Distance from the median cannot show a value that is a hundred times too small.
-    if len(positive) > 20 and np.searchsorted(values, 0) <= _MOST_OF_WRONG_SIGN * len(values) + 1:
-        if positive[-len(positive) // 10] > positive[len(positive) // 10]:
-            tiny = math.exp(-_limit(-np.log(positive[::-1]), scale_up))
-        if len(positive) >= 100 and np.mean(positive % 1 > 0) <= _MOST_FRACTIONS:
-            # A count may be small, but is no fraction of one.
-            tiny = max(min(tiny, positive[len(positive) // 100] / 5), 1.0)
-        values = values[(values <= 0) | (values >= tiny)]
-    sign = _sign(values) or -_sign(-values[::-1])
+    values = values.clip(-LARGEST, LARGEST)
+    sign = 1 if values[len(values) // 2] >= 0 else -1
+    sign_odds = _sign_odds(sign * values[::sign])
+    sign = sign if sign_odds > 1 else 0
     values = values[values * sign >= 0]
-    high, low = _limit(values, scale_up), -_limit(-values[::-1], scale_up)
+    tiny = _least_size(values[values > 0], scale_up) if values[0] >= 0 else 0.0
+    values = values[(values <= 0) | (values >= tiny)]
+    low, high = limits(values, scale_up)
     inside = values[(values >= low) & (values <= high)]
-    inside = inside if len(inside) else values
-    for circle in _CIRCLES:
-        if (
-            0 <= values[0] <= circle / 12
-            and circle - circle / 12 <= inside[-1] <= circle
-            and values[0] % 1 == 0
-        ):
-            low, tiny = min(low, 1 if circle == 12 else 0), min(tiny, 1.0)
-    median = float(values[len(values) // 2])
+    if is_circular(inside):
+        low, tiny = min(low, 0), min(tiny, 1.0)
+    median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
+    sized = inside[inside != 0]
+    middle = sized[[len(sized) // 10, -1 - len(sized) // 10]].tolist() if len(sized) else []
     return Range(
-        name, median, float(inside[0]), float(inside[-1]), low, high, tiny, sign, len(inside), []
+        name, median, least, greatest, low, high, tiny, sign, sign_odds, len(inside), middle
     )
 
 
-def _limit(values: Floats, scale_up: float) -> float:
-    centre, limit = reach(values, scale_up)
-    return centre + limit
+def _least_size(positive: Floats, scale_up: float) -> float:
+    """Distance from the median cannot show a value that is a hundred times too small."""
+    tenth = len(positive) // 10
+    if tenth < 2 or positive[tenth] == positive[-1 - tenth]:
+        return 0.0
+    tiny = math.exp(limits(np.log(positive), scale_up)[0])
+    fractions = np.count_nonzero(positive % 1)
+    if lead(len(positive) - fractions, fractions) > _RARE_LEAD:
+        # A count may be small, but is no fraction of one.
+        return max(min(tiny, float(positive[len(positive) // 100]) / 5), 1.0)
+    return tiny
 
 
-def _sign(values: Floats) -> int:
-    """1 if a few negative values at most are cut off from the rest, and no tail runs through 0."""
-    negative = int(np.searchsorted(values, 0))
-    if negative > max(_MOST_OF_WRONG_SIGN * len(values), 1) or values[-1] <= 0:
-        return 0
-    typical = values[negative // 2] if negative else -values[len(values) // 2]
-    rest = values[negative:]
+def _sign_odds(values: Floats) -> float:
+    """The odds that a negative one among ascending values has lost its sign."""
+    negative, positive = values[values < 0], values[values > 0]
+    if not len(positive):
+        return 0.0
     # A lost sign leaves a size like the others'. A tail that runs on through 0 has small ones.
-    if negative >= 4 and 5 * negative > np.searchsorted(rest, -typical, "right"):
-        return 0
-    strays = np.searchsorted(rest, 0, "right")  # a few zeros may be errors too
-    return int(is_cut_off(rest[strays:] if strays < len(rest) // 100 else rest, typical))
+    ranks = np.searchsorted(positive, -negative, "right") / len(positive)
+    smallness = -np.log(np.maximum(ranks, 1 / len(positive)))  # each is 1 by chance, give or take 1
+    if smallness.sum() > len(negative) + 2 * math.sqrt(len(negative)):
+        return 0.0
+    return float(lead(len(values) - len(negative), len(negative))) / _RARE_LEAD

@@ -6,13 +6,12 @@ import numpy as np
 
 from oddrows.detectors.findings import decimals_in
 from oddrows.detectors.state import require, require_columns
-from oddrows.rules.sample import Sample
+from oddrows.rules.sample import MOST_COMPARED, RANKED_ROWS, Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
-_LEAST_CORRELATION, _MOST_COLUMNS = 0.7, 100
-_MOST_ROWS, _KNOTS, _FEWEST_AT_KNOT = 1000, 10, 5
+_LEAST_CORRELATION, _KNOTS = 0.7, 10
 
 
 class Guide(NamedTuple):
@@ -36,17 +35,19 @@ class Guide(NamedTuple):
 
 
 def find_guides(sample: Sample, limits: dict[str, tuple[float, float]]) -> dict[str, Guide]:
-    names = [name for name, ends in limits.items() if max(map(abs, ends)) < 1e15][:_MOST_COLUMNS]
+    names = [name for name, ends in limits.items() if max(map(abs, ends)) < 1e15][:MOST_COMPARED]
     if len(names) < 2:
         return {}
     ranks, guides = sample.ranks(names), {}
     ties = np.abs(ranks.T @ ranks - np.eye(len(names))).round(9)
     for place in np.flatnonzero(ties.max(axis=1) >= _LEAST_CORRELATION).tolist():
         name, partner = names[place], names[ties[place].argmax()]
-        pairs = np.column_stack([sample.batch.numbers(one)[:_MOST_ROWS] for one in (partner, name)])
+        pairs = np.column_stack(
+            [sample.batch.numbers(one)[:RANKED_ROWS] for one in (partner, name)]
+        )
         low, high = np.transpose([limits[partner], limits[name]])
         pairs = pairs[((pairs >= low) & (pairs <= high)).all(axis=1)]
-        if (size := len(pairs) // _KNOTS) >= _FEWEST_AT_KNOT:
+        if (size := len(pairs) // _KNOTS) > 2:  # so that a median passes over a stray
             pairs = pairs[: size * _KNOTS]
             parts = pairs[np.argsort(pairs[:, 0], kind="stable")].reshape(_KNOTS, size, 2)
             knots, values = np.sort(parts, axis=1)[:, size // 2].T.tolist()

@@ -5,12 +5,12 @@ scale. A column is judged on the scale that predicts it better, and only if that
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import UNUSUAL, Check, calibrated
+from oddrows.checks.check import Check
 from oddrows.checks.numbers.regression import Regression
 from oddrows.checks.numbers.terms import (
     Category,
@@ -22,40 +22,40 @@ from oddrows.checks.numbers.terms import (
     standardize,
     unstandardize,
 )
+from oddrows.checks.tails import SOUND_ODDS, odds_of
 from oddrows.detectors.findings import rounded, shown
-from oddrows.detectors.proposals import Proposal
+from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints, distinct
+from oddrows.runtime.arrays import CACHED_VALUES, Floats, Ints, distinct
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
-_MOST_ROWS, _FEWEST_ROWS, _ROWS_PER_TERM = 8000, 30, 8
-_BLOCK_VALUES = 1 << 16
+_MOST_ROWS, _ROWS_PER_TERM = 8000, 8
+
 _LOOSEST = 0.3  # a residual's usual size, as a share of its column's
-# A residual must be this many times its usual size, and this many times that of the worst 1%,
-_SIGMAS, _TAILS = 8.0, 4.0
+# A residual must be this many times its usual size, and half as many times that of the worst 1%,
+_SIGMAS = 8.0
 # and the least repair must move a cell by this many of its column's standard deviations.
 _LEAST_CHANGE = 0.5
-# A repair nearly explains a row if it removes this share of what the best one does.
-_NEARLY = 0.8
-# A prediction that leans this much on what a row leaves blank says nothing.
-_MOST_DOUBT = 1.0
 # A line is trusted less, by this share, the further out it predicts.
 _BEND = 0.25
-# A relation is no rule for rows that break it in one way, if they are alike or very many.
-_ALIKE_SHARE, _FEWEST_ALIKE, _ALIKE_SPREAD, _GROUP_SHARE = 0.0003, 5, 0.5, 0.04
-# Nor is it for a row that has another value this many standard deviations out.
-_FAR = 6.0
 
 
-class Regime(NamedTuple):
-    """The rows of one cause whose predicted value lies in a range."""
+@dataclass(frozen=True)
+class _Prediction(Grounds):
+    column: str
+    predictors: str
+    values: Floats
+    predicted: Floats
 
-    cause: str
-    low: float
-    high: float
+    def sentence(self, number: int) -> str:
+        value, expected = float(self.values[number]), float(self.predicted[number])
+        return (
+            f"{self.column} is {shown(value)}, but going by {self.predictors}, it would be about "
+            f"{rounded(expected, value)}"
+        )
 
 
 class Relations(NamedTuple):
@@ -69,9 +69,7 @@ class Inconsistent(Check):
 
     scales: list[Relations]
     categories: list[Category]
-    rows: int  # that it learned from
-    least_change: float = _LEAST_CHANGE
-    regimes: list[Regime] = field(default_factory=list)
+    sound_odds: float = SOUND_ODDS
 
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
@@ -80,7 +78,7 @@ class Inconsistent(Check):
         categories = choose_categories(
             sample, len(batch), len(batch) // _ROWS_PER_TERM - len(names)
         )
-        if len(batch) < _FEWEST_ROWS or not names or len(names) + len(categories) < 2:
+        if not names or len(names) + len(categories) < 2:
             return None
         codes, sizes = category_codes(batch, categories), [len(one.labels) for one in categories]
         fits, errors = [], []
@@ -107,7 +105,7 @@ class Inconsistent(Check):
             if any(term.limit for term in terms):
                 scales.append(Relations(terms, regression))
         scales[:0] = _by_categories(sample, batch, scales, codes, sizes)
-        return cls(scales, categories, len(batch))._with_regimes(sample) if scales else None
+        return cls(scales, categories) if scales else None
 
     def propose(self, batch: Batch) -> Iterator[Proposal]:
         codes, seen = category_codes(batch, self.categories), np.zeros(len(batch), bool)
@@ -119,45 +117,40 @@ class Inconsistent(Check):
             values = standardize(batch, terms, rows)
             residuals = regression.residuals(values, codes[rows])
             doubts = regression.doubts(np.isnan(values), codes[rows])
-            sizes = np.abs(residuals) - doubts
-            sizes[np.isnan(values) | (doubts > _MOST_DOUBT) | [term.is_id for term in terms]] = 0
-            sizes -= _BEND * np.maximum(np.abs(values - residuals) - 2, 0)
-            sizes = np.where(sizes > 0, sizes, 0.0)
+            sizes = (
+                np.abs(residuals) - doubts - _BEND * np.maximum(np.abs(values - residuals) - 2, 0)
+            )
+            # A prediction that leans on what a row leaves blank says nothing.
+            is_judged = (sizes > 0) & (doubts <= 1) & ~np.isnan(values)
+            sizes = np.where(is_judged & [not term.is_id for term in terms], sizes, 0.0)
             blamed, change = _blame(sizes, regression.sigmas)
-            is_breach = (sizes > limits).any(axis=1) & (change > self.least_change)
+            is_breach = (sizes > limits).any(axis=1) & (change > _LEAST_CHANGE)
             is_breach &= np.array([term.has_size for term in terms])[blamed]
-            is_far = (np.abs(values) > _FAR) & (np.arange(len(terms)) != blamed[:, None])
+            # Nor does one from a value that is itself far out.
+            is_far = (np.abs(values) > 0.75 * _SIGMAS) & (np.arange(len(terms)) != blamed[:, None])
             is_breach &= ~is_far.any(axis=1)
             seen[rows[is_breach]] = True
+            by_size = odds_of(change / _LEAST_CHANGE) / self.sound_odds
+            odds = np.minimum(by_size, odds_of((sizes / limits).max(axis=1)))
             for place in np.unique(blamed[is_breach]).tolist():
-                for side in (1, -1):
-                    own = is_breach & (blamed == place) & (side * residuals[:, place] > 0)
-                    predicted = unstandardize(
-                        terms[place], values[own, place] - residuals[own, place]
-                    )
-                    grounds = batch.numbers(terms[place].column)[rows[own]], predicted
-                    scores = calibrated(change[own] / self.least_change)
-                    yield from self._hits(
-                        terms, regression, place, side, rows[own], scores, grounds
-                    )
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        name, predictors, values, predicted = hits.grounds
-        value, expected = float(values[number]), float(predicted[number])
-        return (
-            f"{name} is {shown(value)}, but going by {predictors}, as in {self.rows:,} rows, it "
-            f"would be about {rounded(expected, value)}"
-        ) + ("; a group of rows shares this" if hits.column is None else "")
+                name, is_own = terms[place].column, is_breach & (blamed == place)
+                predictors = self._predictors(terms, regression, place)
+                predicted = unstandardize(terms[place], (values - residuals)[is_own, place])
+                written = batch.numbers(name)[rows[is_own]]
+                grounds = _Prediction(name, listed(predictors), written, predicted)
+                misfits = Proposal(self.name, name, rows[is_own], odds[is_own], "", predicted)
+                misfits = replace(
+                    misfits, grounds=grounds, claim=Claim.SIZE, relies_on=tuple(predictors)
+                )
+                is_high = residuals[is_own, place] > 0
+                for side, own in ("high", is_high), ("low", ~is_high):
+                    yield replace(
+                        misfits, cause=f"{name} is too {side} for the rest of its row"
+                    ).only(own)
 
     def state(self) -> dict[str, Any]:
         scales = [{"terms": one.terms} | one.regression.state() for one in self.scales]
-        return {
-            "scales": scales,
-            "categories": self.categories,
-            "rows": self.rows,
-            "least_change": self.least_change,
-            "regimes": self.regimes,
-        }
+        return {"scales": scales, "categories": self.categories, "sound_odds": self.sound_odds}
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -169,57 +162,14 @@ class Inconsistent(Check):
             require(all(one.spread > 0 for one in terms), "spread")
             sizes = [len(one.labels) for one in categories]
             scales.append(Relations(terms, Regression.restore(part, len(terms), sizes)))
-        return cls(
-            scales,
-            categories,
-            state.get("rows", int),
-            state.get("least_change", float),
-            state.get("regimes", list[Regime]),
-        )
+        require((sound_odds := state.get("sound_odds", float)) > 0, "sound_odds")
+        return cls(scales, categories, sound_odds)
 
-    def _with_regimes(self, sample: Sample) -> Self:
-        shared: dict[str, list[Proposal]] = {}
-        for hits in self.propose(sample.batch):
-            shared.setdefault(hits.cause, []).append(hits)
-        regimes = []
-        for cause, own in shared.items():
-            values, predicted = (np.concatenate([one.grounds[at] for one in own]) for at in (2, 3))
-            if len(values) < max(_ALIKE_SHARE * len(sample), _FEWEST_ALIKE):
-                continue
-            column = sample.ordered(own[0].grounds[0])
-            usual = _ALIKE_SPREAD * np.ptp(np.quantile(column, [0.1, 0.9]))
-            low, high = np.quantile(predicted, [0.1, 0.9]).tolist()
-            if len(values) > max(_GROUP_SHARE * len(sample), 2 * _FEWEST_ALIKE):
-                regimes.append(Regime(cause, -1e308, 1e308))
-            elif max(high - low, np.ptp(np.quantile(values, [0.1, 0.9]))) < usual:
-                regimes.append(Regime(cause, float(low - usual), float(high + usual)))
-        return replace(self, regimes=regimes)
-
-    def _hits(
-        self,
-        terms: list[Term],
-        regression: Regression,
-        place: int,
-        side: int,
-        rows: Ints,
-        scores: Floats,
-        grounds: tuple[Floats, Floats],
-    ) -> Iterator[Proposal]:
-        term = terms[place]
+    def _predictors(self, terms: list[Term], regression: Regression, place: int) -> list[str]:
+        """The few that account for most of a column."""
         names = [one.column for one in terms] + [one.column for one in self.categories]
         pulls = regression.pulls[:, place]
-        strong = [names[at] for at in np.argsort(pulls)[::-1][:3] if pulls[at] > 0.25 * max(pulls)]
-        cause = f"{term.column} is too {'high' if side > 0 else 'low'} for the rest of its row"
-        (values, predicted), is_shared = grounds, np.zeros(len(rows), bool)
-        for regime in (one for one in self.regimes if one.cause == cause):
-            is_shared |= (predicted >= regime.low) & (predicted <= regime.high)
-        own = ~is_shared
-        details = term.column, listed(strong), values[own], predicted[own]
-        yield Proposal(
-            self.name, term.column, rows[own], scores[own], cause, predicted[own], grounds=details
-        )
-        details = term.column, listed(strong), values[is_shared], predicted[is_shared]
-        yield Proposal("group", None, rows[is_shared], UNUSUAL, cause, grounds=details)
+        return [names[at] for at in np.argsort(pulls)[::-1][:3] if pulls[at] > max(pulls) / 4]
 
 
 def _suspects(
@@ -227,7 +177,7 @@ def _suspects(
 ) -> Ints:
     """The rows with a residual past its limit. Blocks that fit in the cache are far quicker."""
     judged = np.flatnonzero(np.isfinite(limits))
-    own, step = regression.of_targets(judged), _BLOCK_VALUES // len(terms)
+    own, step = regression.of_targets(judged), CACHED_VALUES // len(terms)
     found: list[Ints] = [judged[:0]]
     for first in range(0, len(batch), step):
         rows = slice(first, first + step)
@@ -265,7 +215,7 @@ def _spread_within(values: Floats, codes: Ints) -> float:
 def _blame(sizes: Floats, sigmas: Floats) -> tuple[Ints, Floats]:
     """The cell whose repair explains most of each row, and the least change that nearly does."""
     explained = (sizes / sigmas) ** 2
-    is_enough = explained >= _NEARLY * explained.max(axis=1, keepdims=True)
+    is_enough = explained >= 0.8 * explained.max(axis=1, keepdims=True)
     return explained.argmax(axis=1), np.where(is_enough, sizes, np.inf).min(axis=1)
 
 
@@ -287,12 +237,12 @@ def _is_judged(sample: Sample, sigma: float, term: Term) -> bool:
 
 def _with_limit(term: Term, residuals: Floats, sigma: float) -> Term:
     residuals = residuals[~np.isnan(residuals)]
-    if len(residuals) < _FEWEST_ROWS:
+    if len(residuals) < 4 * _ROWS_PER_TERM:
         return term
     sizes = np.sort(np.maximum(np.abs(residuals), sigma))
     # Errors past a gap are no part of the tail, however many they are.
     start = int(0.9 * len(sizes))
     gaps = np.flatnonzero(sizes[start + 1 :] > 3 * sizes[start:-1])
     sizes = sizes[: start + gaps[0] + 1] if len(gaps) else sizes
-    limit = max(_SIGMAS * sigma, _TAILS * sizes[min(int(0.99 * len(sizes)), len(sizes) - 3)])
+    limit = max(_SIGMAS * sigma, _SIGMAS / 2 * sizes[min(int(0.99 * len(sizes)), len(sizes) - 3)])
     return term._replace(limit=float(limit))

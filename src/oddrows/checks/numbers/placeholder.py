@@ -2,224 +2,184 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
-from oddrows.checks.tails import is_cut_off, span_in_words, usual_step
+from oddrows.checks.check import CERTAIN, Review, SeparateFactsCheck
+from oddrows.checks.tails import edge_multiple, odds_of, reach, usual_range, usual_step
 from oddrows.detectors.findings import Action, Finding, shown
-from oddrows.detectors.proposals import Basis, Proposal
-from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES
-from oddrows.rules.laws import with_real_zeros
+from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
+from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES, LONG_CODES, is_circular
+from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
+from oddrows.tables.store import Store
 
-_CLOCKS = 23, 24, 59, 359, 360  # which go on to 0
-_MOST_IN_A_COLUMN, _MOST_BEYOND = 3, 0.02
-# The gap to the rest, in spans of the rest's central 94%: for a code, and for any repeated value.
-_CODE_GAP, _ANY_GAP, _FEWEST_DISTINCT = 0.75, 10.0, 50
-# Zero is out of place if the rest stays this far from it, as a share of its median,
-_ZERO_GAP, _SHORT_COUNT = 0.2, 5
-# and is surely no reading if the gap is this many spans and few rows have it.
-_SURE_ZERO_GAP, _MOST_SURE_ZEROS = 0.4, 0.05
-_MOST_STRAY_ZEROS, _CLIFF = 0.003, 50
+# A value that is no code must lie this many times as far out as its column's limit.
+_UNCODED_MULTIPLE = 10.0
+# Zero is a real value unless the other values lead it by this much.
+_ZERO_LEAD = 12.0
 # Past this share the column is mostly empty, and to flag its rows would leave no table.
-_CONVENTION_SHARE = 0.75
-_LARGEST = 1e300  # so that differences stay finite
+_MOSTLY = 0.75
 
 
-class Stand(NamedTuple):
+class Code(NamedTuple):
     column: str
     value: float
-    is_sure: bool
+    odds: float  # 0 if it may well be a real value
     least: float  # of the other values
     greatest: float
     rows: int  # that have another value, in the sample
     share: float  # of the column
-    is_convention: bool
+
+    @property
+    def fills_its_column(self) -> bool:
+        return self.odds > 1 and self.share > _MOSTLY
 
 
-class Placeholder(SeparateFactsCheck[Stand]):
-    name, fact = "placeholder", Stand
+class Placeholders(SeparateFactsCheck[Code]):
+    name, fact = "placeholder", Code
     column_types = (Type.NUMBER,)
 
     @classmethod
-    def learn(cls, sample: Sample) -> Iterator[Stand]:
-        real_zeros = cache(partial(with_real_zeros, sample))
+    def learn(cls, sample: Sample) -> Iterator[Code]:
         for name in sample.quantities:
-            values, found = sample.ordered(name), []
-            for side in (1, -1):
-                values, own = _peeled(values, side)
-                found += own
-            for value, is_sure in found:
-                if value == 0 and name in real_zeros():
-                    continue
-                low, high = values[[len(values) // 200, -1 - len(values) // 200]].tolist()
-                share = float(np.mean(sample.ordered(name) == value))
-                is_convention = is_sure and share > _CONVENTION_SHARE
-                yield Stand(name, value, is_sure, low, high, len(values), share, is_convention)
+            values = rest = sample.ordered(name).clip(-LARGEST, LARGEST)
+            found: dict[float, float] = {}
+            for side in 1, -1:
+                facing = side * rest[::side]
+                found |= {side * value: odds for value, odds in _at_the_top(facing, side)}
+                rest = rest[~np.isin(rest, list(found))] if found else rest
+            for value, odds in found.items():
+                yield _code(name, value, odds, values, rest)
 
-    def find(self, fact: Stand, batch: Batch) -> Iterator[Proposal]:
+    def find(self, fact: Code, batch: Batch) -> Iterator[Proposal]:
         rows = np.flatnonzero(batch.numbers(fact.column) == fact.value)
-        cause = f"{fact.column} is {shown(fact.value)}"
-        score, action = (SURE, Action.BLANK) if fact.is_sure else (NOTED, Action.REVIEW)
-        # A stray zero at the very edge of its column may be a reading after all.
-        if (
-            fact.is_sure
-            and fact.value == 0
-            and min(abs(fact.least), abs(fact.greatest))
-            < _SURE_ZERO_GAP * (fact.greatest - fact.least)
-        ):
-            score, action = LIKELY, Action.REVIEW
-        hits = Proposal(self.name, fact.column, rows, score, cause, None, action, fact)
-        if not fact.is_convention:
-            yield replace(hits, basis=basis_of(fact.value))
+        usual = usual_range(fact.least, fact.greatest, fact.rows)
+        yield proposed_blanks(fact.column, fact.value, rows, fact.odds, usual)
+
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        """What fills a column gets one remark instead."""
+        remarked = {_cause(one.column, one.value) for one in self.facts if one.fills_its_column}
+        return Review(self, [one for one in own if one.cause not in remarked])
 
     def remarks(self) -> list[Finding]:
         found = []
-        for fact in (one for one in self.facts if one.is_convention):
-            cause = f"{fact.column} is {shown(fact.value)} in {fact.share:.0%} of its rows"
+        for fact in (one for one in self.facts if one.fills_its_column):
+            cause = f"{_cause(fact.column, fact.value)} in {fact.share:.0%} of its rows"
             why = f"{cause}, which is how this column writes a blank"
-            found.append(
-                Finding(
-                    None, fact.column, self.name, NOTED, why, cause, fact.value, None, Action.BLANK
-                )
-            )
+            remark = Finding(None, fact.column, "placeholder", 0.0, why, cause, fact.value)
+            found.append(remark._replace(action=Action.BLANK))
         return found
 
-    def explain(self, hits: Proposal, number: int) -> str:
-        fact: Stand = hits.grounds
-        verb = "stands" if hits.action == Action.BLANK else "may stand"
-        return (
-            f"{hits.cause}, which {verb} for no value; "
-            f"99% of {fact.rows:,} others lie {span_in_words(fact.least, fact.greatest)}"
-        )
 
+class Zeros(Placeholders):
+    """It runs after the rules are learned, since a zero that keeps one is real."""
 
-def basis_of(code: float) -> Basis:
-    return Basis.CODE if code in CUSTOMARY_CODES else Basis.GUESS
-
-
-def _are_codes(values: Floats) -> Flags:
-    return np.array([*map(CODES.__contains__, values.tolist())], bool)
-
-
-def is_long_code(values: Floats) -> Flags:
-    """Such as -999, which no slip of the hand is likely to give."""
-    return _are_codes(values) & ((values <= -99) | (values >= 999))
-
-
-def _peeled(values: Floats, side: int) -> tuple[Floats, list[tuple[float, bool]]]:
-    """The values without the placeholders at one end, and those with whether each is sure."""
-    if len(values) < 9:
-        return values, []
-    facing = values if side > 0 else -values[::-1]
-    # Other errors may lie among the placeholders or beyond them, so each is judged by the bulk.
-    start = len(facing) // 10
-    if side * float(facing[start]) in CODES:  # it fills nearly all of the column
-        start = max(int(np.searchsorted(facing, facing[start])) - 1, 0)
-    ends = np.flatnonzero(np.append(facing[start + 1 :] > facing[start:-1], True)) + start + 1
-    ends = ends[-max(len(values) // 50, _MOST_IN_A_COLUMN) - 1 :]
-    distinct, counts = facing[ends[1:] - 1], np.diff(ends)
-    is_code = _are_codes(side * distinct)
-    if not (is_code.any() or 0 in distinct or (counts[-_MOST_IN_A_COLUMN:] >= 5).any()):
-        return values, []
-    is_last = np.arange(len(distinct)) >= len(distinct) - _MOST_IN_A_COLUMN
-    others = np.where(is_code, 0, counts)
-    beyond = others.sum() - np.cumsum(others)
-    is_candidate = (is_code | (distinct == 0) | (is_last & (counts >= 5))) & (
-        beyond <= _MOST_BEYOND * len(values) + 2
-    )
-    found: list[tuple[float, bool]] = []
-    for place in np.flatnonzero(is_candidate).tolist():
-        rest = facing[: ends[place]]
-        rest = rest[~np.isin(rest, [side * one for one, _ in found])] if found else rest
-        if len(rest) < 8:
-            continue
-        value = float(distinct[place].clip(-_LARGEST, _LARGEST))
-        edge = _Edge.of(rest.clip(-_LARGEST, _LARGEST), value, int(counts[place]), len(values))
-        judge = _as_zero if edge.value == 0 else _as_code if is_code[place] else _as_repeat
-        if (is_sure := judge(edge._replace(beyond=int(beyond[place])))) is not None:
-            found.append((side * float(distinct[place]) + 0.0, is_sure))
-    return (values[~np.isin(values, [value for value, _ in found])] if found else values), found
-
-
-class _Edge(NamedTuple):
-    """A value, and the ascending rest of its column below it. A few strays are passed over.
-
-    Each judge says whether it is surely a placeholder, may be one, or (None) is not.
-    """
-
-    value: float
-    repeats: int
-    rows: int
-    rest: Floats
-    gap: float
-    span: float  # of the central 94%
-    step: float
-    distinct: int
-    nearest: int  # the rows of the rest's last value
-    beyond: int = 0  # the rows on its other side
+    name = "zeros"
 
     @classmethod
-    def of(cls, rest: Floats, value: float, repeats: int, rows: int) -> "_Edge":
-        trim, last = len(rest) * 3 // 100, rest[-1 - len(rest) // 200]
-        span, distinct = rest[-1 - trim] - rest[trim], int(np.count_nonzero(np.diff(rest))) + 1
-        nearest = int(np.count_nonzero(rest == last))
-        return cls(
-            value, repeats, rows, rest, value - last, span, usual_step(rest), distinct, nearest
-        )
-
-    @property
-    def is_apart(self) -> bool:
-        return self.gap >= 3 * self.step
-
-
-def _as_zero(edge: _Edge) -> bool | None:
-    rest = edge.rest
-    is_stray = edge.repeats <= max(_MOST_STRAY_ZEROS * edge.rows, 1)
-    if -rest[0] in _CLOCKS and edge.step == 1:
-        return None
-    if edge.distinct < 10 or not edge.is_apart:
-        is_cliff = edge.distinct >= 4 and edge.nearest >= _CLIFF * edge.repeats
-        return True if is_stray and is_cliff else None
-    if edge.step == 1 and edge.gap <= _SHORT_COUNT and rest[-1] >= -2:
-        return None  # a count thins out down to 0, as years at school do
-    if is_stray and is_cut_off(-rest[::-1][len(rest) // 400 :], 0):
-        return True
-    if edge.gap < _ZERO_GAP * abs(rest[len(rest) // 2]):
-        return None
-    is_few = edge.repeats <= max(_MOST_SURE_ZEROS * edge.rows, 1)
-    if is_few and edge.gap > _SURE_ZERO_GAP * edge.span:
-        return True
-    return False if edge.repeats >= 5 else None
+    def learn(cls, sample: Sample) -> Iterator[Code]:
+        for name in sample.quantities:
+            values = sample.ordered(name).clip(-LARGEST, LARGEST)
+            side = 1 if len(values) and values[-1] >= -values[0] else -1
+            facing = side * values[::side]
+            first, last = np.searchsorted(facing, 0), np.searchsorted(facing, 0, "right")
+            rest, zeros = facing[last:], int(last - first)
+            if lead(len(rest), first) <= _ZERO_LEAD / 2 or is_circular(rest):
+                continue
+            if (odds := _zero_odds(rest, zeros)) is not None:
+                yield _code(name, 0.0, odds, values, side * rest[::side])
 
 
-def _as_code(edge: _Edge) -> bool | None:
-    rest, is_varied = edge.rest, edge.distinct >= 10
-    reach = edge.value - edge.gap - rest[len(rest) * 3 // 100]
-    is_wide = (
-        edge.gap > _CODE_GAP * reach and edge.is_apart and (edge.distinct > 1 or edge.gap > 90)
+def proposed_blanks(name: str, value: float, rows: Ints, odds: float, usual: str) -> Proposal:
+    verb = "stands" if odds >= CERTAIN else "may stand"
+    grounds = Contrast(
+        name, np.broadcast_to(value, len(rows)), f", which {verb} for no value{usual}"
     )
-    # The one negative value of a column needs no wide gap, unless a tail simply ends in it.
-    is_turned = edge.value > 0 >= rest[-1] and is_varied and edge.repeats > 1
-    is_turned &= edge.is_apart or not 1 / _CLIFF < edge.repeats / edge.nearest < 3
-    # A lone 99 may be a reading, and is to be judged like any other far value.
-    if 90 < edge.value < 100 and rest[-1] > 0 and edge.repeats < max(3, 3 * edge.beyond):
-        return None
-    if abs(edge.value) != 1:
-        return True if is_wide or is_turned else None
-    if edge.beyond * 5 > edge.repeats or (edge.repeats < 5 and not is_wide):
-        return None
-    if is_turned:
-        return bool(edge.repeats < 0.2 * edge.rows or edge.gap > edge.span)
-    return True if is_wide and is_varied else None
+    proposal = Proposal("placeholder", name, rows, odds, _cause(name, value), None, Action.BLANK)
+    # Nothing is measured as -999, whichever station reports it.
+    claim = Claim.FACT if value < 0 and value in LONG_CODES else Claim.SIZE
+    basis = Basis.CODE if value in CUSTOMARY_CODES else Basis.GUESS
+    return replace(proposal, grounds=grounds, claim=claim, basis=basis)
 
 
-def _as_repeat(edge: _Edge) -> bool | None:
-    is_wide = edge.gap > _ANY_GAP * (edge.rest[-1] - edge.rest[0])
-    return True if is_wide and edge.distinct >= _FEWEST_DISTINCT else None
+def _cause(name: str, value: float) -> str:
+    return f"{name} is {shown(value)}"
+
+
+def _code(name: str, value: float, odds: float, values: Floats, rest: Floats) -> Code:
+    rest = _without_strays(rest)
+    share = float(np.mean(values == value))
+    return Code(
+        name, value + 0.0, min(odds, CERTAIN), float(rest[0]), float(rest[-1]), len(rest), share
+    )
+
+
+def _without_strays(values: Floats) -> Floats:
+    strays = len(values) // 200
+    return values[strays : len(values) - strays]
+
+
+def _at_the_top(values: Floats, side: int) -> Iterator[tuple[float, float]]:
+    """The placeholders among the last of ascending values, which were turned to face `side`."""
+    ends = np.flatnonzero(np.append(values[1:] > values[:-1], True)) + 1
+    # Other errors may lie among the placeholders or beyond them.
+    ends, found = ends[-max(len(values) // 50, 3) - 1 :], list[float]()
+    distinct, counts = values[ends[1:] - 1], np.diff(ends)
+    is_code = np.array([side * one in CODES for one in distinct.tolist()], bool)
+    is_repeated = (lead(counts, 0) > 1) & (distinct != 0)
+    is_repeated[:-3] = False
+    uncoded = np.where(is_code, 0, counts)
+    beyond = uncoded.sum() - np.cumsum(uncoded)
+    for place in np.flatnonzero(is_code | is_repeated).tolist():
+        value, count, rest = float(distinct[place]), int(counts[place]), values[: ends[place]]
+        rest = rest[~np.isin(rest, found)] if found else rest
+        if lead(len(rest), beyond[place]) < (_ZERO_LEAD if beyond[place] else 2):
+            continue
+        if (odds := _code_odds(value, count, int(beyond[place]), rest, side)) > 1:
+            found.append(value)
+            yield value, odds
+
+
+def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -> float:
+    is_code, is_long = side * value in CODES, side * value in LONG_CODES
+    if not is_long and beyond > count / 3:  # it is only the first of a tail
+        return 0.0
+    levels = np.count_nonzero(np.diff(rest)) + 1
+    # The one negative value of a column needs no gap, unless a count simply runs on to it.
+    if is_code and side < 0 and value > 0 >= rest[-1] and (is_long or levels > _ZERO_LEAD):
+        is_next = value - rest[-1] <= 1 and not np.any(rest % 1)
+        nearest = np.count_nonzero(rest == rest[-1])
+        if is_next:
+            return float(max(lead(count, nearest), lead(nearest, count) / _ZERO_LEAD))
+        return CERTAIN if is_long or count > 1 else 0.0
+    centre, limit = reach(_without_strays(rest))
+    multiple = (value - centre) / limit
+    if is_long:
+        return CERTAIN if multiple > 1 and value - rest[-1] > (rest[-1] - centre) / 2 else 0.0
+    # A short code that is seldom there may be a reading, and is judged as any far value is.
+    if is_code:
+        return float(odds_of(multiple) * lead(count, 0)) if count > 2 else 0.0
+    return float(odds_of(multiple / _UNCODED_MULTIPLE)) if levels > _ZERO_LEAD else 0.0
+
+
+def _zero_odds(rest: Floats, zeros: int) -> float | None:
+    """For ascending positive values. None if 0 is plainly one of them."""
+    nearest = int(np.searchsorted(rest, rest[0], "right"))
+    if np.count_nonzero(np.diff(rest)) < 3:
+        return None
+    # A count stops at 1 if that is common and 0 is not.
+    if (at_a_cliff := float(lead(nearest, zeros)) / _ZERO_LEAD) > 1:
+        return at_a_cliff
+    rest = _without_strays(rest)
+    # The nearer a column comes to 0, for its own size, the rarer its zeros must be.
+    nearness = min(2 * rest[0] / rest[len(rest) // 2], 1)
+    odds = float(lead(len(rest), zeros)) / _ZERO_LEAD * float(odds_of(nearness))
+    if odds > 1 and edge_multiple(rest, 0.0) > 1:
+        return odds
+    is_a_heap = lead(zeros, nearest) > 1 and rest[0] > 4 * usual_step(rest)
+    return 0.0 if is_a_heap and nearness > 1 / 3 else None

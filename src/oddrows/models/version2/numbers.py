@@ -1,7 +1,51 @@
 """What version 2 learned of numbers and dates."""
 
+from typing import Any
+
+from oddrows.checks.check import CERTAIN
+from oddrows.checks.excuses import SETTLING
 from oddrows.models.version2.scorer import OldScorer
+
+State = dict[str, Any]
+
+_LIKELY = 8.0  # the odds of version 2's score of 9
 
 
 def migrate(old: OldScorer) -> None:
-    pass
+    def facts(name: str) -> list[State]:
+        return list(old.checks.get(name, {}).get("facts", []))
+
+    for fact in facts("placeholder"):
+        fact["odds"] = CERTAIN if fact["is_sure"] else 0.0
+    for fact in facts("constant"):
+        fact["odds"] = _LIKELY if fact["is_sure"] else 0.0
+    for fact in facts("spans"):
+        fact["earlier"] = fact["pair"]["first"]
+    for fact in facts("extreme"):
+        fact |= {"sign_odds": _LIKELY, "middle": []}
+        old.state["excuses"] += [_excuse(fact["column"], group) for group in fact["groups"]]
+    if state := old.checks.get("inconsistent"):
+        state["sound_odds"] = 1.0
+        old.state["excuses"] += _regimes(state)
+
+
+def _excuse(column: str, group: State) -> State:
+    levels = []
+    because = "other columns of the row are far out too"
+    if group["category"] is not None:
+        levels = [{"column": group["category"], "numbers": [], "words": [group["level"]]}]
+        because = f"that is usual in rows of this {group['category']}"
+    conditions = {"bounds": group["bounds"], "levels": levels}
+    return {"column": column, "claim": "SIZE", "because": because, "weight": SETTLING} | conditions
+
+
+def _regimes(state: State) -> list[State]:
+    """A regime now covers its column's whole range, where it once went by the prediction."""
+    terms = {term["column"]: term for scale in state["scales"] for term in scale["terms"]}
+    found = []
+    for name, term in terms.items():
+        if any(one["cause"].startswith(f"{name} is too ") for one in state["regimes"]):
+            bounds = {"column": name, "low": term["least"], "high": term["greatest"]}
+            group = _excuse(name, {"category": None, "bounds": [bounds]})
+            found.append(group | {"because": "a group of rows shares this"})
+    return found

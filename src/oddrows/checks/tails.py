@@ -46,10 +46,9 @@ def limits(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
 def multiples_of(values: Floats, centre: float, low: float, high: float) -> Floats:
     """How many times as far from the centre each value is as the limit on its side."""
     distances = np.abs(values.clip(-LARGEST, LARGEST) - centre)
+    allowed = np.where(values > centre, high - centre, centre - low).clip(min=1 / LARGEST)
     with np.errstate(over="ignore"):
-        return distances / np.maximum(
-            np.where(values > centre, high - centre, centre - low), 1 / LARGEST
-        )
+        return np.asarray(distances / allowed)
 
 
 def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:

@@ -1,4 +1,6 @@
 import datetime
+import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -187,6 +189,24 @@ def test_the_ranges_of_a_folder_join(tmp_path, start, names):
     frame[20:].to_parquet("in/2")
     assert read("in").column_names == names
     assert read("in").to_pandas().equals(frame)
+
+
+def test_partitions_keep_their_order_and_their_spelling(tmp_path):
+    put(tmp_path / "in/zip=01234/_k=100%/a%20b=x+y/n=1.parquet", x=[1])
+    expected = {"x": [1], "zip": ["01234"], "_k": ["100%"], "a b": ["x+y"]}
+    assert list(read("in").to_pydict().items()) == list(expected.items())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs links, and names of any bytes")
+def test_no_file_of_a_folder_is_passed_over(tmp_path):
+    put(tmp_path / "elsewhere/1", a=[1])
+    put(tmp_path / "in/2", a=[2])
+    (tmp_path / "in/1").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in/2").rename(tmp_path / "in" / os.fsdecode(b"2\xe9"))
+    assert read("in")["a"].to_pylist() == [1, 2]
+    (tmp_path / "in/3").symlink_to(tmp_path / "gone")
+    with pytest.raises(oddrows.InputError, match=r"No such file.*in/3"):
+        read("in")
 
 
 def test_a_stray_file_is_named(tmp_path):

@@ -58,7 +58,7 @@ def written(array):
 def test_a_hidden_sheet_is_read_only_by_name():
     book = book_of(old=NUMBERS)
     book.active.sheet_state = "hidden"
-    shown = book.create_sheet("Shown")
+    shown = book.create_sheet("NumberDisplay")
     with pytest.raises(InputError, match="hidden sheets; --sheet chooses among Sheet"):
         opened(book)
     for cell in ["new", *NUMBERS]:

@@ -124,7 +124,7 @@ def check(
             table = empty_table(source, context, match)
         run, faults, drift = check_load(known, table, source, detector, cutoff, accepted.has)
         run = gated(accepted.applied(run, source), known, faults, tolerate, accepted.has)
-        access = Access(known.access.gates | Access.of(inputs, sql is not None).gates)
+        access = Access(known.access.barriers | Access.of(inputs, sql is not None).barriers)
         details = {"plan": context.place}
         result = Result(
             known.method,

@@ -70,11 +70,13 @@ def _of_column(
 ) -> Iterator[Finding]:
     name, total = field.name, now.blank + now.junk + now.filled
     filled = rows - then.blank - then.junk
-    if has_grown(share := Share(now.blank, total), before := Share(then.blank, rows), _BLANKS):
+    share, before = Share(now.blank, total), Share(then.blank, rows)
+    if has_grown(share, before, _BLANKS):
         yield _grown(name, "blanks", "is blank", share, before)
     if not filled:  # nothing is known of its values
         return
-    if has_grown(share := Share(now.junk, total), before := Share(then.junk, rows), _JUNK):
+    share, before = Share(now.junk, total), Share(then.junk, rows)
+    if has_grown(share, before, _JUNK):
         yield _grown(name, "junk", "holds junk", share, before)
     if field.role == Role.GROUP or is_calendar_part(name):
         return

@@ -58,8 +58,9 @@ def gated(run: Run, model: Model, faults: list[Finding], tolerance: float, is_ke
     is_broken = bool(faults) or has_grown(share, Share(0, 1e9), _MOST_UNJUDGED)
     held = np.full(rows, is_broken)
     held[run.far] = True
-    for first, scores in in_batches(run.scores) if unjudged else []:
-        held[first : first + len(scores)] |= np.isnan(scores)
+    if unjudged:
+        for first, scores in in_batches(run.scores):
+            held[first : first + len(scores)] |= np.isnan(scores)
     if not is_broken and 0 < len(unjudged) < len(groups):
         _spare_kept_groups(run, held, groups.keys() - unjudged.keys())
     doubts = sorted(unjudged.values(), key=lambda one: -one.score) + _unseen(run)

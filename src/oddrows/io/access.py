@@ -14,7 +14,7 @@ from oddrows.runtime.streams import input_status
 _READ, _ENTER, _SHARED = 0o044, 0o011, 0o077
 
 
-class _Gate(NamedTuple):
+class _Barrier(NamedTuple):
     """A file or a folder that keeps out its group, or everybody else, or both."""
 
     group: int
@@ -24,7 +24,7 @@ class _Gate(NamedTuple):
 
 @dataclass(frozen=True)
 class Access:
-    gates: frozenset[_Gate] = frozenset()
+    barriers: frozenset[_Barrier] = frozenset()
 
     @classmethod
     def of(cls, inputs: Iterable[Path], is_private: bool = False) -> Self:
@@ -32,23 +32,26 @@ class Access:
         if os.name != "posix":  # a new file takes its folder's access list
             return cls()
         if is_private:
-            return cls(frozenset([_Gate(os.getegid(), _SHARED, None)]))
-        return cls(frozenset(gate for path in inputs for gate in _gates(path) if gate.denied))
+            return cls(frozenset([_Barrier(os.getegid(), _SHARED, None)]))
+        return cls(
+            frozenset(barrier for path in inputs for barrier in _barriers(path) if barrier.denied)
+        )
 
     def create(self, draft: Path, target: Path) -> BinaryIO:
         """Open a new file that is to become `target`. It is never more readable than that."""
-        gates = [gate for gate in self.gates if gate.folder not in target.parents]
+        barriers = [barrier for barrier in self.barriers if barrier.folder not in target.parents]
         old = target.stat() if target.exists() else None
-        first_mode = 0o600 if old or gates else 0o666
+        first_mode = 0o600 if old or barriers else 0o666
         file = open(draft, "xb", opener=partial(os.open, mode=first_mode))  # noqa: SIM115
         with suppress(OSError):  # some file systems have no modes
             if old:
                 _share(draft, stat.S_IMODE(old.st_mode), {old.st_gid})
-            elif gates:
-                os.umask(denied := os.umask(_SHARED))
-                for gate in gates:
-                    denied |= gate.denied
-                _share(draft, 0o666 & ~denied, {gate.group for gate in gates})
+            elif barriers:
+                denied = os.umask(_SHARED)  # the mask can be read only by setting it
+                os.umask(denied)
+                for barrier in barriers:
+                    denied |= barrier.denied
+                _share(draft, 0o666 & ~denied, {barrier.group for barrier in barriers})
         return file
 
 
@@ -63,19 +66,19 @@ def _share(path: Path, mode: int, groups: set[int]) -> None:
     path.chmod(mode)
 
 
-def _gates(path: Path) -> Iterator[_Gate]:
+def _barriers(path: Path) -> Iterator[_Barrier]:
     status = input_status(path)
     if status is None or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         return
     real = Path(os.path.realpath("/dev/stdin" if str(path) == "-" else path))
     within = real.rglob("*") if stat.S_ISDIR(status.st_mode) else ()
     for one in filter(None, [status, *map(input_status, within)]):
-        yield _gate(one, _READ | _ENTER if stat.S_ISDIR(one.st_mode) else _READ)
+        yield _barrier(one, _READ | _ENTER if stat.S_ISDIR(one.st_mode) else _READ)
     for folder in real.parents:
         if above := input_status(folder):
-            yield _gate(above, _ENTER, folder)
+            yield _barrier(above, _ENTER, folder)
 
 
-def _gate(status: os.stat_result, needed: int, folder: Path | None = None) -> _Gate:
+def _barrier(status: os.stat_result, needed: int, folder: Path | None = None) -> _Barrier:
     missing = needed & ~status.st_mode
-    return _Gate(status.st_gid, sum(bits for bits in (0o070, 0o007) if missing & bits), folder)
+    return _Barrier(status.st_gid, sum(bits for bits in (0o070, 0o007) if missing & bits), folder)

@@ -28,10 +28,10 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     A column of a text file holds its numbers as they were scored. It gets a numeric type if that
     loses nothing, unless `leave_text` is set.
     """
-    numeric = {one.place: one for one in source.schema if one.marks}
+    numeric = {field.place: field for field in source.schema if field.marks}
     columns = [_Conversion(numeric.get(place), leave_text) for place in range(len(source.names))]
     # A sheet's measurements are taken as they were for scoring, where no mark can change a number.
-    sheets = [one for one in source.sources if one.is_workbook]
+    sheets = [part for part in source.sources if part.is_workbook]
     written = [place for place, one in enumerate(columns) if not any(map(one.parses, sheets))]
     schemas: dict[int, pa.Schema] = {}
     for number, batch in source.numbered_batches(written):
@@ -41,11 +41,14 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     if not schemas:
         yield source.sources[0].empty_batch().select(source.orders[0])
         return
-    stored, shared = schemas[min(schemas)], map(shared_field, zip(*schemas.values(), strict=True))
+    stored = schemas[min(schemas)]
+    shared = map(shared_field, zip(*schemas.values(), strict=True))
     fields = [column.field_for(one) for column, one in zip(columns, shared, strict=True)]
-    schema, first = with_true_notes(pa.schema(fields, stored.metadata), stored), 0
+    schema = with_true_notes(pa.schema(fields, stored.metadata), stored)
+    first = 0
     for number, batch in source.numbered_batches(written):
-        kept, first = np.flatnonzero(keep[first : first + len(batch)]), first + len(batch)
+        kept = np.flatnonzero(keep[first : first + len(batch)])
+        first += len(batch)
         converted = [
             column.convert(values, number, column.parses(source.sources[number]), kind)
             for column, values, kind in zip(
@@ -82,7 +85,8 @@ class _Conversion:
         if not plain.equals(pc.utf8_trim_whitespace(texts)):
             self.is_ornate = True
             self.currencies |= currencies_in(texts)
-        self.kinds.add(kind := _narrowest(plain))
+        kind = _narrowest(plain)
+        self.kinds.add(kind)
         if kind == pa.int64():
             self._observe_size(plain.cast(kind))
 
@@ -139,7 +143,8 @@ def _narrowest(plain: pa.Array) -> pa.DataType:
 
 def _common_type(kinds: set[pa.DataType], has_long_integers: bool) -> pa.DataType:
     """A type that holds the values of all these without loss, or else text."""
-    kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds} - {pa.null()}
+    kinds = {kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds}
+    kinds.discard(pa.null())
     if len(kinds) < 2:
         return kinds.pop() if kinds else pa.null()
     if pa.types.is_floating(kind := unified(kinds)):

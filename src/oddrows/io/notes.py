@@ -26,8 +26,8 @@ def with_true_notes(schema: pa.Schema, old: pa.Schema) -> pa.Schema:
     if schema.equals(old) and _spark_agrees(notes, schema.names):
         return schema
     known = set(zip(old.names, old.types, strict=True))
-    changed = {one.name for one in schema if (one.name, one.type) not in known}
-    fields = [_without_type_notes(one) if one.name in changed else one for one in schema]
+    changed = {field.name for field in schema if (field.name, field.type) not in known}
+    fields = [_without_type_notes(field) if field.name in changed else field for field in schema]
     kept = {key: note for key, note in notes.items() if key not in _SCHEMA_COPIES}
     return without_dtypes(pa.schema(fields, kept or None), changed)
 
@@ -35,9 +35,9 @@ def with_true_notes(schema: pa.Schema, old: pa.Schema) -> pa.Schema:
 def shared_field(fields: Sequence[pa.Field]) -> pa.Field:
     """The first of a column's fields in several files, with only what is true of them all."""
     first = fields[0]
-    if all(first.equals(one, check_metadata=True) for one in fields):
+    if all(first.equals(field, check_metadata=True) for field in fields):
         return first
-    first = first.with_nullable(any(one.nullable for one in fields))
+    first = first.with_nullable(any(field.nullable for field in fields))
     return _without_type_notes(first) if len(set(map(_type_notes, fields))) > 1 else first
 
 
@@ -47,13 +47,14 @@ def with_words(field: pa.Field, words: Iterable[str]) -> pa.Field:
     A list that outgrows its codes gets wider ones, and Polars then reads a Categorical.
     """
     notes = field.metadata or {}
-    for key in notes.keys() & _POLARS_ENUM:
-        listed = dict.fromkeys([*_enum_words(notes[key]), *(word.encode() for word in words)])
-        if pa.types.is_dictionary(field.type) and len(listed) >= 2**field.type.bit_width:
-            return field.with_type(pa.dictionary(pa.uint32(), field.type.value_type))
-        note = b"".join(b"%d;%s" % (len(word), word) for word in listed)
-        return field.with_metadata(notes | {key: note})
-    return field
+    key = min(notes.keys() & _POLARS_ENUM, default=None)
+    if key is None:
+        return field
+    listed = dict.fromkeys([*_enum_words(notes[key]), *(word.encode() for word in words)])
+    if pa.types.is_dictionary(field.type) and len(listed) >= 2**field.type.bit_width:
+        return field.with_type(pa.dictionary(pa.uint32(), field.type.value_type))
+    note = b"".join(b"%d;%s" % (len(word), word) for word in listed)
+    return field.with_metadata(notes | {key: note})
 
 
 def _enum_words(note: bytes) -> list[bytes]:

@@ -14,7 +14,7 @@ _PLAIN |= {"float16", "float32", "float64", "bool"}
 _NO_DTYPE = {"pandas_type": "object", "numpy_type": "object", "metadata": None}
 
 
-class Counter(NamedTuple):
+class StoredRange(NamedTuple):
     """A RangeIndex. It is stored only as its ends, so it cannot outlast the loss of a row."""
 
     column: str
@@ -31,7 +31,7 @@ class Counter(NamedTuple):
         return pa.Array.from_buffers(pa.int64(), count, [None, pa.py_buffer(values)])
 
 
-def stored_counter(schema: pa.Schema, rows: int) -> Counter | None:
+def stored_counter(schema: pa.Schema, rows: int) -> StoredRange | None:
     """One of another length was written for other rows than these."""
     match _note(schema).get("index_columns"):
         case [{"start": int(start), "stop": int(stop), "step": int(step)} as one] if step:
@@ -39,14 +39,18 @@ def stored_counter(schema: pa.Schema, rows: int) -> Counter | None:
             is_free = name is not None and str(name) not in schema.names
             column = str(name) if is_free else "__index_level_0__"
             if len(labels) == rows and column not in schema.names:
-                return Counter(column, name, labels)
+                return StoredRange(column, name, labels)
     return None
 
 
 def stored_levels(schema: pa.Schema) -> Levels:
     """Including those that a partition folder holds, or that have since been dropped."""
     entries, columns = _entries(schema), _note(schema).get("index_columns", [])
-    return {one: entries[one]["name"] for one in columns if isinstance(one, str) and one in entries}
+    return {
+        column: entries[column]["name"]
+        for column in columns
+        if isinstance(column, str) and column in entries
+    }
 
 
 def was_text(schema: pa.Schema, column: str) -> bool:

@@ -60,7 +60,7 @@ def write_rows(source: Input, keep: Flags, with_rest: bool, path: Path, sink: Bi
 
 def copied_texts(source: Input, path: Path) -> list[TextSource]:
     """The input's files, if this output takes their very bytes."""
-    texts = [one for one in source.sources if isinstance(one, TextSource)]
+    texts = [part for part in source.sources if isinstance(part, TextSource)]
     are_all = len(texts) == len(source.sources)
     return texts if are_all and _are_alike(texts, source) and _suits(texts[0], path) else []
 
@@ -140,9 +140,9 @@ def _format(path: Path) -> BuiltInFormat | None:
 
 def _are_alike(texts: list[TextSource], source: Input) -> bool:
     """Whether these files' bytes can follow one another."""
-    dialects = {(type(one), one.delimiter, *one.names) for one in texts}
-    encodings = {one.text.encoding or "utf-8" for one in texts}
-    one_mark = all(len(set(one.marks)) <= 1 for one in source.schema)
+    dialects = {(type(file), file.delimiter, *file.names) for file in texts}
+    encodings = {file.text.encoding or "utf-8" for file in texts}
+    one_mark = all(len(set(field.marks)) <= 1 for field in source.schema)
     return len(dialects) == len(encodings) == 1 and one_mark
 
 

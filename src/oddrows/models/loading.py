@@ -16,7 +16,7 @@ from oddrows.models.profile import Profile
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import MissingPlugin
 from oddrows.tables.schema import Field, Role, Schema, Type
-from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
+from oddrows.tables.time_spelling import DAY, OrderEvidence, TimeKind, Times
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -106,9 +106,9 @@ def _times(state: State) -> Times:
         TimeKind(state.get("kind", str)),
         state.get("spelling", str),
         order,
-        Evidence(state.get("evidence", str)),
+        OrderEvidence(state.get("evidence", str)),
         state.whole("first_year", 1, 9999),
         state.whole("offset", -5 * DAY, 5 * DAY),
     )
-    require(order or times.evidence == Evidence.NEEDLESS, "order")
+    require(order or times.evidence == OrderEvidence.NEEDLESS, "order")
     return times

@@ -14,7 +14,7 @@ from oddrows.io.file import File
 from oddrows.io.mixed import spelled
 from oddrows.io.opening import open_input, paths_in
 from oddrows.io.registry import CSV, WORKBOOK, format_of, open_file
-from oddrows.io.text.records import Text
+from oddrows.io.text.records import DecodedFile
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import json_values
 from oddrows.tables.input import Input, reading
@@ -106,7 +106,7 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
         return _sheet_grid(file), None
     if format is not CSV:
         return _input_grid(Input([open_file(file, ReadOptions())], ReadOptions())), None
-    lines = _text_lines(Text(file, None).blocks())
+    lines = _text_lines(DecodedFile(file, None).blocks())
     top = list(islice(lines, _TOP_LINES))
     text = "".join(top)
     if not text and ".jsonl" in path.suffixes:  # no findings, and so no keys

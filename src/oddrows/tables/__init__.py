@@ -1,1 +1,1 @@
-"""Reading and writing tables, choosing their columns and scaling them."""
+"""From a source's Arrow batches to the column store: roles, parsing and scaling."""

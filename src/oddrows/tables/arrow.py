@@ -53,6 +53,12 @@ def copy_numbers(array: pa.Array, out: Floats) -> None:
         out[present[array.offset : array.offset + len(array)] == 0] = np.nan
 
 
+def as_floats(array: pa.Array) -> Floats:
+    numbers = np.empty(len(array))
+    copy_numbers(array, numbers)
+    return numbers
+
+
 def decoded(array: pa.Array) -> pa.Array:
     """The same values in the plain layout that Arrow's functions all take."""
     if isinstance(array.type, pa.BaseExtensionType):
@@ -92,12 +98,14 @@ def as_text(array: pa.Array) -> pa.Array:
     kind, types = array.type, pa.types
     if types.is_duration(kind):
         values = array.cast(pa.int64()).to_pylist()
-        texts = [None if one is None else _clock(one, _DIGITS[kind.unit]) for one in values]
+        texts = [None if value is None else _clock(value, _DIGITS[kind.unit]) for value in values]
     elif _holds_bytes(kind):
         texts = [None if one is None else readable(one) for one in array.to_pylist()]
     elif types.is_nested(kind):
         values = json_values(array)
-        texts = [None if one is None else json.dumps(one, ensure_ascii=False) for one in values]
+        texts = [
+            None if value is None else json.dumps(value, ensure_ascii=False) for value in values
+        ]
     elif types.is_temporal(kind):
         return _time_texts(array)
     elif types.is_float16(kind):

@@ -9,7 +9,14 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import InputError, listed
-from oddrows.tables.arrow import as_text, copy_numbers, decoded, holds_numbers, holds_text
+from oddrows.tables.arrow import (
+    as_floats,
+    as_text,
+    copy_numbers,
+    decoded,
+    holds_numbers,
+    holds_text,
+)
 from oddrows.tables.batch import Text
 from oddrows.tables.input import Input
 from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
@@ -74,7 +81,7 @@ class Column:
 
 def must_read_again(columns: list[Column], source: Input) -> bool:
     """Whether a file turned out to have decimal commas after its points were taken for granted."""
-    with_commas = {n for one in columns for n, mark in enumerate(one.marks) if mark == ","}
+    with_commas = {n for column in columns for n, mark in enumerate(column.marks) if mark == ","}
     return sum(source.sources[number].leave_numbers_as_text() for number in with_commas) > 0
 
 
@@ -147,7 +154,8 @@ def find_namesakes(names: list[str], selection: Selection) -> list[int]:
 def _one_by_one(names: list[str], selection: Selection) -> Iterator[str]:
     if selection is None:
         return
-    for item in [selection] if isinstance(selection, str | int) else selection:
+    items = [selection] if isinstance(selection, str | int) else selection
+    for item in items:
         text = str(item).strip()
         if _place_of(names, text) is None:  # a name may hold a comma
             yield from map(str.strip, text.split(","))
@@ -194,7 +202,7 @@ def _point_leads(column: Column, texts: dict[int, Readings]) -> list[int]:
             point, comma = texts[place].votes()
             leads[place] = point - comma
         elif pa.types.is_floating(part.type):
-            copy_numbers(part, numbers := np.empty(len(part)))
+            numbers = as_floats(part)
             # 7.804 may have been meant as 7804, and so is no evidence.
             with np.errstate(all="ignore"):
                 is_doubtful = (np.round(numbers, 3) == numbers) & (np.abs(numbers) >= 1)

@@ -14,7 +14,7 @@ def is_duckdb_bytes(kind: pa.DataType) -> bool:
 
 def duckdb_texts(array: pa.Array) -> pa.Array:
     read, cells = _READERS[array.type.type_name], array.storage.to_pylist()
-    return pa.array([None if one is None else str(read(one)) for one in cells], pa.string())
+    return pa.array([None if cell is None else str(read(cell)) for cell in cells], pa.string())
 
 
 def _bignum(content: bytes) -> int:

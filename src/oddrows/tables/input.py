@@ -19,8 +19,8 @@ class Input:
     def __init__(self, sources: list[Source], options: ReadOptions) -> None:
         self.sources, self.options = sources, options
         # An index that only some of the sources store is no column of the whole.
-        self._partial = {name for one in sources for name in one.index_names}
-        self._partial -= set(sources[0].names).intersection(*(one.names for one in sources))
+        self._partial = {name for source in sources for name in source.index_names}
+        self._partial -= set(sources[0].names).intersection(*(source.names for source in sources))
         self.names = [name for name in sources[0].names if name not in self._partial]
         self.orders = [self._order_in(source) for source in sources]
         #: Rows in each source, known once all have been read.
@@ -50,7 +50,7 @@ class Input:
             return list(range(len(self.names)))
         theirs = [name.casefold() for name in source.names]
         ours = [name.casefold() for name in self.names]
-        for name in [*self.names, *(one for one in source.names if one not in self._partial)]:
+        for name in [*self.names, *(name for name in source.names if name not in self._partial)]:
             if theirs.count(name.casefold()) != 1 or ours.count(name.casefold()) != 1:
                 raise InputError(
                     f"column {name!r} is not in both {self.sources[0].label} and {source.label}"

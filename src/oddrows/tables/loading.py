@@ -68,8 +68,8 @@ def _load_store(source: Input, parts: list[Part], schema: Schema, context: Conte
     _report_junk(schema, done)
     fields = tuple(_with_levels(field, done) for field in schema)
     source.schema = replace(schema, fields=fields)
-    store = Store(source.schema, [one.piece for one in done], context)
-    summaries = [one.summary for one in done]
+    store = Store(source.schema, [loaded.piece for loaded in done], context)
+    summaries = [loaded.summary for loaded in done]
     totals = find_totals(store.values_between, source.row_counts) if width else []
     for row in totals + _lines_of_units(store, source.row_counts):
         number = next(n for n, piece in enumerate(store.pieces) if row < piece.last)
@@ -162,7 +162,7 @@ def _junk(text: Text, first: int) -> _Junk:
 
 def _report_junk(schema: Schema, done: list[_Loaded]) -> None:
     for name in schema.measurements:
-        if found := [one.junk[name] for one in done if name in one.junk]:
+        if found := [loaded.junk[name] for loaded in done if name in loaded.junk]:
             total = sum(junk.total for junk in found)
             examples = [one for junk in found for one in junk.examples][:_JUNK_SHOWN]
             shown = ", ".join(f"row {row + 1} {text[:30]!r}" for row, text in examples)
@@ -174,7 +174,7 @@ def _with_levels(field: Field, done: list[_Loaded]) -> Field:
     """A model's levels stay. A sample may have made free text look like a category."""
     if field.role != Role.CATEGORY or not field.is_read:
         return field
-    labels = sorted(set().union(*(one.labels[field.name] for one in done)))
+    labels = sorted(set().union(*(loaded.labels[field.name] for loaded in done)))
     if field.levels:
         if unseen := [repr(label) for label in labels if label not in field.levels]:
             notify(f"column {field.name!r} has new values, which give no context: {listed(unseen)}")
@@ -193,7 +193,8 @@ def _blank_row(batch: Batch, row: int, schema: Schema) -> Batch:
 def _lines_of_units(store: Store, row_counts: list[int]) -> list[int]:
     """A file's first row may give each measurement's unit."""
     names, firsts = store.schema.measurements, np.cumsum([0, *row_counts[:-1]])
-    batch, found = store.take(firsts := firsts[np.array(row_counts) > 1]), []
+    firsts = firsts[np.array(row_counts) > 1]
+    batch, found = store.take(firsts), []
     for at, row in enumerate(firsts.tolist()):
         words = [cell for name in names if (cell := batch.cell(name, at)) is not None]
         if len(words) > 1 and all(isinstance(word, str) and word[0] != "#" for word in words):

@@ -37,7 +37,7 @@ class NumberSpelling:
         self._frames: dict[tuple[str, bool], Counter[tuple[str, str]]] = {}
         currencies, padded = Counter[str](), 0
         # Each value counts once, or a common placeholder would set the spelling.
-        words = {one.strip() for one in texts if one}
+        words = {text.strip() for text in texts if text}
         for shape, count in Counter(map(shape_of, sorted(words))).items():
             number, found = number_in(shape, mark), pattern.fullmatch(shape)
             if number is None or not found or not re.search(r"\d", shape):
@@ -53,7 +53,7 @@ class NumberSpelling:
         places = [len(one.fraction) for one in seen.elements()]
         self._fewest, self._most = _ends(places)
         self._fewest_if_whole = self._fewest
-        zeros = [found[1] for one in words if (found := re.search(rf"[{mark}](\d*0)\D*$", one))]
+        zeros = [found[1] for word in words if (found := re.search(rf"[{mark}](\d*0)\D*$", word))]
         if len(zeros) > _STRAYS * self.count:  # only a fixed number of places ends in 0
             self._fewest = _ends([one for one in places if one])[0]
             if sum(not int(one) for one in zeros) >= places.count(0):

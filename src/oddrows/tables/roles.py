@@ -54,8 +54,8 @@ def decide_schema(
     ignored += find_namesakes(names, choices.ignore)  # a join often gives a column twice
     time_name = _time_name(names, choices.time)
     timed = [names.index(time_name)] if time_name else []
-    for place in set(ignored) & set(groups):  # a group is known by its cells
-        raise InputError(f"column {names[place]!r} cannot be ignored and also form the groups")
+    if both := set(ignored) & set(groups):  # a group is known by its cells
+        raise InputError(f"column {names[min(both)]!r} cannot be ignored and also form the groups")
     rows, index = sum(source.row_counts), source.sources[0].index_names
     require_rows(rows)
     fields = []

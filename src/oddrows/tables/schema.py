@@ -101,7 +101,7 @@ class Schema:
 
     def named(self, *roles: Role) -> list[str]:
         """The held columns of these roles."""
-        return [one.name for one in self.fields if one.role in roles and one.is_held]
+        return [field.name for field in self.fields if field.role in roles and field.is_held]
 
     @cached_property
     def measurements(self) -> list[str]:
@@ -110,14 +110,17 @@ class Schema:
     @cached_property
     def times(self) -> dict[str, Times]:
         """The held columns of dates, times and durations."""
-        return {one.name: one.times for one in self.fields if one.times and one.is_held}
+        return {field.name: field.times for field in self.fields if field.times and field.is_held}
 
     def uses(self) -> list[ColumnUse]:
-        return [ColumnUse(one.name, one.is_scored, one.role.value, one.why) for one in self.fields]
+        return [
+            ColumnUse(field.name, field.is_scored, field.role.value, field.why)
+            for field in self.fields
+        ]
 
     @cached_property
     def _by_name(self) -> dict[str, Field]:
-        return {one.name: one for one in self.fields}
+        return {field.name: field for field in self.fields}
 
 
 def treatments(uses: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:

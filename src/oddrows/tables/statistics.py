@@ -155,11 +155,9 @@ def _bracketed(column: Floats, low: float, high: float) -> tuple[int, Floats, In
 
 
 def _pick(rank: int, found: list[tuple[int, Floats, Ints]]) -> float:
-    rank -= sum(below for below, _, _ in found)
-    values, counts = (
-        np.concatenate([one[1] for one in found]),
-        np.concatenate([one[2] for one in found]),
-    )
+    below, value_parts, count_parts = zip(*found, strict=True)
+    rank -= sum(below)
+    values, counts = np.concatenate(value_parts), np.concatenate(count_parts)
     if not 0 <= rank < counts.sum():
         return np.nan
     order = np.argsort(values)

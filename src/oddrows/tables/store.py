@@ -55,10 +55,9 @@ class Summary(NamedTuple):
     @classmethod
     def of(cls, stride: int, batch: Batch, first: int) -> Self:
         sample = batch.values[-first % stride :: stride]
-        sample, counts = (
-            sample.copy() if stride > 1 else sample,
-            np.full(sample.shape[1], len(batch)),
-        )
+        if stride > 1:
+            sample = sample.copy()
+        counts = np.full(sample.shape[1], len(batch))
         if not (blank := np.isnan(batch.values)).any():
             return cls(sample, counts, 0)
         return cls(sample, counts - blank.sum(axis=0), int(blank.any(axis=1).sum()))
@@ -148,7 +147,7 @@ class Store:
         """These rows, in the order given."""
         order = np.argsort(rows, kind="stable")
         shares = np.split(
-            rows[order], np.searchsorted(rows[order], [one.last for one in self.pieces])
+            rows[order], np.searchsorted(rows[order], [piece.last for piece in self.pieces])
         )
         wanted = [pair for pair in zip(self.pieces, shares, strict=False) if len(pair[1])]
         parts = self.context.workers.map(None, _rows_of, wanted or [(self.pieces[0], rows)])

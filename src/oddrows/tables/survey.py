@@ -16,7 +16,13 @@ from oddrows.runtime.messages import notify
 from oddrows.runtime.scratch import Scratch
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers
-from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, holds_text, rows_at
+from oddrows.tables.arrow import (
+    as_floats,
+    as_text,
+    holds_numbers,
+    holds_text,
+    rows_at,
+)
 from oddrows.tables.columns import Column, interpret, must_read_again, probe, split_columns
 from oddrows.tables.input import Input, guarded
 from oddrows.tables.numbers import looks_numeric
@@ -49,7 +55,7 @@ class Part(NamedTuple):
 def survey(source: Input, context: Context) -> tuple[list[Part], list[Column]]:
     """The input's parts, and a sample of its columns with their numbers found."""
     width = max(len(source.names), 1)
-    estimate = max(sum(one.estimated_rows() for one in source.sources), 1)
+    estimate = max(sum(part.estimated_rows() for part in source.sources), 1)
     wanted = max(_SAMPLE_VALUES / width, min(_WIDE_SAMPLE_ROWS, _WIDE_SAMPLE_VALUES / width))
     parts: list[Part] = []
     sample, first = [], 0
@@ -93,7 +99,7 @@ def _survey(
 
 def sampled_rows(batch: pa.Table, wanted: float, total: int) -> pa.Table:
     """A batch's part in a sample of `wanted` rows out of `total`."""
-    text_bytes = sum(one.nbytes for one in batch.columns if holds_text(one.type))
+    text_bytes = sum(column.nbytes for column in batch.columns if holds_text(column.type))
     rows = min(wanted, _SAMPLE_BYTES * len(batch) / max(text_bytes, 1))
     return rows_at(batch, _telling_rows(batch, rows / total))
 
@@ -116,8 +122,9 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
     import pyarrow.compute as pc
 
     if pa.types.is_dictionary(texts.type):
-        words = [pa.chunked_array([one.dictionary]) for one in texts.chunks]
-        if not any(shorter := list(map(_clipped, words))):
+        words = [pa.chunked_array([chunk.dictionary]) for chunk in texts.chunks]
+        shorter = list(map(_clipped, words))
+        if not any(shorter):
             return None
         parts = zip(texts.chunks, shorter, strict=True)
         return pa.concat_arrays(
@@ -163,12 +170,10 @@ def _telling_rows(batch: pa.Table, share: float) -> Ints:
 
 def _unlike_the_first(column: pa.ChunkedArray, sampled: Ints) -> Ints:
     """The first value, and one that shows a seeming constant to be none."""
-    copy_numbers(
-        column.take(sampled[:2000]).combine_chunks(), seen := np.empty(len(sampled[:2000]))
-    )
+    seen = as_floats(column.take(sampled[:2000]).combine_chunks())
     if np.nanmax(seen, initial=-np.inf) > np.nanmin(seen, initial=np.inf):
         return sampled[:0]
-    copy_numbers(column.combine_chunks(), values := np.empty(len(column)))
+    values = as_floats(column.combine_chunks())
     is_finite = np.isfinite(values)
     first = is_finite.argmax()  # the first rows may be blank
     return np.append(first, np.flatnonzero(is_finite & (values != values[first]))[:1])

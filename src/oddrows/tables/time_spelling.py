@@ -23,7 +23,7 @@ class TimeKind(StrEnum):
     DURATION = "duration"
 
 
-class Evidence(StrEnum):
+class OrderEvidence(StrEnum):
     """What a column's values say about the order of day and month."""
 
     NEEDLESS = "needless"
@@ -41,7 +41,7 @@ class Times:
     spelling: str
     #: "dmy", "mdy" or "ymd", where the spelling leaves that open.
     order: str = ""
-    evidence: Evidence = Evidence.NEEDLESS
+    evidence: OrderEvidence = OrderEvidence.NEEDLESS
     #: The first of the hundred years that two digits stand for.
     first_year: int = 1950
     #: Seconds east of UTC, of the zone that the spelling names.
@@ -54,7 +54,7 @@ class Times:
     @property
     def is_guess(self) -> bool:
         """Whether day and month may be in each other's place. No finding may then rest on them."""
-        return self.evidence in (Evidence.NONE, Evidence.MIXED)
+        return self.evidence in (OrderEvidence.NONE, OrderEvidence.MIXED)
 
     def quote(self, seconds: float) -> str:
         """As `spell`, but with the century where two digits would stand for another."""

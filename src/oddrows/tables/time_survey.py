@@ -10,9 +10,9 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import notify
 from oddrows.tables.columns import Column
-from oddrows.tables.time_spelling import DAY, Evidence, TimeKind, Times
+from oddrows.tables.time_spelling import DAY, OrderEvidence, TimeKind, Times
 from oddrows.tables.times import (
-    Shaped,
+    LaidOutTexts,
     Status,
     by_shape,
     clock_seconds,
@@ -90,7 +90,7 @@ def _of_stored(parts: list[pa.Array]) -> Times:
 
 
 def _of_texts(texts: pa.Array, known: Times | None) -> Times | None:
-    found = [one for _, one in by_shape(texts) if isinstance(one, Shaped)]
+    found = [one for _, one in by_shape(texts) if isinstance(one, LaidOutTexts)]
     found = [one for one in found if not known or ("Y" in one.numbers) == known.is_dated]
     if not found:
         return None
@@ -115,7 +115,7 @@ def _of_texts(texts: pa.Array, known: Times | None) -> Times | None:
     return replace(times, first_year=known.first_year) if known else times
 
 
-def _commonest(found: list[Shaped], trait: str) -> list[Shaped]:
+def _commonest(found: list[LaidOutTexts], trait: str) -> list[LaidOutTexts]:
     counts = Counter[str]()
     for one in found:
         counts[getattr(one.layout, trait)] += len(one.rows)
@@ -123,12 +123,12 @@ def _commonest(found: list[Shaped], trait: str) -> list[Shaped]:
     return [one for one in found if getattr(one.layout, trait) == best]
 
 
-def _is_unpadded(found: list[Shaped], part: str) -> bool:
+def _is_unpadded(found: list[LaidOutTexts], part: str) -> bool:
     small = [(one, int(np.sum(one.numbers[part] < 10))) for one in found if part in one.numbers]
     return sum(count if one.layout.width(part) == 1 else -count for one, count in small) > 0
 
 
-def _kind(main: Shaped, found: list[Shaped], known: Times | None) -> TimeKind:
+def _kind(main: LaidOutTexts, found: list[LaidOutTexts], known: Times | None) -> TimeKind:
     if "Y" in main.numbers:
         return TimeKind.MOMENT if "H" in main.numbers else TimeKind.DATE
     if main.layout.half or "zh" in main.numbers:
@@ -143,7 +143,7 @@ def _kind(main: Shaped, found: list[Shaped], known: Times | None) -> TimeKind:
     return TimeKind.DURATION if is_long or main.layout.family == "span" else TimeKind.TIME_OF_DAY
 
 
-def _with_offset(times: Times, offset: int, main: Shaped) -> Times:
+def _with_offset(times: Times, offset: int, main: LaidOutTexts) -> Times:
     (hours, minutes), spans = divmod(abs(offset) // 60, 60), main.layout.spans
     zone = f"{'-' if offset < 0 else '+'}{hours:02}"
     if "zm" in spans or minutes:
@@ -152,7 +152,7 @@ def _with_offset(times: Times, offset: int, main: Shaped) -> Times:
     return replace(times, spelling=times.spelling.replace("%z", zone), offset=offset)
 
 
-def _with_order(times: Times, found: list[Shaped], known: Times | None) -> Times:
+def _with_order(times: Times, found: list[LaidOutTexts], known: Times | None) -> Times:
     day_first = month_first = both = 0
     for one in found:
         (days, fits), (swapped, fits_swapped) = (day_numbers(one, x, 1950) for x in ("dmy", "mdy"))
@@ -163,14 +163,14 @@ def _with_order(times: Times, found: list[Shaped], known: Times | None) -> Times
     # By custom, slashes put the month first and other marks the day.
     order = known.order if known and known.order else "mdy" if "/" in times.spelling else "dmy"
     if _may_start_with_year(found) or (order == "ymd" and "%y" in times.spelling):
-        order, evidence = "ymd", Evidence.NONE
+        order, evidence = "ymd", OrderEvidence.NONE
     elif more:
         order = order if fewer == more else "dmy" if day_first > month_first else "mdy"
-        evidence = Evidence.SETTLED if more >= _CLEAR_LEAD * fewer else Evidence.MIXED
-    elif known and known.evidence == Evidence.SETTLED:
-        evidence = Evidence.SETTLED
+        evidence = OrderEvidence.SETTLED if more >= _CLEAR_LEAD * fewer else OrderEvidence.MIXED
+    elif known and known.evidence == OrderEvidence.SETTLED:
+        evidence = OrderEvidence.SETTLED
     else:
-        evidence = Evidence.NONE if both else Evidence.NEEDLESS
+        evidence = OrderEvidence.NONE if both else OrderEvidence.NEEDLESS
     first, second = order[0], order[1]
     spelling = times.spelling.replace("%y", "%d") if order == "ymd" else times.spelling
     for old, new in ("1", first), ("2", second):
@@ -180,7 +180,7 @@ def _with_order(times: Times, found: list[Shaped], known: Times | None) -> Times
     return replace(times, spelling=spelling, order=order, evidence=evidence)
 
 
-def _may_start_with_year(found: list[Shaped]) -> bool:
+def _may_start_with_year(found: list[LaidOutTexts]) -> bool:
     """As in 24-01-31, whose last numbers run through the days of a month."""
     short = [one for one in found if one.layout.width("Y") == one.layout.width("a") == 2]
     if len(short) < len(found):
@@ -216,7 +216,7 @@ def _is_readable(texts: pa.Array, times: Times) -> bool:
 def _give_notice(name: str, times: Times, known: Times | None) -> None:
     if times.is_guess:
         cause = "no value shows the order of day and month"
-        if times.evidence == Evidence.MIXED:
+        if times.evidence == OrderEvidence.MIXED:
             cause = "some values have the day first and some the month"
         notify(
             f"column {name!r}: {cause}; it is read with the {_ORDERS[times.order]}, and no finding "
@@ -224,7 +224,7 @@ def _give_notice(name: str, times: Times, known: Times | None) -> None:
         )
     elif (
         known
-        and known.evidence == times.evidence == Evidence.SETTLED
+        and known.evidence == times.evidence == OrderEvidence.SETTLED
         and known.order != times.order
     ):
         notify(

@@ -8,7 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.tables.arrow import as_text, copy_numbers, holds_numbers, joined_bytes, masked
+from oddrows.tables.arrow import (
+    as_floats,
+    as_text,
+    holds_numbers,
+    joined_bytes,
+    masked,
+)
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.time_layouts import NINES, Layout, layout_of, layout_of_text
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
@@ -31,7 +37,7 @@ class Status(IntEnum):
     JUNK = 9
 
 
-class Shaped(NamedTuple):
+class LaidOutTexts(NamedTuple):
     """The texts of one layout."""
 
     layout: Layout
@@ -48,7 +54,7 @@ def read_times(part: pa.Array, times: Times) -> tuple[Floats, Ints]:
     seconds, statuses = np.full(len(part), np.nan), np.full(len(part), Status.BLANK, np.int8)
     main = layout_of_text(times.spell(0))
     for shape, shaped in by_shape(time_texts(part)):
-        if isinstance(shaped, Shaped):
+        if isinstance(shaped, LaidOutTexts):
             seconds[shaped.rows], statuses[shaped.rows] = _read(
                 shaped, times, main or shaped.layout
             )
@@ -77,7 +83,7 @@ def time_texts(part: pa.Array) -> pa.Array:
     return as_text(part).fill_null("")
 
 
-def by_shape(texts: pa.Array) -> Iterator[tuple[str, Shaped | Ints]]:
+def by_shape(texts: pa.Array) -> Iterator[tuple[str, LaidOutTexts | Ints]]:
     """Each shape with its numbers, or with its rows alone if it is no date or time."""
     if not len(texts):
         return
@@ -96,10 +102,10 @@ def by_shape(texts: pa.Array) -> Iterator[tuple[str, Shaped | Ints]]:
                 number *= 10
                 number += digits[place:].take(firsts) & 15
             numbers[name] = number
-        yield shape, Shaped(layout, rows, numbers)
+        yield shape, LaidOutTexts(layout, rows, numbers)
 
 
-def day_numbers(shaped: Shaped, order: str, first_year: int) -> tuple[Ints, Flags]:
+def day_numbers(shaped: LaidOutTexts, order: str, first_year: int) -> tuple[Ints, Flags]:
     """Days since 1970, and which of them exist."""
     layout, rows, numbers = shaped
     year, ones = numbers["Y"], np.ones(len(rows), np.int64)
@@ -118,7 +124,7 @@ def day_numbers(shaped: Shaped, order: str, first_year: int) -> tuple[Ints, Flag
     return days, (year > 0) & (month >= 1) & (month <= 12) & (day > 0) & (days < firsts[months + 1])
 
 
-def clock_seconds(shaped: Shaped, is_duration: bool) -> tuple[Floats, Flags]:
+def clock_seconds(shaped: LaidOutTexts, is_duration: bool) -> tuple[Floats, Flags]:
     """Seconds since midnight in UTC, and which of them exist."""
     layout, rows, numbers = shaped
     zeros = np.zeros(len(rows), np.int64)
@@ -135,13 +141,13 @@ def clock_seconds(shaped: Shaped, is_duration: bool) -> tuple[Floats, Flags]:
     return layout.sign * seconds - offsets_of(shaped), exists
 
 
-def offsets_of(shaped: Shaped) -> Ints:
+def offsets_of(shaped: LaidOutTexts) -> Ints:
     zeros = np.zeros(len(shaped.rows), np.int64)
     hours, minutes = (shaped.numbers.get(name, zeros) for name in ("zh", "zm"))
     return shaped.layout.east * (hours * 3600 + minutes * 60)
 
 
-def _read(shaped: Shaped, times: Times, main: Layout) -> tuple[Floats, Ints]:
+def _read(shaped: LaidOutTexts, times: Times, main: Layout) -> tuple[Floats, Ints]:
     layout = shaped.layout
     seconds, exists = clock_seconds(shaped, times.kind == TimeKind.DURATION)
     status = Status.PLAIN if layout.style == main.style else Status.VARIANT
@@ -162,7 +168,7 @@ def _read(shaped: Shaped, times: Times, main: Layout) -> tuple[Floats, Ints]:
     return seconds, statuses
 
 
-def _days(shaped: Shaped, times: Times, main: Layout, statuses: Ints) -> tuple[Ints, Flags]:
+def _days(shaped: LaidOutTexts, times: Times, main: Layout, statuses: Ints) -> tuple[Ints, Flags]:
     """The statuses of those whose day and month are in doubt are set on the way."""
     order = times.order or "dmy"
     days, exists = day_numbers(shaped, order, times.first_year)
@@ -178,7 +184,7 @@ def _days(shaped: Shaped, times: Times, main: Layout, statuses: Ints) -> tuple[I
 
 def _stored_seconds(part: pa.Array) -> Floats:
     counts = part.view(pa.int32() if part.type.bit_width == 32 else pa.int64())
-    copy_numbers(counts, seconds := np.empty(len(part)))
+    seconds = as_floats(counts)
     if pa.types.is_date32(part.type):
         return seconds * DAY
     unit = _PER_SECOND[getattr(part.type, "unit", "ms")]

@@ -35,7 +35,8 @@ def find_totals(read: Read, row_counts: list[int]) -> list[int]:
 def _totals_among(read: Read, first: int, start: int, last: int) -> list[int]:
     ending = read(start, last)
     sums, peaks = np.zeros((2, ending.shape[1]))
-    for row in range(first, start, step := (1 << 22) // len(sums)):
+    step = (1 << 22) // len(sums)
+    for row in range(first, start, step):
         batch = read(row, min(row + step, start))
         sums, peaks = sums + np.nansum(batch, axis=0), np.maximum(peaks, _peaks(batch))
     for row, own in enumerate(np.nan_to_num(ending), start):

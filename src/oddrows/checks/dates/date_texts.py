@@ -17,7 +17,7 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Type
-from oddrows.tables.time_spelling import Evidence, Times
+from oddrows.tables.time_spelling import OrderEvidence, Times
 from oddrows.tables.times import Status, read_times
 
 # Text in this share of the rows is the column's own way to say "not yet" or "never".
@@ -73,7 +73,7 @@ class DateTexts(SeparateFactsCheck[Written]):
         if (text := batch.texts.get(name)) is None:
             return
         seconds, statuses = read_times(text.distinct, times)
-        if times.evidence == Evidence.NONE:  # it may be the guess that is wrong
+        if times.evidence == OrderEvidence.NONE:  # it may be the guess that is wrong
             statuses[statuses == Status.OTHER_ORDER] = Status.BLANK
         is_empty = np.zeros(len(statuses), bool)
         for code in np.flatnonzero(statuses > Status.OTHER_ORDER).tolist():

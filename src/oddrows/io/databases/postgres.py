@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 
 from oddrows.io.databases.query import (
     ONLY_READS,
-    Answer,
-    Reading,
+    ColumnReader,
+    QueryRows,
     cause_of,
     driver,
     interruptibly,
@@ -48,7 +48,7 @@ _WRITES = re.compile(r"SQLSTATE: 25006|read-only transaction|data-modifying|INTO
 _QUOTES_ADDRESS = re.compile(r"URI|percent-encoded|unexpected spaces|connection option")
 
 
-def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> Answer:
+def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> QueryRows:
     if sql is None:
         raise InputError(
             f'{address.label} is a database; choose rows with --sql "select * from TABLE"'
@@ -58,7 +58,7 @@ def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> 
 
 def _query(
     address: Address, query: str, work_dir: Path | None, if_interrupted: ExitStack
-) -> Answer:
+) -> QueryRows:
     adbc, step = driver("postgresql", "PostgreSQL"), "connect to"
     try:
         with adbc.connect(address.whole, autocommit=True) as link, link.cursor() as cursor:
@@ -68,7 +68,7 @@ def _query(
             columns = cursor.adbc_execute_schema(query)  # it is prepared, and not run
             if not columns.names:
                 raise InputError(f"{ONLY_READS}; this one gives no columns")
-            answer = Answer(address.label, columns.names, list(map(_reading, columns)), work_dir)
+            answer = QueryRows(address.label, columns.names, list(map(_reading, columns)), work_dir)
             hint = {"adbc.postgresql.batch_size_hint_bytes": str(PIECE_BYTES)}
             cursor.adbc_statement.set_options(**hint)
             if_interrupted.callback(answer.abandon)
@@ -85,7 +85,7 @@ def _query(
     raise InputError(f"cannot {step} {address.label}: {cause_of(message)}")
 
 
-def _reading(column: pa.Field) -> Reading:
+def _reading(column: pa.Field) -> ColumnReader:
     name, kind, types = column.metadata[b"POSTGRESQL:type"].decode(), column.type, pa.types
     if name in _PLAIN or types.is_binary(kind):
         return _Plain()
@@ -106,7 +106,7 @@ def _reading(column: pa.Field) -> Reading:
     return _Spelled(None) if name in ("text", "varchar") else _Spelled(None, _PRINTED)
 
 
-class _Plain(Reading):
+class _Plain(ColumnReader):
     def expression(self, column: str) -> str:
         return column
 
@@ -117,7 +117,7 @@ class _Plain(Reading):
         return kept
 
 
-class _Spelled(Reading):
+class _Spelled(ColumnReader):
     """Text, unless every value fits `kind`."""
 
     def __init__(self, kind: pa.DataType | None, template: str = "{0}::text") -> None:
@@ -182,7 +182,7 @@ def _microseconds(counts: pa.Array, seconds: int) -> pa.Array:
     return pc.multiply_checked(counts.cast(pa.int64()), seconds * 10**6)
 
 
-class _Numeric(Reading):
+class _Numeric(ColumnReader):
     """Decimals, unless a value is NaN, is infinite or has too many digits."""
 
     def __init__(self) -> None:

@@ -23,7 +23,7 @@ _DRIVER_PREFIX = re.compile(
 )
 
 
-class Reading(ABC):
+class ColumnReader(ABC):
     """How a column is fetched, and the one type that all its values turn out to fit."""
 
     @abstractmethod
@@ -39,11 +39,11 @@ class Reading(ABC):
         """Once every batch has been learned."""
 
 
-class Answer(Spooled):
+class QueryRows(Spooled):
     """The rows that a query gave."""
 
     def __init__(
-        self, label: str, names: list[str], readings: Sequence[Reading], work_dir: Path | None
+        self, label: str, names: list[str], readings: Sequence[ColumnReader], work_dir: Path | None
     ) -> None:
         super().__init__(label, names, work_dir)
         self._readings, self._is_abandoned = readings, False
@@ -91,12 +91,12 @@ class Answer(Spooled):
         return pa.table([one.learn(values.combine_chunks()) for one, values in pairs], self.names)
 
 
-def interruptibly(query: Callable[[ExitStack], Answer]) -> Answer:
+def interruptibly(query: Callable[[ExitStack], QueryRows]) -> QueryRows:
     """Wait for a query in another thread, since no signal is heard within a driver's call.
 
     The query is given a stack for what must happen if the wait is cut short.
     """
-    outcome: Future[Answer] = Future()
+    outcome: Future[QueryRows] = Future()
     if_interrupted = ExitStack()
 
     def run() -> None:
@@ -129,10 +129,10 @@ def single_query(sql: str, quoted: str, comment: str) -> str:
     This only words the refusal. The connection is read-only, whatever gets past.
     """
     tokens = re.finditer(rf"(?P<comment>--[^\n]*|{comment})|{quoted}|[\w$]+|\S", sql, re.DOTALL)
-    words = [one for one in tokens if not one["comment"]]
+    words = [token for token in tokens if not token["comment"]]
     while words and words[-1][0] == ";":
         sql = sql[: words.pop().start()]
-    if any(one[0] == ";" for one in words):
+    if any(word[0] == ";" for word in words):
         raise InputError(f"{ONLY_READS}, not several statements")
     if not words or words[0][0].lower() not in _OPENINGS or "\0" in sql:
         raise InputError(ONLY_READS)

@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 
 from oddrows.io.databases.query import (
     ONLY_READS,
-    Answer,
-    Reading,
+    ColumnReader,
+    QueryRows,
     cause_of,
     driver,
     interruptibly,
@@ -25,7 +25,7 @@ from oddrows.io.databases.query import (
 )
 from oddrows.io.databases.sqlite_log import (
     WAIT_SECONDS,
-    Overtaken,
+    ChangedWhileRead,
     creates_for_owner,
     read_only_address,
     traceless_address,
@@ -43,11 +43,11 @@ _TABLES = (
 _WRITES = re.compile(r'near "(insert|update|delete|replace)": syntax|readonly', re.IGNORECASE)
 
 
-def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> Answer:
+def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> QueryRows:
     query = partial(_query, path, sql, work_dir)
     try:
         return interruptibly(partial(query, traceless_address(path, work_dir)))
-    except Overtaken:
+    except ChangedWhileRead:
         if not creates_for_owner(path):
             raise
     return interruptibly(partial(query, nullcontext(read_only_address(path))))
@@ -59,7 +59,7 @@ def _query(
     work_dir: Path | None,
     opening: AbstractContextManager[str],
     if_interrupted: ExitStack,
-) -> Answer:
+) -> QueryRows:
     adbc = driver("sqlite", "SQLite, with --sql,")
     try:
         with (
@@ -72,7 +72,7 @@ def _query(
                 raise InputError(_advice(path, cursor))
             query = single_query(sql, _QUOTED, _COMMENT)
             names = _names(cursor, query)
-            answer = Answer(str(path), names, list(map(_Loose, names)), work_dir)
+            answer = QueryRows(str(path), names, list(map(_Loose, names)), work_dir)
             cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(_BATCH_ROWS)})
             if_interrupted.callback(answer.abandon)
             answer.fetch(cursor, query, "-1")
@@ -105,7 +105,7 @@ def _names(cursor: Any, query: str) -> list[str]:
     return names
 
 
-class _Loose(Reading):
+class _Loose(ColumnReader):
     def __init__(self, name: str) -> None:
         self._name, self._has_long_integers = name, False
         self._letters: set[str] = set()
@@ -125,7 +125,7 @@ class _Loose(Reading):
                 f"column {self._name!r}: bytes that are no UTF-8 are read as escapes, like \\xe9"
             )
             cells = fetched.cast(pa.binary()).to_pylist()
-            fetched = pa.array([one.decode(errors="backslashreplace") for one in cells])
+            fetched = pa.array([cell.decode(errors="backslashreplace") for cell in cells])
         letters = pc.utf8_slice_codeunits(fetched, 0, 1)
         self._letters |= set(letters.unique().to_pylist()) - {"n"}
         whole = pc.utf8_slice_codeunits(fetched.filter(pc.equal(letters, "i")), 1)
@@ -143,7 +143,7 @@ class _Loose(Reading):
         if self._letters == {"b"}:
             cells = texts.to_pylist()
             return pa.array(
-                [None if one is None else bytes.fromhex(one) for one in cells], "binary"
+                [None if cell is None else bytes.fromhex(cell) for cell in cells], "binary"
             )
         return mixed_text([one and _value(one) for one in kept.to_pylist()], is_output)
 

@@ -22,7 +22,7 @@ _VERSION_PLACE, _WITH_LOG = 19, b"\x02"
 _SHARED_LOCK = 510, 0x4000_0002  # the length and the start of the bytes that SQLite's readers lock
 
 
-class Overtaken(InputError):
+class ChangedWhileRead(InputError):
     """A writer changed the file under a reader that it could not see."""
 
 
@@ -90,4 +90,4 @@ def _unchanged(path: Path, *files: Path) -> Iterator[None]:
         if stamps() == before:
             raise
     if stamps() != before:
-        raise Overtaken(f"{path} changed while it was being read")
+        raise ChangedWhileRead(f"{path} changed while it was being read")

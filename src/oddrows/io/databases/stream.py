@@ -67,13 +67,16 @@ class Spooled(Source):
         if piece.column_names != self.names:
             fields = map(pa.Field.with_name, piece.schema, self.names)
             piece = pa.Table.from_arrays(piece.columns, schema=pa.schema(fields))
-        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), piece.schema) as writer:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, piece.schema) as writer:
             writer.write_table(piece)
         with working_in(self._folder):
             self._sizes.append(self._file.write(sink.getvalue()))
             self._file.flush()
         self._rows += len(piece)
-        self._text_bytes += sum(one.nbytes for one in piece.columns if not holds_numbers(one.type))
+        self._text_bytes += sum(
+            column.nbytes for column in piece.columns if not holds_numbers(column.type)
+        )
 
 
 class TypedSpool(Spooled):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrows.io.delimited.header import find_header, padded
-from oddrows.io.text.records import LONGEST_RECORD, Chunk, Text
+from oddrows.io.text.records import LONGEST_RECORD, Chunk, DecodedFile
 from oddrows.runtime.messages import InputError, counted, notify
 from oddrows.tables.numbers import is_missing, is_padded, looks_numeric
 from oddrows.tables.source import MOST_COLUMNS, ReadOptions, tidy_names
@@ -21,7 +21,7 @@ csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
 
 
 @dataclass(frozen=True)
-class Layout:
+class DelimitedLayout:
     delimiter: str  # a space stands for any run of spaces and tabs
     names: list[str]
     head: int  # records before the first row
@@ -31,7 +31,7 @@ class Layout:
     comments: int  # above the first row
 
 
-def find_layout(text: Text, options: ReadOptions) -> Layout:
+def find_layout(text: DecodedFile, options: ReadOptions) -> DelimitedLayout:
     label = text.file.label
     delimiter = options.delimiter or _sniff(text, options.skip_rows)
     records, comments = _head(text, delimiter, options.skip_rows)
@@ -69,10 +69,10 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     commas = any("," in row[column] for row in body for column in numeric)
     above = sum(number < head and number != header for number in comments)
     zeros = [column for column in numeric if any(is_padded(row[column]) for row in body)]
-    return Layout(delimiter, tidy_names(names), head, numeric, zeros, commas, above)
+    return DelimitedLayout(delimiter, tidy_names(names), head, numeric, zeros, commas, above)
 
 
-def _sniff(text: Text, skip: int) -> str:
+def _sniff(text: DecodedFile, skip: int) -> str:
     """Ask about the last lines of the top, where no title is. Quoted text would only mislead."""
     top = next(text.blocks(), b"").decode()
     lines = re.split(r"\r\n|\r|\n", top, maxsplit=skip + _SNIFFED_LINES)[skip:]
@@ -107,7 +107,7 @@ def _spaced(lines: list[str]) -> bool:
 
 
 def _head(
-    text: Text, delimiter: str, skip: int
+    text: DecodedFile, delimiter: str, skip: int
 ) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
     """The fields of the first records by number: those that hold something, and the comments."""
     records: dict[int, list[str]] = {}
@@ -158,12 +158,12 @@ def _is_numeric(values: list[str]) -> bool:
 def _check_halves(rows: list[list[str]], label: str) -> None:
     """One column of decimal commas looks like two of whole numbers, but for its 3,05."""
     lines = [",".join(row) for row in rows]
-    if all(map(_HALVES.fullmatch, lines)):
-        for line in filter(re.compile(r",0\d|^-0,").search, lines):
-            raise InputError(
-                f"{label}: is {line} one number with a decimal comma, or two? "
-                "Give --delimiter ';' or --delimiter ,"
-            )
+    line = next(filter(re.compile(r",0\d|^-0,").search, lines), None)
+    if line and all(map(_HALVES.fullmatch, lines)):
+        raise InputError(
+            f"{label}: is {line} one number with a decimal comma, or two? "
+            "Give --delimiter ';' or --delimiter ,"
+        )
 
 
 def _check_skipped(

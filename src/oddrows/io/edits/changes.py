@@ -93,17 +93,20 @@ class Changes:
     def sweep_rows(self) -> Iterator[tuple[int, int, list[list[int]]]]:
         """For each batch: where it ends, its source, and the rows that each sweep finds."""
         first = 0
-        for origin, batch in self.source.numbered_batches({one.place for one in self.sweeps}):
-            texts = (as_text(batch.column(one.place).combine_chunks()) for one in self.sweeps)
+        for origin, batch in self.source.numbered_batches({sweep.place for sweep in self.sweeps}):
+            texts = (as_text(batch.column(sweep.place).combine_chunks()) for sweep in self.sweeps)
             rows = [
                 (first + np.flatnonzero(sweep.finders[origin](own))).tolist()
                 for sweep, own in zip(self.sweeps, texts, strict=True)
             ]
-            yield (first := first + len(batch)), origin, rows
+            first += len(batch)
+            yield first, origin, rows
 
     def _swept(self) -> Iterator[tuple[int, int, Value]]:
+        if not self.sweeps:
+            return
         spared, width = np.array(self._spared), len(self.source.names)
-        for _, origin, found in self.sweep_rows() if self.sweeps else ():
+        for _, origin, found in self.sweep_rows():
             cells = []
             for sweep, own in zip(self.sweeps, found, strict=True):
                 rows = np.array(own, np.int64)

@@ -16,7 +16,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 def usual_cell(cells: Iterable[Any]) -> Any:
     """A cell of the column's commonest type, or None if it has none."""
-    some = list(islice((one for one in cells if one is not None), _SAMPLE_CELLS))
+    some = list(islice((cell for cell in cells if cell is not None), _SAMPLE_CELLS))
     kinds = Counter(map(type, some))
     return max(some, key=lambda one: kinds[type(one)], default=None)
 

@@ -65,7 +65,7 @@ class Patcher:
             if (place, old.type) not in self._kinds:
                 self._kinds[place, old.type] = widened(old.type, values, old.name)
             new = old.with_type(self._kinds[place, old.type])
-            new = with_words(new, (one.text for one in values if one.text is not None))
+            new = with_words(new, (value.text for value in values if value.text is not None))
             has_blanks = not old.nullable and typed(values, new.type).null_count
             self._fields[key] = new.with_nullable(True) if has_blanks else new
         return self._fields[key]
@@ -78,7 +78,7 @@ def widened(kind: pa.DataType, values: Sequence[Value], name: str) -> pa.DataTyp
     if types.is_integer(inner) or types.is_null(inner):
         wider = [pa.int64(), pa.float64()]
     elif types.is_decimal(inner):
-        places = (-int(one.number.as_tuple().exponent) for one in values if one.number)
+        places = (-int(value.number.as_tuple().exponent) for value in values if value.number)
         wider = [pa.decimal128(_DECIMAL_DIGITS, max([inner.scale, *places]))]
     elif types.is_date(inner) or types.is_timestamp(inner):
         wider = [pa.timestamp("us", getattr(inner, "tz", None))]
@@ -95,8 +95,8 @@ def typed(values: Sequence[Value], kind: pa.DataType) -> pa.Array:
     """Raises if one of them does not fit. A dictionary's values come plain."""
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     if holds_text(kind):
-        return pa.array([one.text for one in values], kind)
-    plain = [None if is_missing(one.text or "") else _plain(one, kind) for one in values]
+        return pa.array([value.text for value in values], kind)
+    plain = [None if is_missing(value.text or "") else _plain(value, kind) for value in values]
     if all(one is None for one in plain):
         return pa.nulls(len(plain), kind)
     if pa.types.is_temporal(kind):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import time, timedelta
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -47,20 +48,16 @@ def write_repaired(
 
 
 def _write_text(changes: Changes, texts: list[TextSource], path: Path, sink: BinaryIO) -> None:
-    encoding = texts[0].text.encoding or "utf-8"
-    for values in changes.values().values() if texts[0].delimiter else ():
-        for value in (one for one in values if not can_hold(encoding, one.text or "")):
-            raise InputError(
-                f"{value.origin}: {texts[0].label} is in {encoding}, which cannot hold "
-                f"{value.text!r}; save it as UTF-8, or write another format"
-            )
+    if texts[0].delimiter:  # JSON can escape any letter
+        _require_encodable(changes, texts[0])
     cursor, escaped = Cursor(changes), 0
 
     def edited(source: TextSource) -> Iterator[bytes]:
         nonlocal escaped
         editor, head = None, 0 if source is texts[0] else source.head
         for chunk in source.chunks():
-            records, text, pieces = np.flatnonzero(chunk.is_row), chunk.text.data, list[Any]()
+            records, text = np.flatnonzero(chunk.is_row), chunk.text.data
+            pieces: list[Any] = []
             done = chunk.bounds[min(head, len(chunk.is_row))]
             head = max(head - len(chunk.is_row), 0)
             for row, edits in cursor.rows(len(records)):
@@ -80,6 +77,16 @@ def _write_text(changes: Changes, texts: list[TextSource], path: Path, sink: Bin
             f"{path}: {counted(escaped, 'replacement')} escaped with a leading apostrophe, so that "
             "a spreadsheet does not run a formula"
         )
+
+
+def _require_encodable(changes: Changes, source: TextSource) -> None:
+    encoding = source.text.encoding or "utf-8"
+    for value in chain.from_iterable(changes.values().values()):
+        if not can_hold(encoding, value.text or ""):
+            raise InputError(
+                f"{value.origin}: {source.label} is in {encoding}, which cannot hold "
+                f"{value.text!r}; save it as UTF-8, or write another format"
+            )
 
 
 def _editor(source: TextSource) -> DelimitedEditor | JsonEditor:

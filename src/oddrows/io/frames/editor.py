@@ -105,7 +105,7 @@ def _series(series: Any, cells: dict[int, Value], every: Sequence[Value]) -> Any
         if kind is not None:
             return list(typed(values, kind).to_pylist())
         usual = usual_cell(plain.dropna())
-        return [like(usual, one) for one in values]
+        return [like(usual, value) for value in values]
 
     if is_coded:
         fresh = dict.fromkeys(objects(every)).keys() - {None, *plain}
@@ -169,7 +169,7 @@ def _numpy(array: Any, cells: Cells, names: list[str]) -> Any:
 
 def _numpy_values(column: Any, values: list[Value], name: str) -> Any:
     if column.dtype.kind in "US":
-        return np.array([one.text or "" for one in values], column.dtype.kind)
+        return np.array([value.text or "" for value in values], column.dtype.kind)
     if column.dtype != object:
         old = pa.array(np.empty(0, column.dtype.newbyteorder("="))).type
         if not holds_text(kind := widened(old, values, name)):
@@ -179,7 +179,7 @@ def _numpy_values(column: Any, values: list[Value], name: str) -> Any:
                 return np.ma.array(new.fill_null(0).to_numpy(), mask=blanks)
             return new.to_numpy(zero_copy_only=False)
     usual = usual_cell(column)
-    return np.array([like(usual, one) for one in values], object)
+    return np.array([like(usual, value) for value in values], object)
 
 
 def _holding(old: Any, new: list[Any]) -> Any:

@@ -57,7 +57,7 @@ def are_alike(values: Sequence[Any]) -> bool:
     kinds = {kind for kind in set(map(type, values)) if kind.__name__ not in _ALWAYS_BLANK}
     if kinds <= {str, float} or kinds <= {int, float} or kinds in ({bool}, {date}):
         return True
-    present = [one for one in values if not _is_blank(one)]
+    present = [value for value in values if not _is_blank(value)]
     kinds = set(map(type, present))
     families = set(map(_family, kinds))
     if len(families) > 1 or families == {"float"}:

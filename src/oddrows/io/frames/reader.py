@@ -139,7 +139,7 @@ def to_pandas(table: pa.Table) -> Any:
     """Whole numbers stay whole beside a blank."""
     import pandas
 
-    has_blanks = any(one.null_count for one in table.columns if one.type == pa.int64())
+    has_blanks = any(column.null_count for column in table.columns if column.type == pa.int64())
     return table.to_pandas(
         types_mapper={pa.int64(): pandas.Int64Dtype()}.get if has_blanks else None
     )

@@ -52,7 +52,7 @@ class JsonEditor:
             return "null"
         if key not in self._habits:
             tokens = [one for one in self._tokens.get(key, []) if one != "null"]
-            kinds = Counter(_KINDS.get(one[0], "number") for one in tokens).most_common(1)
+            kinds = Counter(_KINDS.get(token[0], "number") for token in tokens).most_common(1)
             self._habits[key] = kinds[0][0] if kinds else None, NumberSpelling(tokens, ".")
         kind, spelling = self._habits[key]
         kind = kind or _KINDS.get(old[0], "number")
@@ -81,6 +81,7 @@ def _spans(record: str) -> dict[str, tuple[int, int]]:
     spans, at = {}, skip(record.index("{") + 1)
     while record[at] != "}":
         key, at = _DECODER.raw_decode(record, at)
-        _, stop = _DECODER.raw_decode(record, start := skip(at))
+        start = skip(at)
+        _, stop = _DECODER.raw_decode(record, start)
         spans[key], at = (start, stop), skip(stop)
     return spans

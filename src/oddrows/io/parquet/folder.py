@@ -11,7 +11,7 @@ import pyarrow as pa
 from oddrows.io.file import File
 from oddrows.io.notes import shared_field, with_true_notes
 from oddrows.io.pandas_index import was_text, with_index
-from oddrows.io.parquet.int96 import Needs
+from oddrows.io.parquet.int96 import Int96Columns
 from oddrows.io.parquet.listing import data_files, partition_values
 from oddrows.io.parquet.reader import ParquetFile
 from oddrows.runtime.messages import InputError, counted, notify
@@ -27,15 +27,14 @@ class ParquetFolder(Source):
     is_quick = True
 
     def __init__(self, folder: Path) -> None:
-        self.label, self._folder, paths = str(folder), folder.absolute(), data_files(folder)
+        self.label, self._folder = str(folder), folder.absolute()
+        paths = data_files(folder)
         self._listing: list[Path] | None = [path.absolute() for path in paths]
         self._empty = [File(path) for path in paths if not path.stat().st_size]
         empty = {file.path for file in self._empty}
-        self._files = [
-            (_opened(path), partition_values(path.relative_to(folder)))
-            for path in paths
-            if path.absolute() not in empty
-        ]
+        paths = [path for path in paths if path.absolute() not in empty]
+        partitions = partition_values([path.relative_to(folder) for path in paths])
+        self._files = list(zip(map(_opened, paths), partitions, strict=True))
         if not self._files:
             raise InputError(f"{folder} is a folder with no Parquet file in it")
         if empty:
@@ -43,10 +42,8 @@ class ParquetFolder(Source):
         # A file with no rows has types that were guessed from nothing.
         files = [file for file, _ in self._files]
         files = [file for file in files if file.estimated_rows()] or files
-        needs, with_counter = (
-            reduce(Needs.joined, (one.needs for one in files)),
-            _are_labelled(files),
-        )
+        needs = reduce(Int96Columns.joined, (file.needs for file in files))
+        with_counter = _are_labelled(files)
         found: dict[str, list[pa.Field]] = {}
         for file in files:
             file.settle(needs, with_counter)
@@ -62,7 +59,9 @@ class ParquetFolder(Source):
         levels = {column: name for file in files for column, name in file.levels.items()}
         schema = pa.schema(fields.values(), files[0].schema.metadata)
         self._schema = with_index(with_true_notes(schema, files[0].schema), levels)
-        self._keys, self.names, self.codec = list(fields), tidy_names(list(fields)), files[0].codec
+        self._keys = list(fields)
+        self.names = tidy_names(self._keys)
+        self.codec = files[0].codec
         pairs = zip(self.names, self._schema.names, strict=True)
         self.index_names = [name for name, stored in pairs if stored in levels]
 
@@ -127,14 +126,14 @@ def _are_labelled(files: list[ParquetFile]) -> bool:
 
 def _common_field(fields: list[pa.Field], files: int) -> pa.Field:
     field = shared_field(fields)
-    if (kind := _common_type({one.type for one in fields})) != field.type:
+    if (kind := _common_type({field.type for field in fields})) != field.type:
         field = field.with_type(kind)
     return field.with_nullable(field.nullable or len(fields) < files)
 
 
 def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
     if len(kinds) > 1 and not all(map(pa.types.is_dictionary, kinds)):
-        kinds = {one.value_type if pa.types.is_dictionary(one) else one for one in kinds}
+        kinds = {kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds}
     return arrow.unified(kinds)
 
 
@@ -142,8 +141,10 @@ def _misfits(file: ParquetFile, fields: dict[str, pa.Field]) -> set[str]:
     """Columns whose values the common type cannot hold, such as long ids among floats."""
     kinds = zip(file.names, file.schema.types, strict=True)
     changed = [name for name, kind in kinds if fields[name].type not in (kind, pa.string())]
+    if not changed:
+        return set()
     found = set()
-    for batch in file.batches() if changed else []:
+    for batch in file.batches():
         for name in changed:
             try:
                 _cast(batch.column(file.names.index(name)), fields[name].type)

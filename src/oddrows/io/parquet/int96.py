@@ -12,14 +12,14 @@ from oddrows.runtime.messages import InputError
 _MOST_MICROSECONDS = 2**63 // 1000 - 1  # that can be counted in nanoseconds
 
 
-class Needs(NamedTuple):
+class Int96Columns(NamedTuple):
     """The columns with nanoseconds, and those with dates outside 1677 to 2262."""
 
     fine: frozenset[str] = frozenset()
     far: frozenset[str] = frozenset()
 
-    def joined(self, other: "Needs") -> "Needs":
-        return Needs(self.fine | other.fine, self.far | other.far)
+    def joined(self, other: "Int96Columns") -> "Int96Columns":
+        return Int96Columns(self.fine | other.fine, self.far | other.far)
 
 
 def open_reader(file: File, unit: str = "us") -> parquet.ParquetFile:
@@ -28,7 +28,7 @@ def open_reader(file: File, unit: str = "us") -> parquet.ParquetFile:
     )
 
 
-def needs_of(file: File, leaves: list[str]) -> Needs:
+def needs_of(file: File, leaves: list[str]) -> Int96Columns:
     """INT96 has no statistics, so the values are read."""
     import pyarrow.compute as pc
 
@@ -41,10 +41,10 @@ def needs_of(file: File, leaves: list[str]) -> Needs:
                     fine.add(name)
                 if (pc.max(pc.abs(micros.cast(pa.int64()))).as_py() or 0) > _MOST_MICROSECONDS:
                     far.add(name)
-    return Needs(frozenset(fine), frozenset(far))
+    return Int96Columns(frozenset(fine), frozenset(far))
 
 
-def merged(coarse: pa.Table, exact: pa.Table, needs: Needs) -> pa.Table:
+def merged(coarse: pa.Table, exact: pa.Table, needs: Int96Columns) -> pa.Table:
     """Each column from the reading that holds it, or as text if neither does."""
     import pyarrow.compute as pc
 

@@ -39,5 +39,5 @@ def _converted(array: pa.Array, leaves: Iterator[bool]) -> pa.Array:
 def _intervals(array: pa.Array) -> pa.Array:
     """Each holds months, days and milliseconds."""
     parts = (one and struct.unpack("<iiI", one) for one in array.to_pylist())
-    values = [one and (one[0], one[1], one[2] * 10**6) for one in parts]
+    values = [part and (part[0], part[1], part[2] * 10**6) for part in parts]
     return pa.array(values, pa.month_day_nano_interval())

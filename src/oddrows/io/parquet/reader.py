@@ -10,7 +10,7 @@ import pyarrow as pa
 from oddrows.io.file import File
 from oddrows.io.notes import with_true_notes
 from oddrows.io.pandas_index import stored_counter, stored_levels, with_index
-from oddrows.io.parquet.int96 import Needs, merged, needs_of, open_reader
+from oddrows.io.parquet.int96 import Int96Columns, merged, needs_of, open_reader
 from oddrows.io.parquet.intervals import with_intervals
 from oddrows.io.parquet.text_size import text_per_row
 from oddrows.runtime.threads import thread_count
@@ -34,12 +34,14 @@ class ParquetFile(Source):
         if groups and leaves:
             self.codec = mode(groups[0].column(leaf).compression for leaf in leaves)
         columns = list(map(facts.schema.column, leaves))
-        self._intervals = [one.converted_type == "INTERVAL" for one in columns]
-        old = [one.path for one in columns if one.physical_type == "INT96"]
+        self._intervals = [column.converted_type == "INTERVAL" for column in columns]
+        old = [column.path for column in columns if column.physical_type == "INT96"]
         self.counter = counter = stored_counter(self.stored, self.estimated_rows())
-        self.settle(needs_of(file, old) if old else Needs(), not (counter and counter.is_default))
+        self.settle(
+            needs_of(file, old) if old else Int96Columns(), not (counter and counter.is_default)
+        )
 
-    def settle(self, needs: Needs, with_counter: bool) -> None:
+    def settle(self, needs: Int96Columns, with_counter: bool) -> None:
         """Fix the columns. A folder does so again, alike for all its files."""
         self.needs, self._counted = needs, self.counter if with_counter else None
         schema, self.levels = self.stored, stored_levels(self.stored)
@@ -72,8 +74,9 @@ class ParquetFile(Source):
         groups, parts = list(self._group_rows.items()), []
         step = max(_ROWS_PER_PART * len(groups) // max(self.estimated_rows(), 1), 1)
         for first in range(0, len(groups), step):
-            parts.append(part := copy(self))
+            part = copy(self)
             part._group_rows = dict(groups[first : first + step])
+            parts.append(part)
         return parts
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:

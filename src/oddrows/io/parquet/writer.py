@@ -36,7 +36,7 @@ def write_parquet(
     with parquet.ParquetWriter(sink, stored, compression=codec) as writer:
         for batch in filter(len, batches):
             try:
-                columns = [_converted(one, kinds[one.type]) for one in batch.columns]
+                columns = [_converted(column, kinds[column.type]) for column in batch.columns]
                 writer.write_table(pa.Table.from_arrays(columns, schema=stored))
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
                 raise InputError(f"cannot write these rows as Parquet: {error}") from error
@@ -75,7 +75,7 @@ def _has_duckdb_bytes(kind: pa.DataType) -> bool:
 def _converted(column: pa.ChunkedArray, kind: pa.DataType | None) -> pa.ChunkedArray:
     if kind is not None and column.type == kind:
         return column
-    chunks = [as_text(one) if kind is None else decoded(one) for one in column.chunks]
+    chunks = [as_text(chunk) if kind is None else decoded(chunk) for chunk in column.chunks]
     return pa.chunked_array(chunks).cast(_or_text(kind))
 
 

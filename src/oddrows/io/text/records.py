@@ -40,7 +40,7 @@ class Chunk(NamedTuple):
         return out[: gather_records(self.text, self.bounds, keep, blanks_to_tabs, out)]
 
 
-class Text:
+class DecodedFile:
     """A file's text as UTF-8, whatever it was saved in."""
 
     def __init__(self, file: File, encoding: str | None) -> None:
@@ -136,7 +136,7 @@ class TextSource(Source):
     head_comments = 0
 
     def __init__(self, file: File, encoding: str | None) -> None:
-        self.label, self.text = file.label, Text(file, encoding)
+        self.label, self.text = file.label, DecodedFile(file, encoding)
 
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...

@@ -23,7 +23,7 @@ from oddrows.io.xlsx.areas import address, area_of
 from oddrows.io.xlsx.dates import Calendar
 from oddrows.io.xlsx.editing import SheetEditor
 from oddrows.io.xlsx.package import Package
-from oddrows.io.xlsx.survey import Survey, survey_sheet
+from oddrows.io.xlsx.survey import SheetSurvey, survey_sheet
 from oddrows.io.xlsx.uncalculated import uncalculated_cells
 from oddrows.runtime.messages import InputError, counted, notify
 
@@ -49,15 +49,15 @@ class Sheet(NamedTuple):
 class Book:
     def __init__(self, content: bytes, label: str) -> None:
         self._label = label
-        self._surveys: dict[str, Survey] = {}
+        self._surveys: dict[str, SheetSurvey] = {}
         with self._reading():
             self.package = package = Package(content)
-            if not any(re.search(r"workbook\.|^content\.xml$", one) for one in package.names):
+            if not any(re.search(r"workbook\.|^content\.xml$", name) for name in package.names):
                 raise InputError(f"{label} is a zip archive and not a workbook; unpack it first")
             if sum(member.file_size for member in package.members) > _MOST_UNPACKED:
                 raise InputError(f"{label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")
             texts = (one for one in package.members if "sharedstrings" in one.filename.lower())
-            self._bytes = len(content) + _TEXT_COPIES * sum(one.file_size for one in texts)
+            self._bytes = len(content) + _TEXT_COPIES * sum(text.file_size for text in texts)
             allowance().require(self._bytes, label, _ADVICE)
             self.sheets = [
                 Sheet(
@@ -101,9 +101,9 @@ class Book:
         self._blank_uncalculated(name, rows, left)
         return rows, left
 
-    def survey(self, name: str) -> Survey:
+    def survey(self, name: str) -> SheetSurvey:
         if name not in self.package.sheets:  # not in the XML of xlsx
-            return Survey()
+            return SheetSurvey()
         if name not in self._surveys:
             with self._reading(), self.package.open(self.package.sheets[name]) as stream:
                 self._surveys[name] = survey_sheet(stream, self.calendar)

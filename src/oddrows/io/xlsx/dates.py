@@ -16,7 +16,7 @@ _ELAPSED = re.compile(r"\[(h+|m+|s+)\]")
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?!(h+|m+|s+)\])[^]]*\]|general')
 
 
-class Shown(Enum):
+class NumberDisplay(Enum):
     """How a style shows a number."""
 
     NUMBER = auto()
@@ -26,9 +26,9 @@ class Shown(Enum):
 
 
 _BUILT_IN = {
-    **dict.fromkeys(("14", "15", "16", "17", "22"), Shown.DATE),
-    **dict.fromkeys(("18", "19", "20", "21", "45", "47"), Shown.CLOCK),
-    "46": Shown.DURATION,
+    **dict.fromkeys(("14", "15", "16", "17", "22"), NumberDisplay.DATE),
+    **dict.fromkeys(("18", "19", "20", "21", "45", "47"), NumberDisplay.CLOCK),
+    "46": NumberDisplay.DURATION,
 }
 
 
@@ -49,15 +49,15 @@ class Calendar:
         }
         #: By the number of the style, as a cell spells it.
         self.styles = {
-            b"%d" % number: formats.get(one.get("numFmtId", ""), Shown.NUMBER)
+            b"%d" % number: formats.get(one.get("numFmtId", ""), NumberDisplay.NUMBER)
             for number, one in enumerate(package.attributes_of(part, "cellXfs", "xf"))
         }
 
-    def early_value(self, days: float, shown: Shown) -> object:
+    def early_value(self, days: float, shown: NumberDisplay) -> object:
         """What a count below `FIRST_SURE_DAY` means. One that is no date stays a number."""
         try:
             span = timedelta(milliseconds=round(days * _MILLISECONDS))
-            if shown != Shown.DATE:
+            if shown != NumberDisplay.DATE:
                 return span
             if self._has_false_leap_day and days == _FALSE_LEAP_DAY:
                 return "1900-02-29"
@@ -82,12 +82,12 @@ class Calendar:
         return days if days >= (0 if self.is_1904 else FIRST_SURE_DAY) else None
 
 
-def _shown_by(code: str) -> Shown:
+def _shown_by(code: str) -> NumberDisplay:
     code = _LITERALS.sub("", code.lower()).partition(";")[0]
     if _ELAPSED.search(code):
-        return Shown.DURATION
+        return NumberDisplay.DURATION
     if re.search("[dy]", code):
-        return Shown.DATE
+        return NumberDisplay.DATE
     if re.search("[hs]", code):
-        return Shown.CLOCK
-    return Shown.DATE if "m" in code else Shown.NUMBER
+        return NumberDisplay.CLOCK
+    return NumberDisplay.DATE if "m" in code else NumberDisplay.NUMBER

@@ -17,7 +17,7 @@ from oddrows.io.xlsx.markup import (
 from oddrows.io.xlsx.package import Package
 from oddrows.io.xlsx.removal import Removal, label_rows
 from oddrows.io.xlsx.rows import NewCell, moved, with_cells
-from oddrows.io.xlsx.survey import Survey
+from oddrows.io.xlsx.survey import SheetSurvey
 
 _ROWS_AT_ONCE = 1000
 _FORMULA = re.compile(rb"<%sf[\s/>]" % PREFIX)
@@ -27,7 +27,9 @@ _BEFORE_CALCULATION = elements(b"sheets|functionGroups|externalReferences|define
 
 
 class SheetEditor:
-    def __init__(self, package: Package, calendar: Calendar, sheet: str, survey: Survey) -> None:
+    def __init__(
+        self, package: Package, calendar: Calendar, sheet: str, survey: SheetSurvey
+    ) -> None:
         self._package, self._calendar, self._sheet, self.survey = package, calendar, sheet, survey
         self._part = package.sheets[sheet]
 

@@ -40,7 +40,11 @@ class Package:
         """The part of each sheet, by the sheet's name."""
         parts = {link.get("Id"): part for link, part in self._links(self.workbook)}
         sheets = self.attributes_of(self.workbook, "sheet")
-        return {one.get("name", ""): parts[one["id"]] for one in sheets if one.get("id") in parts}
+        return {
+            sheet.get("name", ""): parts[sheet["id"]]
+            for sheet in sheets
+            if sheet.get("id") in parts
+        }
 
     def linked(self, name: str, kind: str) -> list[str]:
         """The parts of one kind, such as "table", that belong to this part."""

@@ -17,7 +17,7 @@ import pyarrow as pa
 from oddrows.io.delimited.layout import find_layout
 from oddrows.io.file import File
 from oddrows.io.mixed import LARGEST_EXACT, mixed_text, spelled
-from oddrows.io.text.records import Text
+from oddrows.io.text.records import DecodedFile
 from oddrows.io.xlsx.areas import Position
 from oddrows.io.xlsx.book import Book, Rows
 from oddrows.runtime.arrays import Flags
@@ -174,7 +174,7 @@ class Workbook(Source):
             lines.append(lines[-1] + 1 + has_gap if lines else 0)
         as_csv = replace(options, delimiter=",", encoding="utf-8", skip_rows=0)
         file = File(Path(self.label), text.getvalue().encode())
-        head = find_layout(Text(file, "utf-8"), as_csv).head
+        head = find_layout(DecodedFile(file, "utf-8"), as_csv).head
         return sum(line < head for line in lines)
 
     def _used(self, numbers: list[int]) -> list[int]:
@@ -201,7 +201,8 @@ def _array(cells: list[Any], is_output: bool) -> pa.Array:
         has_numbers = kinds <= {str, int, float}
         texts = {cell for cell in cells if type(cell) is str}
         if all(
-            _is_blank(one) or (has_numbers and one[0] != "#" and is_missing(one)) for one in texts
+            _is_blank(text) or (has_numbers and text[0] != "#" and is_missing(text))
+            for text in texts
         ):
             cells, kinds = [None if type(cell) is str else cell for cell in cells], kinds - {str}
     if kinds and kinds <= {int, float}:

@@ -8,7 +8,7 @@ from oddrows.io.xlsx.areas import LAST_ROW, Area, address, area_of
 from oddrows.io.xlsx.markup import attribute, elements, tags, unescaped, with_attribute
 from oddrows.io.xlsx.package import Package
 from oddrows.io.xlsx.references import BUILT_IN_NAMES, names_sheet, what_refers_to
-from oddrows.io.xlsx.survey import Survey
+from oddrows.io.xlsx.survey import SheetSurvey
 
 _NAMED_CELLS = re.compile(rb"('(?:[^']|'')+'|[^\s,!']+)!([$A-Z\d:]+)")
 # What belongs to some cells, and goes when they all do. Its list goes when that is empty.
@@ -38,7 +38,7 @@ class Removal:
         """Where a row ends up. For one that goes, where the next does."""
         return row - bisect_left(self._rows, row)
 
-    def require_sound_formulas(self, package: Package, sheet: str, survey: Survey) -> None:
+    def require_sound_formulas(self, package: Package, sheet: str, survey: SheetSurvey) -> None:
         first, formulas = self._rows[0], survey.formulas
         cells = [(rows[-1], column) for column, rows in formulas.rows.items()]
         cells += [(area.bottom, area.left) for area in formulas.arrays]
@@ -142,7 +142,8 @@ class Removal:
 
     def _pivot_table(self, text: bytes) -> bytes:
         for tag in tags(b"location").finditer(text):
-            if self._ranges(ref := attribute(tag[0], b"ref")) != ref:
+            ref = attribute(tag[0], b"ref")
+            if self._ranges(ref) != ref:
                 raise WouldBreak("a pivot table")
         return text
 

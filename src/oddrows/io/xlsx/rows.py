@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 from oddrows.io.xlsx.areas import address
-from oddrows.io.xlsx.dates import Calendar, Shown
+from oddrows.io.xlsx.dates import Calendar, NumberDisplay
 from oddrows.io.xlsx.markup import (
     PREFIX,
     attribute,
@@ -74,19 +74,19 @@ def _cell(tag: bytes, new: NewCell, calendar: Calendar) -> bytes:
     elif isinstance(value, bool):
         tag, content = with_attribute(tag, b"t", b"b"), _element(prefix, b"v", b"%d" % value)
     else:
-        if calendar.styles.get(attribute(tag, b"s"), Shown.NUMBER) != _shown_as(value):
+        if calendar.styles.get(attribute(tag, b"s"), NumberDisplay.NUMBER) != _shown_as(value):
             tag = with_attribute(tag, b"s", new.usual_style or None)
         number = calendar.days(value) if isinstance(value, date | time | timedelta) else value
         content = _element(prefix, b"v", repr(number).removesuffix(".0").upper().encode())
     return b"%s%s</%sc>" % (tag, content, prefix)
 
 
-def _shown_as(value: object) -> Shown:
+def _shown_as(value: object) -> NumberDisplay:
     if isinstance(value, date):
-        return Shown.DATE
+        return NumberDisplay.DATE
     if isinstance(value, time):
-        return Shown.CLOCK
-    return Shown.DURATION if isinstance(value, timedelta) else Shown.NUMBER
+        return NumberDisplay.CLOCK
+    return NumberDisplay.DURATION if isinstance(value, timedelta) else NumberDisplay.NUMBER
 
 
 def _element(prefix: bytes, name: bytes, content: bytes, attributes: bytes = b"") -> bytes:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import IO
 
 from oddrows.io.xlsx.areas import Area, Position, area_of, column_of
-from oddrows.io.xlsx.dates import FIRST_SURE_DAY, Calendar, Shown
+from oddrows.io.xlsx.dates import FIRST_SURE_DAY, Calendar, NumberDisplay
 from oddrows.io.xlsx.markup import PREFIX, SheetXml, attribute, cells_in, rows_in, tags
 
 _FORMULA = rb"<%sf\b([^>]*)>(?:(?<=/>)|[^<]*(?:<!\[CDATA\[[^<]*)?</[^>]*>)\s*" % PREFIX
@@ -62,7 +62,7 @@ class Formulas:
 
 
 @dataclass
-class Survey:
+class SheetSurvey:
     height: int = 0  # from the sheet's first row
     columns: set[int] = field(default_factory=set)
     values: int = 0
@@ -87,9 +87,9 @@ class Survey:
         return sorted(filter(None, map(area_of, refs)))
 
 
-def survey_sheet(stream: IO[bytes], calendar: Calendar) -> Survey:
+def survey_sheet(stream: IO[bytes], calendar: Calendar) -> SheetSurvey:
     """Go by the cells, as the size that a sheet declares may be absent or wrong."""
-    sheet, survey, row = SheetXml(stream), Survey(), -1
+    sheet, survey, row = SheetXml(stream), SheetSurvey(), -1
     may_be_early = _early_pattern(calendar)
     for block in sheet.blocks():
         if may_be_early and may_be_early.search(block):
@@ -101,7 +101,7 @@ def survey_sheet(stream: IO[bytes], calendar: Calendar) -> Survey:
     return survey
 
 
-def _count_cells(survey: Survey, block: bytes, row: int) -> int:
+def _count_cells(survey: SheetSurvey, block: bytes, row: int) -> int:
     """Return the number of the block's last row."""
     columns, formulas, column = survey.columns, survey.formulas, -1
     values, bottom = 0, survey.height - 1
@@ -140,7 +140,7 @@ def _marked(text_result: re.Match[bytes]) -> bytes:
 
 def _early_pattern(calendar: Calendar) -> re.Pattern[bytes] | None:
     """Finds small numbers in the style of a date or a clock, so that few rows are taken apart."""
-    starts = {Shown.DATE: rb"-|\d\d?[.eE<\s]", Shown.CLOCK: rb"-|[1-9]\d?[.eE<\s]"}
+    starts = {NumberDisplay.DATE: rb"-|\d\d?[.eE<\s]", NumberDisplay.CLOCK: rb"-|[1-9]\d?[.eE<\s]"}
     choices = []
     for shown, start in starts.items():
         if styles := b"|".join(style for style, own in calendar.styles.items() if own == shown):
@@ -156,6 +156,8 @@ def _early_cells(row: int, text: bytes, calendar: Calendar) -> Iterator[tuple[Po
         if not number or (days := float(number[1])) >= FIRST_SURE_DAY:
             continue
         shown = calendar.styles.get(attribute(cell.tag, b"s"))
-        is_misread = shown == Shown.DATE or (shown == Shown.CLOCK and not 0 <= days < 1)
+        is_misread = shown == NumberDisplay.DATE or (
+            shown == NumberDisplay.CLOCK and not 0 <= days < 1
+        )
         if shown and is_misread and attribute(cell.tag, b"t") in (b"", b"n"):
             yield (row, cell.column), calendar.early_value(days, shown)

@@ -5,10 +5,10 @@ from itertools import product
 
 from oddrows.io.xlsx.areas import Position
 from oddrows.io.xlsx.package import Package
-from oddrows.io.xlsx.survey import Survey
+from oddrows.io.xlsx.survey import SheetSurvey
 
 
-def uncalculated_cells(package: Package, survey: Survey) -> set[Position]:
+def uncalculated_cells(package: Package, survey: SheetSurvey) -> set[Position]:
     """Those with no saved value, and those whose 0 only stands in for one."""
     formulas = survey.formulas
     rows = formulas.without_value | {
@@ -22,7 +22,7 @@ def uncalculated_cells(package: Package, survey: Survey) -> set[Position]:
     return cells
 
 
-def _columns_of_stand_ins(package: Package, survey: Survey) -> Iterator[int]:
+def _columns_of_stand_ins(package: Package, survey: SheetSurvey) -> Iterator[int]:
     """Nothing marks such a 0, so go by who wrote the file and by the formulas around it."""
     formulas = survey.formulas
     if package.has_chain or package.is_from_libreoffice:

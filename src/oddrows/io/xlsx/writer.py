@@ -43,10 +43,10 @@ class _Exact(float):
 
 def plain_workbook(source: "Workbook", keep: Flags, with_rest: bool) -> bytes:
     """The kept rows' values where the table was. `with_rest` copies the other sheets' too."""
-    sheets = [one for one in source.book.sheets if with_rest or one.name == source.sheet]
-    for chart in (one for one in sheets if not one.has_cells):
+    sheets = [sheet for sheet in source.book.sheets if with_rest or sheet.name == source.sheet]
+    for chart in (sheet for sheet in sheets if not sheet.has_cells):
         notify(f"{source.label}: sheet {chart.name!r} has no cells, and is not copied")
-    sheets = [one for one in sheets if one.has_cells]
+    sheets = [sheet for sheet in sheets if sheet.has_cells]
     # A workbook must open on a sheet that shows.
     front = min(sheets, key=lambda one: (one.is_hidden, one.name != source.sheet))
     content = io.BytesIO()
@@ -62,7 +62,7 @@ def plain_workbook(source: "Workbook", keep: Flags, with_rest: bool) -> bytes:
             else:
                 rows, left = source.book.rows(one.name)
                 _fill(book, sheet, rows.items(), left)
-    if formulas := sum(len(source.book.survey(one.name).formulas) for one in sheets):
+    if formulas := sum(len(source.book.survey(sheet.name).formulas) for sheet in sheets):
         notify(f"{source.label} has {counted(formulas, 'formula')}; only saved values are copied")
     return content.getvalue()
 

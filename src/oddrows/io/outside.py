@@ -9,10 +9,10 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from oddrows.io.databases.stream import TypedSpool
 from oddrows.io.file import File
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import OUTSIDE_FORMATS
+from oddrows.tables.source import Source
 
 #: How many of a file's first bytes are looked at.
 START_BYTES = 256
@@ -87,17 +87,18 @@ def outside_format(path: Path, start: bytes = b"") -> InputFormat | None:
     return None
 
 
-class OutsideFile(TypedSpool):
+def open_outside(format: InputFormat, file: File, work_dir: Path | None) -> Source:
     """It is read once, so its reader need not be quick, repeatable or known to Dask's workers."""
+    from oddrows.io.databases.stream import TypedSpool
 
-    def __init__(self, format: InputFormat, file: File, work_dir: Path | None) -> None:
-        with io.BufferedReader(file.seekable()) as stream:
-            tables = _tables(format, stream, file.label)
-            if (first := next(tables, None)) is None:
-                raise InputError(f"{file.label} has no rows")
-            batches = (batch for table in chain([first], tables) for batch in table.to_batches())
-            super().__init__(file.label, first.schema, batches, work_dir)
-        file.require_unchanged()
+    with io.BufferedReader(file.seekable()) as stream:
+        tables = _tables(format, stream, file.label)
+        if (first := next(tables, None)) is None:
+            raise InputError(f"{file.label} has no rows")
+        batches = (batch for table in chain([first], tables) for batch in table.to_batches())
+        source = TypedSpool(file.label, first.schema, batches, work_dir)
+    file.require_unchanged()
+    return source
 
 
 def _tables(format: InputFormat, stream: BinaryIO, label: str) -> Iterator[pa.Table]:

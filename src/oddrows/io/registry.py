@@ -11,7 +11,7 @@ from oddrows.io.delimited.writer import write_delimited
 from oddrows.io.file import File
 from oddrows.io.json_lines.writer import write_json_lines
 from oddrows.io.npy.writer import write_npy
-from oddrows.io.outside import START_BYTES, InputFormat, OutsideFile, outside_format
+from oddrows.io.outside import START_BYTES, InputFormat, open_outside, outside_format
 from oddrows.io.parquet.writer import write_parquet
 from oddrows.io.xlsx.writer import write_sheet
 from oddrows.runtime.messages import InputError
@@ -123,5 +123,5 @@ def format_of(file: File) -> BuiltInFormat | InputFormat:
 def open_file(file: File, options: ReadOptions, work_dir: Path | None = None) -> Source:
     format = format_of(file)
     if isinstance(format, InputFormat):
-        return OutsideFile(format, file, work_dir)
+        return open_outside(format, file, work_dir)
     return format.open(file, options)

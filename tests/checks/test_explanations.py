@@ -71,10 +71,12 @@ def test_total_rows_are_spared_unless_they_do_not_add_up(tmp_path, options):
 
 def test_one_grand_total_is_spared():
     sold = np.random.default_rng(0).poisson(40, 80)
-    frame = pd.DataFrame({"shop": [*map("s{}".format, range(80)), "Sum"], "n": [*sold, sold.sum()]})
-    assert findings(frame).why[80].endswith("but it is the sum of the other rows")
-    frame.loc[80, "n"] *= 10
-    assert flagged(frame) == [80]
+    frame = pd.DataFrame(
+        {"shop": ["Koko maa", *map("s{}".format, range(80))], "n": [sold.sum(), *sold]}
+    )
+    assert findings(frame, "group").why[0].endswith("but it is the sum of the other rows")
+    frame.loc[0, "n"] *= 10
+    assert flagged(frame) == [0]
 
 
 @pytest.mark.parametrize("rows", [5000, 300_000])

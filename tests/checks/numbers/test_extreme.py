@@ -159,13 +159,13 @@ def test_a_cap_just_past_the_limit_is_only_unusual():
     assert flagged(beside_noise(column)) == [5]
 
 
-@pytest.mark.parametrize(("value", "is_flagged"), [(250, True), (390, False), (900, True)])
+@pytest.mark.parametrize(("value", "is_flagged"), [(340, False), (410, True), (900, True)])
 def test_a_far_value_is_doubted_sooner_if_a_moved_point_explains_it(value, is_flagged):
-    column = np.random.default_rng(0).normal(25, 4, 2000).round(1)
-    column[:40] = np.linspace(40, 130, 40)
-    column[40] = value * 1.2
-    found = findings(beside_noise(column))
-    assert found.flagged.to_dict() == {40: is_flagged}
+    """The limit is near 330. 410 is ten times an ordinary value, and 900 is far enough anyway."""
+    column = np.random.default_rng(0).normal(42, 2, 2000).round(1)
+    column[:100] = np.linspace(50, 120, 100)
+    column[100] = value
+    assert findings(beside_noise(column)).flagged.to_dict() == {100: is_flagged}
 
 
 def test_heights_may_lie_a_little_below_zero():

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddrows.checks.excuses import Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Explanation
-from oddrows.checks.tails import bounds_around
+from oddrows.checks.tails import SOUND_ODDS, bounds_around
 from oddrows.detectors.findings import Cell, shown
 from oddrows.detectors.proposals import Claim
 from oddrows.rules.counts import lead
@@ -64,5 +64,8 @@ def _own_levels(case: Case, name: str) -> Iterator[_Level]:
     rivals = np.bincount(theirs[theirs >= 0], minlength=levels.size) * case.other_weight
     own = levels.coded(case.sound, name)
     counts = np.bincount(own[own >= 0], minlength=levels.size)
-    for code in np.flatnonzero(lead(counts, rivals) > _LEAST_LEAD).tolist():
+    # Where a case is common, some level has it in most of its rows by chance.
+    by_chance = len(own) / max(len(theirs) * case.other_weight, 1)
+    least = max(_LEAST_LEAD, SOUND_ODDS * by_chance)
+    for code in np.flatnonzero(lead(counts, rivals) > least).tolist():
         yield _Level(name, levels.cell(code), np.flatnonzero(own == code))

@@ -107,7 +107,7 @@ def _alike(case: Case, values: Floats, ordered: Floats) -> Iterator[Excuse]:
     """Rows that break a relation in one way, with much the same values, are a regime."""
     low, high = np.quantile(values, [0.1, 0.9], method="nearest").tolist()
     width = float(np.ptp(ordered[[len(ordered) // 10, -1 - len(ordered) // 10]])) / 2
-    if lead(case.count, 0) > 1 and high - low < width:
+    if lead(case.count, 0) > 1 and high - low < width / 2:
         bounds = [Bounds(case.column, low - width, high + width)]
         yield Excuse(
             case.column, case.claim.name, bounds, [], "a group of rows shares this", STRONG

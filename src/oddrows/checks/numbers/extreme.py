@@ -37,7 +37,7 @@ class Range(NamedTuple):
     sign: int  # that all ordinary values have, zero aside; or 0
     sign_odds: float  # of a value with the other sign
     rows: int  # that have an ordinary value, in the sample
-    #: Where a far value lands if a slip explains it. With none, every far value is doubted alike.
+    #: Where a far value lands if a slip explains it. Without a spread, none is needed.
     middle: list[float]
     guide: Guide | None = None
 
@@ -51,7 +51,7 @@ class Range(NamedTuple):
 
     def _are_slips(self, values: Floats) -> Flags:
         """Whether a moved decimal point would make each an ordinary value."""
-        if not self.middle:
+        if len(set(self.middle)) < 2:
             return np.ones(len(values), bool)
         moved = values.clip(-LARGEST, LARGEST)[:, None] * 10.0 ** np.arange(-3, 4)
         return np.asarray(((moved >= self.middle[0]) & (moved <= self.middle[-1])).any(axis=1))

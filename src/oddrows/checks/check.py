@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from oddrows.detectors.findings import Excerpt, Finding
-from oddrows.detectors.proposals import Proposal, Testimony
+from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.detectors.state import State, require_columns
 from oddrows.rules.rule import Rule
 from oddrows.rules.sample import Sample
@@ -31,11 +31,12 @@ def calibrated(multiple: Floats) -> Floats:  # UNTYPED: use tails.odds_of
 
 
 class Confirmation(NamedTuple):
-    """Cells whose size is borne out by other rows, as a flood is by the readings around it."""
+    """Cells that are borne out by other rows, as a flood is by the readings around it."""
 
     column: str
     rows: Ints
     because: str  # a clause that can follow "but"
+    claim: Claim = Claim.SIZE  # that it answers
 
 
 class Review(NamedTuple):

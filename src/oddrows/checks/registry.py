@@ -28,6 +28,7 @@ from oddrows.tables.schema import Schema
 
 CHECKS: list[type[Check]] = [
     Placeholders,
+    Totals,
     Typo,
     Conflict,
     NotANumber,
@@ -40,7 +41,6 @@ CHECKS: list[type[Check]] = [
     Dates,
     Orders,
     Durations,
-    Totals,
     Zeros,
     Spans,
     Extreme,

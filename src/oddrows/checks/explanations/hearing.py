@@ -95,8 +95,8 @@ def _answers(
     if own := [one for one in excuses if (one.column, one.claim) == subject]:
         batch = doubted.batch.take(proposal.rows)
         yield from (one.answer(batch) for one in own)
-    for column, rows, because in confirmations:
-        if column == proposal.column and proposal.claim == Claim.SIZE:
+    for column, rows, because, claim in confirmations:
+        if column == proposal.column and claim == proposal.claim:
             yield Answer(np.isin(doubted.positions[proposal.rows], rows), because, SETTLING)
     for explanation in EXPLANATIONS:
         yield from explanation.answer(proposal, doubted)

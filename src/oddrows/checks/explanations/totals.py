@@ -89,6 +89,10 @@ class Totals(FactsCheck[Total]):
             rows, values, sums, add_up = _sums(table, fact)
             because = "it is the sum of the other rows" + (" of its group" if fact.by else "")
             confirmations.append(Confirmation(fact.column, rows[add_up], because))
+            confirmations += [
+                Confirmation(fact.label_column, rows, "the row is a total", claim)
+                for claim in (Claim.FORM, Claim.VALUE)
+            ]
             odds = float(lead(add_up.sum(), (~add_up).sum()))
             missed = Proposal(
                 "rule", fact.column, rows, odds, f"{fact.column} is not the sum of its group", sums

@@ -23,6 +23,7 @@ _NAMES_BY_MODULE = {
         "compare",
         "Model",
         "Result",
+        "Rule",
         "check",
         "load",
         "cluster",

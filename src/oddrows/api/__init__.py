@@ -8,12 +8,14 @@ from oddrows.api.fixing import fix
 from oddrows.api.result import Result
 from oddrows.models.loading import load
 from oddrows.models.model import Model
+from oddrows.rules.rule import Rule
 
 __all__ = [
     "Clusters",
     "Comparison",
     "Model",
     "Result",
+    "Rule",
     "check",
     "cluster",
     "compare",

@@ -1,6 +1,7 @@
 """Judge new rows by a model."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from oddrows.io.opening import paths_in
 from oddrows.models.loading import load
 from oddrows.models.model import Model
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
+from oddrows.rules.rules_file import RulesFile
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
@@ -35,6 +37,7 @@ def check(
     *,
     top: int | None = None,
     threshold: float | None = None,
+    rules: Any = None,
     accept: Any = None,
     apply: Kinds = None,
     tolerate: float = 0,
@@ -67,7 +70,7 @@ def check(
     ----------
     model : Model or path
         What `detect` learned from earlier data.
-    {data, top, threshold, accept, apply}
+    {data, top, threshold, rules, accept, apply}
     tolerate : float, default 0
         The share of the rows that may be flagged or unjudged. A broken load always fails.
     {outputs, report, jobs, resources, reading, config}
@@ -95,8 +98,9 @@ def check(
     ):
         raise InputError(f"tolerate must be a share from 0 to 1, such as 0.001, not {tolerate!r}")
     inputs = paths_in(data) + paths_in(model)
+    rules_file = RulesFile.of(rules)
     targets = planned_outputs(
-        inputs + paths_in(accept),
+        inputs + paths_in(accept) + rules_file.inputs,
         scores=scores,
         outliers=outliers,
         clean=clean,
@@ -109,6 +113,8 @@ def check(
     resources = Resources(memory, work_dir, scheduler, client)
     known = model if isinstance(model, Model) else load(model)
     detector = make_detector(known.method, known.parameters)
+    if rules is not None and (known.original or not detector.takes_rules):
+        raise InputError("--rules needs a model of the method auto, from version 0.2 on")
     cutoff = Cutoff(lambda _: known.threshold, top, None, threshold)
 
     with (
@@ -122,6 +128,7 @@ def check(
             table = read_table(source, context, match)
         except NoRows:
             table = empty_table(source, context, match)
+        known = replace(known, declared=known.declared.extended(rules_file.bound(table.schema)))
         run, faults, drift = check_load(known, table, source, detector, cutoff, accepted.has)
         run = gated(accepted.applied(run, source), known, faults, tolerate, accepted.has)
         access = Access(known.access.barriers | Access.of(inputs, sql is not None).barriers)

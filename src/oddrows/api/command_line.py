@@ -9,6 +9,7 @@ from oddrows.io.opening import paths_in, places_in
 
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}
+_OUTPUTS |= {"save_rules"}
 _RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
 
 _SELECTIONS = "columns", "ignore", "id", "by"
@@ -35,6 +36,8 @@ def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> 
     # A table or a model in memory has no name to give.
     if "accept" in given and not paths_in(given["accept"]):
         given["accept"] = "FINDINGS"
+    if "rules" in given and not paths_in(given["rules"]):
+        given["rules"] = "RULES"
     models = [*map(str, paths_in(arguments["model"]))] or ["MODEL"] if "model" in arguments else []
     if not (places := places_in(arguments["data"])):
         keywords = "".join(f", {name}={value!r}" for name, value in given.items())

@@ -17,6 +17,7 @@ from oddrows.engine.loop import fit_and_score
 from oddrows.io.access import Access
 from oddrows.io.opening import paths_in
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
+from oddrows.rules.rules_file import RulesFile
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
@@ -46,6 +47,7 @@ def detect(
     by: Selection = None,
     time: str | int | None = None,
     scale: str = "robust",
+    rules: Any = None,
     accept: Any = None,
     apply: Kinds = None,
     scores: Target = None,
@@ -55,6 +57,7 @@ def detect(
     fixed: Target = None,
     report: Target = None,
     save_model: Target = None,
+    save_rules: Target = None,
     jobs: int | None = None,
     memory: int | str | None = None,
     work_dir: Target = None,
@@ -91,9 +94,11 @@ def detect(
         Judge each row within the group that these columns give it.
     time : str or int, optional
         The column that orders the rows, or "none" for no order. It is guessed by default.
-    {scale, accept, apply, outputs, report}
+    {scale, rules, accept, apply, outputs, report}
     save_model : path, optional
         Write a model for `check`. It holds rows of the data.
+    save_rules : path, optional
+        Write the learned rules, in the form that `rules` reads.
     {jobs, resources, reading, config}
 
     Returns
@@ -117,6 +122,9 @@ def detect(
     check_scale(scale)
     if time not in (None, "none") and not detector.reads_time_order:
         raise InputError(f"{method} takes no account of time order; --time needs the method auto")
+    if (rules is not None or save_rules is not None) and not detector.takes_rules:
+        raise InputError(f"{method} knows no rules; --rules and --save-rules need the method auto")
+    rules_file = RulesFile.of(rules)
     applied = chosen_kinds(apply)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     choices, resources = (
@@ -124,13 +132,14 @@ def detect(
         Resources(memory, work_dir, scheduler, client),
     )
     targets = planned_outputs(
-        paths_in(data) + paths_in(accept),
+        paths_in(data) + paths_in(accept) + rules_file.inputs,
         scores=scores,
         outliers=outliers,
         clean=clean,
         findings=findings,
         fixed=fixed,
         model=save_model,
+        rules=save_rules,
         report=report,
     )
     obstacle = detector.obstacle_to_disk()
@@ -144,12 +153,13 @@ def detect(
         accepted = Accepted(accept)
         decide = partial(decide_schema, source, choices, detector.reads_all_columns)
         table = read_table(source, context, decide)
-        task = Task(cutoff, scale, keeps_model=table.is_resident or save_model is not None)
+        keeps_model = table.is_resident or save_model is not None
+        task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(table.schema))
         run = accepted.applied(fit_and_score(table, detector, task), source)
         details = (
             run.groups[0].judged.fit.details
             if by is None
-            else {"groups": sum(len(one.group.members) or 1 for one in run.groups)}
+            else {"groups": sum(len(one.group.members) or 1 for one in run.groups if one.is_judged)}
         )
         access = Access.of(paths_in(data), sql is not None)
         result = Result(

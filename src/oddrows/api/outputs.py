@@ -10,9 +10,11 @@ import pyarrow as pa
 
 from oddrows.api.accepting import Accepted
 from oddrows.api.result import Result
+from oddrows.engine.learned import rules_to_save
 from oddrows.io.output import Outputs, check_outputs
 from oddrows.io.text.records import TextSource
 from oddrows.io.writing import require_known_format, write_rows, write_table
+from oddrows.rules.rules_file import written_rules
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
 from oddrows.tables.arrow import as_text
@@ -28,7 +30,7 @@ def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
     targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
     check_outputs(targets.values(), inputs)
     for kind, path in targets.items():
-        if kind not in ("model", "report"):
+        if kind not in ("model", "report", "rules"):
             require_known_format(path)
     return targets
 
@@ -48,6 +50,8 @@ def write_outputs(
                     result.write_fixed(path, sink)
                 elif kind == "report":
                     write_report(_report_content(result, command, accepted), sink)
+                elif kind == "rules":
+                    sink.write(written_rules(rules_to_save(result.run)).encode())
                 elif kind == "model":
                     result.model.write(sink)
                 else:

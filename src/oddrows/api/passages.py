@@ -24,6 +24,9 @@ id : str or int, optional
     The column that identifies a row.""",
     "scale": """scale : {"robust", "range", "none"}, default "robust"
     How columns are scaled. The methods "auto" and "mooda" do their own scaling.""",
+    "rules": """rules : path, dict or list of Rule, optional
+    Declared rules: a TOML file, a dict of the same form, or the rules alone. A model keeps
+    those that it was made with, and `check` adds these to them.""",
     "accept": """accept : path or table, optional
     Findings whose `keep` lines are known to be right, so that they flag no row.""",
     "outputs": """scores : path, optional

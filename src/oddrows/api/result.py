@@ -12,12 +12,14 @@ from oddrows.api.passages import documented
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Cell, Finding, contrasted
 from oddrows.engine.findings import Findings
+from oddrows.engine.learned import learned_rules
 from oddrows.engine.loop import Run
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.gate.drift import Drift
 from oddrows.gate.profiling import learn_profile
 from oddrows.io.access import Access
 from oddrows.models.model import Model
+from oddrows.rules.rule import Rule
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import using_jobs
@@ -153,7 +155,14 @@ class Result:
             gate = self.run.gate
             profile = gate.profile if gate else learn_profile(self.table, self.source, groups)
         learned = self.threshold, self.table.schema, groups
-        return Model(self.method, self.parameters, *learned, self.access, profile)
+        return Model(
+            self.method, self.parameters, *learned, self.access, profile, self.run.declared
+        )
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Each `Rule` that was learned, with its support. Declared ones are not among them."""
+        return learned_rules(self.run)
 
     @documented
     def findings(self) -> Any:

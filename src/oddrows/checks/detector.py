@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oddrows.checks.check import Check, Confirmation
+from oddrows.checks.declared import declared_testimony
 from oddrows.checks.excuses import Excuse
 from oddrows.checks.explanations.hearing import explained, learn_excuses
 from oddrows.checks.numbers.within import Within
@@ -23,6 +24,7 @@ from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.proposals import Grounds, Proposal, Testimony
 from oddrows.detectors.state import State
 from oddrows.rules.cells import without_cells
+from oddrows.rules.rule import Rule, Rulebook
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import require_whole
@@ -51,6 +53,7 @@ class AutoModel(Scorer):
     excuses: list[Excuse]
     rarity: Rarity | None
     combinations: Combinations | None
+    declared: Rulebook = field(default_factory=Rulebook)  # which a model keeps once, for all groups
 
     def score(self, table: Store, inliers: Inliers | None = None) -> Scored:
         return self.judge(table)[1]
@@ -60,9 +63,8 @@ class AutoModel(Scorer):
         rarity = np.maximum(*self._rarities(batch))
         found: list[Proposal] = []
         for check in self.checks.values():
-            own = [
-                one for one in _named(check, check.propose(batch)) if one.column not in batch.aside
-            ]
+            own = _wanted(check, check.propose(batch), self.declared)
+            own = [one for one in own if one.column not in batch.aside]
             batch, found = without_cells(batch, _empty(own)), found + own
         return Scored(rarity, found)
 
@@ -90,7 +92,7 @@ class AutoModel(Scorer):
             own = [one for one in proposed if one.check == name]
             review = check.review(table, own, _empty(proposed))
             checks[name] = review.check
-            found += _named(check, review.proposals)
+            found += _wanted(check, review.proposals, self.declared)
             confirmations += review.confirmations
         model = replace(self, checks=checks)
         if sample is not None:
@@ -124,10 +126,16 @@ class AutoModel(Scorer):
         return self.checks[hits.check].excerpt(hits, number)  # UNTYPED
 
     def rules(self) -> list[str]:
-        return [rule for check in self.checks.values() for rule in check.learned()]
+        learned = [rule for check in self.checks.values() for rule in check.learned()]
+        return [*map(str, self.declared.in_force), *learned]
+
+    def learned_rules(self) -> list[Rule]:
+        rules = (rule for check in self.checks.values() for rule in check.rules())
+        return [rule for rule in rules if not self.declared.replaces(rule)]
 
     def testimony(self, batch: Batch) -> list[Testimony]:
-        return [one for check in self.checks.values() for one in check.testimony(batch)]
+        learned = [one for check in self.checks.values() for one in check.testimony(batch)]
+        return [*learned, *declared_testimony(self.declared, batch)]
 
     def state(self) -> dict[str, Any]:
         checks = {name: {"version": one.version} | one.state() for name, one in self.checks.items()}
@@ -139,7 +147,8 @@ class AutoModel(Scorer):
     def _decided(
         self, table: Store, found: list[Proposal], confirmations: list[Confirmation]
     ) -> list[Proposal]:
-        return decided(explained(table, found, self.excuses, confirmations, self.testimony))
+        found = decided(explained(table, found, self.excuses, confirmations, self.testimony))
+        return [one for one in found if not self.declared.skips(one.column, one.kind)]
 
     @property
     def _within(self) -> Within | None:
@@ -158,6 +167,7 @@ class Auto(Detector):
     """It takes columns of every kind as they are, blanks included."""
 
     reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = pools_groups = True
+    takes_rules = True
     model_inliers = 500
     least_unusual = 1.0
 
@@ -170,7 +180,8 @@ class Auto(Detector):
 
     def fit(self, table: Store, task: Task) -> Fit:
         with phase("Learning what is ordinary"):
-            sample, checks = Sample.draw(table, self.random_state), {}
+            declared, checks = task.declared or Rulebook(), {}
+            sample = replace(Sample.draw(table, self.random_state), declared=declared)
             scaling = fit_scaling(sample.batch.values[:_INLIERS], "robust")
             if task.is_pooled and table.schema.measurements:
                 sample = replace(sample, centres=Centres.fit(table))
@@ -180,10 +191,12 @@ class Auto(Detector):
                 for kind in all_checks():
                     if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
                         checks[kind.name] = check
-                        own = _named(check, check.propose(sample.batch))
+                        own = _wanted(check, check.propose(sample.batch), declared)
                         sample = sample.after(_misleading(own), check.rules())
-        model, scored = AutoModel(checks, [], rarity, combinations).judge(table, sample, known)
+        model = AutoModel(checks, [], rarity, combinations, declared)
+        model, scored = model.judge(table, sample, known)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
+        remarks = [one for one in remarks if not declared.skips(one.column, one.kind)]
         return Fit(
             scored,
             model,
@@ -228,8 +241,14 @@ def _ranking_meanwhile(rarity: Rarity | None, table: Store) -> Iterator[Floats |
         yield scores
 
 
-def _named(check: Check, found: Iterable[Proposal]) -> list[Proposal]:
-    return [replace(one, check=check.name) for one in found if len(one.rows)]
+def _wanted(check: Check, found: Iterable[Proposal], declared: Rulebook) -> list[Proposal]:
+    """With the check's name, and without those that the owner has turned off."""
+    replaced = {str(one) for one in check.rules() if declared.replaces(one)} if declared else set()
+    return [
+        replace(one, check=check.name)
+        for one in found
+        if len(one.rows) and one.rule not in replaced and not declared.skips(one.column, one.kind)
+    ]
 
 
 def _empty(found: list[Proposal]) -> list[Proposal]:

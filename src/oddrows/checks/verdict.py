@@ -25,6 +25,13 @@ def decided(found: list[Proposal]) -> list[Proposal]:
     return [one for proposal in _one_for_a_cell(found) for one in _scored(proposal)]
 
 
+def with_declared(found: list[Proposal], declared: list[Proposal]) -> list[Proposal]:
+    """Both are decided. A declared rule gives way only to a finding that knows a repair."""
+    changes = [one for one in found if one.action != Action.REVIEW]
+    others = [one for one in found if one.action == Action.REVIEW]
+    return list(_one_for_a_cell(changes + declared + others))
+
+
 def row_scores(rarity: Floats, found: list[Proposal]) -> Floats:
     """Raise the scores of rarity, in place, to that of each row's strongest finding."""
     if not (raising := [one for one in found if np.any(one.scores)]):

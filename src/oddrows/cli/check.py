@@ -17,6 +17,7 @@ from oddrows.cli.terminal import running
 @options.files
 @options.top
 @options.threshold
+@options.rules
 @options.accept
 @option("--tolerate", "SHARE", "Pass while at most this share is flagged.", float, default=0.0)
 @options.outputs

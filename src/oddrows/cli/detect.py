@@ -34,9 +34,11 @@ _METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join
 @options.column_list("--by", "Judge each row within its group.")
 @option("--time", "COL|none", "The column that orders the rows.  [default: a guess]")
 @options.scale
+@options.rules
 @options.accept
 @options.outputs
 @options.path("--save-model", "Write a model for `check`. It holds rows of the data.")
+@options.path("--save-rules", "Write the learned rules, in the form that --rules reads.")
 @options.as_json
 @options.resources
 @options.reading

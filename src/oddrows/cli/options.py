@@ -50,6 +50,7 @@ roles = _together(
     option("--id", "COL", "The column that identifies a row."),
 )
 scale = option("--scale", "robust|range|none", "How columns are scaled.", default="robust")
+rules = path("--rules", "A TOML file of declared rules.")
 accept = path("--accept", "A findings file whose `keep` lines are right.")
 apply = option(
     "--apply",

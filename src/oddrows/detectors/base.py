@@ -36,6 +36,8 @@ class Task:
     is_pooled: bool = False
     #: Where several detectors on one table leave work for each other.
     shared: dict[str, Any] | None = None
+    #: The `Rulebook` of the table's owner, for the method that takes one.
+    declared: Any = None
 
 
 class Scored(NamedTuple):
@@ -141,6 +143,8 @@ class Detector(ABC):
 
     #: Whether it takes columns of every kind, or the measurements alone.
     reads_all_columns: ClassVar[bool] = False
+    #: Whether it learns rules, and takes declared ones.
+    takes_rules: ClassVar[bool] = False
     #: Whether it can follow the rows through time.
     reads_time_order: ClassVar[bool] = False
     #: Whether its scores mean the same in every group of rows.

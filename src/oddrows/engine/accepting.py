@@ -49,4 +49,4 @@ def _without_hits(run: Run, group: GroupRun, kept: Kept) -> GroupRun:
     run.scores[places] = np.minimum((scores - judged.base) / judged.unit, run.scores[places])
     run.flags[places] &= run.scores[places] > run.threshold
     fit = replace(judged.fit, scored=judged.fit.scored._replace(hits=left))
-    return GroupRun(group.group, judged._replace(fit=fit))
+    return GroupRun(group.group, judged._replace(fit=fit), group.is_judged)

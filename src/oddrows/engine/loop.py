@@ -8,15 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.checks.declared import without_codes
+from oddrows.checks.detector import AutoModel
 from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
 from oddrows.detectors.inliers import MOST_INLIERS, Inliers
 from oddrows.detectors.proposals import Proposal
 from oddrows.engine.cutting import Guard, cut, lower_quantile
+from oddrows.engine.declared import Declared
 from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group, group_name
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
+from oddrows.rules.rule import Rulebook
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
 from oddrows.tables.schema import Role
@@ -48,6 +52,8 @@ class Judged(NamedTuple):
 class GroupRun:
     group: Group
     judged: Judged
+    #: If not, it is only those rows of unjudged groups that break a declared rule.
+    is_judged: bool = True
     _inliers: Inliers | None = None
 
     def positions(self, rows: Ints) -> Ints:
@@ -98,6 +104,7 @@ class Run:
     gate: Gate | None = None  # from `check`
     kept: Kept = field(default_factory=dict)
     is_cut_by_hand: bool = False
+    declared: Rulebook = field(default_factory=Rulebook)
 
     def is_accepted(self, finding: Finding) -> bool:
         """For the finding of a row."""
@@ -137,6 +144,7 @@ class Run:
                 one.group.members,
             )
             for one in self.groups
+            if one.is_judged
         }
 
 
@@ -148,9 +156,10 @@ def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
         partial(_fit, detector, task, count),
         partial(_pool, detector),
         task.cutoff,
+        Declared.tested(task.declared or Rulebook(), table),
         True,
     )
-    if not run.groups:
+    if not any(one.is_judged for one in run.groups):
         raise InputError(f"every group has under {FEWEST_IN_GROUP} rows, too few to judge")
     if run.unjudged:
         notify(
@@ -160,10 +169,12 @@ def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
     return run
 
 
-def score_by(model: Model, table: Store, detector: Detector, cutoff: Cutoff) -> Run:
-    work = partial(_score, detector, cutoff.is_automatic, model.groups)
+def score_by(
+    model: Model, table: Store, detector: Detector, cutoff: Cutoff, declared: Declared
+) -> Run:
+    work = partial(_score, detector, cutoff.is_automatic, model.groups, declared.book)
     pool = model.groups[POOL].members if POOL in model.groups else frozenset()
-    run = _run(table, detector, work, lambda _: pool, cutoff, False)
+    run = _run(table, detector, work, lambda _: pool, cutoff, declared, False)
     if run.unjudged:
         groups = counted(len(run.unjudged), "new group")
         notify(f"{groups}, left unscored: {_named(run.unjudged)}")
@@ -197,12 +208,19 @@ def _fit(
 
 
 def _score(
-    detector: Detector, is_automatic: bool, groups: dict[Key, GroupModel], key: Key, table: Store
+    detector: Detector,
+    is_automatic: bool,
+    groups: dict[Key, GroupModel],
+    book: Rulebook,
+    key: Key,
+    table: Store,
 ) -> Judged | None:
     if (known := groups.get(key)) is None:
         return None
-    scored = known.scorer.score(table, known.inliers)
-    fit = Fit(scored, known.scorer, scaling=known.inliers.scaling)
+    scorer = known.scorer
+    if isinstance(scorer, AutoModel):
+        scorer = replace(scorer, declared=book)
+    fit = Fit(scorer.score(table, known.inliers), scorer, scaling=known.inliers.scaling)
     far = detector.far_rows(table, known.inliers) if is_automatic else np.empty(0, np.int64)
     return Judged(fit, known.base, known.unit, known.inliers, far)
 
@@ -213,6 +231,7 @@ def _run(
     work: Callable[[Key, Store], Judged | None],
     pooling: Pooling,
     cutoff: Cutoff,
+    declared: Declared,
     is_fitting: bool,
 ) -> Run:
     """Judge every group, and make one cut through them all."""
@@ -223,6 +242,8 @@ def _run(
     joined: list[Floats] = []
 
     def take(group: Group, judged: Judged | None) -> None:
+        if judged:
+            judged = judged._replace(fit=declared.added_to(judged.fit, group.rows))
         if judged and group.rows is None:
             joined.append(judged.fit.scores)
         else:
@@ -233,12 +254,16 @@ def _run(
         else:
             unjudged[group.key] = len(group.table)
 
-    each_group(table, work, pooling, take)
+    each_group(without_codes(declared.book, table), work, pooling, take)
     unjudged = dict(sorted(unjudged.items()))
-    if not groups:
-        return Run(detector, table, [], joined[0], np.zeros(len(table), bool), np.nan, unjudged)
     groups.sort(key=lambda one: one.group.key)
     scores, scored = joined[0], len(table) - sum(unjudged.values())
+    if unjudged and (left_over := declared.left_over(table, scores)):
+        group, fit = left_over
+        groups.append(GroupRun(group, Judged(fit), is_judged=False))
+        scored += int(np.count_nonzero(~np.isnan(scores[group.rows])))
+    if not groups:
+        return Run(detector, table, [], scores, np.zeros(len(table), bool), np.nan, unjudged)
     far = np.sort(np.concatenate([one.positions(one.judged.far) for one in groups]))
     guard = Guard(far, _ceilings(groups)) if is_fitting and cutoff.is_automatic else None
     # A fixed scale has a fixed fence, which spares a sort of the scores.
@@ -253,7 +278,7 @@ def _run(
     general = {one.cause: one for group in groups for one in group.judged.fit.general}
     remarks = list(general.values())
     run = Run(detector, table, groups, scores, flags, threshold, unjudged, remarks, unseen)
-    return replace(run, is_cut_by_hand=not cutoff.is_automatic)
+    return replace(run, is_cut_by_hand=not cutoff.is_automatic, declared=declared.book)
 
 
 def _ceilings(groups: list[GroupRun]) -> Floats:

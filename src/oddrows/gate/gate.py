@@ -7,6 +7,7 @@ import numpy as np
 from oddrows.detectors.base import Detector
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
+from oddrows.engine.declared import Declared
 from oddrows.engine.loop import Gate, Run, score_by
 from oddrows.gate.drift import Drift, find_drift, without_columns
 from oddrows.gate.faults import CONSTANT, IsKept, fault, find_faults, no_rows
@@ -43,7 +44,8 @@ def check_load(
         one.column for one in faults if one.kind == CONSTANT
     }
     names = moved_on + [name for name in table.schema.measurements if name in unusable]
-    run = score_by(model, without_columns(table, names), detector, cutoff)
+    declared = Declared.tested(model.declared, table)
+    run = score_by(model, without_columns(table, names), detector, cutoff, declared)
     drift = [one for one in drift if not is_kept(one.finding())]
     faults = [one.finding() for one in drift] + [one for one in faults if not is_kept(one)]
     return run, faults, drift
@@ -55,7 +57,12 @@ def gated(run: Run, model: Model, faults: list[Finding], tolerance: float, is_ke
     groups = {key: _unjudged(by, key, count, rows) for key, count in run.unjudged.items()}
     unjudged = {key: one for key, one in groups.items() if not is_kept(one)}
     share = Share(sum(run.unjudged[key] for key in unjudged), rows)
-    is_broken = bool(faults) or has_grown(share, Share(0, 1e9), _MOST_UNJUDGED)
+    warns = model.declared.only_warns
+    faults = [one._replace(flagged=not warns(one.column, one.kind)) for one in faults]
+    is_broken = any(one.flagged for one in faults)
+    is_broken = is_broken or has_grown(share, Share(0, 1e9), _MOST_UNJUDGED)
+    # These are unjudged and flagged, and count once.
+    twice = sum(int(run.flags[one.group.rows].sum()) for one in run.groups if not one.is_judged)
     held = np.full(rows, is_broken)
     held[run.far] = True
     if unjudged:
@@ -64,8 +71,8 @@ def gated(run: Run, model: Model, faults: list[Finding], tolerance: float, is_ke
     if not is_broken and 0 < len(unjudged) < len(groups):
         _spare_kept_groups(run, held, groups.keys() - unjudged.keys())
     doubts = sorted(unjudged.values(), key=lambda one: -one.score) + _unseen(run)
-    gate = Gate(is_broken, int(share.part), held, tolerance, model.profile)
-    return replace(run, general=faults + doubts, gate=gate)
+    gate = Gate(is_broken, max(int(share.part) - twice, 0), held, tolerance, model.profile)
+    return replace(run, general=faults + doubts, gate=gate, declared=model.declared)
 
 
 def _spare_kept_groups(run: Run, held: np.ndarray, kept: set[tuple[str, ...]]) -> None:

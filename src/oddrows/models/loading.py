@@ -13,6 +13,7 @@ from oddrows.io.access import Access
 from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
+from oddrows.rules.rules_file import restored_rulebook
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import MissingPlugin
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -84,7 +85,13 @@ def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None
     keys = [key for own, group in groups.items() for key in group.members or [own]]
     require(groups and set(map(len, keys)) == {len(schema.named(Role.GROUP))}, "groups")
     profile = state.get("profile", Profile).validated(schema) if "profile" in state else None
-    return Model(method, parameters, state.get("threshold", float), schema, groups, profile=profile)
+    model = Model(
+        method, parameters, state.get("threshold", float), schema, groups, profile=profile
+    )
+    if "declared" not in state:
+        return model
+    require(make_detector(method, parameters).takes_rules, "declared")
+    return replace(model, declared=restored_rulebook(state.part("declared"), schema))
 
 
 def _field(state: State) -> Field:

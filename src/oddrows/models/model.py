@@ -12,6 +12,8 @@ from oddrows.io.access import Access
 from oddrows.io.output import Outputs, check_outputs
 from oddrows.models.archive import VERSION, Archive, write_archive
 from oddrows.models.profile import Profile
+from oddrows.rules.rule import Rulebook
+from oddrows.rules.rules_file import rulebook_state
 from oddrows.tables.schema import Schema
 
 
@@ -58,6 +60,8 @@ class Model:
     access: Access = field(default=Access(), repr=False)
     #: What a sound load looks like. A version 1 file has none.
     profile: Profile | None = field(default=None, repr=False)
+    #: What its owner declared.
+    declared: Rulebook = field(default_factory=Rulebook, repr=False)
     #: A model of an earlier version is saved again as it was read.
     original: Archive | None = field(default=None, repr=False)
 
@@ -116,5 +120,7 @@ class Model:
             "id": self.schema.id_name,
             "groups": groups,
         } | ({"profile": self.profile} if self.profile else {})
+        if self.declared:
+            content["declared"] = rulebook_state(self.declared)
         arrays: dict[str, Any] = {}
         return Archive(VERSION, packed(content, arrays), arrays)

@@ -31,7 +31,7 @@ _WORDS = {
 def read_config(path: str | os.PathLike[str], command: str) -> dict[str, Any]:
     """The keywords for one command. The whole file is checked, whichever command it is."""
     known = {name: _options_of(function) for name, function in COMMANDS.items()}
-    document = _load(path)
+    document = read_toml(path, "--config")
     tables = {name: document.pop(name) for name in known if isinstance(document.get(name), dict)}
     anywhere: dict[str, set[type]] = {}
     for options in known.values():
@@ -65,11 +65,11 @@ def _as_list(columns: Any) -> list[Any]:
     return list(columns) if is_many else [columns]
 
 
-def _load(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_toml(path: str | os.PathLike[str], option: str) -> dict[str, Any]:
     import tomllib
 
     if is_address(path):
-        raise InputError("--config takes the path of a TOML file, not an address")
+        raise InputError(f"{option} takes the path of a TOML file, not an address")
     try:
         return tomllib.loads(Path(path).read_text("utf-8-sig"))
     except OSError as error:

@@ -80,6 +80,13 @@ def test_its_kind_can_be_applied(run, registered):
     assert pd.read_csv("asked.csv").note[432] == "help"
 
 
+def test_its_kind_can_be_skipped(run, registered):
+    Path("rules.toml").write_text('[columns.note]\nskip = ["shout"]\n')
+    outcome = run("detect", "in.dat", "--rules", "rules.toml")
+    assert outcome.exit_code == 0, outcome.stderr
+    assert "shout" not in outcome.stdout
+
+
 def test_entry_points_and_a_model_that_misses_its_plugin():
     entry_points = (
         "[oddrows.checks]\nshouting = outside_package:Shouting\n"

@@ -9,7 +9,7 @@ import numpy as np
 from oddrows.detectors.findings import Cell, Finding, shown
 from oddrows.gate.drift import is_calendar_part
 from oddrows.gate.shares import Share, has_grown
-from oddrows.gate.tally import KEY_ROLES, ColumnTally, Tally, spelled
+from oddrows.gate.tally import KEY_ROLES, ColumnTally, LoadTally, spelled
 from oddrows.models.model import Model
 from oddrows.models.profile import ColumnProfile, Profile
 from oddrows.runtime.messages import counted, listed
@@ -50,7 +50,7 @@ def no_rows() -> Finding:
 
 
 def find_faults(
-    tally: Tally, schema: Schema, model: Model, files: int, is_kept: IsKept
+    tally: LoadTally, schema: Schema, model: Model, files: int, is_kept: IsKept
 ) -> list[Finding]:
     found = missing_columns(schema)
     is_complete = not found
@@ -142,7 +142,7 @@ def _repeats_more(now: Share, before: Share, is_id: bool, allowed: float = 0.0) 
     return has_grown(now, Share(expected * before.whole, before.whole), _REPEATS)
 
 
-def _repeated_rows(tally: Tally, profile: Profile) -> Iterator[Finding]:
+def _repeated_rows(tally: LoadTally, profile: Profile) -> Iterator[Finding]:
     now, before = Share(tally.whole_rows.repeats, tally.rows), Share(profile.repeats, profile.rows)
     if _repeats_more(now, before, False):
         cause = "rows are repeated"
@@ -153,7 +153,7 @@ def _repeated_rows(tally: Tally, profile: Profile) -> Iterator[Finding]:
 
 
 def _without_profile(
-    tally: Tally, schema: Schema, model: Model, is_kept: IsKept
+    tally: LoadTally, schema: Schema, model: Model, is_kept: IsKept
 ) -> Iterator[Finding]:
     """A version 1 model counted nothing, but its inliers and levels tell of some columns."""
     rows = np.vstack([one.inliers.scaling.undo(one.inliers.rows) for one in model.groups.values()])

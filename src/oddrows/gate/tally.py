@@ -92,7 +92,7 @@ class ColumnTally:
 
 
 @dataclass
-class Tally:
+class LoadTally:
     columns: dict[str, ColumnTally] = field(default_factory=dict)
     whole_rows: Sketch = field(default_factory=Sketch)
 
@@ -100,18 +100,18 @@ class Tally:
     def rows(self) -> int:
         return self.whole_rows.rows
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "LoadTally") -> None:
         self.whole_rows += other.whole_rows
         for name, one in other.columns.items():
             self.columns.setdefault(name, ColumnTally()).add(one)
 
 
-def tally_all(table: Store, source: Input) -> Tally:
+def tally_all(table: Store, source: Input) -> LoadTally:
     """Of every column that the user did not leave out. The store may hold only some of them."""
     wanted = [one for one in table.schema if one.place >= 0 and not one.withheld]
     if all(one.is_held for one in wanted):
         return tally_held(table)
-    points, total = (".",) * len(source.sources), Tally()
+    points, total = (".",) * len(source.sources), LoadTally()
     fields = (replace(one, is_read=True, marks=one.marks or points) for one in wanted)
     schema = Schema(tuple(fields))
     for origin, (one, order) in enumerate(zip(source.sources, source.orders, strict=True)):
@@ -120,17 +120,17 @@ def tally_all(table: Store, source: Input) -> Tally:
     return total
 
 
-def tally_held(table: Store) -> Tally:
+def tally_held(table: Store) -> LoadTally:
     fields = [one for one in table.schema if one.is_held and one.place >= 0 and not one.withheld]
-    total = Tally()
+    total = LoadTally()
     table.each("Profiling", partial(_of_batch, fields), lambda _, own: total.add(own))
     return total
 
 
 def _of_source(
     names: list[str], schema: Schema, origin: int, order: list[int], part: Source
-) -> Tally:
-    total = Tally()
+) -> LoadTally:
+    total = LoadTally()
     with collect_notices():  # the first reading gave them
         for rows in read_source(part, order):
             room = np.empty((len(rows), len(schema.measurements)))
@@ -138,7 +138,7 @@ def _of_source(
     return total
 
 
-def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> Tally:
+def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> LoadTally:
     columns, wholes = {}, np.zeros(len(batch), np.uint64)
     for one in fields:
         wholes += (digests := cell_digests(batch, one.name))
@@ -154,7 +154,7 @@ def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> Tally:
         own.steps = max(len(digests) - 1, 0)
         own.changes = int(np.count_nonzero(digests[1:] != digests[:-1]))
         columns[one.name] = own
-    return Tally(columns, Sketch.of(wholes))
+    return LoadTally(columns, Sketch.of(wholes))
 
 
 def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnTally, Flags]:

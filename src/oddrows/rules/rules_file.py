@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrows.detectors.findings import KINDS
+from oddrows.detectors.findings import known_kinds
 from oddrows.detectors.state import State, require
 from oddrows.io.opening import paths_in
 from oddrows.rules.expressions import Node, applied, column
@@ -302,7 +302,7 @@ def _cell(value: Any) -> float | str:
 
 def _kinds() -> list[str]:
     """But for those that only give the reason for a rank."""
-    return [one for one in KINDS if one not in ("far", "isolated")]
+    return [kind for kind in known_kinds() if kind not in ("far", "isolated")]
 
 
 def _require_forms(table: Any, forms: Mapping[str, _Form]) -> None:

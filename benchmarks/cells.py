@@ -32,9 +32,10 @@ def differ(these: np.ndarray, those: np.ndarray) -> np.ndarray:
 
 
 def claims(path: Path) -> pd.DataFrame:
-    """The findings that name a cell, with its `row` and `place` from 0."""
+    """The findings that flag a cell or offer a change, with its `row` and `place` from 0."""
     result = oddrows.detect(path, header=True, delimiter=",")
     found = result.findings().to_pandas().dropna(subset=["row", "column"])
+    found = found[found.flagged | (found.action != "review") | found.replacement.notna()]
     places = {name: place for place, name in enumerate(result.source.names)}
     return found.assign(row=found.row.astype(int) - 1, place=found.column.map(places).astype(int))
 
@@ -47,14 +48,18 @@ def count_cells(folder: Path) -> Counter[str]:
             differ(cells_of(pair / "dirty.csv.gz"), clean),
             found.drop_duplicates(["row", "place"]),
         )
-        sure = found[found.action == "replace"]
-        repairs = sure.replacement.str.strip().to_numpy(object)
+        offers = found[found.replacement.notna()]
+        repairs = offers.replacement.str.strip().to_numpy(object)
+        mends = ~differ(repairs, clean[offers.row, offers.place])
+        is_sure = (offers.action == "replace").to_numpy()
         counts.update(
             wrong=wrong.sum(),
             claimed=len(cells),
             right=wrong[cells.row, cells.place].sum(),
-            replaced=len(sure),
-            mended=(~differ(repairs, clean[sure.row, sure.place])).sum(),
+            sure=is_sure.sum(),
+            sure_right=mends[is_sure].sum(),
+            suggested=(~is_sure).sum(),
+            suggested_right=mends[~is_sure].sum(),
         )
     return counts
 
@@ -106,15 +111,17 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     dirty = parser.parse_args().data / "dirty"
     warnings.simplefilter("ignore")
-    print_header("Tables", "Wrong cells", "Precision", "Recall", "F1", "Replaced", "Rightly")
+    of_repairs = "Sure", "Right", "Suggested", "Right"
+    print_header("Tables", "Wrong cells", "Precision", "Recall", "F1", *of_repairs)
     for name in FOLDERS:
         one = count_cells(dirty / name)
         figures = one["right"] / max(one["claimed"], 1), one["right"] / one["wrong"], f1(one)
         shares = (f"{figure:.3f}" for figure in figures)
-        print_row([name, one["wrong"], *shares, one["replaced"], one["mended"]])
+        repairs = (one[key] for key in ("sure", "sure_right", "suggested", "suggested_right"))
+        print_row([name, one["wrong"], *shares, *repairs])
     events = count_events(dirty / "rivers")
     shares = (f"{figure:.3f}" for figure in (*events, event_f1(*events)))
-    print_row(["rivers, by event", "", *shares, "", ""])
+    print_row(["rivers, by event", "", *shares, "", "", "", ""])
     print(f"\nFlagged cells in the clean files of typos: {flagged_when_clean(dirty / 'typos'):.3%}")
 
 

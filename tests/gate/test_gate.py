@@ -180,9 +180,11 @@ def test_sound_scales_and_codes_raise_no_alarm():
     assert oddrows.check(oddrows.detect(table).model, table).passed
 
 
-def test_a_wild_id_is_still_found():
+def test_a_wild_id_is_listed_and_fails_no_load():
     later = NEW.assign(order_id=NEW.order_id.where(NEW.index != 7, 10**9))
-    assert np.flatnonzero(oddrows.check(model(), later).is_outlier).tolist() == [7]
+    result = oddrows.check(model(), later)
+    assert result.passed
+    assert result.reasons([7])[7][0].column == "order_id"
 
 
 def test_a_common_placeholder_does_not_drift_against_itself():

@@ -63,6 +63,7 @@ class Excuse(NamedTuple):
     levels: list[OneOf]
     because: str
     weight: float = SETTLING
+    cause: str | None = None  # if it answers only one
 
     def answer(self, batch: Batch) -> Answer:
         holds = np.ones(len(batch), bool)

@@ -109,6 +109,5 @@ def _alike(case: Case, values: Floats, ordered: Floats) -> Iterator[Excuse]:
     width = float(np.ptp(ordered[[len(ordered) // 10, -1 - len(ordered) // 10]])) / 2
     if lead(case.count, 0) > 1 and high - low < width / 2:
         bounds = [Bounds(case.column, low - width, high + width)]
-        yield Excuse(
-            case.column, case.claim.name, bounds, [], "a group of rows shares this", STRONG
-        )
+        because = "a group of rows shares this"
+        yield Excuse(case.column, case.claim.name, bounds, [], because, STRONG, case.proposal.cause)

@@ -92,7 +92,8 @@ def _answers(
     confirmations: Sequence[Confirmation],
 ) -> Iterator[Answer]:
     subject = proposal.column, proposal.claim.name
-    if own := [one for one in excuses if (one.column, one.claim) == subject]:
+    own = [one for one in excuses if (one.column, one.claim) == subject]
+    if own := [one for one in own if one.cause in (None, proposal.cause)]:
         batch = doubted.batch.take(proposal.rows)
         yield from (one.answer(batch) for one in own)
     for column, rows, because, claim in confirmations:

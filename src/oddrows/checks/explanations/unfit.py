@@ -14,5 +14,5 @@ class Unfit(Explanation):
     def answer(self, proposal: Proposal, doubted: Doubted) -> Iterator[Answer]:
         field, everyone = doubted.schema[str(proposal.column)], np.ones(len(proposal.rows), bool)
         is_label = field.role in (Role.ID, Role.CODE) and field.type == Type.NUMBER
-        if proposal.claim == Claim.SIZE and is_label:
+        if proposal.claim == Claim.SIZE and is_label and proposal.kind != "placeholder":
             yield Answer(everyone, "an id or a code has no size", SETTLING)

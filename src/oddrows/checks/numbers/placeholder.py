@@ -175,6 +175,8 @@ def _zero_odds(rest: Floats, zeros: int) -> float | None:
     # A count stops at 1 if that is common and 0 is not.
     if (at_a_cliff := float(lead(nearest, zeros)) / _ZERO_LEAD) > 1:
         return at_a_cliff
+    if rest[0] in (1, 2) and usual_step(rest) == 1:  # it thins out, as years at school do
+        return None
     rest = _without_strays(rest)
     # The nearer a column comes to 0, for its own size, the rarer its zeros must be.
     nearness = min(2 * rest[0] / rest[len(rest) // 2], 1)

@@ -35,7 +35,7 @@ def _excuse(column: str, group: State) -> State:
     if group["category"] is not None:
         levels = [{"column": group["category"], "numbers": [], "words": [group["level"]]}]
         because = f"that is usual in rows of this {group['category']}"
-    conditions = {"bounds": group["bounds"], "levels": levels}
+    conditions = {"bounds": group["bounds"], "levels": levels, "cause": None}
     return {"column": column, "claim": "SIZE", "because": because, "weight": SETTLING} | conditions
 
 
@@ -43,9 +43,9 @@ def _regimes(state: State) -> list[State]:
     """A regime now covers its column's whole range, where it once went by the prediction."""
     terms = {term["column"]: term for scale in state["scales"] for term in scale["terms"]}
     found = []
-    for name, term in terms.items():
-        if any(one["cause"].startswith(f"{name} is too ") for one in state["regimes"]):
-            bounds = {"column": name, "low": term["least"], "high": term["greatest"]}
-            group = _excuse(name, {"category": None, "bounds": [bounds]})
-            found.append(group | {"because": "a group of rows shares this"})
+    for regime in state["regimes"]:
+        term = terms[regime["cause"].rpartition(" is too ")[0]]
+        bounds = {"column": term["column"], "low": term["least"], "high": term["greatest"]}
+        excuse = _excuse(term["column"], {"category": None, "bounds": [bounds]})
+        found.append(excuse | {"because": "a group of rows shares this", "cause": regime["cause"]})
     return found

@@ -19,7 +19,8 @@ _LEAST_CORRELATION = 0.5
 class RowConfirms(Explanation):
     def learn(self, case: Case) -> Iterator[Excuse]:
         sample, name = case.sample, case.column
-        if case.claim != Claim.SIZE or case.proposal.kind == "placeholder":
+        # A logger that fails upsets several of its readings at once.
+        if case.claim != Claim.SIZE or case.proposal.kind in ("placeholder", "spike"):
             return
         if name not in sample.quantities or not len(ordered := sample.ordered(name)):
             return

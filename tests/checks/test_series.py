@@ -6,7 +6,9 @@ import pytest
 
 import oddrows
 from oddrows.checks.series import check, sorting
+from oddrows.models.archive import read_archive
 from oddrows.tables import exchange
+from tests.models.test_misfits import is_refused
 from tests.reference import sequences
 
 KINDS = "spike", "stuck", "gap"
@@ -149,8 +151,53 @@ def test_neighbours_vouch_for_a_flood_but_not_for_a_wrong_unit():
     frame = log(5000)
     frame["wert"] += 300 * np.exp(-(((np.arange(5000) - 2500) / 5) ** 2))
     frame.loc[900:904, "wert"] *= 100
-    assert oddrows.detect(frame, time="none").is_outlier[2498:2503].all()
     assert np.flatnonzero(oddrows.detect(frame).is_outlier).tolist() == [*range(900, 905)]
+
+
+def flood():
+    """It comes at once, and ebbs."""
+    frame = log(5000)
+    frame.loc[2500:2511, "wert"] += np.linspace(900, 75, 12)
+    return frame
+
+
+def test_a_flood_that_ebbs_is_explained_away(tmp_path):
+    oddrows.detect(log(5000), save_model=tmp_path / "model")
+    assert oddrows.detect(flood(), time="none").is_outlier[2500]
+    for result in oddrows.detect(flood()), oddrows.check(tmp_path / "model", flood()):
+        assert not result.is_outlier.any()
+        assert result.findings().set_index("row").why[2501].endswith("gets there by degrees")
+
+
+def test_a_spike_is_not_borne_out_by_the_flood_around_it():
+    frame = log(5000)
+    frame["wert"] += 300 * np.exp(-(((np.arange(5000) - 2500) / 60) ** 2))
+    frame.loc[2540, "wert"] += 80
+    assert np.flatnonzero(oddrows.detect(frame).is_outlier).tolist() == [2540]
+
+
+@pytest.mark.parametrize(("starts", "is_stuck"), [([320], True), (range(320, 3000, 400), False)])
+def test_readings_that_keep_resting_together_are_not_stuck(starts, is_stuck):
+    frame = log(3000).assign(anderer=log(3000, seed=3).wert)
+    for first in starts:
+        frame.loc[first : first + 60, ["wert", "anderer"]] = frame.iloc[first, 1:].tolist()
+    assert bool(events(oddrows.detect(frame))["stuck"]) == is_stuck
+
+
+def test_whole_numbers_that_label_events_do_not_spike():
+    waits = np.random.default_rng(0).exponential(3600, 900).round()
+    frame = log(900).assign(zeit=pd.Timestamp("2024-01-13") + pd.to_timedelta(waits.cumsum(), "s"))
+    frame["nummer"] = waits.cumsum() + np.arange(900)
+    frame.loc[400, "nummer"] = frame.nummer[800] + 1
+    assert events(oddrows.detect(frame)) == NOTHING
+
+
+@pytest.mark.parametrize(("key", "value"), [("step", 0), ("low", 99), ("longest_run", -1)])
+def test_a_damaged_reading_is_refused(tmp_path, key, value):
+    oddrows.detect(log(), save_model=(path := tmp_path / "model"))
+    stored = read_archive(path)
+    stored.content["groups"][0]["scorer"]["checks"]["series"]["readings"][0][key] = value
+    assert is_refused(stored, path)
 
 
 @pytest.mark.parametrize("first", [0, 2, 1490, 1492])

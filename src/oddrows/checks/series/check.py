@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrows.checks.check import Check, Review
+from oddrows.checks.check import Check, Confirmation, Review
 from oddrows.checks.series.learning import learn_readings
 from oddrows.checks.series.marking import Marker
-from oddrows.checks.series.order import TimeOrder, find_order, reading_names
+from oddrows.checks.series.order import GLANCED_ROWS, TimeOrder, find_order, reading_names
 from oddrows.checks.series.pauses import is_steady, wait_limit
 from oddrows.checks.series.sorting import Sorted, sort_rows
-from oddrows.checks.series.trace import Reading, Stretch
-from oddrows.detectors.findings import Excerpt
+from oddrows.checks.series.trace import Reading, Stretch, Trace
 from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
@@ -23,9 +22,9 @@ from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 
 # Stretches are cut by position in the sorted rows, so no budget or cluster changes an answer.
-_STRETCH_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 21, 1 << 12, 1 << 17
-_OVERLAP = 16  # a stretch sees one part in this many of each neighbour
-_LESSONS = 8
+_STRETCH_CELLS, _MOST_ROWS = 1 << 21, 1 << 17
+# A stretch sees one of its parts of each neighbour, and a long table is learned from so many.
+_PARTS = 16
 
 
 @dataclass(frozen=True)
@@ -55,26 +54,19 @@ class Series(Check):
             names = [name for name in reading_names(table.schema) if name not in placing]
         else:
             names = [one.column for one in self.readings]
-        doubted: list[str] = []
         with keeping(table) as keep:
-            rows = sort_rows(table, self.order, names, doubted, empty, keep)
+            rows = sort_rows(table, self.order, names, empty, keep)
             if (count := int(rows.bounds[-1])) < 2:
                 return Review(replace(self, readings=self.readings or []), [])
             known = self._learned(rows, names) if self.readings is None else self
             size = _stretch_rows(len(known.readings or []))
             spans = [(first, min(first + size, count)) for first in range(0, count, size)]
-            reach = size // _OVERLAP
+            reach = size // _PARTS
             items = [(rows.between(a - reach, b + reach), a, b, reach) for a, b in spans]
             label = "Following the series" if len(items) > 1 else None
-            parts = table.context.workers.map(label, partial(known._find, names, doubted), items)
-        return Review(known, [one for part in parts for one in part])
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        return str(hits.grounds[0][number].why)
-
-    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
-        excerpt: Excerpt | None = hits.grounds[0][number].excerpt
-        return excerpt
+            parts = table.context.workers.map(label, partial(known._find, names), items)
+        proposals = [one for part in parts for one in part.proposals]
+        return Review(known, proposals, [one for part in parts for one in part.confirmations])
 
     def learned(self) -> list[str]:
         time, keys = self.order
@@ -89,10 +81,12 @@ class Series(Check):
         order, readings = state.get("order", TimeOrder), state.get("readings", list[Reading])
         require_columns(schema, [order.time], Type.NUMBER, Type.TIME)
         require_columns(schema, order.keys)
-        require(
-            all(one.column in reading_names(schema) and one.step > 0 for one in readings),
-            "readings",
-        )
+        for one in readings:
+            require(one.column in reading_names(schema) and one.step > 0, "readings")
+            require(one.low <= one.high and one.circle >= 0, "readings")
+            require(
+                all(end is None or end > 0 for end in (one.spike_limit, one.longest_run)), "limits"
+            )
         limit: float | None = state.get("wait_limit", float | None)  # type: ignore[arg-type]
         return cls(order, schema[order.time].type == Type.TIME, readings, limit)
 
@@ -100,9 +94,9 @@ class Series(Check):
         """From all the rows, or from evenly spaced parts. No series runs on into the next part."""
         count, size = int(rows.bounds[-1]), _stretch_rows(len(names))
         parts = [rows.read(0, count)] if count <= size else []
-        for number in range(_LESSONS if count > size else 0):
-            first = number * count // _LESSONS
-            series, *others = rows.read(first, first + size // _LESSONS)
+        for number in range(_PARTS if count > size else 0):
+            first = number * count // _PARTS
+            series, *others = rows.read(first, first + size // _PARTS)
             parts.append((np.where(number % 2, -1 - series, series), *others))
         stretch = Stretch(joined(parts))
         has_beat = is_steady(stretch)
@@ -110,30 +104,25 @@ class Series(Check):
         limit = wait_limit(stretch) if has_beat else None
         return replace(self, readings=readings, wait_limit=limit)
 
-    def _find(
-        self, names: list[str], doubted: list[str], item: tuple[Sorted, int, int, int]
-    ) -> list[Proposal]:
+    def _find(self, names: list[str], item: tuple[Sorted, int, int, int]) -> Review:
         rows, first, last, reach = item
         start, readings = max(first - reach, 0), self.readings or []
-        arrays = rows.read(start, last + reach)
-        columns = dict(zip(names, arrays[3:], strict=False))
-        doubts = dict(zip(doubted, arrays[3 + len(names) :], strict=True))
-        stretch = Stretch((*arrays[:3], *(columns[one.column] for one in readings)))
+        series, times, positions, *values = rows.read(start, last + reach)
+        columns = dict(zip(names, values, strict=True))
+        stretch = Stretch((series, times, positions, *(columns[one.column] for one in readings)))
         marker = Marker(
             stretch, range(first - start, last - start), self.order.time, self.has_dates
         )
-        found: list[Proposal] = []
+        found, confirmations = list[Proposal](), list[Confirmation]()
         for place, reading in enumerate(readings):
-            doubted_moments = np.empty(0, np.intp)
-            if (cells := doubts.get(reading.column)) is not None:
-                both = Stretch((*arrays[:3], np.fmax(columns[reading.column], cells), cells))
-                doubted_moments = np.flatnonzero(~np.isnan(both.values(1)))
-                found.append(replace(marker, stretch=both).of_excursions(reading))
-            found += marker.of_reading(place, reading, doubted_moments)
+            trace = Trace.of(stretch, place, reading)
+            if len(trace.values) > 2:
+                found += (proposals := list(marker.of_trace(trace)))
+                confirmations += marker.of_excursions(trace, proposals)
         if self.wait_limit:
             found += marker.of_pauses(self.wait_limit, next(iter(readings), None))
-        return found
+        return Review(self, found, confirmations)
 
 
 def _stretch_rows(width: int) -> int:
-    return min(max(_STRETCH_CELLS // (width + 1), _FEWEST_ROWS), _MOST_ROWS)
+    return min(max(_STRETCH_CELLS // (width + 1), GLANCED_ROWS), _MOST_ROWS)

@@ -3,55 +3,34 @@
 import numpy as np
 
 from oddrows.checks.series.trace import Trace
-from oddrows.detectors.findings import Action
-from oddrows.detectors.proposals import Proposal
-from oddrows.runtime.arrays import Flags, Ints
-
-#: The findings that have nothing against a cell but its distance from what is usual.
-DOUBTS = "extreme", "inconsistent"
-_SHORTEST, _SIDE = 3, 7
-# No step may cover more than this share of the way out or back, and most steps must move.
-_STEEPEST, _MOVING = 0.5, 0.5
+from oddrows.runtime.arrays import Flags, Floats, Ints
 
 
-def is_doubt(hits: Proposal) -> bool:
-    return hits.kind in DOUBTS and hits.action == Action.REVIEW
-
-
-def doubted_columns(found: list[Proposal], names: list[str]) -> list[str]:
-    counts = dict.fromkeys(names, 0)
-    for one in filter(is_doubt, found):
-        if one.column in counts:
-            counts[one.column] += len(one.rows)
-    return [name for name, count in counts.items() if count >= _SHORTEST]
-
-
-def gradual(trace: Trace, is_doubted: Flags) -> Ints:
-    """The doubted values that the series reaches, or leaves, by degrees.
+def gradual(trace: Trace) -> Ints:
+    """The values far outside the bulk that the series reaches, or leaves, by degrees.
 
     A flood may come at once and then ebb. A wrong unit or a loose wire comes and goes by a jump.
     """
-    series, found = trace.series, [np.empty(0, np.intp)]
-    places = np.flatnonzero(is_doubted)
-    is_first = (np.diff(places, prepend=-2) > 1) | (np.diff(series[places], prepend=-1) != 0)
-    firsts = places[is_first]
-    lengths = np.diff(np.flatnonzero(is_first), append=len(places))
-    for first, length in np.column_stack([firsts, lengths])[lengths >= _SHORTEST].tolist():
-        start, stop = np.searchsorted(series, [series[first], series[first] + 1])
-        start, stop = max(start, first - _SIDE), min(stop, first + length + _SIDE)
-        values, own = trace.values[start:stop], slice(first - start, first - start + length)
-        if np.mean(np.diff(values[own]) != 0) <= _MOVING:
-            continue
-        peak = own.start + int(np.abs(values[own] - (values[0] + values[-1]) / 2).argmax())
-        sides = []
-        if own.start > 0:
-            sides.append(values[: peak + 1])
-        if own.stop < len(values):
-            sides.append(values[peak:])
-        height = float(np.ptp(values))
-        if any(
-            np.abs(np.diff(side)).max() < _STEEPEST * np.ptp(side) and np.ptp(side) > height / 2
-            for side in sides
-        ):
-            found.append(np.arange(first, first + length))
-    return np.concatenate(found)
+    low, high = trace.reading.low, trace.reading.high
+    offsets = trace.values - (low + high) / 2
+    places = np.flatnonzero(np.abs(offsets) > high - low)
+    if not len(places):
+        return places
+    # Nothing leads to the start of a series, or away from its end.
+    steps = np.pad(np.abs(trace.steps), 1, constant_values=np.nan)
+    steps[np.isnan(steps)] = np.inf
+    is_first = (np.diff(places, prepend=-2) > 1) | np.isinf(steps[places])
+    excursions, heights = np.cumsum(is_first) - 1, np.abs(offsets[places])
+    is_reached = _by_degrees(excursions, steps[places], heights)
+    is_left = _by_degrees(-excursions[::-1], steps[places + 1][::-1], heights[::-1])[::-1]
+    borne_out = np.where(is_reached | is_left, heights, 0)
+    peaks = np.maximum.reduceat(borne_out, np.flatnonzero(is_first))
+    return np.asarray(places[heights <= peaks[excursions]])
+
+
+def _by_degrees(excursions: Ints, steps: Floats, heights: Floats) -> Flags:
+    """Whether no step of its excursion so far covers half of the way to each value."""
+    # NumPy orders complex numbers by one part and then by the other.
+    pairs = excursions.astype(complex)
+    pairs.imag = steps
+    return np.asarray(np.maximum.accumulate(pairs).imag < heights / 2)

@@ -2,54 +2,66 @@
 
 import numpy as np
 
-from oddrows.checks.series.order import SMOOTH, is_clock, partners, usual_size
-from oddrows.checks.series.spikes import direction_of, spike_limit
-from oddrows.checks.series.stuck import resting_values, run_limit
-from oddrows.checks.series.trace import Reading, Stretch, Trace
+from oddrows.checks.series.order import GLANCED_ROWS, SMOOTH, is_clock, partners, usual_size
+from oddrows.checks.series.spikes import spike_limit
+from oddrows.checks.series.stuck import longest_run, resting_values
+from oddrows.checks.series.trace import OUTER_SHARE, Reading, Stretch, Trace
+from oddrows.checks.series.turns import direction_odds
+from oddrows.rules.counts import lead
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.sampling import evenly
-
-_FEWEST_MOVES, _GLANCED_ROWS = 10, 4000
-_RISING = 0.9
 
 
 def learn_readings(
     stretch: Stretch, names: list[str], is_steady: bool, has_dates: bool
 ) -> list[Reading]:
     """Those that have something to test."""
-    glance = evenly(len(stretch.times), _GLANCED_ROWS)
+    glance = evenly(len(stretch.times), GLANCED_ROWS)
     others, found = partners(stretch.series)[glance], []
     for place, name in enumerate(names):
         values = stretch.values(place)
-        trace = Trace.of(stretch, place, Reading(name, 0.0, _circle(values[glance]), []))
+        if np.isnan(values[glance]).all():
+            continue
+        low, high = bulk_of(values[glance])
+        trace = Trace.of(stretch, place, Reading(name, low, high, _circle(values[glance])))
         moves = np.abs(trace.steps[np.abs(trace.steps) > 0])
-        if len(moves) < _FEWEST_MOVES or is_clock(values[glance], trace.steps):
+        if lead(len(moves), 0) <= 1 or is_clock(values[glance], trace.steps):
             continue
         trace.reading = trace.reading._replace(
-            step=float(np.median(moves[evenly(len(moves), _GLANCED_ROWS)])),
+            step=float(np.median(moves[evenly(len(moves), GLANCED_ROWS)])),
             rests=resting_values(trace),
-            direction=direction_of(trace),
+            direction=direction_odds(trace),
         )
-        # Whole numbers that rise with each event, or by a fixed step, are ids and not a meter.
-        is_rising = np.count_nonzero(trace.steps > 0) > _RISING * len(moves)
-        is_whole = is_rising and not np.any(values[glance] % 1 > 0)
-        if is_whole and (not is_steady or np.mean(moves == trace.reading.step) > _RISING):
+        if _numbers_rows(trace, moves, is_steady):
             continue
-        near = usual_size(trace.steps[evenly(len(trace.steps), _GLANCED_ROWS)])
+        near = usual_size(trace.steps[evenly(len(trace.steps), GLANCED_ROWS)])
         is_smooth = near < SMOOTH * usual_size(trace.between(values[glance], values[others]))
-        reading = trace.reading._replace(
-            spike_limit=spike_limit(trace, has_dates) if is_smooth else None,
-            run_limit=run_limit(trace) if is_smooth or is_steady else None,
-        )
-        if reading.spike_limit or reading.run_limit:
-            found.append(reading)
+        if is_smooth:
+            trace.reading = trace.reading._replace(spike_limit=spike_limit(trace, has_dates))
+        if is_smooth or is_steady:
+            found.append(trace.reading._replace(longest_run=longest_run(trace)))
     return found
+
+
+def bulk_of(values: Floats) -> list[float]:
+    """Where nearly all of the values start and end."""
+    ends = np.nanquantile(values, [OUTER_SHARE, 1 - OUTER_SHARE], method="nearest")
+    return [float(end) for end in ends]
+
+
+def _numbers_rows(trace: Trace, moves: Floats, is_steady: bool) -> bool:
+    """Whole numbers that rise by a fixed step, or that each event has to itself, are ids."""
+    if np.any(trace.values % 1 > 0):
+        return False
+    if not is_steady:
+        distinct = len(np.unique(trace.values))
+        return bool(lead(distinct, len(trace.values) - distinct) > 1 / OUTER_SHARE)
+    is_fixed = trace.steps == trace.reading.step
+    return bool(lead(is_fixed.sum(), len(moves) - is_fixed.sum()) > 1)
 
 
 def _circle(values: Floats) -> float:
     """360 for degrees that go all the way round."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    is_round = any(
-        start <= low < start + 15 < start + 345 < high <= start + 360 for start in (0, -180)
-    )
-    return 360.0 if is_round else 0.0
+    is_inside = (low >= 0 and high <= 360) or (low >= -180 and high <= 180)
+    return 360.0 if is_inside and high - low > 360 * (1 - 2 * OUTER_SHARE) else 0.0

@@ -1,32 +1,43 @@
-"""Turn the events of a stretch into hits, each with its sentence and a piece of its series."""
+"""Turn the events of a stretch into proposals, each with its sentence and a piece of its series."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, UNUSUAL, calibrated
+from oddrows.checks.check import Confirmation
 from oddrows.checks.series.excursions import gradual
 from oddrows.checks.series.pauses import find_pauses
-from oddrows.checks.series.spikes import find_setbacks, find_spikes
+from oddrows.checks.series.spikes import find_spikes
 from oddrows.checks.series.stuck import find_stuck
 from oddrows.checks.series.trace import Events, Reading, Stretch, Trace
+from oddrows.checks.series.turns import find_turns
+from oddrows.checks.tails import odds_of
 from oddrows.detectors.findings import Excerpt, decimals_in, rounded, shown
-from oddrows.detectors.proposals import Proposal
-from oddrows.runtime.arrays import Flags, Floats, Ints, ranges
+from oddrows.detectors.proposals import Claim, Grounds, Proposal
+from oddrows.rules.counts import lead
+from oddrows.runtime.arrays import Floats, Ints, ranges
 from oddrows.tables.sampling import evenly
 from oddrows.tables.time_spelling import DAY
 
 _UNITS = ("year", 365.25 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1)
-# A whole day's figure can truly leap and fall back, as on a holiday, so it needs more evidence.
-_SLOW_BEAT, _SLOW_DOUBT = 0.9 * DAY, 2.0
-_DRAWN_EVENTS, _DRAWN_BESIDE, _DRAWN_WITHIN = 100, 30, 20
+# A whole day's figure can truly leap and fall back, as on a holiday.
+_DAILY_PRIOR = 16.0
+_DRAWN_EVENTS, _DRAWN_ROWS = 100, 30
 
 
-class Grounds(NamedTuple):
-    why: str
-    excerpt: Excerpt | None
+@dataclass(frozen=True)
+class SeriesGrounds(Grounds):
+    """They are made at once, since the sorted rows are not kept."""
+
+    sentences: list[str]
+    excerpts: list[Excerpt | None]
+
+    def sentence(self, number: int) -> str:
+        return self.sentences[number]
+
+    def excerpt(self, number: int) -> Excerpt | None:
+        return self.excerpts[number]
 
 
 @dataclass(frozen=True)
@@ -36,58 +47,52 @@ class Marker:
     time: str
     has_dates: bool
 
-    def of_reading(self, place: int, reading: Reading, doubted: Ints) -> Iterator[Proposal]:
-        """The doubted moments are those whose values are blank for being far out."""
-        trace = Trace.of(self.stretch, place, reading)
-        if len(trace.values) < 3:
-            return
-        taken = np.zeros(len(trace.values), bool)  # a value gets one verdict
-        if reading.spike_limit:
-            yield from self._spikes(trace, place, taken, reading.spike_limit, doubted)
-        if reading.direction:
-            yield from self._setbacks(trace, place, taken)
-        if reading.run_limit:
-            yield from self._stuck(trace, place, taken, reading.run_limit)
+    def of_trace(self, trace: Trace) -> Iterator[Proposal]:
+        if trace.reading.spike_limit:
+            yield self._spikes(trace, trace.reading.spike_limit)
+        if trace.reading.direction:
+            yield self._turns(trace)
+        if trace.reading.longest_run:
+            yield self._stuck(trace, trace.reading.longest_run)
+
+    def of_excursions(self, trace: Trace, found: list[Proposal]) -> Iterator[Confirmation]:
+        """A spike is not borne out by the flood that it lies in."""
+        rows, _ = self._rows(trace.moments[gradual(trace)], trace.place)
+        for proposal in found:
+            rows = rows[~np.isin(rows, proposal.rows[proposal.is_likely])]
+        if len(rows):
+            yield Confirmation(trace.reading.column, rows, "its series gets there by degrees")
 
     def of_pauses(self, limit: float, drawn: Reading | None) -> Iterator[Proposal]:
         events = find_pauses(self.stretch, limit)
-        positions, owners = self.stretch.positions(events.firsts, None)
-        is_own = self._is_own(positions)
-        if not is_own.any():
+        rows, numbers = self._rows(events.firsts, None)
+        if not len(rows):
             return
-        trace, grounds = drawn and Trace.of(self.stretch, 0, drawn), list[Grounds]()
-        for number in owners[is_own].tolist():
+        trace, grounds = drawn and Trace.of(self.stretch, 0, drawn), SeriesGrounds([], [])
+        for number in numbers.tolist():
             wait, usual = (self._spelled(one[number]) for one in (events.sizes, events.usuals))
             why = f"{self.time} moves on by {wait} to reach this row; its usual step is {usual}"
             excerpt, moment = None, events.firsts[number]
-            if trace and len(grounds) < _DRAWN_EVENTS:
+            if trace and len(grounds.excerpts) < _DRAWN_EVENTS:
                 at = int(np.searchsorted(trace.moments, moment))
                 if at < len(trace.values) and trace.series[at] == self.stretch.series[moment]:
                     excerpt = self._excerpt(trace, at, at + 1)
-            grounds.append(Grounds(why, excerpt))
-        rows, cause = self.stretch.rows[positions[is_own]], f"{self.time} has a gap"
-        yield Proposal("gap", None, rows, NOTED, cause, grounds=(grounds,))
+            grounds.sentences.append(why)
+            grounds.excerpts.append(excerpt)
+        yield Proposal("gap", None, rows, 0.0, f"{self.time} has a gap", grounds=grounds)
 
-    def of_excursions(self, reading: Reading) -> Proposal:
-        """The stretch has the column with its doubted cells, and then those alone."""
-        trace = Trace.of(self.stretch, 0, reading)
-        places = gradual(trace, ~np.isnan(self.stretch.values(1)[trace.moments]))
-        positions, _ = self.stretch.positions(trace.moments[places], 1)
-        rows = self.stretch.rows[positions[self._is_own(positions)]]
-        return Proposal("excursion", reading.column, rows, NOTED, "")
+    def _rows(self, moments: Ints, place: int | None) -> tuple[Ints, Ints]:
+        """Its own rows of these moments in ascending order, and which of them each belongs to."""
+        positions, owners = self.stretch.positions(moments, place)
+        is_own = (positions >= self.own.start) & (positions < self.own.stop)
+        rows = self.stretch.rows[positions[is_own]]
+        order = np.argsort(rows)
+        return rows[order], owners[is_own][order]
 
-    def _is_own(self, positions: Ints) -> Flags:
-        return (positions >= self.own.start) & (positions < self.own.stop)
-
-    def _spikes(
-        self, trace: Trace, place: int, taken: Flags, limit: float, doubted: Ints
-    ) -> Iterator[Proposal]:
+    def _spikes(self, trace: Trace, limit: float) -> Proposal:
         events, name = find_spikes(trace, limit), trace.reading.column
-        # Without its top, the foot of an excursion looks like a spike.
-        before, after = np.searchsorted(doubted, trace.moments[[events.firsts - 1, events.lasts]])
-        events = events.only(before == after)
-        is_slow = self.has_dates & (self.stretch.beats[trace.series[events.firsts]] > _SLOW_BEAT)
-        scores = np.maximum(calibrated(events.sizes / limit / _SLOW_DOUBT**is_slow), UNUSUAL)
+        is_daily = self.has_dates & (self.stretch.beats[trace.series[events.firsts]] > DAY / 2)
+        odds = odds_of(events.sizes / limit) / np.where(is_daily, _DAILY_PRIOR, 1)
 
         def why(number: int) -> str:
             first, last = events.firsts[number], events.lasts[number]
@@ -98,76 +103,70 @@ class Marker:
                 f"{shown(after)}; its usual step there is {rounded(events.usuals[number], 0)}"
             )
 
-        yield from self._hits("spike", f"{name} spikes", trace, place, taken, events, scores, why)
+        found = self._proposal("spike", f"{name} spikes", trace, events, odds, why)
+        return replace(found, claim=Claim.SIZE)
 
-    def _setbacks(self, trace: Trace, place: int, taken: Flags) -> Iterator[Proposal]:
-        events, name = find_setbacks(trace), trace.reading.column
-        habit = "rises" if trace.reading.direction > 0 else "falls"
+    def _turns(self, trace: Trace) -> Proposal:
+        events, name = find_turns(trace), trace.reading.column
+        habit = "only rises" if trace.reading.direction > 0 else "only falls"
 
         def why(number: int) -> str:
             before, value, after = trace.values[events.firsts[number] + np.arange(-1, 2)].tolist()
             return (
                 f"{name} is {shown(value)} between {shown(before)} and {shown(after)}, "
-                f"though it otherwise only {habit}"
+                f"though it otherwise {habit}"
             )
 
-        cause, scores = f"{name} turns back for a row", np.full(len(events.firsts), LIKELY)
-        yield from self._hits("spike", cause, trace, place, taken, events, scores, why)
+        odds = np.full(len(events.firsts), abs(trace.reading.direction))
+        found = self._proposal("spike", f"{name} turns back for a row", trace, events, odds, why)
+        return replace(found, claim=Claim.RULE)
 
-    def _stuck(self, trace: Trace, place: int, taken: Flags, limit: int) -> Iterator[Proposal]:
-        events, name = find_stuck(trace, limit), trace.reading.column
+    def _stuck(self, trace: Trace, longest: int) -> Proposal:
+        events, name = find_stuck(trace, longest), trace.reading.column
+        habit = f"within {longest} rows" if longest > 1 else "with every row"
 
         def why(number: int) -> str:
-            usual = int(events.usuals[number])
-            habit = f"within {usual} rows" if usual > 1 else "with every row"
             return (
                 f"{name} stays at {shown(trace.values[events.firsts[number]])} for "
-                f"{events.sizes[number]:,.0f} rows; around them it mostly changes {habit}"
+                f"{events.sizes[number]:,.0f} rows; it otherwise changes {habit}"
             )
 
-        # However long it lasts, a stretch should not bury the single cells that are surely wrong.
-        scores = calibrated((events.sizes + 1) / limit).clip(max=LIKELY)
-        yield from self._hits("stuck", f"{name} is stuck", trace, place, taken, events, scores, why)
+        odds = lead(events.sizes, events.usuals)
+        return self._proposal("stuck", f"{name} is stuck", trace, events, odds, why)
 
-    def _hits(
+    def _proposal(
         self,
         kind: str,
         cause: str,
         trace: Trace,
-        place: int,
-        taken: Flags,
         events: Events,
-        scores: Floats,
+        odds: Floats,
         why: Callable[[int], str],
-    ) -> Iterator[Proposal]:
-        numbers = np.repeat(np.arange(len(scores)), events.lasts - events.firsts)
-        values, firsts = np.unique(ranges(events.firsts, events.lasts), return_index=True)
-        values, numbers = values[~taken[values]], numbers[firsts][~taken[values]]
-        taken[values] = True
-        positions, owners = self.stretch.positions(trace.moments[values], place)
-        is_own = self._is_own(positions)
-        if not is_own.any():
-            return
-        values, numbers = values[owners[is_own]], numbers[owners[is_own]]
-        grounds = {}
-        for rank, number in enumerate(sorted(set(numbers.tolist()), key=lambda one: -scores[one])):
-            span = int(events.firsts[number]), int(events.lasts[number])
-            excerpt = self._excerpt(trace, *span) if rank < _DRAWN_EVENTS else None
-            grounds[number] = Grounds(why(number), excerpt)
-        expected = _bridged(trace, events.only(numbers), values) if kind == "spike" else None
-        yield Proposal(
-            kind,
-            trace.reading.column,
-            self.stretch.rows[positions[is_own]],
-            scores[numbers],
-            cause,
-            expected,
-            grounds=([grounds[number] for number in numbers.tolist()],),
+    ) -> Proposal:
+        """A value that several events cover belongs to the first."""
+        numbers = np.repeat(np.arange(len(odds)), events.lasts - events.firsts)
+        places, firsts = np.unique(ranges(events.firsts, events.lasts), return_index=True)
+        rows, owners = self._rows(trace.moments[places], trace.place)
+        places, numbers = places[owners], numbers[firsts][owners]
+        strongest = sorted(set(numbers.tolist()), key=lambda number: -odds[number])
+        sentences = {number: why(number) for number in strongest}
+        excerpts = {
+            number: self._excerpt(trace, int(events.firsts[number]), int(events.lasts[number]))
+            for number in strongest[:_DRAWN_EVENTS]
+        }
+        grounds = SeriesGrounds(
+            [sentences[number] for number in numbers.tolist()],
+            [excerpts.get(number) for number in numbers.tolist()],
         )
+        expected = None
+        if kind == "spike" and len(rows):
+            expected = _bridged(trace, events.only(numbers), places)
+        name = trace.reading.column
+        return Proposal(kind, name, rows, odds[numbers], cause, expected, grounds=grounds)
 
     def _excerpt(self, trace: Trace, first: int, last: int) -> Excerpt:
-        within = first + np.unique(np.append(evenly(last - first, _DRAWN_WITHIN), last - first - 1))
-        reach = np.arange(_DRAWN_BESIDE) * max((last - first) // _DRAWN_BESIDE, 1)
+        within = first + np.unique(np.append(evenly(last - first, _DRAWN_ROWS), last - first - 1))
+        reach = np.arange(_DRAWN_ROWS) * max((last - first) // _DRAWN_ROWS, 1)
         places = np.concatenate([first - 1 - reach[::-1], within, last + reach])
         places = places[(places >= 0) & (places < len(trace.values))]
         places = places[trace.series[places] == trace.series[first]]

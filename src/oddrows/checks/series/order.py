@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.checks.series.trace import NEARBY, OUTER_SHARE
+from oddrows.neighbors.locations import LARGEST_VALUE
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints, distinct
 from oddrows.tables.batch import Batch
@@ -17,15 +19,14 @@ from oddrows.tables.time_spelling import DAY, TimeKind
 
 #: Neighbours in time must differ by less than this share of what any two rows of a series do.
 SMOOTH = 0.5
-_MOST_TIMES, _MOST_KEYS, _MOST_LABELS, _MOST_READINGS = 3, 3, 24, 40
+#: So many rows, or pairs of them, show how a column behaves.
+GLANCED_ROWS = 2000
+_MOST_KEYS, _MOST_COLUMNS = 3, 24
 _LABEL_ROLES = Role.CATEGORY, Role.CODE, Role.ID, Role.TEXT, Role.MEASUREMENT
-_FEWEST_PAIRS, _ENOUGH_PAIRS, _MOST_PAIRS, _TIED_ROWS = 30, 200, 2000, 2000
-# The share of rows that may repeat a time in their series, and that makes the table a panel.
-_MOST_TIES, _PANEL_TIES = 0.05, 0.3
+_MOST_TIES = 0.05  # the share of rows that may repeat a time in their series
 # A panel has a row for most series at most times. An event table's labels give far more series.
 _SPARSEST = 4
-_FEWEST_IN_SERIES = 8
-_COMPARED = 6  # measurements, to tell a copy from another row of the same time
+_ENOUGH_PAIRS = 200
 
 
 class TimeOrder(NamedTuple):
@@ -43,7 +44,7 @@ def find_order(sample: Sample) -> TimeOrder | None:
     ]
     if named == "" or not (reading_names(schema) or named):
         return None
-    for name in [named] if named else dates[:_MOST_TIMES]:
+    for name in [named] if named else dates[:_MOST_KEYS]:
         rows = _Rows(sample, name)
         if len(rows.times) < 2 or (keys := rows.keys(bool(named))) is None:
             continue
@@ -77,7 +78,7 @@ def is_clock(values: Floats, steps: Floats) -> bool:
 def usual_size(differences: Floats) -> float:
     """Their mean size, but for the largest few, which may be errors."""
     sizes = np.sort(np.abs(differences[~np.isnan(differences)]))
-    return float(sizes[: len(sizes) - len(sizes) // 20].mean()) if len(sizes) else 0.0
+    return float(sizes[: len(sizes) - int(OUTER_SHARE * len(sizes))].mean()) if len(sizes) else 0.0
 
 
 def partners(series: Ints) -> Ints:
@@ -95,7 +96,7 @@ class _Rows:
         self._sample, self._name, batch = sample, name, sample.batch
         self._share = len(sample) / sample.table_rows
         # The copies of a row count once.
-        digests = row_digests(batch, [name, *list(batch.places)[:_COMPARED]])
+        digests = row_digests(batch, [name, *list(batch.places)[:_MOST_COLUMNS]])
         times, rows = batch.numbers(name), np.argsort(digests)
         rows = rows[np.append(True, np.diff(digests[rows]) != 0) & ~np.isnan(times[rows])]
         self.rows = rows[np.argsort(times[rows])]
@@ -104,12 +105,12 @@ class _Rows:
     def keys(self, is_named: bool) -> list[str] | None:
         """The columns within whose values a time comes once, if there are any."""
         ties = np.count_nonzero(np.diff(self.times) == 0)
-        if ties > _PANEL_TIES * len(self.times) * self._share:
+        if ties > _MOST_TIES * len(self.times) * self._share:
             keys = self._panel_keys(is_named)
             return keys if self._is_unique(keys) else None
         # Devices that keep their own clocks show only in that each is smoother than their mix.
         mixed, best, gain = self.differences([]), [], SMOOTH
-        glance = self._sample.batch.take(self.rows[evenly(len(self.rows), _TIED_ROWS)])
+        glance = self._sample.batch.take(self.rows[evenly(len(self.rows), GLANCED_ROWS)])
         weekdays = (glance.numbers(self._name) // DAY % 7).view(np.uint64)
         for name in self._labels(glance, True):
             if len(distinct(weekdays + cell_digests(glance, name))) == len(distinct(weekdays)):
@@ -117,9 +118,7 @@ class _Rows:
             for column, (near, _) in self.differences([name]).items():
                 if column in mixed and 0 < near < gain * mixed[column][0]:
                     best, gain = [name], near / mixed[column][0]
-        if self._is_unique(best):
-            return best
-        return keys if self._is_unique(keys := self._panel_keys(is_named)) else None
+        return best if self._is_unique(best) else None
 
     def differences(self, keys: list[str]) -> dict[str, tuple[float, float]]:
         """For each reading, how far apart the rows closest in time are, and any two."""
@@ -127,21 +126,21 @@ class _Rows:
         order = np.argsort(digests, kind="stable")
         series, rows, waits = digests[order], self.rows[order], np.diff(self.times[order])
         pairs = np.flatnonzero((series[1:] == series[:-1]) & (waits > 0))
-        if len(pairs) < _FEWEST_PAIRS:
+        if len(pairs) < 2 * NEARBY:
             return {}
         # Even a thin sample has some rows that are neighbours in the table.
         closest = min(max(self._share, _ENOUGH_PAIRS / len(pairs)), 1)
         pairs = pairs[waits[pairs] <= np.quantile(waits[pairs], closest)]
-        pairs = pairs[evenly(len(pairs), _MOST_PAIRS)]
+        pairs = pairs[evenly(len(pairs), GLANCED_ROWS)]
         these, nexts, others = rows[pairs], rows[pairs + 1], rows[partners(series)[pairs]]
         names = [
             one for one in reading_names(self._sample.schema) if one not in (self._name, *keys)
         ]
         found = {}
-        for name in (names[place] for place in evenly(len(names), _MOST_READINGS) if names):
-            values = batch.numbers(name).clip(-1e150, 1e150)
+        for name in (names[place] for place in evenly(len(names), _MOST_COLUMNS) if names):
+            values = batch.numbers(name).clip(-LARGEST_VALUE, LARGEST_VALUE)
             steps = values[nexts] - values[these]
-            if np.count_nonzero(np.abs(steps) > 0) < 10 or is_clock(values[these], steps):
+            if np.count_nonzero(np.abs(steps) > 0) < NEARBY or is_clock(values[these], steps):
                 continue
             if not is_serial(values[these], self._sample.table_rows):
                 found[name] = usual_size(steps), usual_size(values[others] - values[these])
@@ -156,21 +155,23 @@ class _Rows:
             if one.role == role and one.is_held and one.type != Type.TIME and one.name != self._name
         ]
         found = []
-        for name in names[: 4 * _MOST_LABELS]:
+        for name in names:
             if batch.holds_numbers(name) and np.any(batch.numbers(name) % 1 > 0):
                 continue
             count = len(distinct(cell_digests(batch, name)))
-            if 1 < count <= len(batch) / (_FEWEST_IN_SERIES if are_few else 1):
+            if 1 < count <= len(batch) / (NEARBY if are_few else 1):
                 found.append(name)
-        return found[: _MOST_LABELS // 3 if are_few else _MOST_LABELS]
+            if len(found) == _MOST_COLUMNS:
+                break
+        return found
 
     def _panel_keys(self, is_named: bool) -> list[str]:
         """Add the label that parts the most rows of one time, until none are left together."""
         counts = np.unique(self.times, return_counts=True)[1]
         at_once = 1 + counts @ (counts - 1) / len(self.times) / self._share
         tied = self.rows[np.repeat(counts > 1, counts)]
-        start = max(len(tied) - _TIED_ROWS, 0) // 2
-        batch = self._sample.batch.take(tied[start : start + _TIED_ROWS])
+        start = max(len(tied) - GLANCED_ROWS, 0) // 2
+        batch = self._sample.batch.take(tied[start : start + GLANCED_ROWS])
         labels = {name: cell_digests(batch, name) for name in self._labels(batch, False)}
         times, series = cell_digests(batch, self._name), np.zeros(len(batch), np.uint64)
         keys: list[str] = []

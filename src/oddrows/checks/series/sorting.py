@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.series.excursions import is_doubt
 from oddrows.checks.series.order import TimeOrder
-from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Proposal
-from oddrows.rules.cells import with_repairs
+from oddrows.neighbors.locations import LARGEST_VALUE
+from oddrows.rules.cells import without_cells
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
@@ -26,9 +25,8 @@ from oddrows.tables.exchange import (
 from oddrows.tables.store import Piece, Store
 
 _SLICE_ROWS, _MARKS_PER_PARTITION = 1 << 15, 100
-_LARGEST = 1e150
 
-_Item = tuple[Piece, list[Proposal]]  # with the hits on its rows, which count from its first
+_Item = tuple[Piece, list[Proposal]]  # with the proposals on its rows, which count from its first
 
 
 class Sorted(NamedTuple):
@@ -54,52 +52,38 @@ class Sorted(NamedTuple):
 
 
 def sort_rows(
-    table: Store,
-    order: TimeOrder,
-    names: list[str],
-    doubted: list[str],
-    found: list[Proposal],
-    keep: Keep,
+    table: Store, order: TimeOrder, names: list[str], empty: list[Proposal], keep: Keep
 ) -> Sorted:
-    """Cells that `found` has settled are blank. A row with no time or no series is left out.
-
-    After the readings comes an array for each doubted column, with its doubted cells alone.
-    """
-    items = _with_hits(table.pieces, found, order, names)
+    """The cells of `empty` are blank. A row with no time or no series is left out."""
+    items = _with_proposals(table.pieces, empty, {order.time, *order.keys, *names})
     count, workers, borders = partition_count(table), table.context.workers, None
     if count > 1:
         stride = max(len(table) // (_MARKS_PER_PARTITION * count), 1)
         marks = np.sort(np.concatenate(workers.map(None, partial(_marks, order, stride), items)))
         borders = marks[np.arange(1, count) * len(marks) // count] if len(marks) else None
     label = "Putting rows in time order" if count > 1 else None
-    deals = workers.map(label, partial(_deal, keep, order, names, doubted, borders), items)
+    deals = workers.map(label, partial(_deal, keep, order, names, borders), items)
     parts = [
         one for own in workers.map(label, partial(_sort, keep), collected(deals)) for one in own
     ]
     return Sorted([held for held, _ in parts], np.cumsum([0, *(size for _, size in parts)]))
 
 
-def _with_hits(
-    pieces: list[Piece], found: list[Proposal], order: TimeOrder, names: list[str]
-) -> list[_Item]:
+def _with_proposals(pieces: list[Piece], found: list[Proposal], names: set[str]) -> list[_Item]:
     items, ends = [(piece, list[Proposal]()) for piece in pieces], [piece.last for piece in pieces]
-    wanted = {order.time, *order.keys, *names}
-    for hits in (one for one in found if one.column in wanted):
-        # A misspelt station is still that station.
-        is_blanked = hits.column not in order.keys and hits.action == Action.REPLACE
-        hits = replace(hits, grounds=None, action=Action.BLANK if is_blanked else hits.action)
-        numbers = np.searchsorted(ends, hits.rows, "right")
+    for proposal in (replace(one, grounds=None) for one in found if one.column in names):
+        numbers = np.searchsorted(ends, proposal.rows, "right")
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
-            own, (piece, kept) = hits.only(numbers == number), items[number]
-            kept.append(replace(own, rows=own.rows - piece.first))
+            part, (piece, kept) = proposal.only(numbers == number), items[number]
+            kept.append(replace(part, rows=part.rows - piece.first))
     return items
 
 
 def _placed(order: TimeOrder, item: _Item) -> tuple[Batch, Ints, Floats, Floats]:
     """The batch, its rows that have a place, and their series and times."""
-    batch = with_repairs(item[0].batch.get(), item[1])
+    batch = without_cells(item[0].batch.get(), item[1])
     times, series = batch.numbers(order.time), np.zeros(len(batch), np.uint64)
-    is_placed = np.abs(times) < _LARGEST
+    is_placed = np.abs(times) < LARGEST_VALUE
     for name in order.keys:
         series += (cells := cell_digests(batch, name))
         is_placed &= cells != 0
@@ -114,29 +98,12 @@ def _marks(order: TimeOrder, stride: int, item: _Item) -> np.ndarray:
 
 
 def _deal(
-    keep: Keep,
-    order: TimeOrder,
-    names: list[str],
-    doubted: list[str],
-    borders: np.ndarray | None,
-    item: _Item,
+    keep: Keep, order: TimeOrder, names: list[str], borders: np.ndarray | None, item: _Item
 ) -> dict[int, Held[Arrays]]:
     batch, rows, series, times = _placed(order, item)
-    columns = [batch.numbers(name) for name in names] + _doubted_cells(item, doubted)
-    readings = (one[rows].clip(-_LARGEST, _LARGEST) for one in columns)
+    readings = (batch.numbers(name)[rows].clip(-LARGEST_VALUE, LARGEST_VALUE) for name in names)
     partitions = None if borders is None else np.searchsorted(borders, series + 1j * times)
     return dealt(keep, (series, times, rows + item[0].first, *readings), partitions)
-
-
-def _doubted_cells(item: _Item, names: list[str]) -> list[Floats]:
-    if not names:
-        return []
-    batch = item[0].batch.get()
-    columns = {name: np.full(len(batch), np.nan) for name in names}
-    for hits in filter(is_doubt, item[1]):
-        if hits.column in columns:
-            columns[hits.column][hits.rows] = batch.numbers(hits.column)[hits.rows]
-    return list(columns.values())
 
 
 def _sort(keep: Keep, shares: list[Held[Arrays]]) -> list[tuple[Held[Arrays], int]]:

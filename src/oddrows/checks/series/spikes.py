@@ -2,18 +2,16 @@
 
 import numpy as np
 
-from oddrows.checks.series.trace import NO_EVENTS, Events, Trace, around, quantiles
+from oddrows.checks.series.trace import GAP, NEARBY, NO_EVENTS, Events, Trace, around, quantiles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.time_spelling import DAY
 
 #: In usual steps.
-LEAST_LIMIT = 12.0
-_LONGEST, _SIDE, _NEARBY, _FEWEST_STEPS = 6, 7, 12, 6
-# A column is bursty if this share of its values nearly make a spike, or this share do.
-_NEAR_MISSES, _MOST_SPIKES = 0.001, 0.03
-_GAP = 3.0  # between the sizes of a column's own bursts and that of an error
+LEAST_LIMIT = 10.0
+_LONGEST = 6
+# A column is bursty if this share of its values nearly make a spike.
+_NEAR_MISSES = 0.001
 _PERIODS = np.array([1 / 24, 1, 7, 30.5, 365]) * DAY
-_MOST_FALLS, _FEWEST_RISES = 0.01, 50
 
 
 def find_spikes(trace: Trace, limit: float) -> Events:
@@ -37,37 +35,12 @@ def spike_limit(trace: Trace, has_dates: bool) -> float:
     events = find_spikes(trace, LEAST_LIMIT / 2)
     sizes, count = np.sort(events.sizes), len(trace.values)
     near_misses, limit = np.count_nonzero(sizes <= LEAST_LIMIT), LEAST_LIMIT
-    if len(sizes) > max(_MOST_SPIKES * count, 4):
-        limit = max(limit, _GAP * float(sizes[len(sizes) * 3 // 4]))
     if has_dates and len(recurring := _recurring(trace, events)):
-        limit = max(limit, _GAP * float(np.median(recurring)))
+        limit = max(limit, GAP * float(np.median(recurring)))
     if near_misses > max(_NEAR_MISSES * count, 2):
-        is_last = np.append(sizes[1:] > _GAP * sizes[:-1], True)
-        limit = max(limit, _GAP * float(sizes[is_last][0]))
+        is_last = np.append(sizes[1:] > GAP * sizes[:-1], True)
+        limit = max(limit, GAP * float(sizes[is_last][0]))
     return limit
-
-
-def direction_of(trace: Trace) -> int:
-    rises, falls = np.count_nonzero(trace.steps > 0), np.count_nonzero(trace.steps < 0)
-    if max(rises, falls) < _FEWEST_RISES or min(rises, falls) > _MOST_FALLS * max(rises, falls) + 1:
-        return 0
-    return 1 if rises > falls else -1
-
-
-def find_setbacks(trace: Trace) -> Events:
-    """Single values without which a reading that only rises would not fall. A reset lasts."""
-    sign, series = trace.reading.direction, trace.series
-    falls = np.flatnonzero(sign * trace.steps < 0)
-    window = around(series, trace.values, falls, falls[:, None] + np.arange(-1, 3))
-    before, high, low, after = sign * window.T
-    is_low, is_high = after >= high, low >= before
-    # Where either would do, blame the one that is further from the line through the outer two.
-    is_low &= ~is_high | (2 * after + before - 3 * low >= 3 * high - 2 * before - after)
-    places, usuals = falls + is_low, trace.usual_steps[series[falls]]
-    # Growth that slows may pass just below zero. A meter, which can stand still, may not.
-    is_clear = (high - low > usuals / 2) | (np.mean(trace.steps == 0) > 0.05)
-    events = Events(places, places + 1, (high - low) / usuals, usuals)
-    return events.only((is_low | is_high) & is_clear & (after >= before))
 
 
 def _measured(trace: Trace, outs: Ints, length: int) -> Events:
@@ -78,7 +51,7 @@ def _measured(trace: Trace, outs: Ints, length: int) -> Events:
         own = around(series, values, outs, places)
         return np.asarray(sign[:, None] * trace.between(values[outs, None], own))
 
-    side, nearby = np.arange(_SIDE), np.arange(_NEARBY)
+    side, nearby = np.arange(_LONGEST + 1), np.arange(NEARBY)
     before, after = heights(outs[:, None] - side), heights(returns[:, None] + side)
     # The medians keep the sound values between two spikes from making a third.
     level = np.max([before[:, 0], after[:, 0], quantiles(before, 0.5), quantiles(after, 0.5)], 0)
@@ -89,9 +62,8 @@ def _measured(trace: Trace, outs: Ints, length: int) -> Events:
     # A series wanders further in a longer wait.
     waits = np.maximum(times[outs + 1] - times[outs], times[returns] - times[returns - 1])
     usuals *= np.sqrt(np.maximum(waits / trace.stretch.beats[series[outs]], 1))
-    is_known = np.count_nonzero(steps >= 0, axis=1) >= _FEWEST_STEPS
     events = Events(outs + 1, returns, height / usuals, usuals)
-    return events.only(is_known & (np.abs(after[:, 0]) < height))
+    return events.only(np.abs(after[:, 0]) < height)
 
 
 def _recurring(trace: Trace, events: Events) -> Floats:

@@ -1,21 +1,12 @@
 """One value for far longer than the column's other runs."""
 
-import math
-
 import numpy as np
 
 from oddrows.checks.series.spikes import LEAST_LIMIT
-from oddrows.checks.series.trace import Events, Trace, around, quantiles
-from oddrows.runtime.arrays import Floats, Ints
-
-_SHORTEST, _TIMES_LONGER = 12, 4
-# A column that stands still more than this is a setting, a price or a rate.
-_MOST_STILL = 0.8
-_NEARBY_RUNS, _FEWEST_RUNS = 20, 20
-# Its range is read from one run in so many, far enough on each side to span any daily cycle.
-_RANGE_RUNS, _RANGE_STRIDE = 100, 10
-# A resting value has this share of the rows, in at least this many runs.
-_REST_SHARE, _FEWEST_RESTS = 0.03, 5
+from oddrows.checks.series.trace import Events, Trace, beside, quantiles
+from oddrows.checks.tails import reach
+from oddrows.rules.counts import lead
+from oddrows.runtime.arrays import Ints
 
 
 def runs_of(trace: Trace) -> tuple[Ints, Ints]:
@@ -25,50 +16,45 @@ def runs_of(trace: Trace) -> tuple[Ints, Ints]:
 
 
 def resting_values(trace: Trace) -> list[float]:
-    """A floor or a ceiling that the column often sits at, such as no sun or an idle machine."""
-    values, trim = np.sort(trace.values), len(trace.values) // 100
-    starts = trace.values[runs_of(trace)[0]]
-    return [
-        end
-        for end in sorted({float(values[trim]), float(values[-1 - trim])})
-        if np.count_nonzero(values == end) > _REST_SHARE * len(values)
-        and np.count_nonzero(starts == end) >= _FEWEST_RESTS
-    ]
+    """A floor or a ceiling that the column keeps coming to, such as no sun or an idle machine."""
+    starts, rests = trace.values[runs_of(trace)[0]], set()
+    for end, is_past in (trace.reading.low, np.less), (trace.reading.high, np.greater):
+        there, past = np.sum(trace.values == end), np.sum(is_past(trace.values, end))
+        if lead(there, past) > 1 and lead(np.sum(starts == end), 0) > 1:
+            rests.add(end)
+    return sorted(rests)
 
 
-def run_limit(trace: Trace) -> int | None:
+def longest_run(trace: Trace) -> int | None:
+    """The longest that is not past a gap in the runs' lengths. A meter may stand still at will."""
     firsts, lengths = runs_of(trace)
     lengths = np.sort(lengths[~np.isin(trace.values[firsts], trace.reading.rests)])
-    if len(lengths) < _FEWEST_RUNS or trace.reading.direction:
+    if not len(lengths) or trace.reading.direction:
         return None
-    lengths = lengths[: -max(len(lengths) // 200, 3)]  # the longest may be the faults
-    if (still := 1 - len(lengths) / lengths.sum()) > _MOST_STILL:
-        return None
-    # The longest run to expect, if each step were a toss of a coin.
-    by_chance = math.log(len(trace.values)) / -math.log(still) if still else 0
-    return int(max(_SHORTEST, _TIMES_LONGER * lengths[-1], 2 * by_chance))
+    longest = int(lengths[lengths <= sum(reach(lengths.astype(float)))][-1])
+    # A logger may freeze now and then. If all readings keep resting together, they await news.
+    events = find_stuck(trace, longest)
+    if len(events.sizes) and trace.stretch.width > 1:
+        starts, ends = trace.stretch.changes[trace.moments[[events.firsts, events.lasts - 1]]]
+        if lead(np.sum(starts == ends), 0) > 1:
+            return int(events.sizes[starts == ends].max())
+    return longest
 
 
-def find_stuck(trace: Trace, limit: int) -> Events:
+def find_stuck(trace: Trace, longest: int) -> Events:
     """A run's first value may be right, and is not part of its event."""
     firsts, lengths = runs_of(trace)
-    runs = np.flatnonzero(lengths >= limit)
-    runs = runs[~np.isin(trace.values[firsts[runs]], trace.reading.rests)]
     series, values = trace.series[firsts], trace.values[firsts]
-
-    def beside(items: np.ndarray, reach: int, stride: int = 1) -> Floats:
-        offsets = stride * np.delete(np.arange(-reach, reach + 1), reach)
-        return around(series, items, runs, runs[:, None] + offsets)
-
-    nearby = beside(lengths, _NEARBY_RUNS)
-    usuals = quantiles(nearby, 0.9)
-    is_long = lengths[runs] >= 2 * _TIMES_LONGER * usuals
-    is_long &= np.count_nonzero(nearby > 0, axis=1) >= _NEARBY_RUNS // 2
-    # A value that hardly any other passes, reached by ordinary steps, is a floor or a ceiling.
-    step = trace.usual_steps[series[runs]]
-    offsets = beside(values, _RANGE_RUNS, _RANGE_STRIDE) - values[runs, None]
-    is_end = (quantiles(offsets, 0.02) >= -step) | (quantiles(offsets, 0.98) <= step)
-    is_end &= np.fmin.reduce(np.abs(beside(values, 1) - values[runs, None]), 1) < LEAST_LIMIT * step
+    runs = np.flatnonzero(lengths > longest)
+    runs = runs[lead(lengths[runs], longest) > 1]
+    runs = runs[~np.isin(values[runs], trace.reading.rests)]
+    # An outer value that none nearby passes, with ordinary steps to it, is a floor or a ceiling.
+    is_end = (values[runs] <= trace.reading.low) | (values[runs] >= trace.reading.high)
+    offsets = beside(series, values, runs) - values[runs, None]
+    is_end &= (quantiles(offsets, 0) > 0) | (quantiles(offsets, 1) < 0)
+    steps = np.abs(beside(series, values, runs, 1) - values[runs, None])
+    is_end &= quantiles(steps, 1) < LEAST_LIMIT * trace.usual_steps[series[runs]]
     firsts, lengths = firsts[runs], lengths[runs]
+    usuals = np.full(len(runs), longest, np.float64)
     events = Events(firsts + 1, firsts + lengths, lengths.astype(np.float64), usuals)
-    return events.only(is_long & ~is_end)
+    return events.only(~is_end)

@@ -9,21 +9,27 @@ import numpy as np
 from oddrows.runtime.arrays import Floats, Ints, ranges
 from oddrows.tables.exchange import Arrays
 
+#: How many steps, runs or waits on each side show what is usual at a place.
+NEARBY = 12
+#: A burst or a wait is out of the ordinary at this many times the size of the routine ones.
+GAP = 3.0
+#: The share of a column's values that lie past each end of its bulk.
+OUTER_SHARE = 0.03
 _ROUNDING = 1e-12
-# A short series borrows this many steps of the size that is usual in the whole table.
-_BORROWED_STEPS = 3
 
 
 class Reading(NamedTuple):
-    """What is usual for a column. A limit of None turns its test off."""
+    """What is usual for a column. None turns a test off."""
 
     column: str
-    step: float  # between neighbours that differ
+    low: float  # of its bulk
+    high: float
     circle: float  # the size of a full turn, if it is an angle; or 0
-    rests: list[float]  # values that it keeps returning to
+    step: float = 0.0  # between neighbours that differ
+    rests: list[float] = []  # noqa: RUF012  # values that it keeps returning to
     spike_limit: float | None = None  # in usual steps
-    run_limit: int | None = None
-    direction: int = 0  # 1 if it only rises, and -1 if it only falls
+    longest_run: int | None = None  # of one value
+    direction: float = 0.0  # the odds against a fall, or minus those against a rise
 
 
 class Events(NamedTuple):
@@ -51,6 +57,7 @@ class Stretch:
         self._bounds = np.append(starts, len(times))
         self.series: Ints = np.cumsum(is_new_series[starts]) - 1
         self.times: Floats = times[starts]
+        self.width = len(self._columns)
 
     @cached_property
     def waits(self) -> Floats:
@@ -61,6 +68,14 @@ class Stretch:
     def beats(self) -> Floats:
         """Each series' usual wait."""
         return _typical(self.waits, self.series)
+
+    @cached_property
+    def changes(self) -> Ints:
+        """How many times any column has changed, up to each moment."""
+        has_changed = np.zeros(len(self.times), bool)
+        for place in range(self.width):
+            has_changed[1:] |= np.abs(np.diff(self.values(place))) > 0
+        return np.cumsum(has_changed)
 
     def values(self, place: int) -> Floats:
         """A moment whose rows disagree has none."""
@@ -88,6 +103,7 @@ class Trace:
     """A column's values in order, without its blanks. Step `n` leads from value `n` to the next."""
 
     stretch: Stretch
+    place: int  # among the stretch's columns
     reading: Reading
     moments: Ints
     values: Floats
@@ -99,7 +115,8 @@ class Trace:
         values = stretch.values(place)
         moments = np.flatnonzero(~np.isnan(values))
         own = slice(None) if len(moments) == len(values) else moments
-        return cls(stretch, reading, moments, values[own], stretch.series[own], stretch.times[own])
+        series, times = stretch.series[own], stretch.times[own]
+        return cls(stretch, place, reading, moments, values[own], series, times)
 
     @cached_property
     def steps(self) -> Floats:
@@ -111,8 +128,9 @@ class Trace:
 
     @cached_property
     def usual_steps(self) -> Floats:
-        """For each series, of the steps that are not zero."""
-        return _typical(np.abs(self.steps), self.series, self.reading.step)
+        """For each series. One that mostly stands still moves by less than its last digit."""
+        moving = np.sqrt(np.mean(self.steps != 0)).clip(min=1 / 2)
+        return np.asarray(moving * _typical(np.abs(self.steps), self.series, self.reading.step))
 
     def between(self, these: Floats, those: Floats) -> Floats:
         """The short way round, for an angle."""
@@ -128,6 +146,12 @@ def around(series: Ints, items: np.ndarray, anchors: Ints, places: Ints) -> Floa
     return np.where(is_own, items[inside], np.nan)
 
 
+def beside(series: Ints, items: np.ndarray, anchors: Ints, count: int = NEARBY) -> Floats:
+    """So many items on each side of each anchor."""
+    offsets = np.delete(np.arange(-count, count + 1), count)
+    return around(series, items, anchors, anchors[:, None] + offsets)
+
+
 def quantiles(windows: Floats, share: float) -> Floats:
     """Of each row's numbers. NumPy's own is slow where there are NaNs."""
     counts = np.count_nonzero(~np.isnan(windows), axis=1)
@@ -136,8 +160,11 @@ def quantiles(windows: Floats, share: float) -> Floats:
 
 
 def _typical(sizes: Floats, series: Ints, prior: float = 0.0) -> Floats:
-    """Each series' geometric mean of the positive sizes, which a few wild ones hardly move."""
+    """Each series' geometric mean of the positive sizes, which a few wild ones hardly move.
+
+    The `prior` counts as one more size, for the sake of a short series.
+    """
     own, count = sizes > 0, int(series[-1]) + 1
-    owners, weight = series[:-1][own], _BORROWED_STEPS if prior else 1e-9
+    owners, weight = series[:-1][own], 1 if prior else _ROUNDING
     logs = np.bincount(owners, np.log(sizes[own]), count) + weight * np.log(prior or 1)
     return np.asarray(np.exp(logs / (np.bincount(owners, minlength=count) + weight)))

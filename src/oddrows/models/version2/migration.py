@@ -13,6 +13,6 @@ def from_version_2(stored: Archive) -> Archive:
         state = group["scorer"]
         state["excuses"] = []
         for part in numbers, text, relations, keys, series:
-            part.migrate(OldScorer(state, content["columns"], arrays))
+            part.migrate(OldScorer(state, content["columns"], arrays, group["inliers"]))
         state["checks"] = {name: {"version": 1} | one for name, one in state["checks"].items()}
     return Archive(3, content, arrays)

@@ -9,6 +9,7 @@ class OldScorer(NamedTuple):
     state: dict[str, Any]  # of one group, to be rewritten in place
     columns: list[dict[str, Any]]
     arrays: dict[str, NDArray[Any]]
+    inliers: dict[str, Any]  # of the same group
 
     @property
     def checks(self) -> dict[str, Any]:

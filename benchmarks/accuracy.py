@@ -4,9 +4,7 @@ import argparse
 import warnings
 from collections.abc import Callable
 from functools import partial
-from itertools import product
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,23 +13,16 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import oddrows
 from benchmarks.measure import THREADS, print_header, print_row
-from oddrows.checks.ranking import rarity
 
 Labelled = tuple[np.ndarray, np.ndarray]
 Scorer = Callable[[np.ndarray], np.ndarray]
 FOLDERS, FOLDS = ("labelled", "oddbench"), 5
-# Rarity's constants: the rows drawn in a round, and the weight of isolation against distance.
-GRID = list(product([5, 10, 20], [0.3, 0.55, 0.8]))
+GRID = 5, 10, 20  # the points that rarity draws in a round
 
 
 def ours(method: str, rows: np.ndarray, k: int | None = None) -> np.ndarray:
     """Every column is named, so that all contenders see the same ones."""
     return oddrows.detect(rows, method, k=k, columns=list(range(1, rows.shape[1] + 1))).scores
-
-
-def auto_with(k: int, weight: float, rows: np.ndarray) -> np.ndarray:
-    with patch.object(rarity, "_WEIGHTS", np.array([[weight], [1 - weight]])):
-        return ours("auto", rows, k)
 
 
 def isolation_forest(rows: np.ndarray) -> np.ndarray:
@@ -100,10 +91,10 @@ def main() -> None:
         print_row([name, *(f"{figure:.3f}" for figure in found[name].mean(axis=0))])
     print_row(["auto's lead over IsolationForest", *lead(found["auto"], found["IsolationForest"])])
     held_out, chosen = cross_validated(
-        np.array([measure(partial(auto_with, *choice), sets) for choice in GRID])
+        np.array([measure(partial(ours, "auto", k=k), sets) for k in GRID])
     )
     print_row(["The same, cross-validated", *lead(held_out, found["IsolationForest"])])
-    choices = (f"k = {GRID[one][0]}, weight {GRID[one][1]:.2f}" for one in chosen)
+    choices = (f"k = {GRID[one]}" for one in chosen)
     print(f"\nThe folds chose: {'; '.join(choices)}")
 
 

@@ -96,7 +96,7 @@ def detect(
         The column that orders the rows, or "none" for no order. It is guessed by default.
     {scale, rules, accept, apply, outputs, report}
     save_model : path, optional
-        Write a model for `check`. It holds rows of the data.
+        Write a model for `check`. Under a method other than `auto`, it holds rows of the data.
     save_rules : path, optional
         Write the learned rules, in the form that `rules` reads.
     {jobs, resources, reading, config}

@@ -16,7 +16,7 @@ from oddrows.engine.learned import learned_rules
 from oddrows.engine.loop import Run
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.gate.drift import Drift
-from oddrows.gate.profiling import learn_profile
+from oddrows.gate.profiling import learn_profile, without_rare_levels
 from oddrows.io.access import Access
 from oddrows.models.model import Model
 from oddrows.rules.rule import Rule
@@ -150,11 +150,15 @@ class Result:
     @cached_property
     def model(self) -> Model:
         """The `Model` that was learned, for `oddrows.check`."""
+        schema, holds_rows = self.table.schema, self.run.detector.model_holds_rows
         with using_jobs(self.jobs):
             groups = self.run.group_models()
-            gate = self.run.gate
-            profile = gate.profile if gate else learn_profile(self.table, self.source, groups)
-        learned = self.threshold, self.table.schema, groups
+            if self.run.gate:
+                profile = self.run.gate.profile
+            else:
+                profile = learn_profile(self.table, self.source, groups, holds_rows)
+                schema = schema if holds_rows else without_rare_levels(schema, profile)
+        learned = self.threshold, schema, groups
         return Model(
             self.method, self.parameters, *learned, self.access, profile, self.run.declared
         )

@@ -168,7 +168,8 @@ class Auto(Detector):
 
     reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = pools_groups = True
     takes_rules = True
-    model_inliers = 500
+    model_holds_rows = False
+    model_inliers = 512
     least_unusual = 1.0
 
     n_neighbors: int = 10

@@ -29,8 +29,8 @@ def check(model: Path, files: tuple[str, ...], as_json: bool, **given: Any) -> N
     """Check new data against a saved model.
 
     The exit status is 1 if a row is flagged or could not be judged, or if the load is broken:
-    blank, junk, constant, shifted, repeated or empty. No row of a broken load is clean. A model
-    holds rows of the data that it was made from, so guard it as you do the data.
+    blank, junk, constant, shifted, repeated or empty. No row of a broken load is clean. A model of
+    a method other than auto holds rows of its data, so guard it as you do the data.
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:

@@ -37,7 +37,7 @@ _METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join
 @options.rules
 @options.accept
 @options.outputs
-@options.path("--save-model", "Write a model for `check`. It holds rows of the data.")
+@options.path("--save-model", "Write a model for `check`. Only that of auto holds no rows.")
 @options.path("--save-rules", "Write the learned rules, in the form that --rules reads.")
 @options.as_json
 @options.resources

@@ -155,7 +155,9 @@ class Detector(ABC):
     names_evidence: ClassVar[bool] = False
     #: Whether it can judge many small groups in one fit.
     pools_groups: ClassVar[bool] = False
-    #: How many inliers its model keeps.
+    #: Whether its model holds rows and rare values of the data, or only summaries of them.
+    model_holds_rows: ClassVar[bool] = True
+    #: How many inliers its model keeps, or how many stand-ins for them.
     model_inliers: ClassVar[int] = 10_000
 
     @abstractmethod

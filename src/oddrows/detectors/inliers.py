@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrows.detectors.blame import blame, nearest_without_each, outer_limits
 from oddrows.detectors.state import State, require
+from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.sampling import draw, evenly, row_keys
@@ -28,6 +29,8 @@ class Inliers:
     rows: Floats  # scaled and filled
     #: Where each is in its table, if that is still at hand.
     positions: Ints | None = None
+    #: The `percentiles` of the true rows, if `rows` only stand in for them.
+    ends: Floats | None = None
 
     @classmethod
     def draw(cls, table: Store, scaling: Scaling, flags: Flags, most: int) -> Self:
@@ -55,6 +58,21 @@ class Inliers:
         positions = None if self.positions is None else self.positions[kept]
         return replace(self, rows=self.rows[kept], positions=positions)
 
+    def summarized(self, most: int) -> "Inliers":
+        """Made-up rows in place of these, each of which stands for a group of similar ones."""
+        if not self.rows.size:
+            return Inliers(self.scaling, self.rows[:1])
+        means = group_means(self.thinned(most * FEWEST_ROWS).rows)
+        # Means huddle together, so each column gets its own spread back, in the order of theirs.
+        ranks = means.argsort(axis=0, kind="stable").argsort(axis=0)
+        values = block_means(np.sort(self.rows, axis=0), len(means))
+        return Inliers(self.scaling, np.take_along_axis(values, ranks, 0), ends=self.percentiles)
+
+    @property
+    def percentiles(self) -> Floats:
+        """Each column's 1st and 99th."""
+        return np.quantile(self.rows, [0.01, 0.99], axis=0) if self.ends is None else self.ends
+
     def blame(self, values: Floats, subspaces: list[Subspace]) -> list[Blamed]:
         """For each row, the columns that set it apart, and what similar inliers have there."""
         found: list[Blamed] = [[] for _ in values]
@@ -78,12 +96,14 @@ class Inliers:
         )
 
     def state(self) -> dict[str, Any]:
-        return scaling_state(self.scaling) | {"rows": self.rows}
+        state = scaling_state(self.scaling) | {"rows": self.rows}
+        return state if self.ends is None else state | {"ends": self.ends}
 
     @classmethod
     def restore(cls, state: State, width: int) -> Self:
         require(len(rows := state.array("rows", None, width)), "rows")
-        return cls(restore_scaling(state, width), rows)
+        ends = state.array("ends", 2, width) if "ends" in state else None
+        return cls(restore_scaling(state, width), rows, ends=ends)
 
     @cached_property
     def _limits(self) -> Floats:

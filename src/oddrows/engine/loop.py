@@ -139,13 +139,17 @@ class Run:
             one.group.key: GroupModel(
                 one.judged.base,
                 one.judged.unit,
-                one.inliers(self.flags).thinned(self.detector.model_inliers),
+                one.judged.inliers or self._for_a_model(one.inliers(self.flags)),
                 one.judged.fit.scorer,
                 one.group.members,
             )
             for one in self.groups
             if one.is_judged
         }
+
+    def _for_a_model(self, inliers: Inliers) -> Inliers:
+        most = self.detector.model_inliers
+        return inliers.thinned(most) if self.detector.model_holds_rows else inliers.summarized(most)
 
 
 def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:

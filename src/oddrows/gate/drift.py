@@ -80,10 +80,7 @@ def count_outside(table: Store, groups: dict[Key, GroupModel]) -> dict[str, Shar
     """For each measurement, the values that lie outside their own group's range."""
     if not table.schema.measurements:
         return {}
-    ranges = {
-        key: (one.inliers.scaling, np.quantile(one.inliers.rows, [0.01, 0.99], axis=0))
-        for key, one in groups.items()
-    }
+    ranges = {key: (one.inliers.scaling, one.inliers.percentiles) for key, one in groups.items()}
     task = partial(_count_outside, table.schema.named(Role.GROUP), table.context.share(ranges))
     counts = np.sum(table.map(None, task), axis=0).T.tolist()
     return {name: Share(*own) for name, own in zip(table.schema.measurements, counts, strict=True)}

@@ -1,5 +1,8 @@
 """Work out the profile of a run's table, when a model is asked for."""
 
+from dataclasses import replace
+
+from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.engine.groups import Key
 from oddrows.gate.drift import count_outside
 from oddrows.gate.tally import LEVEL_ROLES, ColumnTally, spelled, tally_all, tally_held
@@ -8,28 +11,40 @@ from oddrows.models.profile import ColumnProfile, Profile
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.input import Input
 from oddrows.tables.roles import MOST_CATEGORIES
-from oddrows.tables.schema import Field, Role
+from oddrows.tables.schema import Field, Role, Schema
 from oddrows.tables.store import Store
 
 # A counter may restart in each file.
 _MOST_FALLS = 0.01
 
 
-def learn_profile(table: Store, source: Input, groups: dict[Key, GroupModel]) -> Profile:
+def learn_profile(
+    table: Store, source: Input, groups: dict[Key, GroupModel], keeps_rare: bool
+) -> Profile:
     try:
         tally = tally_all(table, source)
     except InputError as error:  # a result outlives its file
         notify(f"the model has a profile only of the columns that were scored: {error}")
         tally = tally_held(table)
     outside = count_outside(table, groups)
-    columns = {
-        name: _column(table.schema[name], own, int(outside[name].part) if name in outside else 0)
-        for name, own in tally.columns.items()
-    }
+    fewest, columns = 1 if keeps_rare else FEWEST_ROWS, {}
+    for name, own in tally.columns.items():
+        count = int(outside[name].part) if name in outside else 0
+        columns[name] = _column(table.schema[name], own, count, fewest)
     return Profile(tally.rows, tally.whole_rows.repeats, columns)
 
 
-def _column(field: Field, own: ColumnTally, outside: int) -> ColumnProfile:
+def without_rare_levels(schema: Schema, profile: Profile) -> Schema:
+    """With only the levels that the profile has."""
+    fields = []
+    for field in schema:
+        common = profile.columns[field.name].levels if field.name in profile.columns else []
+        levels = tuple(level for level in field.levels if level in common)
+        fields.append(replace(field, levels=levels, rare_levels=len(field.levels) - len(levels)))
+    return replace(schema, fields=tuple(fields))
+
+
+def _column(field: Field, own: ColumnTally, outside: int, fewest: int) -> ColumnProfile:
     has_levels = field.role in LEVEL_ROLES and len(own.common) <= MOST_CATEGORIES
     levels = own.common if has_levels else {}
     shuffled = own.steps * (1 - sum((count / own.filled) ** 2 for count in own.common.values()))
@@ -38,8 +53,8 @@ def _column(field: Field, own: ColumnTally, outside: int) -> ColumnProfile:
         junk=own.junk,
         commonest=own.commonest[1],
         repeats=own.repeats,
-        levels=sorted(map(spelled, levels)),
-        singles=sum(count == 1 for count in levels.values()),
+        levels=sorted(spelled(value) for value, count in levels.items() if count >= fewest),
+        singles=sum(count for count in levels.values() if count == 1 or count < fewest),
         outside=outside,
         mixing=min(own.changes / shuffled, 1.0) if shuffled > 0 else 1.0,
         rises=field.role == Role.MEASUREMENT and own.falls <= _MOST_FALLS * own.changes,

@@ -104,6 +104,7 @@ def _field(state: State) -> Field:
         state.get("withheld", bool),
         tuple(state.get("levels", list[str])),
         times=_times(state.part("times")) if state.get("type", str) == Type.TIME else None,
+        rare_levels=state.whole("rare_levels", 1) if "rare_levels" in state else 0,
     )
 
 

@@ -33,7 +33,8 @@ class GroupModel:
 class Model:
     """What `detect` learned, for `check` to judge later data by.
 
-    Get one from `Result.model` or `load`. It holds rows of the data, so guard it as you do them.
+    Get one from `Result.model` or `load`. That of `auto` holds summaries, rules and common values.
+    That of any other method holds rows of the data, so guard it as you do them.
 
     Attributes
     ----------
@@ -105,6 +106,7 @@ class Model:
             {"name": one.name, "role": one.role.value, "why": one.why, "type": one.type.value}
             | {"read": one.is_read, "withheld": one.withheld, "levels": one.levels}
             | ({"times": asdict(one.times)} if one.times else {})
+            | ({"rare_levels": one.rare_levels} if one.rare_levels else {})
             for one in self.schema
         ]
         groups = [

@@ -14,7 +14,7 @@ class ColumnProfile(NamedTuple):
     commonest: int  # that hold its commonest value
     repeats: int  # whose value an earlier row has, in a column that may be a key
     levels: list[str]  # a category's values
-    singles: int  # whose level no other row has
+    singles: int  # whose level no other row has, or is too rare to be among `levels`
     outside: int  # that lie outside the 1st to 99th percentiles of the model's inliers
     #: How often its value changes from row to row, as a share of what a shuffle would give.
     mixing: float

@@ -175,9 +175,13 @@ def _with_levels(field: Field, done: list[_Loaded]) -> Field:
     if field.role != Role.CATEGORY or not field.is_read:
         return field
     labels = sorted(set().union(*(loaded.labels[field.name] for loaded in done)))
-    if field.levels:
-        if unseen := [repr(label) for label in labels if label not in field.levels]:
-            notify(f"column {field.name!r} has new values, which give no context: {listed(unseen)}")
+    if field.levels or field.rare_levels:
+        unseen = [repr(label) for label in labels if label not in field.levels]
+        if len(unseen) > field.rare_levels:
+            what = "new or rare" if field.rare_levels else "new"
+            notify(
+                f"column {field.name!r} has {what} values, which give no context: {listed(unseen)}"
+            )
         return field
     if len(labels) > MOST_CATEGORIES:
         return replace(field, role=Role.TEXT, why="free text")

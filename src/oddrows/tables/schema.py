@@ -58,6 +58,8 @@ class Field:
     marks: tuple[str, ...] = ()
     #: Its kind and spelling, if its type is TIME.
     times: Times | None = None
+    #: How many more levels there were, which a model leaves out for being rare.
+    rare_levels: int = 0
 
     @property
     def is_scored(self) -> bool:

@@ -16,7 +16,7 @@ def test_the_rarest_pair_of_a_crosstab_ranks_first_and_is_not_flagged():
     assert result.ranking(1).tolist() == [7]
     assert not result.is_outlier.any()
     assert oddrows.detect(frame, top=1).findings().why.tolist() == [
-        f'moves is "flies", as in {table.flies.fish} of the {table.loc["fish"].sum():,} rows '
+        f'moves is "flies", as in fewer than 5 of the {table.loc["fish"].sum():,} rows '
         'whose kind is "fish"'
     ]
 
@@ -29,8 +29,8 @@ def test_a_lone_column_ranks_by_its_counts():
 
 def test_frequencies_are_standardized_logarithms_of_counts():
     values = pd.Series(np.random.default_rng(0).geometric(0.2, 3000).astype(float))
-    logs = -np.log(values.map(values.value_counts()))
+    logs = -np.log(values.map(values.value_counts()).clip(4))
     asked = np.append(values, [0.5, np.nan])[:, None]
     found = Frequencies.fit([np.sort(values)]).beside(asked, asked)[:, 1]
-    wanted = 0.7 * (np.append(logs, 0) - logs.mean()) / (logs.std(ddof=0) + 0.3)
+    wanted = (np.append(logs, -np.log(4)) - logs.mean()) / (logs.std(ddof=0) + 1)
     np.testing.assert_allclose(found, [*wanted, 0], atol=1e-12)

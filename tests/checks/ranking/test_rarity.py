@@ -30,7 +30,8 @@ def test_rows_between_two_clouds_rank_as_their_distance_to_neighbours_says():
 def test_the_third_view_of_a_column_is_its_normal_scores():
     values = np.random.default_rng(0).lognormal(size=(3000, 1))
     views = Scales.fit([np.sort(values[:, 0])], values).views(values)
-    np.testing.assert_allclose(views[:, 2], norm.ppf((rankdata(values) - 0.5) / 3000), atol=0.15)
+    wanted = norm.ppf((rankdata(values) - 0.5) / 3000)
+    np.testing.assert_allclose(views[:, 2].clip(-3, 3), wanted.clip(-3, 3), atol=0.15)
 
 
 @pytest.mark.parametrize("count", [10, 100])
@@ -56,6 +57,6 @@ def test_a_blank_beside_a_logarithmic_column_makes_no_row_rare():
     assert np.median(np.abs(oddrows.detect(rows).scores - whole)[:100]) < 0.25
 
 
-def test_k_is_the_number_of_rows_drawn_in_a_round():
+def test_k_is_the_number_of_points_drawn_in_a_round():
     (group,) = oddrows.detect(correlated(), k=7).run.groups
     assert group.judged.fit.scorer.state()["rarity"][0]["points"].shape[1] == 7

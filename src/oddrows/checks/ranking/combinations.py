@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from oddrows.checks.ranking.frequencies import MOST_COLUMNS
 from oddrows.checks.ranking.rarity import CEILING
 from oddrows.detectors.findings import Finding, shown
 from oddrows.detectors.state import State, require, require_columns
+from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 
-_MOST_COLUMNS, _MOST_PAIRS, _SCREENED_ROWS = 40, 20, 2000
-# A surprise of this many nats scores 63% of the ceiling. A rare value alone counts for less.
-_SCALE, _ALONE = 3.0, 0.3
-_RARE_ROWS, _MOST_RARE = 9, 0.002
+_MOST_PAIRS, _SCREENED_ROWS = 20, 2000
 
 
 class Crosstab(NamedTuple):
@@ -29,7 +28,10 @@ class Crosstab(NamedTuple):
 
 @dataclass(frozen=True)
 class Combinations:
-    """A pair of levels is surprising if it is far rarer than the two would be by chance."""
+    """A pair of levels is surprising if it is far rarer than the two would be by chance.
+
+    Rare levels are counted as one, and each rare pair as a single row, so that no row shows.
+    """
 
     levels: dict[str, list[str]]
     counts: dict[str, Floats]
@@ -37,22 +39,25 @@ class Combinations:
 
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
-        if not (names := sample.categories[:_MOST_COLUMNS]):
+        if not (names := sample.categories[:MOST_COLUMNS]):
             return None
-        levels = {name: sample.labels(name)[0] for name in names}
+        levels, codes, counts = {}, {}, {}
+        for name in names:
+            labels, places = sample.labels(name)
+            is_common = np.bincount(places, minlength=len(labels)) >= FEWEST_ROWS
+            levels[name] = list(compress(labels, is_common))
+            codes[name] = np.where(is_common, np.cumsum(is_common) - 1, len(levels[name]))[places]
+            counts[name] = np.bincount(codes[name], minlength=len(levels[name]) + 1).astype(float)
 
         def table(first: str, second: str, *, rows: int | None = None) -> Floats:
-            shape = len(levels[first]) + 1, len(levels[second]) + 1
-            cells = sample.labels(first)[1][:rows] * shape[1] + sample.labels(second)[1][:rows]
-            return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+            shape = len(counts[first]), len(counts[second])
+            cells = codes[first][:rows] * shape[1] + codes[second][:rows]
+            found = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+            return np.where(found < FEWEST_ROWS, 1.0, found)
 
         chosen = list(combinations(names, 2))
         if len(chosen) > _MOST_PAIRS:
             chosen.sort(key=lambda pair: -_surprises(table(*pair, rows=_SCREENED_ROWS)).max())
-        counts = {
-            name: np.bincount(sample.labels(name)[1], minlength=len(levels[name]) + 1).astype(float)
-            for name in names
-        }
         return cls(levels, counts, [Crosstab(*pair, table(*pair)) for pair in chosen[:_MOST_PAIRS]])
 
     def score(self, batch: Batch) -> Floats:
@@ -61,7 +66,7 @@ class Combinations:
             np.maximum(most, surprises, out=most)
             total += surprises
         parts = len(self.counts) + len(self.pairs)
-        return np.asarray(CEILING * -np.expm1(-(most + 0.1 * total / parts) / _SCALE))
+        return np.asarray(CEILING * -np.expm1(-(most + total / parts) / CEILING))
 
     def explain(self, batch: Batch) -> list[Finding]:
         """The greatest surprise of each row."""
@@ -70,15 +75,17 @@ class Combinations:
         for row, place in enumerate(np.argmax(surprises, axis=0).tolist()):
             name = source if isinstance(source := sources[place], str) else source.second
             value, rows = batch.cell(name, row), self.counts[name].sum()
-            why, count = f"{name} is {shown(value)}", self.counts[name][codes[name][row]]
+            why, code = f"{name} is {shown(value)}", codes[name][row]
             if isinstance(source, Crosstab):
-                own = source.counts[codes[source.first][row]]
+                theirs = codes[source.first][row]
+                counts, rows = source.counts[theirs], self.counts[source.first][theirs]
                 other = shown(batch.cell(source.first, row))
-                why += f", as in {own[codes[name][row]]:,.0f} of the {own.sum():,.0f} rows "
+                why += f", as in {_rows_at(counts, code)} of the {rows:,.0f} rows "
                 why += f"whose {source.first} is {other}"
                 cause = f"{name} is rare for its {source.first}"
             else:
-                why, cause = f"{why}, as in {count:,.0f} of {rows:,.0f} rows", f"{name} is rare"
+                why += f", as in {_rows_at(self.counts[name], code)} of {rows:,.0f} rows"
+                cause = f"{name} is rare"
             found.append(Finding(None, name, "isolated", 0.0, why, cause, value))
         return found
 
@@ -109,14 +116,19 @@ class Combinations:
             yield pair, _surprises(pair.counts)[codes[pair.first], codes[pair.second]]
 
 
+def _rows_at(counts: Floats, code: int) -> str:
+    is_rare = code < 0 or counts[code] < FEWEST_ROWS
+    return f"fewer than {FEWEST_ROWS}" if is_rare else f"{counts[code]:,.0f}"
+
+
 def _surprises_alone(counts: Floats) -> Floats:
-    """A one-off counts in full in a column that has next to no rare values."""
+    """A rare value is the more surprising, the fewer rows have one. It counts half as a pair."""
     usual = (counts @ counts + 1) / (counts.sum() + 1)
-    is_closed = counts[counts < _RARE_ROWS].sum() <= _MOST_RARE * counts.sum()
-    weights = np.where(is_closed & (counts < _RARE_ROWS / 3), 1.0, _ALONE)
-    return np.asarray(weights * np.log1p(usual / (counts + 0.5)))
+    return np.asarray(np.log1p(usual / (counts + 0.5)) / 2)
 
 
 def _surprises(counts: Floats) -> Floats:
+    """Of any other value, too little is known."""
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
-    return np.asarray(np.log((expected + 0.5) / (counts + 0.5)).clip(0))
+    surprises = np.log((expected + 0.5) / (counts + 0.5)).clip(0)
+    return np.pad(surprises[:-1, :-1], (0, 1))

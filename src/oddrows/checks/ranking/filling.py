@@ -1,4 +1,4 @@
-"""Fill blanks from the nearest of a few rows. A median could put a row where no row lies."""
+"""Fill blanks from the nearest of a few points. A median could put a row where no row lies."""
 
 import numpy as np
 
@@ -7,8 +7,6 @@ from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import LANES, at, load, put, splat, store
 
 DONORS = 8 * LANES
-# A blank still pulls this much toward 0, so that an ordinary row gives and an odd one does not.
-_PULL = 0.1
 
 
 def filled(rows: Floats, donors: Floats) -> Floats:
@@ -26,10 +24,9 @@ def _fill(rows: Floats, donors: Floats, powers: Floats) -> None:
             total = splat(0.0)
             for column in range(width):
                 value = at(rows, row + column)
-                gaps = load(donors, column * DONORS + first) - splat(
-                    value if value == value else 0.0
-                )
-                total = total + gaps * gaps * splat(1.0 if value == value else _PULL)
+                if not np.isnan(value):
+                    gaps = load(donors, column * DONORS + first) - splat(value)
+                    total = total + gaps * gaps
             store(powers, first, total)
         best = 0
         for donor in range(DONORS):

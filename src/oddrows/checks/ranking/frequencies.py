@@ -6,13 +6,14 @@ import numpy as np
 
 from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.detectors.state import State, require
+from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.runtime.arrays import Floats, Ints, read_only
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import at, put
 
-_MOST_COLUMNS, _LISTED = 64, 1024
-# The weight beside a standardized value, and the spread below which counts are mostly chance.
-_WEIGHT, _LEAST_SPREAD = 0.7, 0.3
+#: Work that grows faster than the table's width is done for its first columns alone.
+MOST_COLUMNS = 64
+_LISTED = 1024
 
 
 class Frequencies(NamedTuple):
@@ -24,17 +25,17 @@ class Frequencies(NamedTuple):
     def fit(cls, columns: list[Floats]) -> Self:
         """From each column's ascending values."""
         places, listed, surprises = [], [], []
-        for place, values in enumerate(columns[:_MOST_COLUMNS]):
+        for place, values in enumerate(columns[:MOST_COLUMNS]):
             firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-            # Two values are told apart by their size as well.
-            if not 2 < len(firsts) < 0.99 * len(values):
-                continue
             counts = np.diff(firsts, append=len(values))
-            floor = np.sort(counts)[-_LISTED] if len(counts) >= _LISTED else 1
+            floor = max(np.sort(counts)[-_LISTED] if len(counts) >= _LISTED else 0, FEWEST_ROWS - 1)
+            # Two values are told apart by their size as well.
+            if len(counts) <= 2 or counts.max() <= floor:
+                continue
             own = -np.log(np.append(np.maximum(counts, floor), floor))
             mean = np.average(own[:-1], weights=counts)
             spread = np.sqrt(np.average((own[:-1] - mean) ** 2, weights=counts))
-            own, kept = _WEIGHT * (own - mean) / (spread + _LEAST_SPREAD), counts > floor
+            own, kept = (own - mean) / (spread + 1), counts > floor
             room = _LISTED - int(kept.sum())
             places.append(place)
             listed.append(np.append(values[firsts[kept]], np.full(room, np.inf)))

@@ -8,24 +8,23 @@ import numpy as np
 
 from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.checks.ranking.filling import DONORS, filled
-from oddrows.checks.ranking.frequencies import Frequencies
+from oddrows.checks.ranking.frequencies import MOST_COLUMNS, Frequencies
 from oddrows.detectors.state import State, require
+from oddrows.detectors.summaries import block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
-from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
-from oddrows.tables.sampling import row_keys
 from oddrows.tables.schema import Schema
 
 #: Scores approach this, which is below that of any finding worth a look.
 CEILING = 5.0
-_MOST_ROWS, _MOST_VALUES, _ROUNDS = 4000, 1 << 19, 32
-_WEIGHTS = np.array([[0.55], [0.45]])
-_MOST_WHITENED, _TRIMS, _KEPT, _RIDGE = 64, 2, 0.7, 0.01
+_MOST_ROWS, _ROUNDS = 4000, 32
+_TRIMS, _KEPT, _RIDGE = 2, 0.7, 0.01
 _KNOTS, _LARGEST = 32, 1e100
 _BLOCK_VALUES = 1 << 15
 
@@ -43,10 +42,11 @@ class Scales(NamedTuple):
     @classmethod
     def fit(cls, columns: list[Floats], values: Floats) -> Self:
         columns = [one.clip(-_LARGEST, _LARGEST) if len(one) else np.zeros(1) for one in columns]
+        units = np.array([_least_size(one) for one in columns])
+        columns = list(map(block_means, columns))
         fills = np.array([one[len(one) // 2] for one in columns])
-        units = np.abs(values).min(axis=0, where=np.abs(values) > 0, initial=_LARGEST)
         knots, heights = map(
-            np.array, zip(*map(_normal_scores, columns[:_MOST_WHITENED]), strict=True)
+            np.array, zip(*map(_normal_scores, columns[:MOST_COLUMNS]), strict=True)
         )
         size = 2 * len(columns) + len(knots)
         raw = cls(
@@ -82,9 +82,9 @@ class Scales(NamedTuple):
 class Rarity:
     """A mean of two measures: how isolated a row is, and how far from the bulk.
 
-    Isolation is by multi-sampling, over each column's values or their logarithms, whichever are
-    less skewed, and over how common each value is. Distance is a trimmed Mahalanobis distance over
-    all three views of each column.
+    Isolation is by multi-sampling among the means of small groups of rows. It is over each column's
+    values or their logarithms, whichever are less skewed, and over how common each value is.
+    Distance is a trimmed Mahalanobis distance over all three views of each column.
     """
 
     scales: Scales
@@ -100,7 +100,7 @@ class Rarity:
         names = sample.schema.measurements
         if not (width := len(names)):
             return None
-        values = sample.batch.values[: min(_MOST_ROWS, _MOST_VALUES // width + 100)]
+        values = sample.batch.values[:_MOST_ROWS]
         scales = Scales.fit(list(map(sample.ordered, names)), values)
         views = scales.views(values)
         skews = np.abs((views * views * views).mean(axis=0))
@@ -111,7 +111,7 @@ class Rarity:
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
         points = frequencies.beside(_chosen(views, is_log), values)
-        samples = _drawn(points, min(k, len(points) // 2), sample.seed)
+        samples = _drawn(group_means(points), k, sample.seed)
         parts = scales, is_log, frequencies, samples, mean, whitening
         measures = cls(*parts, np.empty(0))._measures(views, values)
         middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
@@ -126,7 +126,7 @@ class Rarity:
             values = rows[first:last]
             measures = self._measures(self.scales.filled_views(values, self.is_log, donors), values)
             level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
-            level = (level * _WEIGHTS).sum(axis=0) - 1
+            level = level.mean(axis=0) - 1
             scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
 
         run_blocks(work, len(rows), max(_BLOCK_VALUES // len(self.is_log), 256))
@@ -137,7 +137,6 @@ class Rarity:
             "is_log": self.is_log,
             "frequencies": self.frequencies,
             "points": self.samples.points,
-            "alone": self.samples.alone,
             "mean": self.mean,
             "whitening": self.whitening,
             "levels": self.levels,
@@ -166,7 +165,7 @@ class Rarity:
             scales,
             state.array("is_log", width, kind=np.bool_),
             frequencies,
-            Samples(points, state.array("alone", *points.shape[:2]), "euclidean"),
+            _samples(points),
             state.array("mean", 3 * len(knots)),
             state.array("whitening", 3 * len(knots), 3 * len(knots)),
             state.array("levels", 2, 2),
@@ -178,12 +177,18 @@ class Rarity:
         return np.array([self.samples.distances(points), np.sqrt(far)])
 
 
-def _drawn(rows: Floats, size: int, seed: int) -> Samples:
-    _, firsts, copies = np.unique(row_keys(rows), return_index=True, return_counts=True)
-    order = np.argsort(firsts)
-    return draw_samples(
-        rows[firsts[order]], _ROUNDS, size, "euclidean", seed, copies[order].astype(float)
-    )
+def _drawn(means: Floats, size: int, seed: int) -> Samples:
+    random, size = np.random.default_rng(seed), min(size, len(means))
+    return _samples(np.array([random.choice(means, size, replace=False) for _ in range(_ROUNDS)]))
+
+
+def _samples(points: Floats) -> Samples:
+    return Samples(points, np.zeros(points.shape[:2]), "euclidean")
+
+
+def _least_size(ordered: Floats) -> float:
+    sizes = np.abs(ordered[ordered != 0])
+    return float(block_means(np.sort(sizes))[0]) if len(sizes) else _LARGEST
 
 
 def _chosen(views: Floats, is_log: Flags) -> Floats:

@@ -29,4 +29,5 @@ def migrate(old: OldScorer) -> None:
 
 def _longest_run(limit: int) -> int:
     """The longest beside which a run of this length is still stuck."""
-    return max(bisect_left(range(limit), True, key=lambda run: lead(limit, run) <= 1) - 1, 1)
+    too_long = bisect_left(range(limit), True, key=lambda run: bool(lead(limit, run) <= 1))
+    return max(too_long - 1, 1)

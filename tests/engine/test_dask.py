@@ -89,3 +89,17 @@ def test_killing_a_worker_in_mid_run_changes_nothing(client, monkeypatch):
     there = oddrows.detect(np.asarray(FRAME), "lof", client=client)
     assert not victims
     assert_same(oddrows.detect(FRAME, "lof"), there)
+
+
+def test_declared_rules_give_the_same_answer_everywhere(client):
+    frame = FRAME.assign(shop=np.arange(20_000) % 3, serial=np.arange(20_000))
+    frame.loc[19_999, ["shop", "serial"]] = 7, 0
+    known = {"table": pd.DataFrame({"n": np.arange(19_990)})}
+    columns = {"serial": {"unique": True, "references": known}, "x": {"missing": [frame.x[5]]}}
+    options = {"by": "shop", "rules": {"columns": columns, "rules": [{"holds": "y <> z"}]}}
+    here = oddrows.detect(frame, **options)
+    assert here.is_outlier[19_990:].all()
+    for place in {"client": client}, {"memory": "2MB"}:
+        there = oddrows.detect(frame, **options, **place)
+        assert there.details["plan"] != "memory"
+        assert there.findings().equals(here.findings())

@@ -36,10 +36,10 @@ def test_a_cause_or_a_rule_lists_its_rows(show):
     assert marked == {"Germnay", "Portgual", "Austrlaia", "-999", "1.10", "2.20", "01/01/1900"}
     choose(page, "typo")
     assert sorted(listed(page)) == numbers(TYPOS)
-    choose(page, "total is qty x price", "#rules")
+    choose(page, "total = qty * price", "#rules")
     assert sorted(listed(page)) == numbers(WRONG_TOTALS)
     assert page.locator("#density .mark").count() == 2
-    choose(page, "total is qty x price", "#rules")
+    choose(page, "total = qty * price", "#rules")
     assert sorted(listed(page)) == everything
 
 
@@ -51,7 +51,7 @@ def test_every_sort_of_rule_leads_to_its_breaches(show):
     frame["town"] = [["Lyon", "Porto", "Bonn"][row % 3] for row in range(900)]
     frame.loc[70, ["day", "sent"]], frame.loc[90, "town"] = ("20/06/2024", "01/05/2024"), "Bonn"
     page = show(frame, "detect")
-    for rule, row in {"sent is no earlier than day": 71, "shop decides town": 91}.items():
+    for rule, row in {"sent >= day": 71, "shop decides town": 91}.items():
         choose(page, rule, "#rules")
         assert listed(page) == [row]
 
@@ -86,7 +86,7 @@ def test_decisions_are_downloaded_and_applied(show, run):
     choose(page, "qty is -999")
     page.fill("#bulk-value", "3")
     press(page, "Replace")
-    choose(page, "total is qty x price", "#rules")
+    choose(page, "total = qty * price", "#rules")
     press(page, "Blank")
     page.get_by_label("Action for total in row 36").select_option("keep")
     assert page.inner_text("#tally") == "6 to replace · 2 to blank · 2 to drop · 2 kept"

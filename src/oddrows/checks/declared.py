@@ -17,11 +17,10 @@ from oddrows.rules.repeats import repeated_keys
 from oddrows.rules.rule import Rule, Rulebook, columns_of, is_chosen, outcomes_of, tree_of
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Held, hold
+from oddrows.runtime.messages import listed
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.store import Piece, Store
-
-_LONGEST_RULE = 160  # characters in a sentence
 
 
 @dataclass(frozen=True)
@@ -162,9 +161,10 @@ def _proposal(rule: Rule, kind: str, name: str, rows: Ints, grounds: Grounds) ->
 
 
 def _in_words(rule: Rule) -> str:
-    stated = str(rule)
-    ending = "..." if len(stated) > _LONGEST_RULE else ""
-    return f"the declared rule that {stated[:_LONGEST_RULE]}{ending}"
+    if rule.holds and tree_of(rule).operation == "in":  # the list may be long
+        subject, *options = map(str, tree_of(rule).operands)
+        rule = replace(rule, holds=f"{subject} is one of {listed(options)}")
+    return f"the declared rule that {rule}"
 
 
 def _cells(batch: Batch, names: list[str], rows: Ints, rest: str) -> Cells:

@@ -38,6 +38,12 @@ class Numbers(NamedTuple):
 #: Text is an Arrow array, and a constant text is a str until its use shows what it stands for.
 Value = Any
 
+
+def _rounded(values: Floats, places: Floats) -> Floats:
+    """Halves go away from zero."""
+    return np.asarray(np.trunc(values * 10**places + np.copysign(0.5, values)) / 10**places)
+
+
 _UNARY: dict[str, Callable[[Floats], Floats]] = {
     **{"abs": np.abs, "floor": np.floor, "ceil": np.ceil},
     **{"sqrt": np.sqrt, "ln": np.log, "exp": np.exp},
@@ -45,7 +51,7 @@ _UNARY: dict[str, Callable[[Floats], Floats]] = {
 _BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
     **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide},
     **{"%": np.fmod, "power": np.power},
-    "round": lambda x, places: np.trunc(x * 10**places + np.copysign(0.5, x)) / 10**places,
+    "round": _rounded,
 }
 _OF_TEXT = {"lower": "utf8_lower", "upper": "utf8_upper", "trim": "utf8_trim_whitespace"}
 _OF_DATE = {"year": ("Y", None), "month": ("M", "Y"), "day": ("D", "M")}

@@ -91,12 +91,16 @@ def solved_for(equation: Node, name: str) -> Node:
     return other
 
 
+def _root(result: Node, power: Node) -> Node:
+    return applied("power", result, applied("/", 1, power))
+
+
 _UNDOING_RIGHT: dict[str, Callable[[Node, Node], Node]] = {
     "+": lambda result, right: applied("-", result, right),
     "-": lambda result, right: applied("+", result, right),
     "*": lambda result, right: applied("/", result, right),
     "/": lambda result, right: applied("*", result, right),
-    "power": lambda result, right: applied("power", result, applied("/", 1, right)),
+    "power": _root,
 }
 _UNDOING_LEFT: dict[str, Callable[[Node, Node], Node]] = {
     "+": _UNDOING_RIGHT["+"],

@@ -1,125 +1,156 @@
-"""Turn a proposed formula into an equation that holds to rounding, if there is one."""
+"""Turn a proposed formula into an equation that most rows keep to rounding, if there is one."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from oddrows.detectors.findings import decimals_in
-from oddrows.rules.equations import BREACH, Equation, Operand
+from oddrows.rules.counts import lead
+from oddrows.rules.equations import ROUNDING, Equation, Operand
+from oddrows.rules.evaluation import Evaluator
 from oddrows.rules.formulas import Formula
+from oddrows.rules.learned import GLANCED_ROWS
+from oddrows.rules.rule import Support, outcomes_of, support_in
 from oddrows.runtime.arrays import Floats
+from oddrows.tables.batch import Batch
 
-FEWEST_ROWS, LEAST_SUPPORT = 20, 0.95
-_RATES, _GLANCED_ROWS, _MOST_ADJUSTING = (-1.0, 1.0, -0.01, 0.01), 12, 3
+_RATES = -1.0, 1.0, -0.01, 0.01
 
 
-def fitted(formula: Formula, names: list[str], rows: Floats) -> Equation | None:
-    """A product may need one more column: a discount, a rate of tax or a fee."""
-    formula = _solved_for(formula, _total(formula))
-    bare, places = _bare(formula, names)
+def fitted(formula: Formula, batch: Batch) -> Equation | None:
+    """The formula counts the batch's `values`. A product may need a discount, a tax or a fee."""
+    weights = dict(zip([formula.target, *formula.operands], [-1, *formula.weights], strict=True))
+    names = list(batch.places)
+    results = sorted(
+        (at for at, own in weights.items() if abs(own) == 1),
+        # A total needs fewer minus signs than a part does.
+        key=lambda at: (sum(one * weights[at] > 0 for one in weights.values()), -at),
+    )
+    first, *others = (_solved_for(weights, at, names, formula.is_product) for at in results)
     if not formula.is_product:
-        return _tried(bare, rows[:, places].T)
+        return _tried(first, batch)
     # The longer rule comes first, as a small fee might pass for rounding.
-    found = _adjusted(bare, places, names, rows) or _tried(bare, rows[:, places].T)
-    # The column that was computed from the others is the only one that rounding has moved.
-    for one, at in zip(found.operands[1:] if found else [], places[1:], strict=False):
-        if one.slack and abs(one.weight) == 1:
-            bare, own = _bare(_solved_for(formula, at), names)
-            other = _tried(bare, rows[:, own].T)
-            if other and not any(each.slack for each in other.operands[1:]):
-                return other
-    return found
-
-
-def _bare(formula: Formula, names: list[str]) -> tuple[Equation, list[int]]:
-    """With no constant and no slack, and with the places of its columns."""
-    weights = _weights(formula)
-    operands = [Operand(names[at], weight, 0, 0.0) for at, weight in weights.items()]
-    return Equation(operands, formula.is_product, float(formula.is_product)), list(weights)
-
-
-def _adjusted(bare: Equation, places: list[int], names: list[str], rows: Floats) -> Equation | None:
-    # Of two columns that go together, either may be the result.
-    for own in [places, places[::-1]] if _is_pair(bare) else [places]:
-        pairs = zip(bare.operands, own, strict=True)
-        operands = [one._replace(column=names[at]) for one, at in pairs]
-        for at, extra in _adjustments(bare, own, names, rows):
-            if found := _tried(bare._replace(operands=[*operands, extra]), rows[:, [*own, at]].T):
+    for bare in [first, *others] if _is_pair(first) else [first]:
+        for longer in _adjusted(bare, batch):
+            if found := _tried(longer, batch):
                 return found
-    return None
+    if not (found := _tried(first, batch)):
+        return None
+    rivals = filter(None, (_tried(one, batch) for one in others))
+    return min([found, *rivals], key=lambda one: _looseness(one, batch))
+
+
+def completed(equation: Equation, batch: Batch) -> Equation:
+    """A sum with the further parts that few rows have, such as a toll."""
+    while not equation.is_product:
+        outcomes = outcomes_of(equation.rule(), batch)
+        missed = batch.take(np.flatnonzero(outcomes == 0)[:GLANCED_ROWS])
+        lacking = missed.numbers(equation.columns[0]) - _results(equation, missed)
+        fits = [_agreeing(missed, sign * lacking, 1e-6, equation) for sign in (1, -1)]
+        side, place = np.unravel_index(np.argmax(fits), np.shape(fits))
+        if not fits[side][place]:
+            break
+        name, sign = list(batch.places)[place], -1 if side else 1
+        part = Operand(name, sign, _decimals(batch.numbers(name)))
+        longer = equation._replace(operands=[*equation.operands, part])
+        after = outcomes_of(longer.rule(), batch)
+        if lead(np.sum(after > outcomes), np.sum((outcomes == 1) & (after != 1))) <= 1:
+            break
+        equation = longer
+    return equation
+
+
+def _solved_for(weights: dict[int, int], at: int, names: list[str], is_product: bool) -> Equation:
+    """With no constant and no slack."""
+    places = [at, *sorted(weights.keys() - {at})]
+    operands = [Operand(names[place], -weights[place] * weights[at]) for place in places]
+    return Equation(operands, is_product, float(is_product))
 
 
 def _is_pair(equation: Equation) -> bool:
     return [one.weight for one in equation.operands] == [-1, 1]
 
 
-def _weights(formula: Formula) -> dict[int, int]:
-    return dict(zip([formula.target, *formula.operands], [-1, *formula.weights], strict=True))
+def _results(equation: Equation, batch: Batch) -> Floats:
+    return Evaluator(batch).numbers(equation.formula).values
 
 
-def _total(formula: Formula) -> int:
-    """The column that needs the fewest minus signs: a total, not a part."""
-    weights = _weights(formula)
-    return min(
-        (at for at, own in weights.items() if abs(own) == 1),
-        key=lambda at: (sum(one * weights[at] > 0 for one in weights.values()), -at),
+def _agreeing(batch: Batch, wanted: Floats, share: float, equation: Equation) -> np.ndarray:
+    """For each column that the equation lacks, the rows in which it is this near what is wanted."""
+    with np.errstate(all="ignore"):
+        counts = np.count_nonzero(np.abs(batch.values / wanted[:, None] - 1) < share, axis=0)
+    counts[[batch.places[name] for name in equation.columns]] = 0
+    return np.asarray(counts)
+
+
+def _adjusted(bare: Equation, batch: Batch) -> Iterator[Equation]:
+    """With a column that accounts for most of what a product leaves, in the rows that it misses."""
+    result, product = batch.numbers(bare.columns[0]), _results(bare, batch)
+    with np.errstate(all="ignore"):
+        excess = result / product - 1
+    rows = np.flatnonzero(np.abs(excess) > 1e-3)[:GLANCED_ROWS]
+    missed, wanted = batch.take(rows), []
+    # A rate is a fraction. To add 1 to a large count changes too little to be told from rounding.
+    if 2 * np.count_nonzero(np.abs(excess[rows]) <= 1) > len(rows):
+        wanted += [(excess[rows] / rate, Operand("", 1, rate=rate)) for rate in _RATES]
+    if not _is_pair(bare):  # one factor and a term make a plain sum
+        lacking = result[rows] - product[rows]
+        wanted += [(sign * lacking, Operand("", sign, is_term=True)) for sign in (1, -1)]
+    for values, operand in wanted:
+        counts = _agreeing(missed, values, 0.1, bare)
+        if 2 * counts.max() > len(rows):
+            extra = operand._replace(column=list(batch.places)[counts.argmax()])
+            yield bare._replace(operands=[*bare.operands, extra])
+
+
+def _tried(bare: Equation, batch: Batch) -> Equation | None:
+    """With the roundest constant and the least slack under which it holds, if it does."""
+    tiers, constants = _tiers(bare, batch), _constants(bare, batch)
+    if not (found := _with_constant(bare._replace(operands=tiers.pop()), constants, batch)):
+        return None
+    # To take a whole factor as rounded allows so much that it is the last resort.
+    if bare.is_product:
+        found = _with_constant(bare._replace(operands=tiers.pop()), constants, batch) or found
+    loose, support = found
+    # A copy of a column may differ for good reasons, as two addresses do.
+    if _is_pair(bare) and loose.constant == bare.constant:
+        return None
+    # Rounding is allowed if it accounts for more rows than lie just beyond it. Errors have no edge.
+    beyond = support_in(outcomes_of(loose.rule(), batch)).rows - support.rows
+    tighter = (loose._replace(operands=operands) for operands in tiers)
+    return next(
+        (one for one in tighter if support.rows - _support(one, batch).rows <= beyond + 1), loose
     )
 
 
-def _solved_for(formula: Formula, target: int) -> Formula:
-    weights = _weights(formula)
-    operands = sorted(weights.keys() - {target})
-    signs = [-weights[at] * weights[target] for at in operands]
-    return Formula(target, operands, signs, formula.is_product)
+def _with_constant(
+    equation: Equation, constants: list[float], batch: Batch
+) -> tuple[Equation, Support] | None:
+    options = (equation._replace(constant=one) for one in constants)
+    best, support = max(
+        ((one, _support(one, batch)) for one in options), key=lambda pair: pair[1].rows
+    )
+    return (best, support) if lead(support.rows, support.breaches) > 1 else None
 
 
-def _adjustments(
-    bare: Equation, places: list[int], names: list[str], rows: Floats
-) -> Iterator[tuple[int, Operand]]:
-    """The columns that account for most of what a product leaves, in the rows that it misses."""
-    signs = () if _is_pair(bare) else (1, -1)  # one factor and a term make a plain sum
-    result, product = rows[:, places[0]], bare.solved(rows[:, places].T, 0)[0]
-    with np.errstate(all="ignore"):
-        missed = np.flatnonzero(np.abs(result / product - 1) > 1e-3)[:_GLANCED_ROWS]
-        result, product = result[missed], product[missed]
-        wanted = [((result / product - 1) / rate, Operand("", 1, 0, 0.0, rate)) for rate in _RATES]
-        wanted += [
-            (sign * (result - product), Operand("", sign, 0, 0.0, is_term=True)) for sign in signs
-        ]
-        fits = [(np.abs(rows[missed] / one[:, None] - 1) < 0.1).sum(axis=0) for one, _ in wanted]
-    for own, (_, operand) in zip(fits, wanted, strict=True):
-        for at in np.flatnonzero(own > 0.7 * len(missed))[:_MOST_ADJUSTING].tolist():
-            if at not in places:
-                yield at, operand._replace(column=names[at])
+def _support(equation: Equation, batch: Batch) -> Support:
+    return support_in(outcomes_of(equation.rule(), batch, ROUNDING))
 
 
-def _tried(bare: Equation, values: Floats) -> Equation | None:
-    """With the least slack and the roundest constant under which it holds, if it does."""
-    values = values[:, ~np.isnan(values).any(axis=0)]
-    if values.shape[1] < FEWEST_ROWS:
-        return None
-    tiers = _tiers(bare, values)
-    for constant in _constants(bare, values):
-        equations = [Equation(operands, bare.is_product, constant) for operands in tiers]
-        # No tighter tier can hold where the loosest does not, and most formulas end here.
-        if np.mean(equations[-1].misses(values) > 1) > 1 - LEAST_SUPPORT:
-            continue
-        # A copy of a column may differ for good reasons, as two addresses do.
-        if _is_pair(bare) and constant == bare.constant:
-            return None
-        missed = [np.mean(one.misses(values) > 1) for one in equations]
-        # Where plain rounding accounts for most of the misses, it is to be allowed.
-        most = 2 * missed[-1 - bare.is_product] + 1 / values.shape[1]
-        for equation, share in zip(equations, missed, strict=True):
-            if share <= min(1 - LEAST_SUPPORT, most):
-                return equation if _needs_every_operand(equation, values) else None
-    return None
+def _looseness(equation: Equation, batch: Batch) -> tuple[bool, float]:
+    """The column that was computed from the others is the only one that rounding has moved."""
+    result, *others = equation.operands
+    sizes = np.abs(batch.numbers(result.column))
+    return any(one.slack for one in others), result.slack / np.median(sizes[sizes > 0])
 
 
-def _tiers(bare: Equation, values: Floats) -> list[list[Operand]]:
+def _decimals(values: Floats) -> int:
+    return decimals_in(values) if len(values := values[np.abs(values) > 0]) else 0
+
+
+def _tiers(bare: Equation, batch: Batch) -> list[list[Operand]]:
     """The operands with more and more of them taken as rounded. A product's result always is."""
-    decimals = map(decimals_in, values)
-    exact = [one._replace(decimals=own) for one, own in zip(bare.operands, decimals, strict=True)]
+    exact = [one._replace(decimals=_decimals(batch.numbers(one.column))) for one in bare.operands]
     loose = [
         one if one.rate or one.is_term else one._replace(slack=0.5 * 10.0**-one.decimals)
         for one in exact
@@ -130,23 +161,13 @@ def _tiers(bare: Equation, values: Floats) -> list[list[Operand]]:
     return inexact if bare.is_product else [exact, *inexact]
 
 
-def _constants(bare: Equation, values: Floats) -> list[float]:
+def _constants(bare: Equation, batch: Batch) -> list[float]:
     """None, and then what the larger rows suggest, to more and more digits."""
-    values = values[:, np.argsort(np.abs(values[0]))[values.shape[1] // 2 :]]
+    values, results = batch.numbers(bare.columns[0]), _results(bare, batch)
     with np.errstate(all="ignore"):
-        result = bare.solved(values, 0)[0]
-        found = values[0] / result if bare.is_product else values[0] - result
-        found = found[np.isfinite(found)]
-        middle = float(np.median(found)) if len(found) else bare.constant
+        found = values / results if bare.is_product else values - results
+    found = found[np.argsort(np.abs(results))]
+    found = found[np.isfinite(found)]
+    middle = float(np.median(found[len(found) // 2 :])) if len(found) else bare.constant
     rounded = (float(f"{middle:.{digits}g}") for digits in (1, 2, 3, 4, 6))
     return list(dict.fromkeys([bare.constant, *rounded]))
-
-
-def _needs_every_operand(equation: Equation, values: Floats) -> bool:
-    """A rule that would hold with an operand taken from another row says nothing of it."""
-    for place in range(len(values)):
-        mixed = values.copy()
-        mixed[place] = np.roll(values[place], 1)
-        if np.mean(equation.misses(mixed) > BREACH) < 0.1:
-            return False
-    return True

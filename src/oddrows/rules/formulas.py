@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.rules.learned import MOST_TRIED
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.blas import serial_blas
 
-_ROWS, _FEWEST_ROWS, _MOST_TERMS, _MOST_FACTORS, _WORK = 400, 20, 16, 3, 3e6
-_SHORT_ROWS, _SHORT_PARTS, _MOST_NARROW, _MOST_WIDE = 80, 3, 40, 300
-# The share of a column's variance that may be left, and how far a weight may be from whole. More
-# may be left of a product, which a discount may yet account for.
-_MOST_LEFT, _MOST_LEFT_OF_PRODUCT, _MOST_OFF = 0.03, 0.15, 0.2
+ROWS = 400
+_MOST_TERMS = 16
+# The share of a column's variance that may be left. More may be left of a product, which a
+# discount may yet account for.
+_MOST_LEFT, _MOST_LEFT_OF_PRODUCT = 0.03, 0.15
+_MOST_OFF = 0.2  # how far a weight may be from whole
 
 
 class Formula(NamedTuple):
@@ -26,19 +28,19 @@ class Formula(NamedTuple):
     is_product: bool
 
 
-def propose(rows: Floats) -> Iterator[Formula]:
-    """Shorter ones come first. A gross error spoils only its own part of the rows."""
-    found: list[Formula] = []
-    parts = [rows[:_ROWS], rows[_ROWS : 2 * _ROWS]] if len(rows) > 1.5 * _ROWS else [rows]
-    if rows.shape[1] > _MOST_WIDE:
-        parts = parts[:1]
-    if rows.shape[1] <= _MOST_NARROW and len(rows) >= _SHORT_PARTS * _SHORT_ROWS:
-        parts += np.split(rows[: _SHORT_PARTS * _SHORT_ROWS], _SHORT_PARTS)
+def propose(rows: Floats) -> list[Formula]:
+    """Shorter ones come first, but those that only some of the rows suggest come last."""
+    plain, robust = list[Formula](), list[Formula]()
     with np.errstate(all="ignore"), serial_blas():
-        for part in parts:
-            found += _selected(part, False)
-            found += _selected(np.log(np.where(part != 0, np.abs(part), np.nan)), True)
-    return iter(sorted(found, key=lambda one: len(one.operands)))
+        for is_product in False, True:
+            own = np.log(np.where(rows != 0, np.abs(rows), np.nan)) if is_product else rows
+            own, columns = _usable(own[:ROWS])
+            plain += _selected(own, columns, np.arange(len(columns)), is_product)
+            for part, places in _best_fitted(own) if 1 < len(columns) <= MOST_TRIED else []:
+                robust += _selected(part, columns[places], np.zeros(1, int), is_product)
+    return [
+        one for own in (plain, robust) for one in sorted(own, key=lambda one: len(one.operands))
+    ]
 
 
 def _usable(rows: Floats) -> tuple[Floats, Ints]:
@@ -46,9 +48,7 @@ def _usable(rows: Floats) -> tuple[Floats, Ints]:
     blank = ~np.isfinite(rows)
     columns = np.flatnonzero(blank.mean(axis=0) < 0.5)
     # Rows with a blank are dropped, so the columns that would cost too many of them go first.
-    while len(columns) > 1 and (~blank[:, columns].any(axis=1)).sum() < max(
-        len(rows) / 5, _FEWEST_ROWS
-    ):
+    while len(columns) > 1 and np.mean(~blank[:, columns].any(axis=1)) < 0.2:
         columns = np.delete(
             columns, np.argsort(-blank[:, columns].sum(axis=0))[: len(columns) // 8 + 1]
         )
@@ -57,26 +57,59 @@ def _usable(rows: Floats) -> tuple[Floats, Ints]:
         return rows[:, :0], columns[:0]
     reach = (np.abs(rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-300)).max(axis=1)
     rows = rows[reach <= max(np.quantile(reach, 0.9), 4)]
-    varies = rows.std(axis=0) > 1e-12 * np.abs(rows[0])
+    varies = _varies(rows)
     return rows[:, varies], columns[varies]
 
 
-def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
-    rows, columns = _usable(rows)
+def _varies(rows: Floats) -> Flags:
+    return np.asarray(rows.std(axis=0) > 1e-12 * np.abs(rows[0]))
+
+
+def _best_fitted(rows: Floats) -> Iterator[tuple[Floats, Ints]]:
+    """For each column that others nearly fix in half of the rows: those rows and columns, it first.
+
+    This is least trimmed squares, which errors in the other half do not mislead.
+    """
+    rows = rows[: ROWS // 2]
+    ranks = rows.argsort(axis=0).argsort(axis=0)
+    ties = np.abs(np.corrcoef(ranks.T)) + np.eye(rows.shape[1])
+    places = np.argsort(-ties, axis=1)[:, : min(_MOST_TERMS, len(rows) // 12) + 1]
+    centred = rows - np.median(rows, axis=0)
+    scales = np.abs(centred).mean(axis=0) + 1e-300
+    others = (centred / scales).T[places]  # by target, column and row
+    targets = others[:, :1].copy()
+    others[:, 0] = 1
+    misses, half = np.abs(targets), len(rows) // 2
+    for _ in range(6):
+        kept = others * (misses <= np.partition(misses, half)[..., half, None])
+        gram = kept @ kept.mT + 1e-9 * np.eye(places.shape[1])
+        weights = np.linalg.solve(gram, kept @ targets.mT).mT
+        misses = np.abs(targets - weights @ others)
+    # Many small weights make a mere likeness, though two columns that are alike may share one.
+    sizes = np.abs(weights[:, 0, 1:]) * scales[:, None] / scales[places[:, 1:]]
+    for at in np.flatnonzero(sizes.max(axis=1, initial=0) > 2 * _MOST_OFF).tolist():
+        best, own_places = np.argsort(misses[at, 0])[:half], places[at]
+        if np.mean(misses[at, 0, best] ** 2) < _MOST_LEFT * targets[at, 0, best].var():
+            part = rows[best][:, own_places]
+            if (varies := _varies(part))[0]:
+                yield part[:, varies], own_places[varies]
+
+
+def _selected(rows: Floats, columns: Ints, targets: Ints, is_product: bool) -> Iterator[Formula]:
     if len(columns) < 2:
         return
     spreads, most_left = rows.std(axis=0), _MOST_LEFT_OF_PRODUCT if is_product else _MOST_LEFT
     rows = (rows - rows.mean(axis=0)) / spreads
     width, gram = len(columns), rows.T @ rows / len(rows)
     steps = min(
-        _MOST_FACTORS if is_product else _MOST_TERMS,
+        _MOST_TERMS,
         width - 1,
         len(rows) // 6,
-        max(int(_WORK / (width**2 + 1)), 2),
+        max(_MOST_TERMS * ROWS**2 // width**2, 2),
     )
     # For each target: the covariances and variances of all columns, given those chosen so far.
-    targets, shared, left = np.arange(width), gram.copy(), np.ones((width, width))
-    chosen, removed = np.empty((width, 0), int), np.empty((width, 0, width))
+    shared, left = gram[targets], np.ones((len(targets), width))
+    chosen, removed = np.empty((len(targets), 0), int), np.empty((len(targets), 0, width))
     for step in range(steps):
         places = np.arange(len(targets))
         gains = np.where(left > 1e-9, shared**2 / left, 0)
@@ -94,7 +127,7 @@ def _selected(rows: Floats, is_product: bool) -> Iterator[Formula]:
             weights = np.linalg.solve(inner, gram[own, target]) * spreads[target] / spreads[own]
             whole = weights.round().clip(-3, 3).astype(int)
             is_whole = np.abs(weights - whole).max() < _MOST_OFF
-            if is_whole and 1 <= np.abs(whole).max() <= 1 + is_product:
+            if is_whole and target not in own and 1 <= np.abs(whole).max() <= 1 + is_product:
                 order = np.argsort(own[whole != 0])
                 yield Formula(
                     int(columns[target]),

@@ -98,6 +98,10 @@ def restricted(rule: Rule, where: Node | None) -> Rule:
     return replace(rule, where=str(where), _where=where)
 
 
+def with_tree(rule: Rule, holds: Node) -> Rule:
+    return replace(rule, holds=str(holds), _holds=holds)
+
+
 def tree_of(rule: Rule) -> Node:
     assert rule._holds is not None
     return rule._holds

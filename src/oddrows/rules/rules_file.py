@@ -36,6 +36,14 @@ def _is_size(value: Any) -> bool:
     return _is_number(value) and value >= 0
 
 
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, Mapping)
+
+
 def _is_cell(value: Any) -> bool:
     return _is_number(value) or isinstance(value, str | bool | date | time)
 
@@ -44,14 +52,14 @@ def _list_of(words: str, fits: Callable[[Any], bool]) -> _Form:
     return words, lambda value: isinstance(value, list | tuple) and all(map(fits, value))
 
 
-_TEXT: _Form = "text in quotes", lambda value: isinstance(value, str) and bool(value.strip())
+_TEXT: _Form = "text in quotes", _is_text
 _FLAG: _Form = "true or false", lambda value: isinstance(value, bool)
-_TABLE: _Form = "a table", lambda value: isinstance(value, Mapping)
+_TABLE: _Form = "a table", _is_table
 _LIMIT: _Form = "a number, a date or a time", _is_cell
-_CELLS, _NAMES = _list_of("a list of values", _is_cell), _list_of("a list of names", _TEXT[1])
+_CELLS, _NAMES = _list_of("a list of values", _is_cell), _list_of("a list of names", _is_text)
 _SECTIONS = {
     "columns": _TABLE,
-    "rules": _list_of("tables, as [[rules]]", _TABLE[1]),
+    "rules": _list_of("tables, as [[rules]]", _is_table),
     "gate": _TABLE,
 }
 _COLUMN_KEYS = {
@@ -59,14 +67,14 @@ _COLUMN_KEYS = {
     **{"blank": _FLAG, "missing": _CELLS, "skip": _NAMES, "warn": _NAMES, "references": _TABLE},
 }
 _REFERENCE_KEYS: dict[str, _Form] = {
-    "table": ("a path or an address", lambda value: not np.isscalar(value) or _TEXT[1](value)),
+    "table": ("a path or an address", lambda value: not np.isscalar(value) or _is_text(value)),
     **{"column": _TEXT, "sql": _TEXT, "sheet": _TEXT},
 }
 _RULE_KEYS: dict[str, _Form] = {
     **{"holds": _TEXT, "where": _TEXT, "key": _NAMES, "decides": _TEXT},
     "tolerance": (
         "a number from 0 up, or a table of such numbers by column",
-        lambda value: all(map(_is_size, value.values() if _TABLE[1](value) else [value])),
+        lambda value: all(map(_is_size, value.values() if _is_table(value) else [value])),
     ),
     "precision": ("a number from 0 up", _is_size),
     "level": ('"fail", "warn" or "off"', lambda value: isinstance(value, str) and value in LEVELS),

@@ -38,7 +38,9 @@ def test_a_number_that_is_not_the_time_between_its_dates_is_flagged(unit, measur
     found = findings(table, "rule").sort_index()
     assert flagged(table) == found.index.tolist() == [5, 50]
     assert found.expected.astype(float).tolist() == right[[5, 50]].tolist()
-    assert f"n is the {unit} from start to end in 797 of 799 rows" in rules(table)
+    [rule] = [one for one in rules(table) if one.startswith("n = ")]
+    assert "end - start" in rule
+    assert rule.endswith("in 797 of 799 rows")
     assert np.flatnonzero(oddrows.check(tmp_path / "model", table).is_outlier).tolist() == [5, 50]
 
 
@@ -54,4 +56,4 @@ def test_a_number_that_is_not_the_time_between_its_dates_is_flagged(unit, measur
 def test_a_number_that_only_resembles_it_is_no_rule(measure):
     table = stays("days")
     table["n"] = measure((table.end - table.start).dt.days, np.random.default_rng(1))
-    assert not [one for one in rules(table) if one.startswith("n is the")]
+    assert not findings(table, "rule").flagged.any()

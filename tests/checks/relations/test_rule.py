@@ -31,7 +31,7 @@ def test_the_triples_are_those_that_brute_force_finds():
         and three not in (one, two)
         and "d" not in (one, two)
     }
-    stated = [re.fullmatch(r"(\w) is (\w) [-+x/] (\w) in .*", one) for one in rules(frame)]
+    stated = [re.fullmatch(r"(\w) = (\w) [-+*/] (\w) in .*", one) for one in rules(frame)]
     assert len(wanted) == 4
     assert {frozenset(one.groups()) for one in stated if one} == wanted
 
@@ -40,20 +40,20 @@ def test_the_triples_are_those_that_brute_force_finds():
     "formula",
     [
         "a + b",
-        "a x n",
-        "100 x a / b",
-        "0.19 x a",
-        "0.08875 x a",
-        "a x n x (1 - d)",
-        "a x (1 + d)",
-        "a x n + d",
+        "a * n",
+        "100 * a / b",
+        "0.19 * a",
+        "0.08875 * a",
+        "a * n * (1 - d)",
+        "a * (1 + d)",
+        "a * n + d",
     ],
 )
 def test_a_rule_is_stated_and_its_breaches_are_flagged(formula):
-    frame = with_result(formula.replace("x", "*"))
+    frame = with_result(formula)
     right = frame.t.copy()
     frame.loc[:3, "t"] = (right[:4] * 1.07 + 0.5).round(2)
-    assert f"t is {formula} in 1,496 of 1,500 rows" in rules(frame)
+    assert f"t = {formula} in 1,496 of 1,500 rows" in rules(frame)
     assert flagged(frame) == [0, 1, 2, 3]
     assert all(float(one) == right[row] for (row, _), one in repairs(frame).items())
 
@@ -71,7 +71,7 @@ def test_sums_with_blanks_and_negative_parts(parts, rows, kind):
 
 def test_a_sum_among_many_columns():
     frame = with_result("c7 + c150", amounts(map("c{}".format, range(200)), 400))
-    assert "t is c7 + c150 in 400 of 400 rows" in rules(frame)
+    assert "t = c7 + c150 in 400 of 400 rows" in rules(frame)
 
 
 def test_gross_errors_hide_no_rule():
@@ -112,7 +112,7 @@ def test_half_a_cent_has_no_sure_repair():
 def test_a_second_rate_is_noted_and_a_hidden_discount_is_not_undone():
     frame = amounts().assign(rate=np.where(np.arange(1500) < 20, 0.07, 0.19))
     taxed = with_result("a * rate", frame).drop(columns="rate")
-    assert findings(taxed, "rule").flagged.to_dict() == dict.fromkeys(range(20), False)
+    assert findings(taxed).flagged.to_dict() == dict.fromkeys(range(20), False)
     sold = with_result("a * n * (0.81 + rate)", frame).drop(columns="rate")
     assert findings(sold, "rule").action.to_dict() == dict.fromkeys(range(20), "review")
 
@@ -120,13 +120,13 @@ def test_a_second_rate_is_noted_and_a_hidden_discount_is_not_undone():
 def test_a_column_that_excuses_breaches():
     frame = amounts().assign(d=np.where(np.arange(1500) < 20, 3.0, 0))
     frame = with_result("a * n * (1 + d / 7)", frame)
-    assert "t is a x n in 1,480 of 1,480 rows whose d is 0" in rules(frame)
+    assert "t = a * n in 1,480 of 1,480 rows where d = 0" in rules(frame)
 
 
 def test_an_estimate_and_a_copy_are_no_rules():
     frame = with_result("a + b").eval("c = n")
     frame["t"] += np.random.default_rng(1).normal(0, 0.05, 1500).round(2)
-    assert not [one for one in rules(frame) if re.match(r"\w is \w\b", one)]
+    assert not [one for one in rules(frame) if re.match(r"\w = ", one)]
 
 
 def bills(extra):
@@ -142,10 +142,10 @@ def test_zeros_that_obey_a_sum_are_real_and_every_row_is_judged(zeros):
     extra = np.where(random.random(4000) < zeros, 0, random.uniform(5, 7, 4000).round(2))
     table, wrong = bills(extra), sorted([np.argmin(extra), np.argmax(extra)])
     table.loc[wrong, "total"] += 2.5
-    found = findings(table).query("kind in ('rule', 'placeholder')")
+    found = findings(table).query("flagged and kind in ('rule', 'placeholder')")
     assert (sorted(found.index), set(found.kind)) == (wrong, {"rule"})
     [rule] = rules(table)
-    assert re.fullmatch(r"total is net \+ (extra \+ tip|tip \+ extra) in 3,998 of 4,000 rows", rule)
+    assert re.fullmatch(r"total = net \+ (extra \+ tip|tip \+ extra) in 3,998 of 4,000 rows", rule)
 
 
 def test_zeros_that_break_a_sum_are_still_placeholders():

@@ -1,141 +1,112 @@
 """A number that is the time between two dates, such as nights or an age, and here is not."""
 
 from collections.abc import Iterator
-from itertools import combinations
-from typing import NamedTuple, Self
+from dataclasses import replace
+from itertools import combinations, islice
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, SeparateFactsCheck
-from oddrows.checks.relations.pairs import Pair, dated
-from oddrows.detectors.findings import shown
-from oddrows.detectors.proposals import Claim, Proposal, Testimony
-from oddrows.detectors.state import State, require, require_columns
+from oddrows.checks.relations.learned import Miscalculation, RuleCheck, breach
+from oddrows.checks.relations.pairs import dated
+from oddrows.detectors.proposals import Proposal, Testimony
+from oddrows.detectors.state import require, require_columns
+from oddrows.rules.counts import lead
+from oddrows.rules.evaluation import UNITS, Evaluator
+from oddrows.rules.expressions import Node, applied, column
+from oddrows.rules.learned import GLANCED_ROWS, MOST_TRIED, SHARED_WEIGHT, Learned
+from oddrows.rules.rule import Rule, columns_of, outcomes_of, rule_that, support_in, tree_of
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.time_spelling import DAY
 
-_UNITS = {
-    "seconds": 1.0,
-    "minutes": 60.0,
-    "hours": 3600.0,
-    "days": float(DAY),
-    "weeks": 7.0 * DAY,
-    "months": 365.25 * DAY / 12,
-    "years": 365.25 * DAY,
-}
-_MOST_DATES, _MOST_NUMBERS, _SCREENED_ROWS, _FEWEST_ROWS = 12, 200, 60, 30
-# In units: how far rounding down or counting both ends may move the number, how much further a
-# breach lies, and how widely the number must vary for its agreement to be no accident.
-_LEEWAY, _BREACH, _LEAST_SPREAD = 1.05, 0.9, 3.0
-_LEAST_SUPPORT = 0.975
+# In units: how far rounding down or counting both ends may move the number, and how much further
+# than the other rows a breach lies.
+_LEEWAY, _MARGIN = 1.05, 0.9
 
 
-class Duration(NamedTuple):
-    column: str
-    first: str
-    second: str
-    unit: str
-    low: float  # the usual ends of the number less the time
-    high: float
-    rows: int  # that obey it, in the sample
-    of: int
+class Durations(RuleCheck[str]):
+    """It blames the number. Either date could be the wrong cell too, so it offers no change."""
 
-    def times(self, batch: Batch) -> Floats:
-        pair = Pair(self.first, self.second, False, None, [])
-        return pair.differences(batch) / _UNITS[self.unit]
-
-    def misses(self, batch: Batch) -> Floats:
-        """How far each row lies outside the usual ends. NaN with a blank."""
-        excess = batch.numbers(self.column) - self.times(batch)
-        return np.maximum(self.low - excess, excess - self.high)
-
-    def __str__(self) -> str:
-        stated = f"{self.column} is the {self.unit} from {self.first} to {self.second}"
-        return f"{stated} in {self.rows:,} of {self.of:,} rows"
-
-
-class Durations(SeparateFactsCheck[Duration]):
-    """Either date could be the wrong cell too, so it only asks for a review."""
-
-    name, fact = "durations", Duration
-    column_types = (Type.NUMBER,)
+    name, blame_type = "durations", str
 
     @classmethod
-    def learn(cls, sample: Sample) -> Iterator[Duration]:
-        dates, names = dated(sample)[:_MOST_DATES], sample.quantities[:_MOST_NUMBERS]
-        found: dict[str, Duration] = {}
-        for pair in combinations(dates, 2) if names else []:
-            for proposed in _proposed(sample.batch, *pair, names):
-                if proposed.column not in found and (fact := _fitted(proposed, sample.batch)):
-                    found[fact.column] = fact
+    def learn(cls, sample: Sample) -> Iterator[Learned[str]]:
+        found: dict[str, Learned[str]] = {}
+        for pair in islice(combinations(dated(sample), 2), MOST_TRIED) if sample.quantities else []:
+            for name, span in _proposed(sample, *pair):
+                if name not in found and (fact := _fitted(sample.batch, name, span)):
+                    found[name] = fact
         yield from found.values()
 
-    def find(self, fact: Duration, batch: Batch) -> Iterator[Proposal]:
-        rows = np.flatnonzero(fact.misses(batch) > _BREACH)
-        expected = (fact.times(batch)[rows] + (fact.low + fact.high) / 2).round()
-        grounds = fact, batch.numbers(fact.column)[rows]
-        cause = f"{fact.column} is not the {fact.unit} from {fact.first} to {fact.second}"
-        yield Proposal(
-            "rule",
-            fact.column,
-            rows,
-            LIKELY,
-            cause,
-            expected,
-            grounds=grounds,
-            claim=Claim.RULE,
-            relies_on=(fact.first, fact.second),
-            rule=str(fact),
-        )
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        (fact, values), expected = hits.grounds, shown(hits.expected_of(number))
-        return f"{fact.column} is {shown(values[number])}, but {fact}; here that is {expected}"
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
+        for fact in self.facts:
+            rule, name = fact.rule, fact.blame
+            rows = np.flatnonzero(outcomes_of(rule, batch) == 0)
+            expected = Evaluator(batch).numbers(tree_of(rule).operands[1]).values[rows].round()
+            grounds = Miscalculation(str(rule), name, batch.numbers(name)[rows], expected)
+            cause = f"{name} breaks the rule that {rule.holds}"
+            yield replace(breach(fact, name, rows, cause, grounds), expected=expected)
 
     def testimony(self, batch: Batch) -> Iterator[Testimony]:
-        for fact in self.facts:
-            columns, misses = [fact.column, fact.first, fact.second], fact.misses(batch)
-            yield Testimony(columns, [], misses <= 0, misses > _BREACH)
-
-    def learned(self) -> list[str]:
-        return list(map(str, self.facts))
+        for rule in self.rules():
+            outcomes = outcomes_of(rule, batch)
+            yield Testimony(columns_of(rule), [], outcomes == 1, outcomes == 0)
 
     @classmethod
-    def restore(cls, state: State, schema: Schema) -> Self:
-        check = super().restore(state, schema)
-        for one in check.facts:
-            require_columns(schema, (one.first, one.second), Type.TIME)
-            require(one.unit in _UNITS, "unit")
-        return check
+    def validate(cls, fact: Learned[str], schema: Schema) -> None:
+        tree = tree_of(fact.rule)
+        require(tree.operation == "=" and tree.operands[0] == column(fact.blame), "duration")
+        require_columns(schema, [fact.blame], Type.NUMBER)
 
 
-def _proposed(batch: Batch, first: str, second: str, names: list[str]) -> Iterator[Duration]:
-    """Those that most of a few rows obey."""
-    spans = batch.numbers(second) - batch.numbers(first)
-    rows = np.flatnonzero(~np.isnan(spans))[:_SCREENED_ROWS]
-    if len(rows) < _FEWEST_ROWS:
+def span_in(unit: str, first: str, second: str) -> Node:
+    days, length = applied("-", column(second), column(first)), UNITS[unit]
+    if length < 1:
+        return applied("*", days, round(1 / length))
+    return days if length == 1 else applied("/", days, length)
+
+
+def duration_rule(name: str, span: Node, low: float, high: float) -> Rule:
+    """The number less the span usually lies from `low` to `high`."""
+    if offset := round((low + high) / 2, 1):
+        span = applied("+" if offset > 0 else "-", span, abs(offset))
+    tolerance = round((high - low) / 2 + _MARGIN, 2)
+    return rule_that(applied("=", column(name), span), tolerance=tolerance)
+
+
+def _proposed(sample: Sample, first: str, second: str) -> Iterator[tuple[str, Node]]:
+    """The numbers that are near the time between two dates in most of a few rows."""
+    days = (sample.batch.numbers(second) - sample.batch.numbers(first)) / DAY
+    if not len(rows := np.flatnonzero(~np.isnan(days))[:GLANCED_ROWS]):
         return
-    if np.median(spans := spans[rows]) < 0:
-        first, second, spans = second, first, -spans
-    values = np.array([batch.numbers(name)[rows] for name in names])
+    if np.median(days := days[rows]) < 0:
+        first, second, days = second, first, -days
+    values = np.array([sample.batch.numbers(name)[rows] for name in sample.quantities])
     known = np.count_nonzero(~np.isnan(values), axis=1)
-    for unit, seconds in _UNITS.items():
-        near = np.count_nonzero(np.abs(values - spans / seconds) <= _LEEWAY, axis=1)
-        for place in np.flatnonzero(near > 0.8 * known).tolist():
-            yield Duration(names[place], first, second, unit, 0.0, 0.0, 0, 0)
+    for unit, length in UNITS.items():
+        near = np.count_nonzero(np.abs(values - days / length) <= _LEEWAY, axis=1)
+        for place in np.flatnonzero(2 * near > known).tolist():
+            yield sample.quantities[place], span_in(unit, first, second)
 
 
-def _fitted(fact: Duration, batch: Batch) -> Duration | None:
-    times = fact.times(batch)
-    excess = batch.numbers(fact.column) - times
-    times, excess = times[~np.isnan(excess)], excess[~np.isnan(excess)]
-    near = excess[np.abs(excess) <= _LEEWAY]
-    if len(near) < _FEWEST_ROWS or np.ptp(np.quantile(times, [0.1, 0.9])) < _LEAST_SPREAD:
+def _fitted(batch: Batch, name: str, span: Node) -> Learned[str] | None:
+    spans = Evaluator(batch).numbers(span).values
+    excess = batch.numbers(name) - spans
+    is_near = np.abs(excess) <= _LEEWAY
+    # Unless the number varies, its agreement is an accident.
+    by_chance = np.abs(np.roll(batch.numbers(name)[is_near], 1) - spans[is_near]) <= _LEEWAY
+    if lead(np.count_nonzero(~by_chance), np.count_nonzero(by_chance)) <= 1:
         return None
-    low, high = np.quantile(near, [0.01, 0.99], method="nearest").tolist()
-    fact = fact._replace(low=low, high=high, of=len(excess))
-    rows = int(np.count_nonzero(fact.misses(batch) <= _BREACH))
-    return fact._replace(rows=rows) if rows >= min(_LEAST_SUPPORT * fact.of, fact.of - 1) else None
+    # The fullest stretch that rounding could fill. Errors of one unit do not widen it.
+    near = np.sort(excess[is_near])
+    ends = np.searchsorted(near, near + 1 - 1e-9)
+    start = int(np.argmax(ends - np.arange(len(near))))
+    rule = duration_rule(name, span, float(near[start]), float(near[ends[start] - 1]))
+    outcomes = outcomes_of(rule, batch)
+    support = support_in(outcomes)
+    # Small misses may be an estimate's, or come from another way of counting.
+    small = np.count_nonzero((outcomes == 0) & (np.abs(excess) <= 3 * _LEEWAY))
+    doubt = 1 + (SHARED_WEIGHT - 1) * small / max(support.breaches, 1)
+    fact = Learned(replace(rule, support=support), name, doubt=float(doubt))
+    return fact if fact.lead > 1 else None

@@ -1,105 +1,84 @@
-"""A breach of a sum, a product or a ratio that holds to rounding in nearly all rows."""
+"""A breach of a sum, a product or a ratio that most rows keep to rounding."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, FactsCheck
-from oddrows.detectors.findings import Action, shown
-from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony
-from oddrows.detectors.state import State, require, require_columns
-from oddrows.rules.blame import blame
-from oddrows.rules.equations import BREACH
-from oddrows.rules.laws import Law, have_factors, learn_laws
+from oddrows.checks.relations.learned import Miscalculation, RuleCheck, breach
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Basis, Proposal, Testimony
+from oddrows.detectors.state import require, require_columns
+from oddrows.rules.blame import Suspects, blame
+from oddrows.rules.discovery import learn_equations
+from oddrows.rules.equations import ROUNDING, have_factors
+from oddrows.rules.expressions import solved_for
+from oddrows.rules.learned import Learned
+from oddrows.rules.rule import columns_of, outcomes_of, tree_of
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
-_FLAGGING_SUPPORT = 0.975
 
-
-class Equations(FactsCheck[Law]):
-    name, fact = "rule", Law
-    column_types = (Type.NUMBER,)
+class Equations(RuleCheck[Suspects]):
+    name, blame_type = "rule", Suspects
 
     @classmethod
-    def learn(cls, sample: Sample) -> list[Law]:
-        return learn_laws(sample)
+    def learn(cls, sample: Sample) -> list[Learned[Suspects]]:
+        return learn_equations(sample)
 
-    def propose(self, batch: Batch) -> Iterator[Proposal]:
-        misses = [law.misses(batch) for law in self.facts]
+    def propose(self, batch: Batch) -> list[Proposal]:
         found: list[Proposal] = []
-        for law, own in zip(self.facts, misses, strict=True):
-            if len(rows := np.flatnonzero(own > BREACH)):
-                found += self._hits(law, batch, rows, self._votes(law, misses, rows))
+        for fact in self.facts:
+            if len(rows := np.flatnonzero(outcomes_of(fact.rule, batch) == 0)):
+                found += self._proposals(fact, batch.take(rows), rows)
         # A cell gets one finding, from a rule that can repair it if there is one.
-        told = {one.column: np.zeros(len(batch), bool) for one in found}
-        for hits in sorted(found, key=lambda one: one.action != Action.REPLACE):
-            yield hits.only(~told[hits.column][hits.rows])
-            told[hits.column][hits.rows] = True
+        return sorted(found, key=lambda one: one.action != Action.REPLACE)
 
     def testimony(self, batch: Batch) -> Iterator[Testimony]:
-        for law in self.facts:
-            columns, misses = law.equation.columns, law.misses(batch)
-            yield Testimony(columns, columns, misses <= 1, misses > BREACH)
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        law, values, repairs = hits.grounds
-        here = "that is" if hits.column == law.column else f"{hits.column} would be"
-        value, expected = shown(values[number]), shown(repairs[number])
-        return f"{hits.column} is {value}, but {law}; here {here} {expected}"
-
-    def learned(self) -> list[str]:
-        return list(map(str, self.facts))
+        return (_testimony(fact, batch) for fact in self.facts)
 
     @classmethod
-    def restore(cls, state: State, schema: Schema) -> Self:
-        check = super().restore(state, schema)
-        for law in check.facts:
-            operands = law.equation.operands
-            require(len(operands) == len(law.habits) > 1 and law.of > 0, "operands")
-            require_columns(schema, law.equation.columns, Type.NUMBER)
-            require(all(0 < abs(one.weight) <= 2 for one in operands), "weights")
-            require(all(0 <= one.decimals <= 10 and one.slack >= 0 for one in operands), "slack")
-            require(all(len(one.levels) == len(one.counts) for one in law.habits), "levels")
-            if law.excuse:
-                require_columns(schema, [law.excuse.column])
-        return check
+    def validate(cls, fact: Learned[Suspects], schema: Schema) -> None:
+        tree, operands = tree_of(fact.rule), fact.blame.operands
+        require(tree.operation == "=" and tree.operands[0].operation == "column", "equation")
+        require(sorted(one.column for one in operands) == sorted(tree.columns), "operands")
+        require_columns(schema, tree.columns, Type.NUMBER)
+        for one in operands:
+            require(0 <= one.decimals <= 10 and len(one.levels) == len(one.counts), "operand")
+            solved_for(tree, one.column)
 
-    def _votes(self, law: Law, misses: list[Floats], rows: Ints) -> Ints:
+    def _votes(self, fact: Learned[Suspects], breaches: Batch) -> Ints:
         """Each other rule over an operand speaks for it or against it."""
-        votes = np.zeros((len(law.habits), len(rows)), int)
-        for other, theirs in zip(self.facts, misses, strict=True):
-            if other is not law:
-                has = np.isin(law.equation.columns, other.equation.columns)
-                votes += np.outer(has, 1 * (theirs[rows] <= 1) - (theirs[rows] > BREACH))
+        names = [one.column for one in fact.blame.operands]
+        votes = np.zeros((len(names), len(breaches)), int)
+        for other in self.facts:
+            if other is not fact and (has := np.isin(names, columns_of(other.rule))).any():
+                theirs = _testimony(other, breaches)
+                votes += np.outer(has, theirs.holds.astype(int) - theirs.breaks)
         return votes
 
-    def _hits(self, law: Law, batch: Batch, rows: Ints, votes: Ints) -> Iterator[Proposal]:
-        values = law.equation.values(batch)[:, rows]
-        blamed, is_sure, repairs = blame(law, values, votes)
-        is_firm = law.rows >= _FLAGGING_SUPPORT * law.of or law.of - law.rows == 1
-        may_be_meant = have_factors(law.equation, values, law.second_factors)
-        is_sure &= ~may_be_meant
-        # Beside one rate a second is no surprise, but a discount should have its column.
-        is_wrong = is_firm & ~(may_be_meant & (law.equation.constant != 1))
-        verdicts = [
-            (LIKELY, Action.REPLACE, is_wrong & is_sure),
-            (LIKELY, Action.REVIEW, is_wrong & ~is_sure),
-            (NOTED, Action.REVIEW, ~is_wrong),
-        ]
+    def _proposals(
+        self, fact: Learned[Suspects], breaches: Batch, rows: Ints
+    ) -> Iterator[Proposal]:
+        rule, suspects = fact.rule, fact.blame
+        blamed, has_repair, repairs = blame(rule, suspects, breaches, self._votes(fact, breaches))
+        is_meant = have_factors(rule, breaches, suspects.second_rates)
+        has_repair &= ~is_meant & ~have_factors(rule, breaches, suspects.discounts)
         for place in np.unique(blamed).tolist():
-            name, grounds = law.equation.columns[place], (law, values[place], repairs)
-            cause = f"{name} breaks the rule that {law.equation}"
-            for score, action, own in verdicts:
-                hits = Proposal(self.name, name, rows, score, cause, repairs, action, grounds)
-                yield replace(
-                    hits,
-                    basis=Basis.RULE,
-                    claim=Claim.RULE,
-                    relies_on=tuple(law.equation.columns),
-                    rule=str(law),
-                ).only(own & (blamed == place))
+            name, is_own = suspects.operands[place].column, blamed == place
+            grounds = Miscalculation(str(rule), name, breaches.numbers(name), repairs)
+            found = breach(fact, name, rows, f"{name} breaks the rule that {rule.holds}", grounds)
+            found = replace(found, expected=repairs, basis=Basis.RULE)
+            yield replace(found, action=Action.REPLACE).only(is_own & has_repair)
+            yield found.only(is_own & ~has_repair & ~is_meant)
+            yield replace(found, odds=0.0).only(is_own & is_meant)
+
+
+def _testimony(fact: Learned[Suspects], batch: Batch) -> Testimony:
+    """A second rate bears out its rows as the first does."""
+    rule, names = fact.rule, columns_of(fact.rule)
+    is_meant = have_factors(rule, batch, fact.blame.second_rates)
+    holds, breaks = outcomes_of(rule, batch, ROUNDING) == 1, outcomes_of(rule, batch) == 0
+    return Testimony(names, names, holds | is_meant, breaks & ~is_meant)

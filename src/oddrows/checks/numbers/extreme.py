@@ -14,14 +14,14 @@ from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usua
 from oddrows.detectors.proposals import Claim, Contrast, Proposal
 from oddrows.detectors.state import State
 from oddrows.knowledge.placeholders import LONG_CODES, is_circular
-from oddrows.rules.counts import lead
+from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import LARGEST, Flags, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
 # A sign or a fraction is an error where it is this many times rarer than its absence.
-_RARE_LEAD = 15.0
+_RARE_LEAD, _HABIT_SHARE = 15.0, 0.01
 # Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
 _USUAL_COLUMNS = 30
 
@@ -150,4 +150,7 @@ def _sign_odds(values: Floats) -> float:
     smallness = -np.log(np.maximum(ranks, 1 / len(positive)))  # each is 1 by chance, give or take 1
     if smallness.sum() > len(negative) + 2 * math.sqrt(len(negative)):
         return 0.0
-    return float(lead(len(values) - len(negative), len(negative))) / _RARE_LEAD
+    others = len(values) - len(negative)
+    # Refunds come regularly, in a share of the rows that errors seldom reach.
+    as_a_habit = _HABIT_SHARE / max(float(least_share(len(negative), others)), 1 / LARGEST)
+    return min(float(lead(others, len(negative))) / _RARE_LEAD, as_a_habit)

@@ -163,7 +163,7 @@ def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -
         return CERTAIN if multiple > 1 and value - rest[-1] > (rest[-1] - centre) / 2 else 0.0
     # A short code that is seldom there may be a reading, and is judged as any far value is.
     if is_code:
-        return float(odds_of(multiple) * lead(count, 0)) if count > 2 else 0.0
+        return float(odds_of(multiple)) if count > 2 else 0.0
     return float(odds_of(multiple / _UNCODED_MULTIPLE)) if levels > _ZERO_LEAD else 0.0
 
 

@@ -63,7 +63,7 @@ def test_numbers_that_would_spoil_every_score_are_refused(path, key, value):
 @pytest.mark.parametrize(
     ("name", "wrong"),
     [(name, "kind") for name in NUMERIC]
-    + [(name, "kg") for name in ("typo", "error-values", "format", "stray")]
+    + [(name, "kg") for name in ("typo", "garbled", "stray")]
     + [("inconsistent", "ignored")],
 )
 def test_a_column_of_the_wrong_type_or_one_left_out_is_refused(tmp_path, name, wrong):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.checks.text.patterns import outline
 from oddrows.detectors.findings import Cell
 from oddrows.detectors.proposals import Claim
 from oddrows.detectors.state import require, require_columns
@@ -64,6 +65,7 @@ class Excuse(NamedTuple):
     because: str
     weight: float = SETTLING
     cause: str | None = None  # if it answers only one
+    outlines: list[str] = []  # noqa: RUF012 (if there are any, the cell must have one)
 
     def answer(self, batch: Batch) -> Answer:
         holds = np.ones(len(batch), bool)
@@ -71,6 +73,9 @@ class Excuse(NamedTuple):
             holds &= bounds.holds(batch)
         for levels in self.levels:
             holds &= levels.holds(batch)
+        if self.outlines:
+            text, wanted = batch.text(self.column), set(self.outlines)
+            holds &= np.array([outline(one) in wanted for one in text.words], bool)[text.codes]
         return Answer(holds, self.because, self.weight)
 
     def validate(self, schema: Schema) -> None:

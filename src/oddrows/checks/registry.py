@@ -19,6 +19,7 @@ from oddrows.checks.relations.orders import Orders
 from oddrows.checks.series.check import Series
 from oddrows.checks.text.error_values import ErrorValues
 from oddrows.checks.text.format import Format
+from oddrows.checks.text.garbled import Garbled
 from oddrows.checks.text.stray import Stray
 from oddrows.checks.text.typo import Typo
 from oddrows.detectors.state import State
@@ -29,10 +30,11 @@ from oddrows.tables.schema import Schema
 CHECKS: list[type[Check]] = [
     Placeholders,
     Totals,
+    ErrorValues,
+    Garbled,
     Typo,
     Conflict,
     NotANumber,
-    ErrorValues,
     Format,
     Stray,
     Constant,

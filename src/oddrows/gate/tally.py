@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from oddrows.knowledge.error_values import ERROR_VALUE
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.batch import Batch, Text, folded
@@ -26,7 +27,6 @@ LEVEL_ROLES = Role.CATEGORY, Role.CODE
 _MOST_LEVELS, _MOST_COMMON, _SKETCHED = 1024, 16, 1 << 14
 # One value of many rows would outweigh a sketch's others if it happened to be drawn.
 _MOST_COPIES = 10
-_ERROR = r"^\s*(#(DIV/0|REF|VALUE|NAME|NUM|NULL|SPILL|CALC|ERROR)[!?]|Err:\d{3}|#{5,})\s*$"
 
 
 @dataclass
@@ -177,7 +177,7 @@ def _of_text(column: Field, text: Text, most: int) -> tuple[ColumnTally, Flags]:
 
     is_blank = _flags(are_missing(text.distinct))
     # A method that takes no dates leaves them as text, and every date has such a digit.
-    junk = r"^[^1-9]*$" if column.role == Role.DATE else _ERROR
+    junk = r"^[^1-9]*$" if column.role == Role.DATE else ERROR_VALUE
     is_junk = _flags(pc.match_substring_regex(text.distinct, junk)) & ~is_blank
     counts, is_value = text.counts(), ~is_blank & ~is_junk
     own = ColumnTally(junk=int(counts[is_junk].sum()))

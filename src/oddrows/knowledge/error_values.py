@@ -10,10 +10,7 @@ _SPREADSHEET = (
 )
 _NAMED = "|".join(map(re.escape, _SPREADSHEET.split()))
 
-#: Both Python and Arrow read this pattern. A column that was too narrow is saved as hashes.
+#: A column that was too narrow is saved as hashes.
 ERROR_VALUE = rf"(?i)^\s*({_NAMED}|#{{4,}}|Err:5\d\d|\[object Object\])\s*$"
-_ERROR_VALUE = re.compile(ERROR_VALUE)
-
-
-def is_error_value(text: str) -> bool:
-    return bool(_ERROR_VALUE.match(text))
+#: What a database writes in a column of dates.
+ZERO_DATE = r"^\s*(0+([-/.]0+){2}([ T]0+(:0+)+(\.0+)?Z?)?|0{8})\s*$"

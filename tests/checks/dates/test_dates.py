@@ -118,7 +118,7 @@ def test_an_open_end_is_a_convention():
     frame = shipments()
     frame.loc[::3, "b"] = "9999-12-31"
     frame.loc[1::10, "b"] = "offen"
-    assert not verdicts(frame)
+    assert not found(frame).flagged.any()
 
 
 def test_day_and_month_are_never_swapped():

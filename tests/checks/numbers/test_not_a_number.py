@@ -54,3 +54,12 @@ def test_a_postcode_may_have_its_extension():
     codes = np.random.default_rng(0).integers(10_000, 99_999, 600).astype(str).astype(object)
     codes[[3, 9]] = "12345-6789", "12345-67x9"
     assert flagged(beside_noise(codes).rename(columns={"x": "zip"})) == [9]
+
+
+def test_ranges_and_lists_of_the_columns_own_values_are_spared():
+    cells = {3: "11-13", 4: "10, 14", 5: "900/901", 6: "2024-01-05"}
+    assert flagged(with_cells(cells)) == [5, 6]
+
+
+def test_an_error_value_is_never_a_convention():
+    assert flagged(with_cells(dict.fromkeys(range(40), "#REF!"))) == list(range(40))

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import oddrows
 from oddrows.checks.text.shapes import REDUCTIONS, _reduced
+from oddrows.models.archive import read_archive
 from tests.checks.tables import beside_noise, findings, flagged, suggestions
 
 
@@ -52,7 +54,7 @@ def test_odd_shapes_are_those_that_a_grammar_refuses(patterns, grammar, wrong):
     ids=["ZIP+4", "several forms", "a counter", "versions", "streets"],
 )
 def test_sound_variety_is_no_error(texts):
-    assert findings(beside_noise(texts), "format").empty
+    assert flagged(beside_noise(texts)) == []
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "latin-1"])
@@ -90,3 +92,31 @@ def test_the_quick_way_to_a_shape_equals_the_plain_patterns(texts, reduction):
     if reduction in ("email", "link"):  # all that counts is whether it is one
         quick, plain = pc.equal(quick, "@"), pc.equal(plain, "@")
     assert quick.to_pylist() == plain.to_pylist()
+
+
+def test_more_odd_shapes_lower_the_odds_and_are_still_flagged():
+    slips = ["??-####", "???_####", "???-##?#", "?#?-####", "???-####!", "???--####"]
+    scores = []
+    for count in (3, 30, 150):
+        result = oddrows.detect(beside_noise(drawn(*slips, count=count) + drawn("???-####")))
+        assert np.flatnonzero(result.is_outlier).tolist() == list(range(count))
+        scores.append(result.scores[:count].mean())
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_exceptions_that_are_alike_are_a_convention():
+    table = beside_noise(["AB_123", *drawn("??-AL", count=12), *drawn("??-##", count=500)])
+    assert flagged(table) == [0]
+    assert findings(table).why[1].endswith("but many rows are written in that way")
+
+
+def test_odd_values_that_repeat_as_the_others_do_are_a_series():
+    codes = [*drawn("??-###", count=200), "A-1", "B_22", "C.333", "4D"]
+    assert flagged(beside_noise(codes * 3)) == []
+
+
+def test_a_model_holds_no_rare_code(tmp_path):
+    codes = drawn("???-####") + drawn("???-####", count=300)
+    oddrows.detect(beside_noise(codes), save_model=tmp_path / "m")
+    stored = str(read_archive(tmp_path / "m").content["groups"][0]["scorer"]["checks"])
+    assert [one for one in codes if one in stored] == []

@@ -19,7 +19,6 @@ def drawn(*words, count=3000):
         (["男", "女"], "0", "format", None),
         (["Yes", "No"], "Y", "typo", "Yes"),
         (["да", "нет"], "Д", "typo", "да"),
-        (["GET", "POST"], "GTE", "typo", "GET"),
     ],
 )
 @pytest.mark.parametrize("times", [1, 12])
@@ -42,7 +41,7 @@ def test_a_value_of_another_sort_is_flagged_for_review(words, stray, kind, expec
         drawn("none", "few", "many") + drawn("7", "8", count=90),
         drawn("Small", "Large") + ["L"] * 28,
         ["Y", *drawn("Yes", "No", count=100)],
-        ["1984", "Rocky 2", *drawn("Jaws", "Alien", "Heat")],
+        ["1984", "Rocky 2", "Se7en", "Apollo 13", *drawn("Jaws", "Alien", "Heat")],
         ["Other"] * 4 + drawn(*map("".join, product("ABCD", "KLMNOP"))),
     ],
 )

@@ -118,3 +118,39 @@ def test_a_model_finds_a_new_slip_and_spares_one_that_repeats(tmp_path):
     oddrows.detect(counted({"Germany": 500, "France": 400}), save_model=tmp_path / "m")
     new = counted({"Gerany": 1, "Frnace": 40, "Germany": 40})
     assert np.flatnonzero(oddrows.check(tmp_path / "m", new).is_outlier).tolist() == [0]
+
+
+def test_two_swapped_letters_of_three():
+    assert flagged(counted({"GTE": 1, "GET": 1500, "POST": 1500})) == [0]
+
+
+@pytest.mark.parametrize(("rows", "is_flagged"), [(1, True), (10, True), (150, False)])
+def test_a_variant_is_offered_a_change_however_common(rows, is_flagged):
+    table = counted({"Film Maker": rows, "film-maker": 200, "actor": 300})
+    assert suggestions(table) == {(row, "x"): "film-maker" for row in range(rows)}
+    assert bool(flagged(table)) == is_flagged
+
+
+def test_spaces_tell_names_apart_and_case_does_not():
+    table = counted({"DEWITT": 1, "De Witt": 1, "DeWitt": 30, "Salem": 30})
+    assert suggestions(table.rename(columns={"x": "city"})) == {(0, "city"): "DeWitt"}
+
+
+def test_other_slips_make_a_doubtful_one_likelier():
+    towns = dict.fromkeys(["Birmingham", "Montgomery", "Huntsville", "Opp"], 100)
+    slips = [one[:at] + "x" + one[at + 1 :] for one in list(towns)[:3] for at in range(1, 9)]
+    scores = [
+        oddrows.detect(counted({"Oxp": 1} | dict.fromkeys(slips[:count], 1) | towns)).scores[0]
+        for count in (0, 10, 24)
+    ]
+    assert scores[0] < 6 < scores[1] < scores[2]
+
+
+def test_a_spelling_is_counted_beyond_the_sample():
+    found = findings(counted({"Germnay": 1, "Germany": 50_000, "France": 40_000}), "typo")
+    assert found.why.tolist() == ['x is "Germnay"; 50,000 rows have "Germany"']
+
+
+def test_a_slip_between_two_spellings_is_flagged_without_a_change():
+    table = counted({"fmale": 1, "male": 900, "female": 700})
+    assert (flagged(table), suggestions(table)) == ([0], {})

@@ -1,31 +1,27 @@
 """Text in a column of dates or times that is none, or is one in another spelling."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
+from oddrows.checks.check import CERTAIN, SeparateFactsCheck
+from oddrows.checks.text.patterns import Exceptions, texts_at
 from oddrows.detectors.findings import Action, shown
-from oddrows.detectors.proposals import Basis, Proposal
-from oddrows.knowledge.error_values import is_error_value
+from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
+from oddrows.detectors.state import State, require
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
-from oddrows.tables.batch import Batch, folded
-from oddrows.tables.schema import Type
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Schema, Type
 from oddrows.tables.time_spelling import OrderEvidence, Times
 from oddrows.tables.times import Status, read_times
 
-# Text in this share of the rows is the column's own way to say "not yet" or "never".
-_CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
-# Past this share, a way of writing is a habit of the column, and its rows are not flagged.
-_HABIT_SHARE = 0.05
-_ZERO_DATE = re.compile(r"0+([-/.]0+){2}([ T]0+(:0+)+(\.0+)?Z?)?|0{8}")  # as a database writes it
-_OTHER_FORMS = Status.OTHER_FORM, Status.AMBIGUOUS
+# The lead at which a date that can be read, though in another spelling, flags its row.
+_READABLE_PRIOR = 16
+_READABLE = Status.OTHER_FORM, Status.AMBIGUOUS, Status.OTHER_ORDER
 # For each status: the kind of finding, and what is said of the cell.
 _VERDICTS = {
     Status.OTHER_FORM: ("format", "is in another spelling"),
@@ -40,10 +36,8 @@ _VERDICTS = {
 
 class Written(NamedTuple):
     column: str
-    rows: int  # that are in the usual spelling, in the sample
+    exceptions: Exceptions
     example: float
-    conventions: list[str]
-    habits: list[str]  # the names of statuses
 
 
 class DateTexts(SeparateFactsCheck[Written]):
@@ -55,18 +49,14 @@ class DateTexts(SeparateFactsCheck[Written]):
         for name, times in sample.schema.times.items():
             if not len(values := sample.ordered(name)):
                 continue
-            words, counts = Counter[str](), Counter[Status]()
+            exceptions = Exceptions(len(values), {})
             if text := sample.batch.texts.get(name):
-                statuses = read_times(text.distinct, times)[1].tolist()
-                for word, status, count in zip(text.words, statuses, text.counts(), strict=True):
-                    counts[Status(status)] += int(count)
-                    if status > Status.OTHER_ORDER and not is_error_value(word):
-                        words[folded(word)] += int(count)
-            least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
-            common = sorted(word for word, count in words.items() if count >= least)
-            rows = len(values) - counts[Status.OTHER_FORM]
-            habits = _habits(counts, sum(words[word] for word in common), len(values))
-            yield Written(name, rows, float(values[len(values) // 2]), common, habits)
+                statuses, counts = read_times(text.distinct, times)[1], text.counts()
+                usual = len(values) - int(counts[statuses == Status.OTHER_FORM].sum())
+                is_odd = statuses >= Status.OTHER_FORM
+                odd = text.distinct.filter(is_odd).to_pylist()
+                exceptions = Exceptions.of(max(usual, 0), odd, counts[is_odd])
+            yield Written(name, exceptions, float(values[len(values) // 2]))
 
     def find(self, fact: Written, batch: Batch) -> Iterator[Proposal]:
         name, times = fact.column, batch.times[fact.column]
@@ -75,52 +65,36 @@ class DateTexts(SeparateFactsCheck[Written]):
         seconds, statuses = read_times(text.distinct, times)
         if times.evidence == OrderEvidence.NONE:  # it may be the guess that is wrong
             statuses[statuses == Status.OTHER_ORDER] = Status.BLANK
-        is_empty = np.zeros(len(statuses), bool)
-        for code in np.flatnonzero(statuses > Status.OTHER_ORDER).tolist():
-            if folded(word := text.distinct[code].as_py()) in fact.conventions:
-                statuses[code] = Status.BLANK
-            is_empty[code] = is_error_value(word) or bool(_ZERO_DATE.fullmatch(word.strip()))
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
         noun = "date" if times.is_dated else times.kind.value
         for status, (kind, words) in _VERDICTS.items():
-            is_flagged = status.name not in fact.habits and status != Status.PARTIAL
-            for action, own in [
-                (Action.REPLACE, is_sure),
-                (Action.BLANK, is_empty),
-                (Action.REVIEW, ~is_sure & ~is_empty),
-            ]:
-                if not (own := own & (statuses == status)).any():
-                    continue
-                rows = np.flatnonzero(own[text.codes])
-                codes, said = text.codes[rows], words.format(noun)
-                score = SURE if action == Action.BLANK else LIKELY if is_flagged else NOTED
-                expected = spelled[codes].tolist() if action == Action.REPLACE else None
-                grounds = fact, times, said, text.distinct.take(codes).to_pylist()
-                hits = Proposal(
-                    kind, name, rows, score, f"{name} {said}", expected, action, grounds
-                )
-                basis = Basis.NO_VALUE if action == Action.BLANK else Basis.SPELLING
-                yield replace(hits, basis=basis)
+            if not (statuses == status).any():
+                continue
+            rows, said = np.flatnonzero((statuses == status)[text.codes]), words.format(noun)
+            rest = (
+                f", which {said}; {fact.exceptions.ordinary:,} other rows are written like "
+                f"{shown(times.spell(fact.example))}"
+            )
+            odds, claim = fact.exceptions.leads(text, rows), Claim.FORM
+            if status in _READABLE:
+                odds /= _READABLE_PRIOR
+            elif status == Status.PARTIAL:
+                odds[:] = 0
+            elif status == Status.IMPOSSIBLE:
+                odds[:], claim = CERTAIN, Claim.FACT
+            grounds = Contrast(name, texts_at(text, rows), rest)
+            found = Proposal(kind, name, rows, odds, f"{name} {said}", grounds=grounds, claim=claim)
+            codes = text.codes[rows]
+            yield found.only(~is_sure[codes])
+            yield replace(
+                found, expected=spelled[codes].tolist(), action=Action.REPLACE, basis=Basis.SPELLING
+            ).only(is_sure[codes])
 
-    def explain(self, hits: Proposal, number: int) -> str:
-        fact, times, said, texts = hits.grounds
-        return (
-            f"{fact.column} is {shown(texts[number])}, which {said}; {fact.rows:,} other rows are "
-            f"written like {shown(times.spell(fact.example))}"
-        )
-
-
-def _habits(counts: Counter[Status], conventional: int, rows: int) -> list[str]:
-    """A day that does not exist is wrong however many there are."""
-    kinds = [_OTHER_FORMS, (Status.OTHER_ORDER,), (Status.OTHER_KIND, Status.JUNK)]
-    totals = [
-        sum(counts[one] for one in own) - (conventional if Status.JUNK in own else 0)
-        for own in kinds
-    ]
-    most = max(_HABIT_SHARE * rows, 1)
-    return [
-        one.name for own, total in zip(kinds, totals, strict=True) if total > most for one in own
-    ]
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        check = super().restore(state, schema)
+        require(all(one.exceptions.is_valid for one in check.facts), "exceptions")
+        return check
 
 
 def _respelled(seconds: Floats, wanted: Flags, times: Times) -> tuple[Flags, np.ndarray]:

@@ -1,22 +1,24 @@
 """Text where a number belongs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from oddrows.checks.check import LIKELY, NOTED, SURE, SeparateFactsCheck
-from oddrows.detectors.findings import Action, shown
-from oddrows.detectors.proposals import Basis, Proposal
-from oddrows.knowledge.error_values import is_error_value
+from oddrows.checks.check import CERTAIN, SeparateFactsCheck
+from oddrows.checks.text.patterns import Exceptions, texts_at
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
+from oddrows.detectors.state import State, require
 from oddrows.rules.sample import Sample
-from oddrows.tables.batch import Batch, folded
+from oddrows.runtime.arrays import Floats
+from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import read_numbers
-from oddrows.tables.roles import name_words, names_a_postcode
-from oddrows.tables.schema import Role, Type
+from oddrows.tables.roles import name_words
+from oddrows.tables.schema import Role, Schema, Type
 
 _LIKE_AN_ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
 # How a laboratory writes a value beyond what it can measure, and how people write a rough one.
@@ -29,22 +31,15 @@ _WITH_UNIT = re.compile(
     r"([-+]?\d[\d.,]*)"
     r"(?: ?(?![kmb]$|bn$|mn$|mi[lo])([^\W\d]{2,12}\.?|\N{DEGREE SIGN}\w?)| ([^\W\dkmb]))"
 )
-# A word in this share of the rows is the column's own way to say "no value".
-_CONVENTION_SHARE, _FEWEST_FOR_CONVENTION = 0.02, 5
-_GRADE = re.compile(r"\d\d?[a-z]")
-_SUFFIXED = re.compile(r"\d+[a-f]")
-_ZIP_PLUS_FOUR = "99999-9999"
-_MOST_GRADES, _FEWEST_CODES = 7, 12
 
 
 class Numeric(NamedTuple):
     column: str
-    rows: int  # that have a number, in the sample
+    exceptions: Exceptions
     least: float
     greatest: float
     mark: str
     unit: str  # the only one that was written after a number, or ""
-    conventions: list[str]  # words, and the shapes of longer codes
 
 
 class NotANumber(SeparateFactsCheck[Numeric]):
@@ -54,80 +49,62 @@ class NotANumber(SeparateFactsCheck[Numeric]):
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Numeric]:
         for field in sample.fields(Type.NUMBER):
-            values, counts = sample.ordered(field.name), Counter[str]()
-            if not len(values):
+            if not len(values := sample.ordered(field.name)):
                 continue
+            exceptions, unit = Exceptions(len(values), {}), ""
             if junk := sample.batch.texts.get(field.name):
-                for word, count in zip(junk.words, junk.counts().tolist(), strict=True):
-                    counts[folded(word)] += count
-            # Among a few grades or ratings, a word that repeats is one more of them.
-            is_scale = np.count_nonzero(values[1:] != values[:-1]) < _MOST_GRADES
-            share = 0.0 if is_scale else _CONVENTION_SHARE
-            least = max(share * len(sample), _FEWEST_FOR_CONVENTION)
-            common = [word for word, count in counts.items() if count >= least and _is_word(word)]
-            if is_scale:  # such as 7p, for "7 and more"
-                least = max(_CONVENTION_SHARE * len(sample), _FEWEST_FOR_CONVENTION)
-                common += [one for one, n in counts.items() if n >= least and _GRADE.fullmatch(one)]
-            if field.role in (Role.CODE, Role.ID):
-                shapes = Counter(map(_shape, counts))
-                common += [
-                    one for one, count in shapes.items() if count >= _FEWEST_CODES and "9" in one
-                ]
-            if names_a_postcode(field.name):
-                common.append(_ZIP_PLUS_FOUR)
-            # Such as 12a and 12b: several that each repeat are labels, as the numbers then are.
-            labels = [one for one, n in counts.items() if n > 2 and _SUFFIXED.fullmatch(one)]
-            if len(labels) >= _FEWEST_FOR_CONVENTION and len({one[-1] for one in labels}) > 1:
-                common += filter(_SUFFIXED.fullmatch, counts)
-            units = {found[2] or found[3] for found in map(_WITH_UNIT.fullmatch, counts) if found}
-            is_measured = field.role not in (Role.CODE, Role.ID)
-            unit = units.pop() if len(units) == 1 and is_measured else ""
+                exceptions = Exceptions.of(len(values), junk.words, junk.counts())
+                found = filter(None, map(_WITH_UNIT.fullmatch, junk.folded_words))
+                units = {one[2] or one[3] for one in found}
+                if len(units) == 1 and field.role not in (Role.CODE, Role.ID):
+                    unit = units.pop()
             low, high = map(float, values[[0, -1]])
-            yield Numeric(
-                field.name, len(values), low, high, (*field.marks, ".")[0], unit, sorted(common)
-            )
+            yield Numeric(field.name, exceptions, low, high, (*field.marks, ".")[0], unit)
 
     def find(self, fact: Numeric, batch: Batch) -> Iterator[Proposal]:
-        if (junk := batch.texts.get(fact.column)) is None:
+        name = fact.column
+        if (junk := batch.texts.get(name)) is None:
             return
-        words = list(map(folded, junk.words))
-        numbers = _without_unit(words, fact)
-        verdicts = [
-            _verdict(word, number, fact) for word, number in zip(words, numbers, strict=True)
-        ]
-        for verdict in dict.fromkeys(filter(None, verdicts)):
-            score, action, basis, cause = verdict
-            rows = np.flatnonzero(np.array([one == verdict for one in verdicts])[junk.codes])
-            expected = numbers[junk.codes[rows]] if action == Action.REPLACE else None
-            grounds = fact, [junk.words[code] for code in junk.codes[rows].tolist()]
-            yield Proposal(
-                self.name,
-                fact.column,
-                rows,
-                score,
-                f"{fact.column} {cause}",
-                expected,
-                action,
-                grounds,
-                basis=basis,
-            )
+        words = junk.folded_words
+        rows = np.flatnonzero(np.array(list(map(bool, words)))[junk.codes])
+        codes = junk.codes[rows]
+        numbers = _without_unit(words, fact)[codes]
+        is_error = np.array([bool(_LIKE_AN_ERROR.match(one)) for one in words])[codes]
+        is_bound = np.array([bool(_BOUND.match(one)) for one in words])[codes]
+        has_unit = ~np.isnan(numbers) & ~is_error
 
-    def explain(self, hits: Proposal, number: int) -> str:
-        fact, texts = hits.grounds
-        value = shown(texts[number])
-        return f"{fact.column} is {value}; it is a plain number in {fact.rows:,} other rows"
+        rest = f"; it is a plain number in {fact.exceptions.ordinary:,} other rows"
+        text = Proposal(
+            self.name,
+            name,
+            rows,
+            fact.exceptions.leads(junk, rows),
+            f"{name} holds text in place of a number",
+            grounds=Contrast(name, texts_at(junk, rows), rest),
+            claim=Claim.FORM,
+        )
+        yield text.only(~is_error & ~is_bound & ~has_unit)
+        # It is not emptied, since infinity may be meant, as the end of an open range.
+        cause = f"{name} holds an error in place of a number"
+        yield replace(text, odds=CERTAIN, cause=cause, claim=Claim.FACT).only(is_error)
+        cause = f"{name} holds a bound in place of a number"
+        yield replace(text, odds=0.0, cause=cause).only(is_bound)
+        yield replace(
+            text,
+            cause=f"{name} has a unit after its number",
+            expected=numbers,
+            action=Action.REPLACE,
+            basis=Basis.SPELLING if _names_unit(name, fact.unit) else Basis.GUESS,
+        ).only(has_unit)
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        check = super().restore(state, schema)
+        require(all(one.exceptions.is_valid for one in check.facts), "exceptions")
+        return check
 
 
-def _shape(word: str) -> str:
-    return re.sub(r"\d", "9", word)
-
-
-def _is_word(word: str) -> bool:
-    is_error = is_error_value(word) or _LIKE_AN_ERROR.match(word)
-    return bool(word) and not (is_error or _BOUND.match(word) or re.search(r"\d", word))
-
-
-def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
+def _without_unit(words: list[str], fact: Numeric) -> Floats:
     """The number in each word that has the column's one unit and a likely value; else NaN."""
     found = map(_WITH_UNIT.fullmatch, words)
     bare = [one[1] if one and fact.unit == (one[2] or one[3]) else "" for one in found]
@@ -137,21 +114,6 @@ def _without_unit(words: list[str], fact: Numeric) -> np.ndarray:
     return np.where(
         (numbers >= fact.least - margin) & (numbers <= fact.greatest + margin), numbers, np.nan
     )
-
-
-def _verdict(word: str, number: float, fact: Numeric) -> tuple[float, Action, Basis, str] | None:
-    if not word or word in fact.conventions or _shape(word) in fact.conventions:
-        return None
-    if is_error_value(word):
-        return SURE, Action.BLANK, Basis.NO_VALUE, "holds an error in place of a number"
-    if _LIKE_AN_ERROR.match(word):  # infinity may be meant, as the end of an open range
-        return SURE, Action.REVIEW, Basis.GUESS, "holds an error in place of a number"
-    if _BOUND.match(word):
-        return NOTED, Action.REVIEW, Basis.GUESS, "holds a bound in place of a number"
-    if not np.isnan(number):
-        basis = Basis.SPELLING if _names_unit(fact.column, fact.unit) else Basis.GUESS
-        return LIKELY, Action.REPLACE, basis, "has a unit after its number"
-    return LIKELY, Action.REVIEW, Basis.GUESS, "holds text in place of a number"
 
 
 def _names_unit(header: str, unit: str) -> bool:

@@ -12,24 +12,36 @@ from rapidfuzz.process import cdist
 from oddrows.runtime.arrays import Ints
 
 _PAIRS_AT_ONCE = 1 << 19
-_LIGHT_MARKS = re.compile(r"[\s,'\"_/()]+|(?<=\w)(\.+|-(?=\w))")
-_SPACES, _DIGITS = re.compile(r"\s+"), re.compile(r"\d+")
+# Signs, and marks such as ? and *, are not light. Nor is any mark between two digits.
+_LIGHT = (
+    r"[\s,;:'`\u2019\"_/()\xad]|(?<=\w)\.+|(?<=[\w\s])[-\u2013](?=[^\W\d]|\s)|(?<=[^\W\d])-(?=\d)"
+)
+_LIGHT_MARKS = re.compile(rf"(?<=\d)(\W+|_)(?=\d)|{_LIGHT}")
+_DIGITS = re.compile(r"\d+")
+_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 # Many scripts write vowels as marks, which Python does not count as letters.
 _MARKS = "".join(
     one for one in map(chr, range(0x300, 0x1800)) if unicodedata.category(one)[0] == "M"
 )
 _LETTER = rf"(?:[^\W\d_]|[{_MARKS}])"
 _LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}")
-WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}]){{2,}}")
+# A language has a near word for most of its shorter ones.
+WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}]){{5,}}")
 # Turkish has two letters i, and folding their capitals gives neither.
 _ONE_I = str.maketrans({"\u0131": "i", "\u0130": "i"})
 _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 
 def skeleton(text: str) -> str:
-    """What is left without case, spaces and light punctuation, which matters among digits."""
-    text = unicodedata.normalize("NFC", text).translate(_ONE_I).casefold()
-    return _SPACES.sub(" ", text).strip() if _DIGITS.search(text) else _LIGHT_MARKS.sub("", text)
+    """What is left without case, accents on Latin letters, spaces and light punctuation."""
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text.translate(_ONE_I).casefold()))
+    return _LIGHT_MARKS.sub(r"\1", " ".join(text.lower().split()))
+
+
+def differ_in_meaning(text: str, variant: str) -> bool:
+    """Among digits, case may tell one unit from another, as in 5 mW and 5 MW."""
+    return bool(_DIGITS.search(text)) and changed(text, variant).lower() in ("mm", "bb")
 
 
 def is_word(text: str) -> bool:
@@ -51,20 +63,13 @@ def character_sets(texts: Sequence[str]) -> Ints:
     return np.array([sum({1 << ord(one) % 63 for one in set(text)}) for text in texts], np.int64)
 
 
-def near_pairs(
-    texts: Sequence[str], others: Sequence[str], most: int, wanted: Ints | None = None
-) -> tuple[Ints, Ints, Ints]:
-    """The places of the pairs that are from 1 to `most` edits apart, and their edits.
-
-    If a text has only the first so many others `wanted`, its pairs with the rest may be left out.
-    """
+def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[Ints, Ints, Ints]:
+    """The places of the pairs that are from 1 to `most` edits apart, and their edits."""
     found, step = [np.empty((3, 0), np.int64)], _PAIRS_AT_ONCE // (len(others) + 1) + 1
     for first in range(0, len(texts) if len(others) else 0, step):
         own = texts[first : first + step]
-        if not (theirs := others if wanted is None else others[: wanted[first:][:step].max()]):
-            continue
-        edits = cdist(own, theirs, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
-        rows, columns = np.divmod(np.flatnonzero(edits - np.uint8(1) < most), len(theirs))
+        edits = cdist(own, others, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
+        rows, columns = np.divmod(np.flatnonzero(edits - np.uint8(1) < most), len(others))
         found.append(np.array([rows + first, columns, edits[rows, columns]]))
     rows, columns, edits = np.hstack(found)
     return rows, columns, edits
@@ -93,19 +98,19 @@ def is_plain_slip(text: str, right: str) -> bool:
     if not new:
         return len(word) >= 3 and _has_four_letters(right)
     if is_doubled or is_swapped:
-        return len(word) >= 4
+        return len(word) >= (4 if is_doubled else 3)
     # Another start or ending makes another word.
     return len(word) >= (5 if old else 4) and lead > 0 and tail > 0
 
 
 def may_be_a_word(text: str, right: str) -> bool:
     """Real words often differ by one letter put for another, or by a first or a last one."""
-    return bool(changed(text, right)) or text in (right[1:], right[:-1])
+    return len(right) <= 3 or bool(changed(text, right)) or text in (right[1:], right[:-1])
 
 
 def may_slip(text: str) -> bool:
     """Whether any slip of it could be plain."""
-    return bool(_THREE_LETTERS.search(text)) and _has_four_letters(text)
+    return bool(_THREE_LETTERS.search(text))
 
 
 def is_smudged(text: str, right: str) -> bool:

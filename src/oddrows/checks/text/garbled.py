@@ -1,6 +1,20 @@
 """UTF-8 that was once read as Windows-1252 or Latin-1."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from oddrows.checks.check import CERTAIN, SeparateFactsCheck
+from oddrows.checks.text.error_values import ReadColumn
+from oddrows.checks.text.patterns import matches, texts_at
+from oddrows.detectors.findings import Action
+from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
+from oddrows.rules.sample import Sample
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Type
+from oddrows.tables.survey import is_clipped
 
 # What that looks like, and the mark for a lost character.
 GARBLED = r"[\x{c2}-\x{f4}][\x{80}-\x{bf}\x{152}-\x{192}\x{2c6}\x{2dc}\x{2013}-\x{2122}]|\x{fffd}"
@@ -10,6 +24,35 @@ _STRAY = re.compile(
     r"(?![^\0-\x7f])|(?<=[A-Za-z])[\u0400-\u052f](?![^\0-\x7f])|(?<!\w)[\u0100-\u017f](?!\w)"
 )
 _WORD_OF_ANOTHER_SCRIPT = re.compile(r"[\u0370-\u07ff]{2}")
+
+
+class Garbled(SeparateFactsCheck[ReadColumn]):
+    name, fact = "garbled", ReadColumn
+    column_types = (Type.TEXT,)
+
+    @classmethod
+    def learn(cls, sample: Sample) -> Iterator[ReadColumn]:
+        return (ReadColumn(one.name) for one in sample.fields(Type.TEXT))
+
+    def find(self, fact: ReadColumn, batch: Batch) -> Iterator[Proposal]:
+        name, text = fact.column, batch.text(fact.column)
+        codes, repairs = np.flatnonzero(matches(text.distinct, GARBLED)), {}
+        for code, value in zip(codes.tolist(), text.distinct.take(codes).to_pylist(), strict=True):
+            if (mended := ungarbled(value)) != value:
+                repairs[code] = None if is_clipped(value) else mended
+        if not repairs:
+            return
+        rows = np.flatnonzero(np.isin(text.codes, list(repairs)))
+        expected = [repairs[code] for code in text.codes[rows].tolist()]
+        rest = ", which was read in the wrong encoding at some time"
+        grounds, cause = Contrast(name, texts_at(text, rows), rest), "has garbled characters"
+        proposal = Proposal(
+            "format", name, rows, CERTAIN, f"{name} {cause}", grounds=grounds, claim=Claim.FACT
+        )
+        is_whole = np.array([one is not None for one in expected], bool)
+        yield proposal.only(~is_whole)
+        proposal = replace(proposal, expected=expected, action=Action.REPLACE, basis=Basis.DECODING)
+        yield proposal.only(is_whole)
 
 
 def ungarbled(text: str) -> str | None:

@@ -1,104 +1,126 @@
-"""Learn how each column of text is spelled."""
+"""How a column of text is spelled, and what is doubted in the light of that."""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.text.edits import WORD, skeleton
-from oddrows.checks.text.vocabulary import Census, Vocabulary
+from oddrows.checks.text.edits import WORD, differ_in_meaning, skeleton
+from oddrows.checks.text.patterns import COMMON
+from oddrows.checks.text.vocabulary import Nearness, Slip, Vocabulary, noise_of
+from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Ints
+from oddrows.tables.numbers import is_missing
 from oddrows.tables.schema import Role, Type
+from oddrows.tables.survey import is_clipped
 
-_MOST_TEXTS, _MOST_DOUBTED = 5000, 200
-# The usual spelling is this many times as common as a variant; and as one that is flagged.
-_USUAL_LEAD, _FLAGGING_LEAD = 2, 20
-_MOST_VARIANTS, _MOST_LONE = 0.03, 0.05
-# Where a third of the columns, or this many, are noisy, so is the way in which the table was typed.
-_NOISY_COLUMNS = 3
+_MOST_SPELLINGS = 5000
+# The lead at which a variant flags its row. It is offered a change long before.
+_VARIANT_PRIOR = 5
+
+
+class Doubt(NamedTuple):
+    wrong: str  # the value, or a word in it
+    slip: Slip
+    expected: str  # the whole value
+    right_rows: int  # as they were learned
+    vocabulary: Vocabulary | None  # None for a variant
+
+    @property
+    def is_of_a_word(self) -> bool:
+        return self.slip.right != self.expected
+
+    def odds(self, right_rows: float, rows: int) -> float:
+        if self.vocabulary:
+            return self.vocabulary.odds(self.slip, right_rows, rows)
+        return float(lead(right_rows, rows)) / self.slip.prior if right_rows > rows else 0.0
 
 
 class Spellings(NamedTuple):
     column: str
-    usual: dict[str, int]  # the rows of each value that is the usual one of its variants
-    common_variants: list[str]
-    is_open: bool  # like names and prose, in which variants are common and flag no row
-    distinct: list[str]  # values and words that are no typos, whatever they look like
+    usual: dict[str, int]  # the rows of each value that is the commonest of its variants
     values: Vocabulary | None
     words: Vocabulary | None
-    rows: int  # in the sample
+    rows: int  # that it was learned from
+
+    def doubts(self, texts: list[str]) -> dict[str, Doubt]:
+        texts = [one for one in texts if not (one in self.usual or is_missing(one))]
+        found = dict(self._variants(texts))
+        texts = [one for one in texts if not (one in found or is_clipped(one))]
+        if values := self.values:
+            for text, slip in values.slips(
+                [one for one in texts if one not in values.counts]
+            ).items():
+                found[text] = Doubt(text, slip, slip.right, values.counts[slip.right], values)
+        if self.words:
+            found |= _misspelt([one for one in texts if one not in found], self.words)
+        return found
+
+    def without_rare(self) -> Self:
+        values, words = (
+            one and one._replace(counts=_common(one.counts)) for one in (self.values, self.words)
+        )
+        return self._replace(usual=_common(self.usual), values=values, words=words)
+
+    def _variants(self, texts: list[str]) -> Iterator[tuple[str, Doubt]]:
+        if not texts or not self.usual:
+            return
+        usual = {skeleton(one): one for one in reversed(self.usual)}
+        for text in texts:
+            if (right := usual.get(skeleton(text))) and text != right.strip():
+                slip = Slip(right, _VARIANT_PRIOR, 0.0, not differ_in_meaning(text, right))
+                yield text, Doubt(text, slip, right, self.usual[right], None)
 
 
 def learn_spellings(sample: Sample) -> Iterator[Spellings]:
-    fields = sample.fields(Type.TEXT)
-    drafts = [_with_variants(sample, one.name) for one in fields if one.role != Role.ID]
-    censuses = [Census.of(counts) for _, counts in drafts]
-    is_noisy = sum(one.is_noisy for one in censuses) >= np.clip(len(drafts) / 3, 2, _NOISY_COLUMNS)
-    for (draft, counts), census in zip(drafts, censuses, strict=True):
-        values = Vocabulary.learn(census, is_noisy or census.is_noisy, of_words=False)
-        slips = values.slips(census.texts) if values else {}
-        # Lone slips in a noisy table differ from their like in other columns by chance.
-        doubted = [one for one in slips if counts[one] > 1 or not (values and values.noise)]
-        apart = [
-            one
-            for one in doubted[:_MOST_DOUBTED]
-            if _is_set_apart(sample, draft.column, one, slips[one].right)
-        ]
-        words = None
-        if sum(len(WORD.findall(one)) > 1 for one in census.texts[:100]) >= 10:
-            rows = Counter[str]()
-            for text in (one for one in census.texts if one not in slips):
-                rows.update(WORD.findall(text) * min(counts[text], 3))
-            own = Census.of(dict(rows.most_common()), shortest=5)
-            words = Vocabulary.learn(own, is_noisy or own.is_noisy, of_words=True)
-        usual = {text: rows for text, rows in draft.usual.items() if text not in slips}
-        if usual or values or words:
-            yield draft._replace(
-                usual=usual, distinct=draft.distinct + apart, values=values, words=words
-            )
+    names = [one.name for one in sample.fields(Type.TEXT) if one.role != Role.ID]
+    columns = {name: _without_variants(sample, name) for name in names}
+    nearness = {name: Nearness.of(counts) for name, counts in columns.items()}
+    # Slips in the other columns show how the table was typed.
+    table_noise = noise_of(list(nearness.values()))
+    for name, counts in columns.items():
+        noise = max(table_noise, noise_of([nearness[name]]))
+        values, words = Vocabulary.learn(counts, nearness[name], noise), None
+        if word_counts := _words_in(counts):
+            words = Vocabulary.learn(word_counts, Nearness.of(word_counts), noise)
+        usual = values.counts if values else {text: n for text, n in counts.items() if n > 1}
+        if usual or words:
+            yield Spellings(name, usual, values, words, len(sample))
 
 
-def _with_variants(sample: Sample, name: str) -> tuple[Spellings, dict[str, int]]:
-    """With the rows of each value that is no variant, commonest first."""
+def _without_variants(sample: Sample, name: str) -> dict[str, int]:
+    """The rows of each value that is the commonest of its variants, commonest first."""
     levels, codes = sample.levels(name)
-    counts = np.bincount(codes[codes >= 0], minlength=levels.size)
-    first: dict[str, str] = {}
-    kept: dict[str, int] = {}
-    common, distinct = [], []
-    for at in np.argsort(-counts, kind="stable")[:_MOST_TEXTS].tolist():
-        text, count = levels.words[at], int(counts[at])
-        right = first.setdefault(bare := skeleton(text), text)
-        lead = kept.get(right, 0) / count
-        # Case is all that tells some short codes apart.
-        is_telling = len(bare) < 4 and text.strip() != right.strip() and lead < _FLAGGING_LEAD
-        if right == text or is_telling or not bare or kept[right] < 5 or lead < _USUAL_LEAD:
-            kept[text] = count
-            if right != text:
-                distinct.append(text)
-        elif lead < _FLAGGING_LEAD and count > 1:
-            common.append(text)
-    variants = counts.sum() - sum(kept.values())
-    is_open = bool(
-        variants > _MOST_VARIANTS * counts.sum() + 1
-        or (counts == 1).sum() > _MOST_LONE * counts.sum() + 5
-    )
-    usual = {text: kept[text] for bare, text in first.items() if bare and kept[text] >= 5}
-    return Spellings(name, usual, common, is_open, distinct, None, None, len(sample)), kept
+    counts = np.bincount(codes[codes >= 0])
+    firsts: dict[str, int] = {}
+    for code in np.argsort(-counts, kind="stable")[:_MOST_SPELLINGS].tolist():
+        firsts.setdefault(skeleton(levels.words[code]), code)
+    return {levels.words[code]: int(counts[code]) for bare, code in firsts.items() if bare}
 
 
-def _is_set_apart(sample: Sample, name: str, text: str, right: str) -> bool:
-    """Slips fall on any rows of the right spelling. A value of its own keeps other company."""
-    levels, codes = sample.levels(name)
-    own, theirs = (np.flatnonzero(codes == levels.words.index(one))[:200] for one in (text, right))
-    others = (sample.levels(other)[1] for other in sample.labelling if other != name)
-    return any(_keep_apart(one[own], one[theirs], one[:1000]) for one in others)
+def _words_in(counts: dict[str, int]) -> dict[str, int]:
+    """If most values have several. One common value does not make its words the column's."""
+    words = Counter[str]()
+    if 2 * sum(" " in text.strip() for text in counts) > len(counts):
+        for text, rows in counts.items():
+            words.update(WORD.findall(text) * min(rows, COMMON))
+    return dict(words.most_common())
 
 
-def _keep_apart(own: Ints, theirs: Ints, everyone: Ints) -> bool:
-    usual = np.sort(own)[len(own) // 2]
-    if usual < 0 or np.mean(own == usual) < 0.8 or (theirs == usual).any():
-        return False
-    is_fixed = theirs[0] >= 0 and np.mean(theirs == theirs[0]) > 0.95
-    return bool(len(own) > 2 or (is_fixed and np.mean(everyone == theirs[0]) < 0.8))
+def _misspelt(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[str, Doubt]]:
+    words = list(map(WORD.findall, texts))
+    slips = vocabulary.slips(sorted({one for own in words for one in own} - set(vocabulary.counts)))
+    for text, own in zip(texts, words, strict=True):
+        if not (wrong := [one for one in own if one in slips]):
+            continue
+        slip = slips[wrong[0]]
+        expected = WORD.sub(lambda one: slips[one[0]].right if one[0] in slips else one[0], text)
+        # A stray space leaves a broken word, and to complete that is no repair.
+        is_broken = slip.right in wrong[0] or wrong[0] in slip.right
+        slip = slip._replace(is_clear=slip.is_clear and len(wrong) == 1 and not is_broken)
+        yield text, Doubt(wrong[0], slip, expected, vocabulary.counts[slip.right], vocabulary)
+
+
+def _common(counts: dict[str, int]) -> dict[str, int]:
+    return {text: rows for text, rows in counts.items() if rows >= COMMON}

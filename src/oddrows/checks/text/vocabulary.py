@@ -1,12 +1,13 @@
-"""The common spellings in a column, whole values or words, and the slips that they explain.
+"""The spellings that a column repeats, of whole values or of words, and the slips near them.
 
-In a quiet column a slip must be plain, and far rarer than its right spelling. In a noisy one many
-lone spellings lie beside a common one, far more often than common ones lie beside each other. There
-weaker evidence is enough, and the same slip is expected to happen again.
+A rare spelling beside a common one is doubted on either of two grounds. The slip may be a plain
+one, of a spelling that leads it by far. Or the column may be full of slips: many of its lone
+spellings lie beside a repeated one, far more often than repeated ones lie beside each other.
 """
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,206 +18,186 @@ from oddrows.checks.text.edits import (
     differ_in_digits,
     is_plain_slip,
     is_smudged,
-    is_word,
     may_be_a_word,
     may_slip,
     near_pairs,
 )
-from oddrows.runtime.arrays import Ints
+from oddrows.checks.text.patterns import COMMON
+from oddrows.checks.verdict import WORTH_OFFERING
+from oddrows.rules.counts import lead, least_share
 
-_MOST_COMMON, _MOST_PROBED, _MOST_EDITS = 3000, 300, 8
-# How many times as common as a slip its right spelling is.
-_NOISY_LEAD, _LEAST_LEAD, _MOST_LEAD, _REPEATED_LEAD = 2, 5, 30, 60
-_REPEATED_WORD_LEAD = 1000
-_FEWEST_SLIPS, _LEAST_NEAR, _LEAST_EXCESS = 5, 0.15, 2.5
-# A spelling is the peer of one that is up to this many times as common.
-_PEER = 5
-_MANY_CODES = 10
-# In a noisy column, one slip may make up this share of all the slips of a spelling.
-_FAVOURITE = 1 / 6
-
-
-class Census(NamedTuple):
-    """Distinct spellings, commonest first, and how they lie to each other."""
-
-    texts: Sequence[str]
-    counts: Ints
-    lone: int  # the spellings that occur once, numbers in prose aside
-    near_share: float  # of the lone ones, those that are one edit from a common one
-    chance: float  # the same of the commonest ones
-    is_noisy: bool
-    has_dense_digits: bool  # whether many common ones differ in digits alone
-    letters: str  # that are all the difference between some common ones
-
-    @classmethod
-    def of(cls, counts: dict[str, int], shortest: int = 0) -> Self:
-        """Spellings of fewer letters than `shortest` have neighbours by chance, and are no test."""
-        texts, rows = list(counts), np.array(list(counts.values()), int)
-        tested = [one for one in texts if not shortest or (len(one) >= shortest and is_word(one))]
-        lone = [one for one in tested if counts[one] == 1]
-        lone, least = lone[:: len(lone) // _MOST_PROBED + 1], max(3, rows.max(initial=0) // 20)
-        settled = [one for one in tested[:_MOST_PROBED] if counts[one] >= least]
-        common = texts[: min(int((rows >= _NOISY_LEAD).sum()), _MOST_COMMON)]
-        slips = [pair for pair in _neighbours(lone, common) if _is_telling(*pair)]
-        if shortest:  # a language has a near word for most words
-            slips = [
-                pair
-                for pair in slips
-                if counts[pair[1]] >= _LEAST_LEAD and is_plain_slip(*pair) and not changed(*pair)
-            ]
-        near = dict(slips)
-        peers = [
-            pair
-            for pair in _neighbours(settled, common)
-            if _PEER * counts[pair[1]] > counts[pair[0]]
-        ]
-        numbered = {pair for pair in peers if differ_in_digits(*pair)}
-        in_digits, peers = dict(numbered), [pair for pair in peers if pair not in numbered]
-        letters = "".join(sorted({one for pair in peers for one in changed(*pair)}))
-        share, chance = (
-            len(near) / max(len(lone), 1),
-            len(dict(peers)) / len(settled) if len(settled) > 10 else 0.0,
-        )
-        is_noisy = len(near) >= _FEWEST_SLIPS and share >= max(_LEAST_NEAR, _LEAST_EXCESS * chance)
-        is_noisy &= chance < _LEAST_NEAR
-        return cls(
-            texts,
-            rows,
-            sum(count == 1 and (not shortest or is_word(one)) for one, count in counts.items()),
-            share,
-            chance,
-            is_noisy,
-            len(in_digits) > max(len(settled) / 5, 10),
-            letters,
-        )
-
-    @property
-    def orphans(self) -> float:
-        """The lone spellings that are like no common one."""
-        return self.lone * (1 - self.near_share)
+_MOST_TARGETS, _PROBED_SPELLINGS = 3000, 300
+# From so many characters on, a spelling has few neighbours by chance.
+_LONG = 8
+# A slip seldom comes twice in the same way, so each repeat weighs as much as so many rows.
+_REPEAT_WEIGHT = 16
+# The lead that a slip needs if it is plain, and if it could also make another word.
+_PLAIN_PRIOR, _WORD_PRIOR = 2, 64
+# The share of sound lone spellings that lie beside a repeated one, in any column.
+_LEAST_CHANCE = 0.02
+# However many slips a table has, they make no single one surer than this.
+_MOST_NOISE = 16.0
 
 
 class Slip(NamedTuple):
     right: str
-    rows: int  # that have the right spelling, in the sample
-    is_sure: bool  # that no other spelling was meant
-    may_be_a_word: bool = False  # as Ireland is beside Iceland, in a quiet column
+    prior: float  # against it, in a column without other slips
+    noise: float  # the odds that the column's other slips give it
+    is_clear: bool = True  # that no other spelling was meant
+
+
+class Nearness(NamedTuple):
+    """How the lone spellings of a column lie to its repeated ones."""
+
+    near: float  # those that are one edit from such
+    innocent: float  # as many as would be by chance
+    orphans: float  # the others
+    numbered: int  # the commonest spellings that differ from a peer in digits alone
+    lettered: int  # and in one other character
+
+    @classmethod
+    def of(cls, counts: dict[str, int]) -> Self:
+        """From the rows of every spelling, commonest first."""
+        repeated = _repeated(counts)
+        lone = sorted(one for one, rows in counts.items() if rows == 1)
+        probed = lone[:: len(lone) // _PROBED_SPELLINGS + 1]
+        near = {text for text, right in _neighbours(probed, repeated) if _is_telling(text, right)}
+        # Slips repeat too, but they stay far below the spelling that they come from.
+        commonest = [one for one in repeated[:_PROBED_SPELLINGS] if counts[one] >= COMMON]
+        pairs = _neighbours(commonest, repeated)
+        led = {text for text, other in pairs if counts[other] > COMMON * counts[text]}
+        settled = set(commonest) - led
+        peers = [
+            (text, other)
+            for text, other in pairs
+            if text in settled and COMMON * counts[other] >= counts[text]
+        ]
+        numbered = {text for text, other in peers if differ_in_digits(text, other)}
+        lettered = {text for text, other in peers if _is_telling(text, other)}
+        chance = float(least_share(len(lettered), len(settled) - len(lettered))) + _LEAST_CHANCE
+        orphans = len(lone) * (1 - len(near) / max(len(probed), 1))
+        return cls(len(near), chance * len(probed), orphans, len(numbered), len(lettered))
+
+
+def noise_of(columns: Sequence[Nearness]) -> float:
+    """The odds that a lone spelling beside a repeated one is a slip of it."""
+    innocent = sum(one.innocent for one in columns)
+    # A few near spellings show nothing, and nor do twice as many as chance gives.
+    slips = sum(one.near for one in columns) - 2 * innocent - COMMON * np.sqrt(len(columns))
+    return min(float(lead(max(slips, 0), innocent) ** 2), _MOST_NOISE)
 
 
 class Vocabulary(NamedTuple):
-    common: list[str]  # commonest first
-    counts: list[int]
-    spared: list[str]  # spellings of their own, though they lie beside a common one
-    noise: float  # the share of slips, or 0 in a quiet column
-    has_dense_digits: bool
-    letters: str
-    of_words: bool
-    has_rare_values: bool = False  # of their own, and more of them than it has slips
+    counts: dict[str, int]  # the rows of each spelling that is taken as right, commonest first
+    orphans: float
+    noise: float
+    slip_rate: float
+    numbered: int
 
     @classmethod
-    def learn(cls, census: Census, is_noisy: bool, of_words: bool) -> Self | None:
-        texts, counts, orphans = census.texts, census.counts, census.orphans
-        least = _NOISY_LEAD if is_noisy else min(_LEAST_LEAD + orphans, _MOST_LEAD)
-        size = min(int((counts >= least).sum()), _MOST_COMMON)
-        # In prose and in names, a rare word beside a common one is just another word.
-        is_open = orphans > max(3, census.lone / 2) and (of_words or census.chance > _LEAST_NEAR)
-        if not size or not (is_noisy or (not is_open and any(map(may_slip, texts[:size])))):
+    def learn(cls, counts: dict[str, int], nearness: Nearness, noise: float) -> Self | None:
+        repeated = _repeated(counts)
+        common = {one: counts[one] for one in repeated}
+        noise /= (1 + nearness.lettered) ** 2
+        draft = cls(common, nearness.orphans, noise, 0.0, nearness.numbered)
+        if not draft.targets():
             return None
-        draft = cls(
-            [*texts[:size]],
-            counts[:size].tolist(),
-            [],
-            float(is_noisy),
-            census.has_dense_digits,
-            census.letters,
-            of_words,
-        )
-        slips = draft._nearest(texts, counts)
-        if is_noisy:
-            rare = [
-                at
-                for at, one in slips.items()
-                if one.rows >= 2 * _LEAST_LEAD * counts[at] or counts[at] == 1
-            ]
-            draft = draft._replace(noise=float(counts[rare].sum() + 1) / float(counts.sum()))
-        wrong = {at for at, one in slips.items() if draft.explains(one, int(counts[at]))}
-        kept = [at for at in range(size) if at not in wrong]
-        spared = [texts[at] for at in slips if at >= size and at not in wrong]
+        slips = draft.slips(repeated)
+        rare = (one for one, slip in slips.items() if counts[slip.right] > COMMON * counts[one])
+        rows = nearness.near + sum(counts[one] for one in rare)
+        draft = draft._replace(slip_rate=rows / sum(counts.values()))
+        wrong = {
+            text
+            for text, slip in slips.items()
+            if draft.odds(slip, counts[slip.right], counts[text]) > WORTH_OFFERING
+        }
         return draft._replace(
-            common=[texts[at] for at in kept],
-            counts=counts[kept].tolist(),
-            spared=spared,
-            has_rare_values=bool((counts < _LEAST_LEAD).sum() > 2 * len(wrong)),
+            counts={one: rows for one, rows in counts.items() if rows > 1 and one not in wrong}
         )
+
+    def odds(self, slip: Slip, right_rows: float, rows: int) -> float:
+        alone = lead(right_rows, _REPEAT_WEIGHT * (rows - 1)) / slip.prior
+        # Where slips abound, some come twice by chance.
+        expected = right_rows * self.slip_rate / np.clip(len(slip.right), 1, COMMON)
+        surplus = max(rows - 1 - expected - 2 * np.sqrt(expected), 0)
+        share = float(least_share(right_rows, _REPEAT_WEIGHT * surplus))
+        # However many slips a column has, a spelling that repeats far more is none of them.
+        return max(float(alone), slip.noise * share**2 / (1 + surplus**2))
+
+    def targets(self) -> list[str]:
+        """The spellings of which a slip could be worth offering."""
+        texts = _repeated(self.counts)
+        if self.noise > WORTH_OFFERING:
+            return texts
+        leads = lead([self.counts[one] for one in texts], 0)
+        is_led = leads > WORTH_OFFERING * np.array(list(map(self._plain_prior, texts)))
+        return list(filter(may_slip, compress(texts, is_led)))
 
     def slips(self, texts: Sequence[str]) -> dict[str, Slip]:
-        known = {*self.common, *self.spared}
-        texts = [one for one in texts if one not in known]
-        return {
-            texts[at]: one for at, one in self._nearest(texts, np.ones(len(texts), int)).items()
-        }
-
-    def explains(self, slip: Slip, repeats: int, scale: float = 1.0) -> bool:
-        """Whether a slip may happen so often, in a table `scale` times as long as the sample."""
-        rows = slip.rows * scale
-        if slip.may_be_a_word:
-            return repeats <= max(1, rows / _REPEATED_WORD_LEAD)
-        expected = rows * self.noise * max(_FAVOURITE, 1 / len(slip.right))
-        return repeats <= max(1, rows / _REPEATED_LEAD, expected + 2 * math.sqrt(expected))
-
-    def _nearest(self, texts: Sequence[str], counts: Ints) -> dict[int, Slip]:
-        commoner = np.searchsorted(np.negative(self.counts), -_NOISY_LEAD * counts, "right")
-        most = _MOST_EDITS if self.noise else 2
-        rows, places, edits = near_pairs(texts, self.common, most, commoner)
-        lengths = np.array([*map(len, self.common)], int)[places]
-        allowed = np.maximum(lengths // 2, 3) if self.noise else 1 + lengths // 16
-        # Several edits need a commoner spelling, and add or lose no letters of it.
-        is_whole = np.array([*map(len, texts)], int)[rows] >= lengths
-        lead = np.where(edits > 1, _LEAST_LEAD, _NOISY_LEAD) * counts[rows]
-        is_near = (edits == 1) | ((edits <= allowed) & is_whole)
-        kept = np.flatnonzero(is_near & (np.array(self.counts, int)[places] >= lead))
-        if self.noise and len(kept):
-            unshared = character_sets(texts)[rows[kept]] ^ character_sets(self.common)[places[kept]]
+        """For those that could be a slip of a commoner spelling, the nearest such."""
+        if not texts or not (targets := self.targets()):
+            return {}
+        most = _LONG if self.noise > WORTH_OFFERING else 1
+        rows, places, edits = near_pairs(texts, targets, most)
+        kept = np.arange(len(rows))
+        if most > 1:
+            unshared = character_sets(texts)[rows] ^ character_sets(targets)[places]
             kept = kept[np.bitwise_count(unshared) <= 2]
         kept = kept[np.lexsort((places[kept], edits[kept]))]
-        found: dict[int, Slip] = {}
-        least: dict[int, int] = {}
+        found: dict[str, Slip] = {}
+        fewest: dict[str, int] = {}
         for row, place, count in np.array([rows, places, edits]).T[kept].tolist():
-            right, theirs = self.common[place], self.counts[place]
-            if row in found:
-                if count == least[row] and theirs * 10 > found[row].rows:
-                    found[row] = found[row]._replace(is_sure=False)
-            elif self._is_slip(texts[row], right, theirs, count):
-                may_be = not self.noise and may_be_a_word(texts[row], right)
-                found[row] = Slip(right, theirs, theirs >= _LEAST_LEAD and not may_be, may_be)
-                least[row] = count
+            text, right = texts[row], targets[place]
+            if self.counts[right] <= self.counts.get(text, 1):
+                continue
+            if text not in found:
+                if slip := self._slip(text, right, count):
+                    found[text], fewest[text] = slip, count
+            elif count == fewest[text]:
+                found[text] = self._likelier(found[text], self._slip(text, right, count), right)
         return found
 
-    def _is_slip(self, text: str, right: str, rows: int, edits: int) -> bool:
-        swapped = changed(text, right)
-        if (swapped and set(swapped) <= set(self.letters)) or text.casefold() == right.casefold():
-            return False
-        is_code = len(right) == len(text) <= 3 and not self.of_words
-        if is_code and sum(len(one) == len(text) for one in self.common) >= _MANY_CODES:
-            return False  # among so many short codes, nearly any other lies beside one
-        if not self.noise:
-            return is_plain_slip(text, right)
-        if differ_in_digits(text, right):
-            is_number = self.has_dense_digits or (self.of_words and len(right) < 5)
-            return edits == 1 and rows >= _MOST_LEAD and not (is_number or swapped)
+    @property
+    def is_valid(self) -> bool:
+        numbers = self.orphans, self.noise, self.slip_rate, self.numbered, *self.counts.values()
+        return all(0 <= one < np.inf for one in numbers)
+
+    def _likelier(self, first: Slip, second: Slip | None, rival: str) -> Slip:
+        """Of two slips that give the same text. The first is of the commoner spelling."""
+        if self.counts[rival] * _REPEAT_WEIGHT <= self.counts[first.right]:
+            return first
+        return (second if second and second.prior < first.prior else first)._replace(is_clear=False)
+
+    def _plain_prior(self, right: str) -> float:
+        """Each lone spelling tells against a slip, though less so beside a long one."""
+        openness = 1 + self.orphans
+        return _PLAIN_PRIOR * (math.sqrt(openness) if len(right) >= _LONG else openness)
+
+    def _slip(self, text: str, right: str, edits: int) -> Slip | None:
+        if text.casefold() == right.casefold() or len(text) == len(right) == 1:
+            return None
         if edits > 1:
-            return is_smudged(text, right)
-        if len(right) == len(text) == 1 or (self.of_words and len(right) < 3):
-            return False
-        # A short word with another letter, or any word with another ending, may be a word too.
-        is_other = (bool(swapped) and len(right) < 6) or text[:-1] == right
-        return not (self.of_words and is_other and rows < _MOST_LEAD)
+            return Slip(right, np.inf, self.noise) if is_smudged(text, right) else None
+        if differ_in_digits(text, right):  # another digit makes another number
+            noise = 0.0 if changed(text, right) else self.noise / (1 + self.numbered) ** 2
+            return Slip(right, np.inf, noise)
+        if not is_plain_slip(text, right):
+            return Slip(right, np.inf, self.noise)
+        if may_be_a_word(text, right):
+            prior = _WORD_PRIOR * (1 + self.orphans)
+            return Slip(right, prior, self.noise, is_clear=self.noise > WORTH_OFFERING)
+        return Slip(right, self._plain_prior(right), self.noise)
+
+
+def _repeated(counts: dict[str, int]) -> list[str]:
+    return [one for one, rows in counts.items() if rows > 1][:_MOST_TARGETS]
 
 
 def _is_telling(text: str, other: str) -> bool:
-    """A code with one character changed is just the next code."""
-    is_code = any(map(str.isdigit, other))
-    return not differ_in_digits(text, other) and not (is_code and changed(text, other))
+    """Whether it shows that a column has slips. A code with another character is the next code."""
+    is_code = any(map(str.isdigit, other)) and len(other) < _LONG
+    is_variant = text.casefold() == other.casefold()
+    return not (differ_in_digits(text, other) or is_variant or (is_code and changed(text, other)))
 
 
 def _neighbours(texts: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]]:

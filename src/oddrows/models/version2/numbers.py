@@ -36,7 +36,13 @@ def _excuse(column: str, group: State) -> State:
         levels = [{"column": group["category"], "numbers": [], "words": [group["level"]]}]
         because = f"that is usual in rows of this {group['category']}"
     conditions = {"bounds": group["bounds"], "levels": levels, "cause": None}
-    return {"column": column, "claim": "SIZE", "because": because, "weight": SETTLING} | conditions
+    return {
+        "column": column,
+        "claim": "SIZE",
+        "because": because,
+        "weight": SETTLING,
+        "outlines": [],
+    } | conditions
 
 
 def _regimes(state: State) -> list[State]:

@@ -1,0 +1,81 @@
+"""Patterns over many texts at once, and the outline that several checks count odd texts by."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.rules.counts import lead
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.tables.batch import Text, folded
+
+#: A value is common from so many rows on. A model holds no other.
+COMMON = 4
+
+# Arrow compiles a pattern at each call, which takes milliseconds with all of Unicode's letters.
+_IN_ASCII = {
+    r"[\pL\pN]": "[A-Za-z0-9]",
+    r"[\pL\pM]": "[A-Za-z]",
+    r"\pL": "[A-Za-z]",
+    r"\p{Lu}": "[A-Z]",
+    r"\pM*": "",
+}
+_DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d_]+")
+
+
+class Exceptions(NamedTuple):
+    """How a column's ordinary rows compare with its odd ones."""
+
+    ordinary: int
+    recurring: dict[str, int]  # the rows of each common outline among the odd ones
+
+    @classmethod
+    def of(cls, ordinary: int, odd: Iterable[str], counts: Iterable[int]) -> Self:
+        rows = Counter[str]()
+        for text, count in zip(odd, counts, strict=True):
+            rows[outline(text)] += int(count)
+        return cls(
+            ordinary, {one: rows[one] for one in sorted(rows) if one and rows[one] >= COMMON}
+        )
+
+    def leads(self, text: Text, rows: Ints) -> Floats:
+        """For each of these odd rows, the lead of the ordinary ones over the others like it."""
+        own = text.take(rows)
+        alike = np.array([self.recurring.get(outline(one), 1) for one in own.words], int)
+        return lead(self.ordinary, alike - 1)[own.codes]
+
+    @property
+    def is_valid(self) -> bool:
+        return self.ordinary >= 0 and min(self.recurring.values(), default=1) > 0
+
+
+def outline(text: str) -> str:
+    """Such as 9a for both 1520s and 7b. A single word is its own outline."""
+    text = folded(text)
+    return text if text.isalpha() else _DIGITS.sub("9", _LETTERS.sub("a", text))
+
+
+def texts_at(text: Text, rows: Ints) -> list[str]:
+    return list(text.distinct.take(text.codes[rows]).to_pylist())
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    import pyarrow.compute as pc
+
+    return flags_of(pc.match_substring_regex(texts, suited(pattern, texts)))
+
+
+def suited(pattern: str, texts: pa.Array) -> str:
+    import pyarrow.compute as pc
+
+    if r"\p" in pattern and pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        for wide, narrow in _IN_ASCII.items():
+            pattern = pattern.replace(wide, narrow)
+    return pattern
+
+
+def flags_of(array: pa.Array) -> Flags:
+    return np.asarray(array.to_numpy(zero_copy_only=False), bool)

@@ -177,3 +177,19 @@ def test_a_run_without_a_rules_file_loads_no_parser():
         "oddrows.check('model', 'in.csv'); print({'sqlglot', 'tomlkit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_pattern_does_not_judge_a_text_that_is_read_in_part():
+    frame = sales().assign(note=["word " * 99 + "end", "word", *["the end"] * 598])
+    found = findings(frame, "rule", rules={"columns": {"note": {"pattern": ".*end"}}})
+    assert found.index.tolist() == [1]
+
+
+def test_the_command_takes_rules_from_its_config_and_overwrites_none(run, tmp_path):
+    sales().to_csv("in.csv", index=False)
+    (tmp_path / "rules.toml").write_text("[columns.qty]\nmax = 4")
+    (tmp_path / "config.toml").write_text("rules = 'rules.toml'")
+    printed = run("detect", "in.csv", "--config", "config.toml").stdout
+    assert f"{(sales().qty > 4).sum()} rows: qty breaks the declared rule that qty <= 4" in printed
+    both = "--rules", "rules.toml", "--save-rules", "rules.toml"
+    assert run("detect", "in.csv", *both).exit_code == 2

@@ -43,7 +43,9 @@ def row_scores(rarity: Floats, found: list[Proposal]) -> Floats:
     tie_break = (THRESHOLD - UNUSUAL) / (CEILING + 1)
     for _, own in in_batches(order[np.diff(rows[order], append=-1) != 0]):
         before = rarity[rows[own]]
-        rarity[rows[own]] = np.maximum(before, strengths[own] + tie_break * before)
+        rarity[rows[own]] = np.maximum(
+            before, strengths[own] + tie_break * before.clip(max=CEILING)
+        )
         release(rarity)
     return rarity
 

@@ -119,7 +119,9 @@ def _sides(rule: Rule, batch: Batch) -> list[Floats]:
 def _sharing_an_offset(rule: Rule, breaches: Batch) -> int:
     """As the rows do that have a flat fee."""
     result, formula = _sides(rule, breaches)
-    most = int(np.unique((result - formula).round(2), return_counts=True)[1].max(initial=0))
+    with np.errstate(all="ignore"):
+        offsets = (result - formula).round(2)
+    most = int(np.unique(offsets, return_counts=True)[1].max(initial=0))
     return most if are_common(most) else 0
 
 

@@ -16,6 +16,7 @@ from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import are_missing, read_numbers
+from oddrows.tables.survey import CLIPPED_ENDING
 from oddrows.tables.time_spelling import DAY
 
 #: In days, by which expressions count dates and times.
@@ -147,13 +148,13 @@ class Evaluator:
                 stop = start + int(np.clip(count, 0, 2**30))
                 return pc.utf8_slice_codeunits(self._text(text), start, stop)
             case "like", (text, Node("constant", value=str(pattern))):
-                return Numbers(_floats(pc.match_like(self._text(text), pattern)), kind=TRUTH)
+                return Numbers(_floats(pc.match_like(self._whole_text(text), pattern)), kind=TRUTH)
             case "regexp_full_match", (text, Node("constant", value=str(pattern))):
                 try:
                     pc.match_substring_regex(pa.array([""]), whole := f"^(?:{pattern})$")
                 except pa.ArrowInvalid as error:
                     raise InputError(str(error)) from None
-                matches = pc.match_substring_regex(self._text(text), whole)
+                matches = pc.match_substring_regex(self._whole_text(text), whole)
                 return Numbers(_floats(matches), kind=TRUTH)
         raise InputError(f"{operation} does not take these arguments: {node}")
 
@@ -185,6 +186,13 @@ class Evaluator:
         times = self.batch.times.get(name)
         spelled = _spelled(self.batch.numbers(name), times.spell if times else shown)
         return pc.coalesce(self._written(name), spelled)
+
+    def _whole_text(self, node: Node) -> pa.Array:
+        """A cell of which only the start was read is unknown."""
+        import pyarrow.compute as pc
+
+        texts = self._text(node)
+        return pc.if_else(pc.match_substring_regex(texts, CLIPPED_ENDING), None, texts)
 
     def _is_blank(self, node: Node) -> Flags:
         """Junk among numbers is no blank, nor is a date that has two readings."""

@@ -31,7 +31,7 @@ from oddrows.tables.store import batch_rows
 
 #: Bytes of a cell that a detector sees. A digest stands for the rest.
 LONGEST_TEXT = 256
-_DIGEST = re.compile(r" \N{HORIZONTAL ELLIPSIS}\d+$")
+CLIPPED_ENDING = " \N{HORIZONTAL ELLIPSIS}[0-9]+$"
 _SAMPLE_VALUES, _WIDE_SAMPLE_VALUES, _WIDE_SAMPLE_ROWS = 1 << 20, 1 << 23, 2000
 _SAMPLE_BYTES, _RUN_ROWS = 32e6, 50
 
@@ -141,7 +141,7 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
 
 def is_clipped(text: str) -> bool:
     """Whether a detector sees only the start of this cell."""
-    return bool(_DIGEST.search(text))
+    return bool(re.search(CLIPPED_ENDING, text))
 
 
 def _shortened(text: bytes | None) -> str | None:

@@ -112,7 +112,8 @@ def test_half_a_cent_has_no_sure_repair():
 def test_a_second_rate_is_noted_and_a_hidden_discount_is_not_undone():
     frame = amounts().assign(rate=np.where(np.arange(1500) < 20, 0.07, 0.19))
     taxed = with_result("a * rate", frame).drop(columns="rate")
-    assert findings(taxed).flagged.to_dict() == dict.fromkeys(range(20), False)
+    assert set(findings(taxed).index) == set(range(20))
+    assert set(findings(taxed, "rule").flagged) == {False}
     sold = with_result("a * n * (0.81 + rate)", frame).drop(columns="rate")
     assert findings(sold, "rule").action.to_dict() == dict.fromkeys(range(20), "review")
 

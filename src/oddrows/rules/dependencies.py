@@ -4,6 +4,7 @@ Learned and declared rules share this. Keys are dealt into partitions by their h
 memory is needed only for the rows that break the rule.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -38,7 +39,7 @@ class Pairings(NamedTuple):
     is_blank: Flags
     rows: Ints  # that have this key and this value
     agreeing: Ints  # rows that have the key's commonest value
-    runner_up: Ints  # rows that have its next commonest
+    lone: Ints  # rows of the key that differ from that, and from all of its other rows
     totals: Ints  # rows that have the key and any value
     examples: Ints  # the position of a row with the key's commonest value
 
@@ -55,6 +56,7 @@ class Tally(NamedTuple):
     majorities: Pairings  # of the keys with the most agreeing rows
     minorities: Pairings  # all of them, and the blanks of keys that have a value elsewhere
     support: Support  # among the rows that share their key
+    shared_keys: int
 
 
 class Breaches(NamedTuple):
@@ -72,17 +74,27 @@ def find_breaches(table: Store, rule: Rule, scope: Scope | None = None) -> Breac
     return locate(table, rule, minorities.take(~minorities.is_blank), scope)
 
 
-def tally(table: Store, rule: Rule, scope: Scope | None = None, most_keys: int = 0) -> Tally:
+def tally(
+    table: Store,
+    rule: Rule,
+    scope: Scope | None = None,
+    most_keys: int = 0,
+    skipped: Ints | None = None,
+) -> Tally:
+    """`skipped` has the ascending positions of rows that are not to be counted."""
+    left_out = table.context.share(np.empty(0, np.int64) if skipped is None else skipped)
     with keeping(table) as keep:
-        deals = table.map(None, partial(_deal, keep, partition_count(table), rule, scope))
+        deal = partial(_deal, keep, partition_count(table), rule, scope, left_out)
+        deals = table.map(None, deal)
         parts = table.context.workers.map(None, partial(_tally_shares, most_keys), collected(deals))
     if not parts:
         return _tallied(*np.empty((2, 0), np.uint64), *np.empty((2, 0), np.int64))
-    majorities, minorities, supports = map(list, zip(*parts, strict=True))
+    majorities, minorities, supports, shared_keys = map(list, zip(*parts, strict=True))
     return Tally(
         _commonest(Pairings.of_parts(majorities), most_keys),
         Pairings.of_parts(minorities),
         Support(*np.sum(supports, axis=0).tolist()),
+        sum(shared_keys),
     )
 
 
@@ -93,15 +105,16 @@ def locate(table: Store, rule: Rule, wanted: Pairings, scope: Scope | None = Non
     digests = table.context.share(wanted.digests)
     rows, places = joined(table.map(None, partial(_rows_among, digests, rule, scope)))
     found = wanted.take(places)
-    return Breaches(rows, found, cells_at(table, str(rule.decides), found.examples))
+    name = str(rule.decides)
+    examples, places = np.unique(found.examples, return_inverse=True)
+    batch = columns_at(table, [name], examples)
+    cells = [batch.cell(name, place) for place in range(len(batch))]
+    return Breaches(rows, found, [cells[place] for place in places.tolist()])
 
 
-def cells_at(table: Store, name: str, rows: Ints) -> list[Cell]:
-    """It reads a piece at a time, as the rows may be many and wide."""
-    wanted, places = np.unique(rows, return_inverse=True)
-    parts = table.map(None, partial(_cells_among, table.context.share(wanted), name))
-    cells = [cell for part in parts for cell in part]
-    return [cells[place] for place in places.tolist()]
+def columns_at(table: Store, names: Sequence[str], rows: Ints) -> Batch:
+    """A few columns of some ascending rows, which may be too many to take whole."""
+    return Batch.joined(table.map(None, partial(_columns_among, table.context.share(rows), names)))
 
 
 def _digests(batch: Batch, rule: Rule, scope: Scope | None) -> tuple[Ints, Ints]:
@@ -121,9 +134,16 @@ def _merged(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Arrays:
 
 
 def _deal(
-    keep: Keep, count: int, rule: Rule, scope: Scope | None, batch: Batch, first: int
+    keep: Keep,
+    count: int,
+    rule: Rule,
+    scope: Scope | None,
+    skipped: Held[Ints],
+    batch: Batch,
+    first: int,
 ) -> dict[int, Held[Arrays]]:
     keys, values = _digests(batch, rule, scope)
+    keys[_within(skipped.get(), batch, first)] = 0
     rows = np.flatnonzero(keys)
     merged = _merged(keys[rows], values[rows], np.ones(len(rows), np.int64), first + rows)
     return dealt(keep, merged, partitions_of(merged[0], count))
@@ -142,11 +162,13 @@ def _tallied(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Tally:
     is_first[1:] = keys[1:] != keys[:-1]
     firsts, groups = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     most, totals = filled[firsts], np.bincount(groups, filled).astype(np.int64)
-    runner_up = np.where(totals > most, filled.take(firsts + 1, mode="clip"), 0)
-    by_key = most, runner_up, totals, examples[order[firsts]]
+    lone = np.bincount(groups, ~is_first & (filled == 1)).astype(np.int64)
+    by_key = most, lone, totals, examples[order[firsts]]
     every = Pairings(_paired(keys, values), values == 0, counts, *(one[groups] for one in by_key))
-    support = Support(int(most[totals > 1].sum()), int(totals[totals > 1].sum()))
-    return Tally(every.take(is_first & (filled > 0)), every.take(~is_first), support)
+    is_shared = totals > 1
+    support = Support(int(most[is_shared].sum()), int(totals[is_shared].sum()))
+    majorities = every.take(firsts[most > 1])
+    return Tally(majorities, every.take(~is_first), support, int(is_shared.sum()))
 
 
 def _commonest(majorities: Pairings, count: int) -> Pairings:
@@ -164,7 +186,14 @@ def _rows_among(
     return first + rows, places[rows]
 
 
-def _cells_among(wanted: Held[Ints], name: str, batch: Batch, first: int) -> list[Cell]:
-    rows = wanted.get()
+def _columns_among(wanted: Held[Ints], names: Sequence[str], batch: Batch, first: int) -> Batch:
+    rows = _within(wanted.get(), batch, first)
+    numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
+    texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
+    return Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
+
+
+def _within(rows: Ints, batch: Batch, first: int) -> Ints:
+    """The places in a batch of those among some ascending rows that lie in it."""
     start, stop = np.searchsorted(rows, [first, first + len(batch)])
-    return [batch.cell(name, row - first) for row in rows[start:stop].tolist()]
+    return rows[start:stop] - first

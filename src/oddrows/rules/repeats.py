@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class Repeats(NamedTuple):
     is_whole: Flags
     is_exact: Flags  # whether the numbers of the row were read without loss
     filled: Ints  # its cells that are neither blank nor zero
+
+    @classmethod
+    def none(cls) -> Self:
+        rows, flags = np.empty(0, np.int64), np.empty(0, bool)
+        return cls(rows, rows, flags, flags, rows)
 
 
 def held_names(batch: Batch) -> list[str]:

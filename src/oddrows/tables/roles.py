@@ -17,6 +17,7 @@ from oddrows.tables.time_layouts import layout_of_text
 from oddrows.tables.time_survey import are_mostly_days, read_as_days, survey_times
 
 MOST_CATEGORIES = 250
+NAMED_ID = "named as the id"
 _MOST_JUNK = 0.2
 _TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
 _POSTAL_WORDS = {"zip", "zipcode", "postcode"}
@@ -66,7 +67,7 @@ def decide_schema(
         elif place in groups:
             role, why = Role.GROUP, "rows are judged within its groups"
         elif place in ids:
-            role, why = Role.ID, "named as the id"
+            role, why = Role.ID, NAMED_ID
         elif place in ignored:
             role, why = Role.IGNORED, "ignored on request"
         elif place in chosen:

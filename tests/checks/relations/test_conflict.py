@@ -25,7 +25,7 @@ def majority(frame, key, column):
     return frame.groupby(key)[column].transform(lambda own: own.mode()[0])
 
 
-@pytest.mark.parametrize("wrong", [3, 30, 90])
+@pytest.mark.parametrize("wrong", [3, 30, 90, 180])
 def test_conflicts_are_the_minorities_of_a_groupby(wrong):
     frame = places()
     frame.loc[: wrong - 1, "town"] = np.random.default_rng(1).choice(TOWNS, wrong)
@@ -82,13 +82,30 @@ def test_a_model_tells_a_new_price_from_a_slip(tmp_path):
     assert np.flatnonzero(oddrows.check(tmp_path / "m", new).is_outlier).tolist() == [0]
 
 
-def test_sources_that_disagree_are_noted_and_flag_nothing():
+def test_sources_that_disagree_get_the_majority_as_a_suggestion():
     random, things = np.random.default_rng(0), np.repeat(np.arange(60), 20)
     frame = pd.DataFrame({"thing": [f"T{one:02d}" for one in things]})
     for name in "abc":
         told = np.where(random.random(1200) < 0.2, random.integers(60, size=1200), things)
         frame[name] = [f"{name}{one:02d}" for one in told]
-    found = findings(frame, "conflict").query("column == 'a'")
-    assert found.index.tolist() == frame.index[frame.a != majority(frame, "thing", "a")].tolist()
-    assert not flagged(frame)
-    assert not repairs(frame)
+    usual = majority(frame, "thing", "a")
+    offered = {row: one for (row, name), one in suggestions(frame).items() if name == "a"}
+    assert offered.items() <= usual[usual != frame.a].to_dict().items()
+    assert len(offered) > 0.7 * (usual != frame.a).sum()
+
+
+def test_a_date_is_no_key():
+    frame = places()
+    frame["zip"] = pd.Timestamp("1970-01-01") + pd.to_timedelta(frame.zip.astype(int), "D")
+    frame.loc[0, "town"] = "Ludlow"
+    assert findings(frame, "conflict").empty
+
+
+def test_keys_that_the_sample_seldom_repeats_are_counted_in_the_whole_table(monkeypatch):
+    monkeypatch.setattr("oddrows.rules.sample._MOST_ROWS", 600)
+    random = np.random.default_rng(0)
+    items = random.integers(1500, size=60_000)
+    frame = pd.DataFrame({"sku": [f"S{one:04}" for one in items], "kg": random.random(60_000)})
+    frame["price"] = random.uniform(5, 90, 1500).round(2)[items]
+    frame.loc[:4, "price"] += 1
+    assert findings(frame, "conflict").query("flagged").index.tolist() == [0, 1, 2, 3, 4]

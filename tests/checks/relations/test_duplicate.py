@@ -113,3 +113,11 @@ def test_a_postcode_that_repeats_by_chance_is_no_key(name):
     frame = sales().assign(**{name: np.random.default_rng(1).integers(10_000, 99_999, 600)})
     assert frame[name].duplicated().any()
     assert "duplicate" not in set(oddrows.detect(frame).findings().kind)
+
+
+def test_a_copy_under_a_counter_is_sure_in_a_small_table_and_in_a_later_load():
+    frame = sales(9).assign(beleg=range(1, 10)).rename(columns={"beleg": "sale_id"})
+    assert duplicates(oddrows.detect(with_rows(frame, frame[3:4]))) == {9: "drop"}
+    load = sales(seed=1)[:3]
+    result = oddrows.check(oddrows.detect(sales()).model, with_rows(load, load[:1]))
+    assert duplicates(result) == {3: "drop"}

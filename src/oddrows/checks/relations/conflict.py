@@ -1,192 +1,273 @@
 """A cell that differs from what another column nearly always decides."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import product
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import LIKELY, NOTED, FactsCheck, Review
+from oddrows.checks.check import Check, Review
+from oddrows.checks.verdict import WORTH_OFFERING
 from oddrows.detectors.findings import Action, Cell, shown
-from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony
+from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal, Testimony
 from oddrows.detectors.state import State, require, require_columns
-from oddrows.rules.levels import BLANK, UNKNOWN
-from oddrows.rules.old_dependencies import REPEATED_LEAD, Dependency, learn_dependencies
-from oddrows.rules.rule import Rule, Support
+from oddrows.rules.dependencies import Breaches, Pairings, columns_at, locate
+from oddrows.rules.leads import TELLING_CHANCE
+from oddrows.rules.levels import BLANK, level_digests
+from oddrows.rules.lookups import Dependency, chosen_dependencies, counted
+from oddrows.rules.rule import Rule
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Ints
+from oddrows.runtime.arrays import Flags, Ints, distinct
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
-from oddrows.tables.time_spelling import Times
-
-# The rows that must agree on a repair: of a value that no key has, and of one that another key has.
-_FEWEST_SURE, _FEWEST_SURE_OF_RIVAL = 5, 10
-# A column vouches for a key only if it would seldom fit a wrong one.
-_MOST_WITNESS_CHANCE = 0.05
 
 
-class _Look(NamedTuple):
-    """A dependency over some rows."""
+@dataclass(frozen=True)
+class Dissent(Grounds):
+    key: str
+    column: str
+    keys: list[Cell]
+    values: list[Cell]
+    expected: list[Cell]
+    agreeing: Ints
+    totals: Ints
+    opening: str = ""
 
-    fact: Dependency
+    def sentence(self, number: int) -> str:
+        return (
+            f"{self.opening}{self.column} is {shown(self.values[number])}; it is "
+            f"{shown(self.expected[number])} in {self.agreeing[number]:,} of the "
+            f"{self.totals[number]:,} rows whose {self.key} is {shown(self.keys[number])}"
+        )
+
+
+class _Match(NamedTuple):
+    """Some rows, set against the lookup of a dependency."""
+
+    dependency: Dependency
     keys: Ints
     values: Ints
-    agrees: Flags
-    differs: Flags
+    expected: Ints  # BLANK where the key is not known
 
     @classmethod
-    def at(cls, fact: Dependency, batch: Batch) -> Self:
-        keys, values = fact.keys.coded(batch, fact.key), fact.values.coded(batch, fact.column)
-        expected = np.array([*fact.expected, BLANK, BLANK], np.int32)[keys]
-        agrees = (values == expected) & (expected >= 0)
-        return cls(fact, keys, values, agrees, ~agrees & (keys >= 0))
+    def of(cls, dependency: Dependency, batch: Batch) -> Self:
+        lookup = dependency.lookup
+        keys = lookup.keys.coded(batch, dependency.key[0])
+        expected = np.array([*lookup.expected, BLANK, BLANK], np.int32)[keys]
+        return cls(dependency, keys, lookup.values.coded(batch, dependency.decides), expected)
+
+    @property
+    def agrees(self) -> Flags:
+        return np.asarray((self.keys >= 0) & (self.values == self.expected))
+
+    @property
+    def differs(self) -> Flags:
+        return (self.keys >= 0) & ~self.agrees
 
 
-class Conflict(FactsCheck[Dependency]):
-    name, fact = "conflict", Dependency
+@dataclass(frozen=True)
+class Conflict(Check):
+    name, version = "conflict", 2
+
+    dependencies: list[Dependency]
+    #: Until the whole table is counted, they have no lookups.
+    is_counted: bool = True
 
     @classmethod
-    def learn(cls, sample: Sample) -> list[Dependency]:
-        return learn_dependencies(sample)
+    def fit(cls, sample: Sample) -> Self | None:
+        chosen = list(chosen_dependencies(sample))
+        return cls(chosen, is_counted=False) if chosen else None
 
     def propose(self, batch: Batch) -> Iterator[Proposal]:
-        looks = [_Look.at(fact, batch) for fact in self.facts]
-        firm = [one for one in looks if one.fact.is_firm]
-        # A key that gets the blame gets it once, and from its own dependency if that sees it.
-        told = {one.fact.column: one.differs.copy() for one in firm}
-        for look in looks:
-            if not len(rows := np.flatnonzero(look.differs)):
-                continue
-            votes = _votes(look, firm, rows)
-            blames_key = (votes < 0) & (look.values[rows] >= 0) & look.fact.is_firm
-            yield from self._of_values(look, batch, rows[~blames_key], votes[~blames_key] > 0)
-            if len(rows := rows[blames_key]):
-                is_told = told.setdefault(look.fact.key, np.zeros(len(batch), bool))
-                yield self._of_keys(look, batch, rows[~is_told[rows]])
-                is_told[rows] = True
+        for dependency in self.dependencies if self.is_counted else []:
+            match = _Match.of(dependency, batch)
+            if len(rows := np.flatnonzero(match.differs)):
+                breaches = _looked_up(dependency, batch.take(rows), rows)
+                yield from self._proposals(dependency, breaches, batch.take(rows))
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
-        """A second value that the sample missed shows in the whole table."""
-        repeats, kept = Counter(pair for one in own for pair in _pairs(one)), []
-        for one in own:
-            fact, keys, *_ = one.grounds
-            most = np.array(fact.agreeing)[keys] * max(len(table) / fact.rows, 1) / REPEATED_LEAD
-            is_noise = np.array([repeats[pair] for pair in _pairs(one)]) <= np.maximum(most, 2)
-            kept.append(one.only(is_noise) if np.any(one.odds) else one)
-        return Review(self, kept)
-
-    def explain(self, hits: Proposal, number: int) -> str:
-        fact, keys, values, times = hits.grounds
-        key = keys[number]
-        start = f"{fact.column} is {shown(values[number])}"
-        label = shown(_spelled(fact.keys.cell(key), times.get(fact.key)))
-        rows = f"{fact.totals[key]:,} rows whose {fact.key} is {label}"
-        if fact.expected[key] == UNKNOWN:
-            return f"{start}; the {rows} do not agree on it"
-        value = shown(_spelled(fact.values.cell(fact.expected[key]), times.get(fact.column)))
-        grounds = f"{start}; it is {value} in {fact.agreeing[key]:,} of the {rows}"
-        if hits.column == fact.key:
-            return f"{fact.key} fits neither {fact.column} nor the rest of its row: {grounds}"
-        return grounds
+        if self.is_counted:
+            doubted = {name for one in own for name in (one.column, *one.relies_on)}
+            wanted = [one for one in self.dependencies if one.decides in doubted]
+            found = [(one, _in_later_load(one, table, _skipped(one, empty))) for one in wanted]
+            return Review(self, self._all_proposals(table, found))
+        found = []
+        for proposed in self.dependencies:
+            if learned := counted(proposed, table, _skipped(proposed, empty)):
+                dependency, counts = learned
+                is_doubted = dependency.odds(counts.minorities) > WORTH_OFFERING
+                breaches = locate(table, dependency.rule, counts.minorities.take(is_doubted))
+                found.append((dependency, breaches))
+        check = type(self)([dependency for dependency, _ in found])
+        return Review(check, check._all_proposals(table, found))
 
     def rules(self) -> list[Rule]:
-        return [
-            Rule(
-                key=(one.key,),
-                decides=one.column,
-                support=Support(sum(one.agreeing), sum(one.totals)),
-            )
-            for one in self.facts
-        ]
+        return [one.rule for one in self.dependencies]
 
     def testimony(self, batch: Batch) -> Iterator[Testimony]:
-        for fact in (one for one in self.facts if one.is_firm):
-            look = _Look.at(fact, batch)
-            breaks = look.differs & (look.values != BLANK)
-            yield Testimony([fact.key, fact.column], [fact.column], look.agrees, breaks, True)
+        for one in self.dependencies:
+            match = _Match.of(one, batch)
+            breaks = match.differs & (match.values != BLANK)
+            yield Testimony([*one.key, one.decides], [one.decides], match.agrees, breaks, True)
+
+    def state(self) -> dict[str, Any]:
+        return {"rules": self.dependencies}
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
-        check = super().restore(state, schema)
-        for one in check.facts:
-            require_columns(schema, [one.key])
-            require(one.rows > 0, "rows")
-            sizes = {*map(len, (one.expected, one.agreeing, one.totals))}
-            require(sizes == {one.keys.size}, "keys")
-            require(all(UNKNOWN <= code < one.values.size for code in one.expected), "values")
-        return check
+        dependencies = state.get("rules", list[Dependency])
+        for one in dependencies:
+            require(len(one.key) == 1, "key")
+            require_columns(schema, [*one.key, one.decides])
+            require(0 <= one.weight < np.inf and 0 <= one.blank_weight <= 1, "weight")
+            keys, values, expected, agreeing, totals = one.lookup
+            require(keys.size == len(expected) == len(agreeing) == len(totals), "keys")
+            require(all(0 <= code < values.size for code in expected), "values")
+            counts = zip(agreeing, totals, strict=True)
+            require(all(0 < some <= every <= one.support.of for some, every in counts), "totals")
+        return cls(dependencies)
 
-    def _of_values(
-        self, look: _Look, batch: Batch, rows: Ints, is_key_right: Flags
+    def _all_proposals(
+        self, table: Store, found: list[tuple[Dependency, Breaches]]
+    ) -> list[Proposal]:
+        proposals = list[Proposal]()
+        for dependency, breaches in found:
+            if len(breaches.rows):
+                tied = [*dependency.key, dependency.decides]
+                tied += [name for one in self._witnesses(dependency) for name in _columns(one)]
+                batch = columns_at(table, tied, breaches.rows)
+                proposals += self._proposals(dependency, breaches, batch)
+        # A key that its own dependency can mend is not just to be doubted.
+        return sorted(proposals, key=lambda one: one.expected is None)
+
+    def _proposals(
+        self, dependency: Dependency, breaches: Breaches, batch: Batch
     ) -> Iterator[Proposal]:
-        fact, name, keys, codes = look.fact, look.fact.column, look.keys[rows], look.values[rows]
-        expected = [_spelled(one, batch.times.get(name)) for one in _expected(fact, keys)]
-        values = [batch.cell(name, row) for row in rows.tolist()]
-        # A value that belongs to another key may be the right one, under a wrong key.
-        fewest = np.where(is_key_right, _FEWEST_SURE_OF_RIVAL, np.inf)
-        is_sure = np.array(fact.agreeing)[keys] >= np.where(codes < 0, _FEWEST_SURE, fewest)
-        is_sure &= np.array([fact.is_firm and not _is_clipped(one) for one in expected], bool)
-        is_empty = np.array([one is None and fact.fills_blanks for one in values], bool)
-        sorts = [
-            (codes != BLANK, f"does not match {fact.key}", LIKELY if fact.is_firm else NOTED),
-            ((codes == BLANK) & is_empty, f"is blank where {fact.key} tells it", NOTED),
+        """The batch has the rows of the breaches."""
+        key, column = _columns(dependency)
+        pairings, expected = breaches.pairings, breaches.expected
+        keys, values = (
+            [batch.cell(name, at) for at in range(len(batch))] for name in (key, column)
+        )
+        grounds = Dissent(key, column, keys, values, expected, pairings.agreeing, pairings.totals)
+        every = Proposal(
+            self.name,
+            column,
+            breaches.rows,
+            odds := dependency.odds(pairings),
+            f"{column} does not match {key}",
+            expected,
+            grounds=grounds,
+            # That one source often differs on the rows' subject does not make it right.
+            claim=Claim.FORM if dependency.is_of_subject else Claim.RULE,
+            basis=Basis.RULE,
+            relies_on=(key,),
+            rule=str(dependency.rule),
+        )
+        is_doubted, is_blank = odds > WORTH_OFFERING, pairings.is_blank
+        blames_key = ~is_blank & (self._votes(dependency, batch) < 0)
+        # Short of likely, a second value is mostly real, unless the rows are about one thing.
+        is_offered = every.is_likely | is_blank | dependency.is_of_subject
+        is_offered &= [not (isinstance(one, str) and is_clipped(one)) for one in expected]
+        blanks = replace(every, cause=f"{column} is blank where {key} tells it")
+        for proposal, is_own in (every, ~is_blank & ~blames_key), (blanks, is_blank):
+            yield replace(proposal, action=Action.REPLACE).only(is_doubted & is_own & is_offered)
+            yield proposal.only(is_doubted & is_own & ~is_offered)
+        yield replace(
+            every,
+            column=key,
+            cause=f"{key} does not match its row",
+            expected=None,
+            grounds=replace(
+                grounds, opening=f"{key} fits neither {column} nor the rest of its row: "
+            ),
+            relies_on=(column,),
+        ).only(is_doubted & blames_key)
+
+    def _witnesses(self, dependency: Dependency) -> list[Dependency]:
+        """Those that tie a third column to its key, or that its value is the key of."""
+        key, column = _columns(dependency)
+        return [
+            other
+            for other in self.dependencies
+            if (key in _columns(other) or other.key == [column])
+            and {key, column} != set(_columns(other))
         ]
-        grounds = fact, keys, values, batch.times
-        for (own, said, score), action in product(sorts, (Action.REPLACE, Action.REVIEW)):
-            cause = f"{name} {said}"
-            hits = Proposal(self.name, name, rows, score, cause, expected, action, grounds)
-            hits = replace(
-                hits, basis=Basis.RULE, claim=Claim.RULE, relies_on=(fact.key,), rule=_stated(fact)
-            )
-            yield hits.only(own & (is_sure == (action == Action.REPLACE)))
 
-    def _of_keys(self, look: _Look, batch: Batch, rows: Ints) -> Proposal:
-        fact = look.fact
-        values = [batch.cell(fact.column, row) for row in rows.tolist()]
-        cause, grounds = f"{fact.key} does not match its row", (fact, look.keys[rows], values)
-        return Proposal(self.name, fact.key, rows, LIKELY, cause, grounds=(*grounds, batch.times))
-
-
-def _stated(one: Dependency) -> str:
-    return f"{one.key} decides {one.column} in {sum(one.agreeing):,} of {sum(one.totals):,} rows"
+    def _votes(self, dependency: Dependency, batch: Batch) -> Ints:
+        """How many more of each row's other columns side with its key than with its value."""
+        (key, column), votes = _columns(dependency), np.zeros(len(batch), int)
+        for other in self._witnesses(dependency):
+            match = _Match.of(other, batch)
+            if other.key == [column]:  # the value decides in turn, as a town does its region
+                implied = _implied(_Match.of(dependency, batch), other)
+                fits_key = match.values == implied
+                votes += (implied >= 0) & fits_key & match.differs
+                votes -= (implied >= 0) & ~fits_key & match.agrees
+            else:
+                votes += match.agrees & (other.decides == key or other.chance < TELLING_CHANCE)
+                votes -= match.differs & (match.values >= 0)
+        # A value that no key has cannot be right under another key.
+        return np.where(dependency.lookup.values.coded(batch, column) >= 0, votes, 0)
 
 
-def _votes(look: _Look, firm: list[_Look], rows: Ints) -> Ints:
-    """How many more of a row's other columns side with its key than with its value."""
-    fact, votes = look.fact, np.zeros(len(rows), int)
-    for other in firm:
-        tied = other.fact.key, other.fact.column
-        if fact.key in tied and fact.column not in tied:
-            is_telling = other.fact.column == fact.key or other.fact.chance < _MOST_WITNESS_CHANCE
-            votes += other.agrees[rows] & is_telling
-            votes -= other.differs[rows] & (other.values[rows] >= 0)
-        elif other.fact.key == fact.column and fact.key not in tied:
-            # The value decides a third column in turn, as a town does its region.
-            keys = other.fact.keys
-            decided = dict(zip([*keys.numbers, *keys.words], other.fact.expected, strict=True))
-            implied = np.array([decided.get(one, -1) for one in _expected(fact, look.keys[rows])])
-            fits_key = other.values[rows] == implied
-            votes += (implied >= 0) & fits_key & other.differs[rows]
-            votes -= (implied >= 0) & ~fits_key & other.agrees[rows]
-    return votes
+def _columns(dependency: Dependency) -> tuple[str, str]:
+    return dependency.key[0], dependency.decides
 
 
-def _expected(fact: Dependency, keys: Ints) -> list[Cell]:
-    return [fact.values.cell(fact.expected[key]) for key in keys.tolist()]
+def _implied(match: _Match, onward: Dependency) -> Ints:
+    """What each row's expected value would decide in turn, or BLANK."""
+    lookup, values = onward.lookup, match.dependency.lookup.values
+    decided = dict(zip([*lookup.keys.numbers, *lookup.keys.words], lookup.expected, strict=True))
+    return np.array([decided.get(values.cell(one), BLANK) for one in match.expected.tolist()])
 
 
-def _pairs(hits: Proposal) -> list[tuple[str, int, Cell]]:
-    fact, keys, values, _ = hits.grounds
-    return [(fact.column, *pair) for pair in zip(keys.tolist(), values, strict=True)]
+def _skipped(dependency: Dependency, empty: list[Proposal]) -> Ints:
+    rows = [one.rows for one in empty if one.column in _columns(dependency)]
+    return distinct(np.concatenate([np.empty(0, np.int64), *rows]))
 
 
-def _is_clipped(cell: Cell) -> bool:
-    return isinstance(cell, str) and is_clipped(cell)
+def _looked_up(dependency: Dependency, batch: Batch, rows: Ints) -> Breaches:
+    """Each row of the batch differs from the lookup, and is judged as if no other did."""
+    lookup, match, column = dependency.lookup, _Match.of(dependency, batch), dependency.decides
+    expected = [lookup.values.cell(code) for code in match.expected.tolist()]
+    if times := batch.times.get(column):
+        expected = [times.spell(one) if isinstance(one, float) else one for one in expected]
+    agreeing, totals = np.array(lookup.agreeing)[match.keys], np.array(lookup.totals)[match.keys]
+    digests = level_digests(batch, column) + match.keys.astype(np.uint64)
+    is_blank, once = match.values == BLANK, np.ones(len(rows), np.int64)
+    pairings = Pairings(digests, is_blank, once, agreeing, 0 * once, totals + ~is_blank, match.keys)
+    return Breaches(rows, pairings, expected)
 
 
-def _spelled(cell: Cell, times: Times | None) -> Cell:
-    return times.spell(cell) if times and isinstance(cell, float) else cell
+def _in_later_load(dependency: Dependency, table: Store, skipped: Ints) -> Breaches:
+    """An old list is no witness against a load that agrees with itself, or that it does not fit."""
+    parts = table.map(None, partial(_against_lookup, dependency))
+    agreeing = np.sum([counts for counts, _ in parts], axis=0)
+    rows = np.setdiff1d(np.concatenate([rows for _, rows in parts]), skipped)
+    batch = columns_at(table, _columns(dependency), rows)
+    _, pairings, expected = _looked_up(dependency, batch, rows)
+    keys, is_blank = pairings.examples, pairings.is_blank
+    _, places, counts = np.unique(pairings.digests, return_inverse=True, return_counts=True)
+    same = counts[places]
+    differing = np.bincount(keys[~is_blank], minlength=len(agreeing))
+    pairings = pairings._replace(
+        rows=same,
+        agreeing=pairings.agreeing + agreeing[keys],
+        lone=np.bincount(keys[~is_blank & (same == 1)], minlength=len(agreeing))[keys],
+        totals=(dependency.lookup.totals + agreeing + differing)[keys],
+    )
+    is_outdated = differing.sum() > max(agreeing.sum(), 1)
+    is_new = ~is_blank & (is_outdated | (same > np.maximum(agreeing[keys], 1)))
+    kept = np.flatnonzero(~is_new)
+    return Breaches(rows[kept], pairings.take(kept), [expected[place] for place in kept.tolist()])
+
+
+def _against_lookup(dependency: Dependency, batch: Batch, first: int) -> tuple[Ints, Ints]:
+    """For each key, how many rows agree. And the rows that differ."""
+    match = _Match.of(dependency, batch)
+    agreeing = np.bincount(match.keys[match.agrees], minlength=dependency.lookup.keys.size)
+    return agreeing, first + np.flatnonzero(match.differs)

@@ -1,42 +1,74 @@
 """The repeat of an id that is otherwise unique, or of a row that chance would not repeat."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from itertools import islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import NOTED, Check, Review
+from oddrows.checks.check import Check, Review
 from oddrows.detectors.findings import Action
-from oddrows.detectors.proposals import Basis, Proposal
-from oddrows.detectors.state import State, require_columns
-from oddrows.rules.repeats import Repeats, filled_cells, held_names, repeated_cells, repeated_keys
+from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
+from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.counts import lead
+from oddrows.rules.repeats import (
+    Repeats,
+    filled_cells,
+    held_names,
+    key_digests,
+    repeated_cells,
+    repeated_keys,
+)
+from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
-from oddrows.tables.digests import cell_digests, is_exact, row_digests
-from oddrows.tables.roles import names_a_postcode
+from oddrows.tables.digests import cell_digests, row_digests
+from oddrows.tables.roles import NAMED_ID, names_a_postcode
 from oddrows.tables.schema import Field, Role, Schema
 from oddrows.tables.store import Store
 
 _KEY_ROLES = Role.ID, Role.CODE, Role.TEXT, Role.MEASUREMENT  # the likeliest first
-_MOST_KEYS, _MOST_SCREENED, _GLANCED_ROWS = 3, 12, 1000
-# The share of different rows that may repeat a value of an id, and of any other key.
-_ID_REPEATS, _KEY_REPEATS = 0.05, 0.01
-_FEWEST_FOR_KEY = 100  # rows; in fewer, any column may be unique by luck
+_MOST_KEYS, _GLANCED_ROWS = 3, 1000
 # A count is no accident if it is this many times what chance gives, or this many times less.
 _BEYOND_CHANCE = 20
+# A column that is meant to be unique is repeated by mistake in at most this share of the rows.
+_MOST_MISTAKES = 0.01
 # One word with a digit or an @ in it. Two people may share a name, and two films a title.
 _IDENTIFIER = re.compile(r"(?=.*[\d@])\S+")
+
+
+class RealKey(NamedTuple):
+    """A column that is meant to be unique, as an order's number is and a customer's is not."""
+
+    key: list[str]
+    support: Support
+
+
+@dataclass(frozen=True)
+class Repetition(Grounds):
+    key: str | None
+    is_whole: bool
+    earlier: Ints | None
+
+    def sentence(self, number: int) -> str:
+        earlier = "an earlier row" if self.earlier is None else f"row {self.earlier[number] + 1:,}"
+        if not self.is_whole:
+            return f"{self.key} is the same as in {earlier}, though it is otherwise unique"
+        reason = f"{self.key} too" if self.key else "which is too much for chance"
+        return f"it repeats {earlier} in every column, {reason}"
 
 
 @dataclass(frozen=True)
 class Duplicate(Check):
     """Its findings never raise a score, as that would then depend on the order of the rows."""
 
-    name = "duplicate"
+    name, version = "duplicate", 2
 
-    keys: list[str]
+    keys: list[str]  # the columns that different rows seldom share
+    real_keys: list[RealKey]
     screen: list[str]  # a few columns that tell nearly all different rows apart
     chance: float  # that two rows are the same by accident
     least_filled: int  # rows of blanks and zeros are alike without being copies
@@ -46,64 +78,55 @@ class Duplicate(Check):
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
         names = held_names(sample.batch)
-        wholes = row_digests(sample.batch, names)
-        rows = np.argsort(wholes)
-        rows = rows[np.append(True, np.diff(wholes[rows]) != 0)]
-        if len(wholes := wholes[rows]) < 2:
+        wholes, rows = np.unique(row_digests(sample.batch, names), return_index=True)
+        if len(rows) < 2:
             return None
         batch, glance = sample.batch.take(rows), sample.batch.take(rows[:_GLANCED_ROWS])
         matches = {name: _match_rate(cell_digests(glance, name)) for name in names}
-        fields = [
-            one
+        keys = (
+            one.name
             for role in _KEY_ROLES
             for one in sample.schema
-            if one.role == role and one.name in matches
-        ]
-        share = len(sample) / sample.table_rows
-        keys = [one.name for one in fields if _is_key(one, glance, batch, share)][:_MOST_KEYS]
+            if one.role == role and one.name in names and _is_unique(one, glance, batch)
+            if not sample.declared.replaces(Rule(key=(one.name,)))
+        )
         screen, chance = _screen(batch, wholes, matches)
-        return cls(keys, screen, chance, int(np.median(filled_cells(glance)) + 1) // 2)
+        least_filled = int(np.median(filled_cells(glance)) + 1) // 2
+        return cls(list(islice(keys, _MOST_KEYS)), [], screen, chance, least_filled)
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         # Rows may differ in a column that was left out.
         sees_all = all(one.is_held or one.place < 0 for one in table.schema)
-        keys, hits, chance = [], list[Proposal](), self.chance
+        keys, real_keys, found = [], [], list[Proposal]()
         for name in self.keys:
-            repeats = repeated_keys(table, [name])
-            if repeats and not self.is_final and _is_shared(table, name, repeats):
+            repeats = repeated_keys(table, [name]) or Repeats.none()
+            clashes = np.count_nonzero(~repeats.is_whole)
+            different = len(table) - np.count_nonzero(repeats.is_whole)
+            if not self.is_final and not _is_rare(clashes, different, 1 / _BEYOND_CHANCE):
                 continue
             keys.append(name)
-            if repeats:
-                is_new = ~np.isin(repeats.rows, np.concatenate([[], *(one.rows for one in hits)]))
-                is_copy = repeats.is_whole & repeats.is_exact & sees_all
-                basis = Basis.COPY if _is_real_key(table, name, repeats) else Basis.GUESS
-                for some, is_whole in (is_copy, True), (~is_copy, False):
-                    same = self._hits(table, repeats, is_new & some, name, is_whole)
-                    hits.append(replace(same, basis=basis))
-        has_key = any(table.schema[name].place >= 0 for name in keys)
-        pairs = len(table) * (len(table) - 1) / 2
-        may_tell = sees_all and not has_key and _BEYOND_CHANCE * chance * pairs < len(table)
-        # A lone value that comes again is no copy of a row.
-        may_tell &= sum(one.is_held and one.place >= 0 for one in table.schema) > 1
-        may_tell &= all(table.schema[name].place >= 0 for name in self.screen)
-        if may_tell and (repeats := repeated_cells(table, self.screen)):
-            is_copy = repeats.is_whole & repeats.is_exact & (repeats.filled >= self.least_filled)
-            if not self.is_final and _is_habit(repeats.firsts[is_copy], len(table)):
-                chance = max(chance, float(is_copy.sum()) / pairs)
-            if is_copy.sum() > _BEYOND_CHANCE * chance * pairs:
-                hits.append(self._hits(table, repeats, is_copy, None, True))
-        return Review(replace(self, keys=keys, chance=chance, is_final=True), hits)
+            is_known = any(one.key == [name] for one in self.real_keys)
+            is_real = _is_rare(clashes, len(table)) and (is_known or _is_real(table, name, repeats))
+            if is_real:
+                real_keys.append(
+                    RealKey([name], Support(len(table) - len(repeats.rows), len(table)))
+                )
+            is_new = ~np.isin(repeats.rows, np.concatenate([[], *(one.rows for one in found)]))
+            is_copy = repeats.is_whole & repeats.is_exact & sees_all
+            for is_own, is_whole in (is_copy, True), (~is_copy, False):
+                proposal = self._proposal(table, repeats, name, is_whole).only(is_new & is_own)
+                found.append(replace(proposal, basis=Basis.COPY if is_real else Basis.GUESS))
+        if sees_all and not any(table.schema[name].place >= 0 for name in keys):
+            found += self._without_key(table)
+        learned = replace(self, keys=keys, real_keys=real_keys, is_final=True)
+        return Review(self if self.is_final else learned, found)
 
-    def explain(self, hits: Proposal, number: int) -> str:
-        key, firsts = hits.grounds
-        earlier = "an earlier row" if firsts is None else f"row {firsts[number] + 1:,}"
-        if hits.column:
-            return f"{key} is the same as in {earlier}, though it is otherwise unique"
-        grounds = f"{key} too" if key else "which is too much for chance"
-        return f"it repeats {earlier} in every column, {grounds}"
+    def rules(self) -> list[Rule]:
+        return [Rule(key=tuple(one.key), support=one.support) for one in self.real_keys]
 
     def state(self) -> dict[str, Any]:
         return {
+            "rules": self.real_keys,
             "keys": self.keys,
             "screen": self.screen,
             "chance": self.chance,
@@ -114,22 +137,38 @@ class Duplicate(Check):
     def restore(cls, state: State, schema: Schema) -> Self:
         keys, screen = state.get("keys", list[str]), state.get("screen", list[str])
         require_columns(schema, keys + screen)
-        return cls(keys, screen, state.get("chance", float), state.whole("least_filled", 0), True)
+        real_keys = state.get("rules", list[RealKey])
+        require(all(len(one.key) == 1 and one.key[0] in keys for one in real_keys), "key")
+        chance, least_filled = state.get("chance", float), state.whole("least_filled", 0)
+        return cls(keys, real_keys, screen, chance, least_filled, is_final=True)
 
-    def _hits(
-        self, table: Store, repeats: Repeats, own: Flags, key: str | None, is_copy: bool
+    def _without_key(self, table: Store) -> Iterator[Proposal]:
+        least = _BEYOND_CHANCE * self.chance * len(table) * (len(table) - 1) / 2
+        present = {one.name for one in table.schema if one.is_held and one.place >= 0}
+        # A lone value that comes again is no copy of a row.
+        if least >= len(table) or len(present) < 2 or not present.issuperset(self.screen):
+            return
+        if repeats := repeated_cells(table, self.screen):
+            is_copy = repeats.is_whole & repeats.is_exact & (repeats.filled >= self.least_filled)
+            if is_copy.sum() > least:
+                yield self._proposal(table, repeats, None, True).only(is_copy)
+
+    def _proposal(
+        self, table: Store, repeats: Repeats, key: str | None, is_whole: bool
     ) -> Proposal:
         # A group does not know where its rows are in the file.
-        firsts = None if table.schema.named(Role.GROUP) else repeats.firsts[own]
+        shown = None if table.schema.named(Role.GROUP) else repeats.firsts
         return Proposal(
             self.name,
-            None if is_copy else key,
-            repeats.rows[own],
-            NOTED,
-            "the row repeats an earlier one" if is_copy else f"{key} is repeated",
-            action=Action.DROP if is_copy and key else Action.REVIEW,
-            grounds=(key, firsts),
-            earlier=repeats.firsts[own],
+            None if is_whole else key,
+            repeats.rows,
+            0.0,
+            "the row repeats an earlier one" if is_whole else f"{key} is repeated",
+            action=Action.DROP if is_whole and key else Action.REVIEW,
+            grounds=Repetition(key, is_whole, shown),
+            claim=Claim.RULE,
+            rule=key and str(Rule(key=(key,))),
+            earlier=repeats.firsts,
         )
 
 
@@ -143,28 +182,58 @@ def _match_rate(digests: Ints) -> float:
     return float((counts @ (counts - 1) + 1) / (len(digests) * (len(digests) - 1) + 1))
 
 
-def _most_repeats(field: Field, rows: float) -> float:
-    return max(_ID_REPEATS * rows, rows >= 5) if field.role == Role.ID else _KEY_REPEATS * rows
+def _is_rare(count: float, rows: int, share: float = _MOST_MISTAKES) -> bool:
+    return count <= max(share * rows, 1)
 
 
-def _is_key(field: Field, glance: Batch, batch: Batch, share: float) -> bool:
-    """The batch has no two rows the same, and is this share of the table."""
-    name, is_id = field.name, field.role == Role.ID and not names_a_postcode(field.name)
-    if not is_id and (len(batch) < _FEWEST_FOR_KEY or not _looks_like_key(glance, name)):
+def _is_unique(field: Field, glance: Batch, batch: Batch) -> bool:
+    """Whether different rows, as the batch has, avoid each other's values. An id is taken to."""
+    is_id = field.role == Role.ID and not names_a_postcode(field.name)
+    if not is_id and not _looks_like_key(glance, field.name):
         return False
-    digests = cell_digests(batch, name)
-    digests = digests[(digests != 0) & is_exact(batch, [name])]
-    repeats = _repeat_count(digests)
-    # A sample holds both rows of a pair less often than it holds one.
-    most = _most_repeats(field, len(digests)) * share + (2 if share < 1 else 0)
-    if 2 * len(digests) < len(batch) or repeats > most:
+    digests = key_digests(batch, [field.name])
+    rows, clashes = np.count_nonzero(digests), _repeat_count(digests[digests != 0])
+    if 2 * rows < len(batch) or not _is_rare(clashes, int(rows), 1 / _BEYOND_CHANCE):
         return False
     if is_id:
+        return bool(lead(rows, 0) > clashes or not clashes)
+    if lead(rows, clashes) < _BEYOND_CHANCE or not _is_rare(clashes, int(rows)):
+        return False
+    by_chance = _by_chance(int(rows), _possible_values(glance, field.name))
+    is_sparse = field.role != Role.MEASUREMENT and _BEYOND_CHANCE * by_chance < max(clashes, 1)
+    return is_sparse or by_chance > _BEYOND_CHANCE * (clashes + 1)
+
+
+def _is_real(table: Store, name: str, repeats: Repeats) -> bool:
+    """Whether the repeats of a unique column cannot be the same thing coming back."""
+    if table.schema[name].why == NAMED_ID:
         return True
-    expected = len(digests) ** 2 / 2 / _possible_values(glance, name)
-    if expected > _BEYOND_CHANCE * (repeats + 1):
+    rows, count = len(table), len(repeats.rows)
+    glance = table.take(np.arange(0, rows, rows // _GLANCED_ROWS + 1))
+    firsts = np.unique(row_digests(glance, held_names(glance)), return_index=True)[1]
+    others = row_digests(glance, (one for one in held_names(glance) if one != name))
+    if _BEYOND_CHANCE * _match_rate(others[firsts]) > 1:  # separate events would look alike
+        return False
+    # Returns would come unevenly, and would leave gaps among the numbers.
+    copies = np.unique(repeats.firsts, return_counts=True)[1]
+    if len(set(copies.tolist())) <= 1 and (count + len(copies) == rows or _counts_up(glance, name)):
         return True
-    return field.role != Role.MEASUREMENT and _BEYOND_CHANCE * expected < max(repeats, 1)
+    by_chance = _by_chance(rows, _possible_values(glance, name))
+    # Among very many possible values, any repeat has a cause. A return would be commoner.
+    is_sparse = _BEYOND_CHANCE * by_chance < max(count, 1) and _is_rare(count, rows)
+    return is_sparse or bool(lead(by_chance, count) > 1)
+
+
+def _counts_up(glance: Batch, name: str) -> bool:
+    """Whether it has each whole number of a range."""
+    return glance.holds_numbers(name) and bool(
+        np.all(np.diff(np.unique(glance.numbers(name))) == 1)
+    )
+
+
+def _by_chance(rows: int, possible: float) -> float:
+    """How many rows would repeat a value if each drew one at random."""
+    return float(rows + possible * np.expm1(-rows / possible))
 
 
 def _looks_like_key(glance: Batch, name: str) -> bool:
@@ -184,31 +253,6 @@ def _possible_values(glance: Batch, name: str) -> float:
     return float(np.prod([float(len(set(characters))) for characters in places]))
 
 
-def _is_shared(table: Store, name: str, repeats: Repeats) -> bool:
-    different = len(table) - int(repeats.is_whole.sum())
-    return bool((~repeats.is_whole).sum() > _most_repeats(table.schema[name], different))
-
-
-def _is_real_key(table: Store, name: str, repeats: Repeats) -> bool:
-    """Whether the column is meant to be unique, as an order's number is and a customer's is not."""
-    rows, count = len(table), len(repeats.rows)
-    glance = table.take(np.arange(0, rows, rows // _GLANCED_ROWS + 1))
-    others = row_digests(glance, (one for one in held_names(glance) if one != name))
-    if _BEYOND_CHANCE * _match_rate(others) > 1:  # separate events would look alike
-        return False
-    if np.count_nonzero(~repeats.is_whole) > max(_KEY_REPEATS * rows, 1):
-        return False
-    copies = np.unique(repeats.firsts, return_counts=True)[1]
-    if copies.min() == copies.max() and count + len(copies) == rows:  # all was loaded again
-        return True
-    possible = _possible_values(glance, name)
-    by_chance = rows + possible * np.expm1(-rows / possible)
-    if count < 0.75 * by_chance - 3 * np.sqrt(max(by_chance, 0)):
-        return True
-    # Among very many possible values, any repeat has a cause. A return would be commoner.
-    return bool(_BEYOND_CHANCE * by_chance < count <= max(_KEY_REPEATS * rows, 1))
-
-
 def _screen(batch: Batch, wholes: Ints, matches: dict[str, float]) -> tuple[list[str], float]:
     """The most telling columns, and the chance that two rows are the same in all columns.
 
@@ -216,7 +260,7 @@ def _screen(batch: Batch, wholes: Ints, matches: dict[str, float]) -> tuple[list
     """
     screen, digests = [], np.zeros(len(batch), np.uint64)
     chance, pairs = float(np.prod([*matches.values()])), len(batch) * (len(batch) - 1) / 2
-    for name in sorted(matches, key=matches.__getitem__)[:_MOST_SCREENED]:
+    for name in sorted(matches, key=matches.__getitem__):
         screen.append(name)
         digests += (cells := cell_digests(batch, name))
         if matches[name] < 1:
@@ -238,11 +282,3 @@ def _next_door(others: Ints, numbers: Floats) -> int:
     order = order[np.lexsort((numbers[order], others[order]))]
     is_next = np.diff(numbers[order] / 2) / 1.5 < gaps[gaps > 0].min(initial=np.inf)
     return int(np.count_nonzero(is_next & (np.diff(others[order]) == 0)))
-
-
-def _is_habit(firsts: Ints, rows: int) -> bool:
-    """Rows that were loaded again all have as many copies. Rows that just recur do not."""
-    if len(firsts) <= max(_KEY_REPEATS * rows, 1):
-        return False
-    rows_with = np.bincount(np.unique(firsts, return_counts=True)[1])
-    return bool(rows_with.max() < (1 - _ID_REPEATS) * rows_with.sum())

@@ -101,11 +101,10 @@ def test_a_date_is_no_key():
     assert findings(frame, "conflict").empty
 
 
-def test_keys_that_the_sample_seldom_repeats_are_counted_in_the_whole_table(monkeypatch):
-    monkeypatch.setattr("oddrows.rules.sample._MOST_ROWS", 600)
+def test_keys_with_few_rows_in_the_sample_are_counted_in_the_whole_table():
     random = np.random.default_rng(0)
-    items = random.integers(1500, size=60_000)
-    frame = pd.DataFrame({"sku": [f"S{one:04}" for one in items], "kg": random.random(60_000)})
-    frame["price"] = random.uniform(5, 90, 1500).round(2)[items]
+    items = random.integers(5000, size=200_000)
+    frame = pd.DataFrame({"sku": [f"S{one:04}" for one in items], "kg": random.random(200_000)})
+    frame["price"] = random.uniform(5, 90, 5000).round(2)[items]
     frame.loc[:4, "price"] += 1
     assert findings(frame, "conflict").query("flagged").index.tolist() == [0, 1, 2, 3, 4]

@@ -1,9 +1,9 @@
 """The repeat of an id that is otherwise unique, or of a row that chance would not repeat."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import comb
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -100,8 +100,8 @@ class Duplicate(Check):
         keys, real_keys, found = [], [], list[Proposal]()
         for name in self.keys:
             repeats = repeated_keys(table, [name]) or Repeats.none()
-            clashes = np.count_nonzero(~repeats.is_whole)
-            different = len(table) - np.count_nonzero(repeats.is_whole)
+            clashes = int(np.count_nonzero(~repeats.is_whole))
+            different = len(table) - int(np.count_nonzero(repeats.is_whole))
             if not self.is_final and not _is_rare(clashes, different, 1 / _BEYOND_CHANCE):
                 continue
             keys.append(name)
@@ -116,9 +116,13 @@ class Duplicate(Check):
             for is_own, is_whole in (is_copy, True), (~is_copy, False):
                 proposal = self._proposal(table, repeats, name, is_whole).only(is_new & is_own)
                 found.append(replace(proposal, basis=Basis.COPY if is_real else Basis.GUESS))
-        if sees_all and not any(table.schema[name].place >= 0 for name in keys):
-            found += self._without_key(table)
         learned = replace(self, keys=keys, real_keys=real_keys, is_final=True)
+        has_key = any(table.schema[name].place >= 0 for name in keys)
+        if sees_all and not has_key and (copies := self._without_key(table)):
+            if self.is_final or not _is_habit(np.asarray(copies.earlier), len(table)):
+                found.append(copies)
+            else:
+                learned = replace(learned, chance=len(copies.rows) / comb(len(table), 2))
         return Review(self if self.is_final else learned, found)
 
     def rules(self) -> list[Rule]:
@@ -142,16 +146,17 @@ class Duplicate(Check):
         chance, least_filled = state.get("chance", float), state.whole("least_filled", 0)
         return cls(keys, real_keys, screen, chance, least_filled, is_final=True)
 
-    def _without_key(self, table: Store) -> Iterator[Proposal]:
-        least = _BEYOND_CHANCE * self.chance * len(table) * (len(table) - 1) / 2
+    def _without_key(self, table: Store) -> Proposal | None:
+        least = _BEYOND_CHANCE * self.chance * comb(len(table), 2)
         present = {one.name for one in table.schema if one.is_held and one.place >= 0}
         # A lone value that comes again is no copy of a row.
         if least >= len(table) or len(present) < 2 or not present.issuperset(self.screen):
-            return
+            return None
         if repeats := repeated_cells(table, self.screen):
             is_copy = repeats.is_whole & repeats.is_exact & (repeats.filled >= self.least_filled)
             if is_copy.sum() > least:
-                yield self._proposal(table, repeats, None, True).only(is_copy)
+                return self._proposal(table, repeats, None, True).only(is_copy)
+        return None
 
     def _proposal(
         self, table: Store, repeats: Repeats, key: str | None, is_whole: bool
@@ -282,3 +287,11 @@ def _next_door(others: Ints, numbers: Floats) -> int:
     order = order[np.lexsort((numbers[order], others[order]))]
     is_next = np.diff(numbers[order] / 2) / 1.5 < gaps[gaps > 0].min(initial=np.inf)
     return int(np.count_nonzero(is_next & (np.diff(others[order]) == 0)))
+
+
+def _is_habit(firsts: Ints, rows: int) -> bool:
+    """Rows that were loaded again all have as many copies. Rows that just recur do not."""
+    if _is_rare(len(firsts), rows):
+        return False
+    rows_with = np.bincount(np.unique(firsts, return_counts=True)[1])
+    return bool(_BEYOND_CHANCE * (rows_with.sum() - rows_with.max()) > rows_with.sum())

@@ -254,11 +254,15 @@ def _in_later_load(dependency: Dependency, table: Store, skipped: Ints) -> Breac
     _, places, counts = np.unique(pairings.digests, return_inverse=True, return_counts=True)
     same = counts[places]
     differing = np.bincount(keys[~is_blank], minlength=len(agreeing))
+    # The load may hold rows that the lookup has counted, so the two counts are not added.
+    lookup = dependency.lookup
+    most = np.maximum(lookup.agreeing, agreeing)
+    others = np.maximum(np.subtract(lookup.totals, lookup.agreeing), differing)
     pairings = pairings._replace(
         rows=same,
-        agreeing=pairings.agreeing + agreeing[keys],
+        agreeing=most[keys],
         lone=np.bincount(keys[~is_blank & (same == 1)], minlength=len(agreeing))[keys],
-        totals=(dependency.lookup.totals + agreeing + differing)[keys],
+        totals=(most + others)[keys],
     )
     is_outdated = differing.sum() > max(agreeing.sum(), 1)
     is_new = ~is_blank & (is_outdated | (same > np.maximum(agreeing[keys], 1)))

@@ -39,7 +39,8 @@ class Pairings(NamedTuple):
     is_blank: Flags
     rows: Ints  # that have this key and this value
     agreeing: Ints  # rows that have the key's commonest value
-    lone: Ints  # rows of the key that differ from that, and from all of its other rows
+    runner_up: Ints  # rows that have its next commonest
+    lone: Ints  # rows of the key that differ from the commonest, and from all of its other rows
     totals: Ints  # rows that have the key and any value
     examples: Ints  # the position of a row with the key's commonest value
 
@@ -163,7 +164,8 @@ def _tallied(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Tally:
     firsts, groups = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     most, totals = filled[firsts], np.bincount(groups, filled).astype(np.int64)
     lone = np.bincount(groups, ~is_first & (filled == 1)).astype(np.int64)
-    by_key = most, lone, totals, examples[order[firsts]]
+    runner_up = np.where(totals > most, filled.take(firsts + 1, mode="clip"), 0)
+    by_key = most, runner_up, lone, totals, examples[order[firsts]]
     every = Pairings(_paired(keys, values), values == 0, counts, *(one[groups] for one in by_key))
     is_shared = totals > 1
     support = Support(int(most[is_shared].sum()), int(totals[is_shared].sum()))

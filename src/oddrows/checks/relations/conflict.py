@@ -239,7 +239,16 @@ def _looked_up(dependency: Dependency, batch: Batch, rows: Ints) -> Breaches:
     agreeing, totals = np.array(lookup.agreeing)[match.keys], np.array(lookup.totals)[match.keys]
     digests = level_digests(batch, column) + match.keys.astype(np.uint64)
     is_blank, once = match.values == BLANK, np.ones(len(rows), np.int64)
-    pairings = Pairings(digests, is_blank, once, agreeing, 0 * once, totals + ~is_blank, match.keys)
+    pairings = Pairings(
+        digests,
+        is_blank,
+        rows=once,
+        agreeing=agreeing,
+        runner_up=once,
+        lone=once,
+        totals=totals + ~is_blank,
+        examples=match.keys,  # a lookup has no rows, so this is the key's place in it
+    )
     return Breaches(rows, pairings, expected)
 
 

@@ -23,6 +23,7 @@ class Candidate(NamedTuple):
     key: str
     column: str
     chance: float  # that any two rows agree in the column
+    agreement: float  # of two rows with one key, beyond chance
 
 
 def candidates(sample: Sample) -> Iterator[Candidate]:
@@ -44,7 +45,7 @@ def candidates(sample: Sample) -> Iterator[Candidate]:
     np.fill_diagonal(kappas, 0)
     for place in np.flatnonzero(kappas.max(axis=0) >= _LEAST_AGREEMENT).tolist():
         key = _best_key(kappas[:, place], chances)
-        yield Candidate(names[key], names[place], float(chances[place]))
+        yield Candidate(names[key], names[place], float(chances[place]), kappas[key, place])
 
 
 def _best_key(kappas: Floats, chances: Floats) -> int:

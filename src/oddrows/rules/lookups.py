@@ -64,11 +64,13 @@ def chosen_dependencies(sample: Sample) -> Iterator[Dependency]:
     found = list(candidates(sample))
     telling = Counter(one.key for one in found if one.chance < TELLING_CHANCE)
     table = Store.of(sample.schema, sample.batch)
-    for key, column, chance in found:
+    for key, column, chance, agreement in found:
         if sample.declared.replaces(rule := Rule(key=(key,), decides=column)):
             continue
-        counts = tally(table, rule)
         is_broad = telling[key] >= _SUBJECT_COLUMNS and chance < TELLING_CHANCE
+        if agreement < 1 - agreement and not is_broad:
+            continue
+        counts = tally(table, rule)
         proposed = Dependency([key], column, counts.support, chance, is_broad)
         weighed = _weighed(proposed, counts, sample.table_rows / len(sample))
         if weighed and not _is_copy(sample, key, column):

@@ -29,8 +29,10 @@ def test_a_lone_column_ranks_by_its_counts():
 
 def test_frequencies_are_standardized_logarithms_of_counts():
     values = pd.Series(np.random.default_rng(0).geometric(0.2, 3000).astype(float))
-    logs = -np.log(values.map(values.value_counts()).clip(4))
+    counts = values.value_counts()
+    others = counts[counts < 5].mean()
+    logs = -np.log(values.map(counts.where(counts >= 5, others)))
     asked = np.append(values, [0.5, np.nan])[:, None]
     found = Frequencies.fit([np.sort(values)]).beside(asked, asked)[:, 1]
-    wanted = (np.append(logs, -np.log(4)) - logs.mean()) / (logs.std(ddof=0) + 1)
+    wanted = (np.append(logs, -np.log(others)) - logs.mean()) / (logs.std(ddof=0) + 0.1) / 2
     np.testing.assert_allclose(found, [*wanted, 0], atol=1e-12)

@@ -14,6 +14,7 @@ from oddrows.runtime.simd import at, put
 #: Work that grows faster than the table's width is done for its first columns alone.
 MOST_COLUMNS = 64
 _LISTED = 1024
+_LEAST_SPREAD = 0.1  # below which counts differ mostly by chance
 
 
 class Frequencies(NamedTuple):
@@ -32,10 +33,13 @@ class Frequencies(NamedTuple):
             # Two values are told apart by their size as well.
             if len(counts) <= 2 or counts.max() <= floor:
                 continue
-            own = -np.log(np.append(np.maximum(counts, floor), floor))
+            kept = counts > floor
+            # Values that are too rare to be listed are all taken as equally rare.
+            others = 1 if kept.all() else counts[~kept].mean()
+            own = -np.log(np.append(np.where(kept, counts, others), others))
             mean = np.average(own[:-1], weights=counts)
             spread = np.sqrt(np.average((own[:-1] - mean) ** 2, weights=counts))
-            own, kept = (own - mean) / (spread + 1), counts > floor
+            own = (own - mean) / (spread + _LEAST_SPREAD) / 2  # half the weight of a value
             room = _LISTED - int(kept.sum())
             places.append(place)
             listed.append(np.append(values[firsts[kept]], np.full(room, np.inf)))

@@ -24,7 +24,7 @@ from oddrows.tables.schema import Schema
 #: Scores approach this, which is below that of any finding worth a look.
 CEILING = 5.0
 _MOST_ROWS, _ROUNDS = 4000, 32
-_TRIMS, _KEPT, _RIDGE = 2, 0.7, 0.01
+_TRIMS, _KEPT, _RIDGE = 2, 0.7, 0.003
 _KNOTS, _LARGEST = 32, 1e100
 _BLOCK_VALUES = 1 << 15
 

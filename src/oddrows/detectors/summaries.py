@@ -13,9 +13,9 @@ def block_means(ordered: Floats, count: int | None = None) -> Floats:
     count = count or max(len(ordered) // FEWEST_ROWS, 1)
     bounds = np.arange(count + 1) * len(ordered) // count
     sizes = np.diff(bounds)
-    shares = (ordered.T / np.repeat(sizes, sizes)).T  # a sum could overflow
+    largest = sizes.max()  # a plain sum could overflow
+    means = (np.add.reduceat(ordered / largest, bounds[:-1]).T * (largest / sizes)).T
     # Equal values have just that mean, with no error of rounding.
-    means = np.add.reduceat(shares, bounds[:-1])
     return np.asarray(means.clip(ordered[bounds[:-1]], ordered[bounds[1:] - 1]))
 
 

@@ -10,7 +10,7 @@ from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
 from oddrows.checks.ranking.filling import DONORS, filled
 from oddrows.checks.ranking.frequencies import MOST_COLUMNS, Frequencies
 from oddrows.detectors.state import State, require
-from oddrows.detectors.summaries import block_means, group_means
+from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
@@ -187,8 +187,10 @@ def _samples(points: Floats) -> Samples:
 
 
 def _least_size(ordered: Floats) -> float:
-    sizes = np.abs(ordered[ordered != 0])
-    return float(block_means(np.sort(sizes))[0]) if len(sizes) else _LARGEST
+    """The mean of the few that are nearest to 0, but not at it."""
+    below, above = np.searchsorted(ordered, 0), np.searchsorted(ordered, 0, "right")
+    sizes = np.append(-ordered[:below][-FEWEST_ROWS:], ordered[above:][:FEWEST_ROWS])
+    return float(np.sort(sizes)[:FEWEST_ROWS].mean()) if len(sizes) else _LARGEST
 
 
 def _chosen(views: Floats, is_log: Flags) -> Floats:

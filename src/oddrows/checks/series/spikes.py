@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrows.checks.series.trace import GAP, NEARBY, NO_EVENTS, Events, Trace, around, quantiles
+from oddrows.checks.series.trace import GAP, NEARBY, Events, Trace, around, quantiles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.time_spelling import DAY
 
@@ -18,14 +18,15 @@ def find_spikes(trace: Trace, limit: float) -> Events:
     """Sizes are in the usual steps of each one's surroundings."""
     steps, series = trace.steps, trace.series
     is_jump = np.abs(steps) > limit * trace.usual_steps[series[:-1]]
-    jumps, found = np.flatnonzero(is_jump), [NO_EVENTS]
-    for length in range(1, _LONGEST + 1):
-        outs = jumps[jumps + length < len(steps)]
-        backs = outs + length
-        is_pair = is_jump[backs] & ((steps[outs] > 0) != (steps[backs] > 0))
-        if len(outs := outs[is_pair & (series[outs] == series[backs])]):
-            found.append(_measured(trace, outs, length))
-    events = Events(*map(np.concatenate, zip(*found, strict=True)))
+    jumps = np.flatnonzero(is_jump)
+    outs = np.repeat(jumps, _LONGEST)
+    backs = (jumps[:, None] + 1 + np.arange(_LONGEST)).ravel()
+    outs, backs = outs[backs < len(steps)], backs[backs < len(steps)]
+    is_pair = is_jump[backs] & ((steps[outs] > 0) != (steps[backs] > 0))
+    is_pair &= series[outs] == series[backs]
+    # The shortest come first, since a value belongs to the first event that covers it.
+    order = np.argsort((backs - outs)[is_pair], kind="stable")
+    events = _measured(trace, outs[is_pair][order], backs[is_pair][order])
     is_rest = np.isin(trace.values[events.firsts], trace.reading.rests)
     return events.only((events.sizes > limit) & ~is_rest)
 
@@ -43,9 +44,9 @@ def spike_limit(trace: Trace, has_dates: bool) -> float:
     return limit
 
 
-def _measured(trace: Trace, outs: Ints, length: int) -> Events:
+def _measured(trace: Trace, outs: Ints, backs: Ints) -> Events:
     values, series, times = trace.values, trace.series, trace.times
-    returns, sign = outs + length + 1, np.sign(trace.steps[outs])
+    returns, sign = backs + 1, np.sign(trace.steps[outs])
 
     def heights(places: Ints) -> Floats:
         own = around(series, values, outs, places)
@@ -55,7 +56,8 @@ def _measured(trace: Trace, outs: Ints, length: int) -> Events:
     before, after = heights(outs[:, None] - side), heights(returns[:, None] + side)
     # The medians keep the sound values between two spikes from making a third.
     level = np.max([before[:, 0], after[:, 0], quantiles(before, 0.5), quantiles(after, 0.5)], 0)
-    height = heights(outs[:, None] + 1 + np.arange(length)).min(axis=1) - level
+    within = np.minimum(outs[:, None] + 1 + np.arange(_LONGEST), backs[:, None])
+    height = heights(within).min(axis=1) - level
     places = np.hstack([outs[:, None] - 1 - nearby, returns[:, None] + nearby])
     steps = np.abs(around(series, trace.steps, outs, places))
     usuals = np.maximum(quantiles(steps, 0.75), trace.usual_steps[series[outs]])

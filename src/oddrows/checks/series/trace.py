@@ -44,9 +44,6 @@ class Events(NamedTuple):
         return Events(*(one[keep] for one in self))
 
 
-NO_EVENTS = Events(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), np.empty(0))
-
-
 class Stretch:
     """The rows of one series and time are one moment, so that their own order decides nothing."""
 

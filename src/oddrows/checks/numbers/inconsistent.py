@@ -6,6 +6,7 @@ scale. A column is judged on the scale that predicts it better, and only if that
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -139,8 +140,11 @@ class Inconsistent(Check):
                 written = batch.numbers(name)[rows[is_own]]
                 grounds = _Prediction(name, listed(predictors), written, predicted)
                 misfits = Proposal(self.name, name, rows[is_own], odds[is_own], "", predicted)
+                # A column that accounts for little may still move the prediction.
+                is_used = np.abs(regression.weights[:, place]) > regression.sigmas[place]
+                used = {*predictors, *(term.column for term in compress(terms, is_used))} - {name}
                 misfits = replace(
-                    misfits, grounds=grounds, claim=Claim.SIZE, relies_on=tuple(predictors)
+                    misfits, grounds=grounds, claim=Claim.SIZE, relies_on=tuple(sorted(used))
                 )
                 is_high = residuals[is_own, place] > 0
                 for side, own in ("high", is_high), ("low", ~is_high):

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-import numpy as np
-
-from oddrows.detectors.findings import Excerpt, Finding
+from oddrows.detectors.findings import Finding
 from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.detectors.state import State, require_columns
 from oddrows.rules.rule import Rule
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
@@ -21,13 +19,6 @@ Fact = TypeVar("Fact")
 
 #: The odds of a cell that cannot be right.
 CERTAIN = 4096.0
-
-# UNTYPED: fixed odds, to be replaced by evidence.
-SURE, LIKELY, UNUSUAL, NOTED = CERTAIN, 8.0, 0.5, 0.0
-
-
-def calibrated(multiple: Floats) -> Floats:  # UNTYPED: use tails.odds_of
-    return np.clip(multiple, 0, 1e100) ** 3
 
 
 class Confirmation(NamedTuple):
@@ -117,12 +108,6 @@ class Check(ABC):
         `own` has its proposals so far, and `empty` the cells that stand for no value.
         """
         return Review(self, own)
-
-    def explain(self, hits: Proposal, number: int) -> str:  # UNTYPED: use Grounds
-        return hits.cause
-
-    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:  # UNTYPED: use Grounds
-        return None
 
     def remarks(self) -> list[Finding]:
         """Findings about whole columns of the table that it learned from."""

@@ -19,9 +19,9 @@ from oddrows.checks.verdict import THRESHOLD, decided, row_scores
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.centres import Centres
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Action, Excerpt, Finding
+from oddrows.detectors.findings import Action, Finding
 from oddrows.detectors.inliers import Inliers
-from oddrows.detectors.proposals import Grounds, Proposal, Testimony
+from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.detectors.state import State
 from oddrows.rules.cells import without_cells
 from oddrows.rules.rule import Rule, Rulebook
@@ -110,20 +110,6 @@ class AutoModel(Scorer):
         return [
             [rare[row]] if categories[row] > numbers[row] else own for row, own in enumerate(found)
         ]
-
-    def sentence(self, hits: Proposal, number: int) -> str:
-        if isinstance(hits.grounds, Grounds):
-            said = hits.grounds.sentence(number)
-        elif hits.grounds is None:
-            return hits.cause
-        else:  # UNTYPED
-            said = self.checks[hits.check].explain(hits, number)
-        return f"{said}; but {hits.because}" if hits.because else said
-
-    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
-        if isinstance(hits.grounds, Grounds):
-            return hits.grounds.excerpt(number)
-        return self.checks[hits.check].excerpt(hits, number)  # UNTYPED
 
     def rules(self) -> list[str]:
         learned = [rule for check in self.checks.values() for rule in check.learned()]

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.fences import far_fence, tail_fence
-from oddrows.detectors.findings import Excerpt, Finding, contrasted
+from oddrows.detectors.findings import Finding, contrasted
 from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.detectors.state import State
@@ -81,14 +81,6 @@ class Scorer(ABC):
         """For each row, why it scores as it does, when no check found anything in it."""
         blamed = inliers.blame(batch.values, list(map(self.subspace, tags)))
         return [findings_for(batch, row, own, self.kind) for row, own in enumerate(blamed)]
-
-    def sentence(self, hits: Proposal, number: int) -> str:
-        """The grounds of one of its hits."""
-        return hits.cause
-
-    def excerpt(self, hits: Proposal, number: int) -> Excerpt | None:
-        """The series around one of its hits, if that is what shows it."""
-        return None
 
     def rules(self) -> list[str]:
         """What it has learned, in plain words."""

@@ -50,7 +50,7 @@ class Testimony(NamedTuple):
     decides: list[str]  # those of them whose value follows from the others
     holds: Flags
     breaks: Flags
-    is_list: bool = False  # whether it looks values up, as a key does
+    keys: int = 0  # that it knows, if it looks values up
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Proposal:
     cause: str
     expected: Floats | Sequence[Cell] | None = None
     action: Action = Action.REVIEW
-    grounds: Any = None
+    grounds: Grounds | None = None
     claim: Claim = Claim.VALUE
     basis: Basis = Basis.GUESS
     relies_on: tuple[str, ...] = ()
@@ -170,6 +170,12 @@ class Proposal:
         """Whether each is likelier wrong than right."""
         return np.broadcast_to(np.greater(self.odds, 1), len(self.rows))
 
+    def sentence(self, number: int) -> str:
+        if self.grounds is None:
+            return self.cause
+        said = self.grounds.sentence(number)
+        return f"{said}; but {self.because}" if self.because else said
+
     def score_of(self, number: int) -> float:
         return float(self.scores[number] if isinstance(self.scores, np.ndarray) else self.scores)
 
@@ -189,8 +195,6 @@ def among(found: Iterable[Proposal], rows: Ints) -> list[Proposal]:
 def _kept(part: Any, keep: Flags) -> Any:
     if isinstance(part, Grounds):
         return part.only(keep)
-    if type(part) is tuple and any(isinstance(one, list | np.ndarray) for one in part):  # UNTYPED
-        return tuple(_kept(one, keep) for one in part)
     if isinstance(part, list):
         return list(compress(part, keep))
     return part[keep] if isinstance(part, np.ndarray) else part

@@ -90,8 +90,8 @@ class Findings:
         """The series around those of a row's findings that have one."""
         (hit_rows, order, _), found = self._index, []
         for number in order[slice(*np.searchsorted(hit_rows, [row, row + 1]))].tolist():
-            group, hits, place = self._hit(number)
-            found.append(group.judged.fit.scorer.excerpt(hits, place))
+            hits, place = self._hit(number)
+            found.append(hits.grounds.excerpt(place) if hits.grounds else None)
         return [one for one in found if one]
 
     def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
@@ -117,12 +117,11 @@ class Findings:
         order = np.argsort(rows, kind="stable")
         return rows[order], order, np.cumsum([0, *map(len, parts)])
 
-    def _hit(self, number: int) -> tuple[GroupRun, Proposal, int]:
+    def _hit(self, number: int) -> tuple[Proposal, int]:
         """The block that holds this one of all the hits, and its place there."""
         starts = self._index[2]
         block = int(np.searchsorted(starts, number, "right")) - 1
-        group, hits = self._hits[block]
-        return group, hits, number - int(starts[block])
+        return self._hits[block][1], number - int(starts[block])
 
     def _flags_of(self, group: GroupRun, hits: Proposal) -> np.ndarray:
         rows = group.positions(hits.rows)
@@ -171,7 +170,7 @@ class Findings:
         for at, (row, first, last) in enumerate(zip(rows.tolist(), firsts, lasts, strict=True)):
             own = []
             for number in order[first:last].tolist():
-                group, hits, place = self._hit(number)
+                hits, place = self._hit(number)
                 score = hits.score_of(place)
                 own.append(
                     Finding(
@@ -179,7 +178,7 @@ class Findings:
                         hits.column,
                         hits.kind,
                         score,
-                        group.judged.fit.scorer.sentence(hits, place),
+                        hits.sentence(place),
                         hits.cause,
                         None if hits.column is None else batch.cell(hits.column, at),
                         hits.expected_of(place),

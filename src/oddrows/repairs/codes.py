@@ -10,13 +10,16 @@ from oddrows.detectors.findings import Action, decimals_in
 from oddrows.detectors.proposals import Proposal, among
 from oddrows.rules.cells import with_repairs
 from oddrows.rules.repeats import held_names
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
-from oddrows.tables.digests import cell_digests
+from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
+from oddrows.tables.time_spelling import DAY
 
 _SAMPLED_CELLS, _FEWEST_SAMPLED = 1 << 19, 1000
+# A date that is nearer than this to the others may be a real one, such as a birthday.
+_WORKING_LIFE = 40 * 365 * DAY
 
 
 def stand_for_nothing(
@@ -44,7 +47,8 @@ def stand_for_nothing(
         answers[name, code] = (
             table.schema[name].role not in (Role.ID, Role.CODE)
             and _lies_far_outside(table, name, code, peers, sample)
-            and not _is_like_the_others(sample, name, code)
+            # One item at 999 among cheap ones is as likely as one code.
+            and (len(rows) > 1 or not 0 < code < 1000)
             and not _row_confirms(scorer, name, coded)
             and not _is_set_apart(table, name, coded, sample, weight)
         )
@@ -63,16 +67,20 @@ def _spaced(table: Store, rows: Ints) -> Ints:
 def _lies_far_outside(
     table: Store, name: str, code: float, peers: list[float], sample: Batch
 ) -> bool:
-    """Further from the nearest value than the column is wide, or negative where none is."""
+    """Further from the nearest value than the column is wide, and no value that it might hold."""
     values = sample.numbers(name)
-    if not len(values := values[~np.isnan(values)]):
+    if not len(values := values[~np.isnan(values)].clip(-LARGEST, LARGEST)):
         return False
     nearest = np.concatenate(table.map(None, partial(_nearest, name, code, peers)))
     edge = nearest[np.abs(nearest - code).argmin()]
-    if code <= -99 and edge >= 0 and name not in sample.times:
-        return True
-    low, median, high = np.quantile(values.clip(-1e300, 1e300), [0.01, 0.5, 0.99])
-    return bool(abs(edge - code) > max(high - low, 2 * abs(edge - median)))
+    low, median, high = np.quantile(values, [0.01, 0.5, 0.99])
+    if abs(edge - code) <= max(high - low, 2 * abs(edge - median)):
+        return False
+    if name in sample.times:
+        return bool(edge - code > _WORKING_LIFE)
+    if code < 0:
+        return -code not in values  # as a refund would be
+    return len(f"{code:.0f}") > len(f"{abs(edge):.0f}") and not _is_like_the_others(values, code)
 
 
 def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -> Floats:
@@ -81,12 +89,10 @@ def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -
     return values[[np.abs(values - code).argmin()]] if len(values) else values
 
 
-def _is_like_the_others(sample: Batch, name: str, code: float) -> bool:
+def _is_like_the_others(values: Floats, code: float) -> bool:
     """Among prices such as 19.99 or 249, a run of nines is one more price."""
-    values = sample.numbers(name)
     values = np.abs(values[values != code])  # an accepted cell still holds the code
-    values = values[(values > 9) & (values < 1e15)]
-    if name in sample.times or not len(values):
+    if not len(values := values[(values > 9) & (values < 1e15)]):
         return False
     last_digits = np.round(values * 10.0 ** decimals_in(values)) % 10
     return bool(np.mean(last_digits == 9) > 0.5 or np.mean(values % 10 == 9) > 0.5)
@@ -100,7 +106,9 @@ def _row_confirms(scorer: Scorer, name: str, coded: Batch) -> bool:
 def _is_set_apart(table: Store, name: str, coded: Batch, sample: Batch, weight: float) -> bool:
     """Whether most rows with the code share, in another column, values that few other rows have."""
     has_value = ~np.isnan(sample.numbers(name))
-    for other in (one for one in held_names(sample) if one != name):
+    # A copy is no second row, and a day on which nothing was measured explains no value.
+    coded = coded.take(np.unique(row_digests(coded, held_names(coded)), return_index=True)[1])
+    for other in (one for one in held_names(sample) if one != name and one not in sample.times):
         levels, counts = np.unique(cell_digests(coded, other), return_counts=True)
         theirs = np.sort(cell_digests(sample, other)[has_value])
         rivals = np.searchsorted(theirs, levels, "right") - np.searchsorted(theirs, levels)

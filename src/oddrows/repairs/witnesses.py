@@ -11,12 +11,14 @@ import pyarrow as pa
 
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.findings import Cell
-from oddrows.detectors.proposals import Basis, Proposal, among
+from oddrows.detectors.proposals import Basis, Proposal, Testimony, among
 from oddrows.rules.cells import with_repairs
 from oddrows.rules.levels import Levels
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.store import Store
+
+_FEWEST_KEYS = 10
 
 
 class Outcome(NamedTuple):
@@ -69,8 +71,8 @@ class Hearing:
         for then, now in zip(*map(self.scorer.testimony, (before, after)), strict=True):
             if name in then.columns:
                 is_confirmed |= then.holds & now.breaks
-            if name in then.decides and (agrees := then.breaks & now.holds).any():
-                if then.is_list and self.is_later_load:  # an old list may be out of date
+            if _is_witness(then, name) and (agrees := then.breaks & now.holds).any():
+                if then.keys and self.is_later_load:  # an old list may be out of date
                     agrees &= _occur(self.table, after, name)
                 witnesses.append(_Witness(set(then.columns) - {name}, agrees))
         for one, other in combinations(witnesses, 2):
@@ -84,6 +86,13 @@ class Hearing:
 
     def _rows(self, rows: Ints, repairs: list[Proposal]) -> Batch:
         return with_repairs(self.table.take(rows), among(repairs, rows))
+
+
+def _is_witness(rule: Testimony, name: str) -> bool:
+    """A team or a region identifies nobody, and a fixed share only restates the column."""
+    if name not in rule.decides:
+        return False
+    return rule.keys >= _FEWEST_KEYS if rule.keys else len(rule.columns) > 2
 
 
 def column_confirms(table: Store, hits: Proposal) -> Flags:

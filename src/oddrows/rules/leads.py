@@ -71,7 +71,7 @@ def _could_be_key(sample: Sample, name: str) -> bool:
     field = sample.schema[name]
     if field.type == Type.TIME or field.role == Role.DATE:
         return False
-    if field.role == Role.MEASUREMENT and np.any(sample.ordered(name) % 1 > 0):
+    if field.role == Role.MEASUREMENT and sample.has_fractions(name):
         return False
     return _has_mates(sample, name)
 

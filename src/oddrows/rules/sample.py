@@ -151,7 +151,13 @@ class Sample:
             for cache in ("_levels", "_ordered", "_labels", "_ranks")
         }
         batch = without_cells(self.batch, doubted)
-        return replace(self, batch=batch, learned=(*self.learned, *rules), **caches)
+        later = replace(self, batch=batch, learned=(*self.learned, *rules), **caches)
+        # A few cells less do not change what sort a column is of.
+        vars(later).update(quantities=self.quantities, labelling=self.labelling)
+        return later
+
+    def has_fractions(self, name: str) -> bool:
+        return bool(np.any(self.batch.numbers(name)[:RANKED_ROWS] % 1 > 0))
 
     def _repeats(self, name: str) -> bool:
         if self.batch.holds_numbers(name):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.checks.check import CERTAIN, SeparateFactsCheck
-from oddrows.checks.text.patterns import Exceptions, texts_at
+from oddrows.checks.text.patterns import Exceptions, matches, texts_at
 from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
@@ -86,9 +86,11 @@ class DateTexts(SeparateFactsCheck[Written]):
             found = Proposal(kind, name, rows, odds, f"{name} {said}", grounds=grounds, claim=claim)
             codes = text.codes[rows]
             yield found.only(~is_sure[codes])
-            yield replace(
-                found, expected=spelled[codes].tolist(), action=Action.REPLACE, basis=Basis.SPELLING
-            ).only(is_sure[codes])
+            found = replace(found, expected=spelled[codes].tolist(), action=Action.REPLACE)
+            # A year of two digits leaves the century open, and perhaps which number is the year.
+            is_plain = (matches(text.distinct, r"\d{4}") | (not times.is_dated))[codes]
+            yield replace(found, basis=Basis.SPELLING).only(is_sure[codes] & is_plain)
+            yield found.only(is_sure[codes] & ~is_plain)
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:

@@ -53,7 +53,7 @@ def _labels(sample: Sample) -> Iterator[str]:
     """The columns that sort rows into kinds. A date or an amount does not."""
     for name in sample.labelling:
         field = sample.schema[name]
-        is_amount = field.role == Role.MEASUREMENT and np.any(sample.ordered(name) % 1)
+        is_amount = field.role == Role.MEASUREMENT and sample.has_fractions(name)
         if field.type != Type.TIME and not is_amount:
             yield name
 

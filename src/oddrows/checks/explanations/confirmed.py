@@ -8,6 +8,7 @@ from oddrows.checks.excuses import SETTLING, STRONG, Answer, Bounds, Excuse
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
 from oddrows.checks.tails import SOUND_ODDS, bounds_around
 from oddrows.detectors.proposals import Claim, Proposal
+from oddrows.knowledge.placeholders import LONG_CODES
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import MOST_COMPARED, RANKED_ROWS, Sample
 from oddrows.runtime.arrays import LARGEST, Floats
@@ -38,7 +39,8 @@ class RowConfirms(Explanation):
         for other, tie in zip(others, ties.tolist(), strict=True):
             for direction in 1, -1:
                 far = _top_bounds(sample, other, direction)
-                backed = np.flatnonzero(far.holds(case.batch))
+                is_code = np.isin(case.batch.numbers(other), LONG_CODES)
+                backed = np.flatnonzero(far.holds(case.batch) & ~is_code)
                 # Without a tie between the columns, it takes a group of rows that agree.
                 agree = lead(len(backed), len(values) - len(backed)) > 1 if len(backed) else False
                 if len(backed) and (
@@ -60,17 +62,17 @@ class RowConfirms(Explanation):
             others = [one for one in rule.columns if one != name]
             for other in others:
                 holds &= ~doubted.is_wrong(other)[rows]
-            if proposal.kind == "placeholder" and not rule.is_list:
+            if proposal.kind == "placeholder" and not rule.keys:
                 # Zeros all round keep any sum, and a zero in a product hides the other factors.
                 holds &= sum(doubted.batch.numbers(one)[rows] != 0 for one in others) > 1
-            if rule.is_list:
+            if rule.keys:
                 because = f"it is the same in the other rows of this {listed(others)}"
             else:
                 because = f"it fits the row's {listed(others)}"
             # A total may have been worked out from a wrong value. From a mere code it seldom is.
-            if proposal.kind == "placeholder" or (rule.is_list and proposal.claim == Claim.SIZE):
+            if proposal.kind == "placeholder" or (rule.keys and proposal.claim == Claim.SIZE):
                 yield Answer(holds, because, SETTLING)
-            elif not rule.is_list:
+            elif not rule.keys:
                 yield Answer(holds, because, SOUND_ODDS)
 
 

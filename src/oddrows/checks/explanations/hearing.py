@@ -56,14 +56,19 @@ def _is_open(proposal: Proposal) -> bool:
     return is_held_against and proposal.column is not None and proposal.claim != Claim.FACT
 
 
+def _has_effect(proposal: Proposal) -> bool:
+    return proposal.action != Action.REVIEW or bool(proposal.is_likely.any())
+
+
 def _rows_of(found: list[Proposal]) -> Ints:
     return distinct(np.concatenate([np.empty(0, np.int64), *(one.rows for one in found)]))
 
 
 def _cases(sample: Sample, found: list[Proposal]) -> Iterator[Case]:
-    causes = defaultdict(list)
+    grouped = defaultdict(list)
     for one in filter(_is_open, found):
-        causes[str(one.column), one.claim, one.cause].append(one)
+        grouped[str(one.column), one.claim, one.cause].append(one)
+    causes = {cause: own for cause, own in grouped.items() if any(map(_has_effect, own))}
     if not causes:
         return
     every = {cause: _rows_of(own) for cause, own in causes.items()}

@@ -78,7 +78,7 @@ class Totals(FactsCheck[Total]):
                 # Totals are a minority of the rows, and have half of the column's sum.
                 if (
                     3 * is_total.sum() <= len(sample)
-                    and abs(values @ is_total - whole / 2) < whole / 10
+                    and abs(values[is_total].sum() - whole / 2) < whole / 10
                 ):
                     decimals = decimals_in(sample.ordered(name))
                     yield _grouped(sample, Total(name, label, text.at(top), [], decimals), is_total)

@@ -16,7 +16,7 @@ from oddrows.detectors.state import State
 from oddrows.knowledge.placeholders import LONG_CODES, is_circular
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import LARGEST, Flags, Floats
+from oddrows.runtime.arrays import LARGEST, Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
@@ -47,14 +47,18 @@ class Range(NamedTuple):
         with np.errstate(over="ignore"):
             smallness = np.cbrt(self.tiny / values[is_tiny])
         multiples[is_tiny] = np.maximum(multiples[is_tiny], smallness)
-        return odds_of(multiples) / np.where(self._are_slips(values), 1, SOUND_ODDS)
+        return odds_of(multiples) / self._sound_odds(values)
 
-    def _are_slips(self, values: Floats) -> Flags:
-        """Whether a moved decimal point would make each an ordinary value."""
+    def _sound_odds(self, values: Floats) -> Floats:
+        """A far value is doubted sooner if a moved decimal point would make it an ordinary one."""
         if len(set(self.middle)) < 2:
-            return np.ones(len(values), bool)
+            return np.ones(len(values))
+        low, high = self.middle[0], self.middle[-1]
         moved = values.clip(-LARGEST, LARGEST)[:, None] * 10.0 ** np.arange(-3, 4)
-        return np.asarray(((moved >= self.middle[0]) & (moved <= self.middle[-1])).any(axis=1))
+        is_slip = ((moved >= low) & (moved <= high)).any(axis=1)
+        # In a column that spans a power of ten, any value would fit somehow.
+        by_chance = min(abs(math.log10(high / low)), 1) if low * high > 0 else 1
+        return np.where(is_slip, SOUND_ODDS**by_chance, SOUND_ODDS)
 
 
 class Extreme(SeparateFactsCheck[Range]):

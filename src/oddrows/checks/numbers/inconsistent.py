@@ -131,8 +131,8 @@ class Inconsistent(Check):
             is_far = (np.abs(values) > 0.75 * _SIGMAS) & (np.arange(len(terms)) != blamed[:, None])
             is_breach &= ~is_far.any(axis=1)
             seen[rows[is_breach]] = True
-            by_size = odds_of(change / _LEAST_CHANGE) / self.sound_odds
-            odds = np.minimum(by_size, odds_of((sizes / limits).max(axis=1)))
+            multiples = np.minimum(change / _LEAST_CHANGE, (sizes / limits).max(axis=1))
+            odds = odds_of(multiples) / self.sound_odds
             for place in np.unique(blamed[is_breach]).tolist():
                 name, is_own = terms[place].column, is_breach & (blamed == place)
                 predictors = self._predictors(terms, regression, place)

@@ -17,7 +17,6 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import read_numbers
-from oddrows.tables.roles import name_words
 from oddrows.tables.schema import Role, Schema, Type
 
 _LIKE_AN_ERROR = re.compile(r"#|[-+]?(inf|\N{INFINITY}|err|[\d.]+e\+?\d{3})")
@@ -31,6 +30,7 @@ _WITH_UNIT = re.compile(
     r"([-+]?\d[\d.,]*)"
     r"(?: ?(?![kmb]$|bn$|mn$|mi[lo])([^\W\d]{2,12}\.?|\N{DEGREE SIGN}\w?)| ([^\W\dkmb]))"
 )
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 class Numeric(NamedTuple):
@@ -89,13 +89,11 @@ class NotANumber(SeparateFactsCheck[Numeric]):
         yield replace(text, odds=CERTAIN, cause=cause, claim=Claim.FACT).only(is_error)
         cause = f"{name} holds a bound in place of a number"
         yield replace(text, odds=0.0, cause=cause).only(is_bound)
-        yield replace(
-            text,
-            cause=f"{name} has a unit after its number",
-            expected=numbers,
-            action=Action.REPLACE,
-            basis=Basis.SPELLING if _names_unit(name, fact.unit) else Basis.GUESS,
-        ).only(has_unit)
+        cause = f"{name} has a unit after its number"
+        bare = replace(text, cause=cause, expected=numbers, action=Action.REPLACE)
+        is_named = np.array([_names_unit(name, one) for one in junk.words])[junk.codes[rows]]
+        yield replace(bare, basis=Basis.SPELLING).only(has_unit & is_named)
+        yield bare.only(has_unit & ~is_named)
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -116,8 +114,9 @@ def _without_unit(words: list[str], fact: Numeric) -> Floats:
     )
 
 
-def _names_unit(header: str, unit: str) -> bool:
-    """As weight_kg does, and price per kg and km/h do not."""
-    words = name_words(header)
-    is_rate = "per" in words or "/" in header
-    return not is_rate and words[-1:] in ([unit.rstrip(".")], [unit.rstrip(".") + "s"])
+def _names_unit(header: str, text: str) -> bool:
+    """As weight_kg does for 12 kg. Case counts, as in mW and MW, and price per kg names none."""
+    words, units = _LETTERS.findall(header), _LETTERS.findall(text)
+    if re.search(r"[/\d]", header) or not {"per", "in", "of"}.isdisjoint(map(str.lower, words)):
+        return False
+    return len(units) == 1 and words[-1:] in ([units[0]], [units[0] + "s"])

@@ -111,7 +111,8 @@ class Conflict(Check):
         for one in self.dependencies:
             match = _Match.of(one, batch)
             breaks = match.differs & (match.values != BLANK)
-            yield Testimony([*one.key, one.decides], [one.decides], match.agrees, breaks, True)
+            columns, keys = [*one.key, one.decides], one.lookup.keys.size
+            yield Testimony(columns, [one.decides], match.agrees, breaks, keys)
 
     def state(self) -> dict[str, Any]:
         return {"rules": self.dependencies}

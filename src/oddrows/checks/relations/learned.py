@@ -30,8 +30,12 @@ from oddrows.tables.store import Store
 
 
 @dataclass(frozen=True)
-class Miscalculation(Grounds):
-    rule: str
+class RuleGrounds(Grounds):
+    rule: str  # in words, with its support
+
+
+@dataclass(frozen=True)
+class Miscalculation(RuleGrounds):
     column: str
     values: Floats
     expected: Floats
@@ -106,8 +110,7 @@ def learned_state(fact: Learned[Any]) -> dict[str, Any]:
     }
 
 
-def breach(fact: Learned[Any], name: str, rows: Ints, cause: str, grounds: Grounds) -> Proposal:
-    """The grounds must have a field `rule`, for the rule in words."""
+def breach(fact: Learned[Any], name: str, rows: Ints, cause: str, grounds: RuleGrounds) -> Proposal:
     others = tuple(one for one in columns_of(fact.rule) if one != name)
     return Proposal(
         "rule",
@@ -128,4 +131,5 @@ def _rows_that_keep(rules: list[Rule], batch: Batch, _: int) -> list[int]:
 
 def _recounted(proposal: Proposal, fact: Learned[Any]) -> Proposal:
     odds, words = fact.odds if proposal.odds else 0.0, str(fact.rule)
+    assert isinstance(proposal.grounds, RuleGrounds)
     return replace(proposal, odds=odds, rule=words, grounds=replace(proposal.grounds, rule=words))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddrows.checks.relations.learned import RuleCheck, breach
+from oddrows.checks.relations.learned import RuleCheck, RuleGrounds, breach
 from oddrows.checks.relations.pairs import Pair, dated
 from oddrows.detectors.findings import shown
-from oddrows.detectors.proposals import Grounds, Proposal, Testimony
+from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.rules.counts import lead
 from oddrows.rules.expressions import applied, column
 from oddrows.rules.learned import GLANCED_ROWS, MOST_RULES, MOST_TRIED, Learned
@@ -30,8 +30,7 @@ _NARROW_WEIGHT = 50
 
 
 @dataclass(frozen=True)
-class Disorder(Grounds):
-    rule: str
+class Disorder(RuleGrounds):
     relation: str
     column: str
     values: Floats

@@ -13,10 +13,14 @@ from oddrows.runtime.arrays import Ints
 
 _PAIRS_AT_ONCE = 1 << 19
 # Signs, and marks such as ? and *, are not light. Nor is any mark between two digits.
-_LIGHT = (
-    r"[\s,;:'`\u2019\"_/()\xad]|(?<=\w)\.+|(?<=[\w\s])[-\u2013](?=[^\W\d]|\s)|(?<=[^\W\d])-(?=\d)"
+_PLAIN_MARKS = re.compile(r"[\s,;:'`\u2019\"_/()\xad]")
+_DOTS_AND_DASHES = re.compile(
+    r"[-.\u2013](?:(?<=\w\.)\.*|(?<=[\w\s][-\u2013])(?=[^\W\d]|\s)|(?<=[^\W\d]-)(?=\d))"
 )
-_LIGHT_MARKS = re.compile(rf"(?<=\d)(\W+|_)(?=\d)|{_LIGHT}")
+_DIGITS_APART = re.compile(r"\d(?:\W+|_)\d")
+_LIGHT_MARKS = re.compile(
+    rf"(?<=\d)(\W+|_)(?=\d)|{_PLAIN_MARKS.pattern}|{_DOTS_AND_DASHES.pattern}"
+)
 _DIGITS = re.compile(r"\d+")
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 # Many scripts write vowels as marks, which Python does not count as letters.
@@ -36,7 +40,13 @@ def skeleton(text: str) -> str:
     """What is left without case, accents on Latin letters, spaces and light punctuation."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFD", text.translate(_ONE_I).casefold()))
-    return _LIGHT_MARKS.sub(r"\1", " ".join(text.lower().split()))
+    text = " ".join(text.lower().split())
+    # The pattern is slow, and most texts need little of it.
+    if (joined := text.replace(" ", "")).isalpha():
+        return joined
+    if _DIGITS_APART.search(text):
+        return _LIGHT_MARKS.sub(r"\1", text)
+    return _PLAIN_MARKS.sub("", _DOTS_AND_DASHES.sub("", text).replace(" ", ""))
 
 
 def differ_in_meaning(text: str, variant: str) -> bool:

@@ -1,6 +1,7 @@
 """What a spreadsheet, a script or a database left in a cell when it had no value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.knowledge.error_values import ERROR_VALUE, ZERO_DATE
 from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch
+from oddrows.tables.numbers import are_missing
 
 
 class ReadColumn(NamedTuple):
@@ -23,7 +25,8 @@ class ErrorValues(SeparateFactsCheck[ReadColumn]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[ReadColumn]:
-        return (ReadColumn(one.name) for one in sample.schema if one.is_read)
+        names = (one.name for one in sample.schema if one.is_read)
+        return (ReadColumn(name) for name in names if not _holds_tags(sample, name))
 
     def find(self, fact: ReadColumn, batch: Batch) -> Iterator[Proposal]:
         name = fact.column
@@ -38,14 +41,21 @@ class ErrorValues(SeparateFactsCheck[ReadColumn]):
             return
         rows = np.flatnonzero(is_error[text.codes])
         rest = ", which a program leaves behind when it has no value"
-        yield Proposal(
-            kind,
-            name,
-            rows,
-            CERTAIN,
-            f"{name} holds an error value",
-            action=Action.BLANK,
-            grounds=Contrast(name, texts_at(text, rows), rest),
-            claim=Claim.FACT,
-            basis=Basis.NO_VALUE,
-        )
+        cause, grounds = f"{name} holds an error value", Contrast(name, texts_at(text, rows), rest)
+        found = Proposal(kind, name, rows, CERTAIN, cause, grounds=grounds, claim=Claim.FACT)
+        # Among words, #### or #error may be a mask or a tag.
+        is_plain = (~matches(text.distinct, r"#[^!?]*$") | batch.holds_numbers(name))[
+            text.codes[rows]
+        ]
+        yield replace(found, action=Action.BLANK, basis=Basis.NO_VALUE).only(is_plain)
+        yield found.only(~is_plain)
+
+
+def _holds_tags(sample: Sample, name: str) -> bool:
+    """Among channels, tags or kinds of error, a value that starts with # is one more of them."""
+    if sample.batch.holds_numbers(name):
+        return False
+    text = sample.batch.text(name)
+    counts = text.counts() * ~are_missing(text.distinct).to_numpy(zero_copy_only=False)
+    tags = counts[matches(text.distinct, "^#")]
+    return bool(np.count_nonzero(tags) > 1 and 2 * tags.sum() > counts.sum())

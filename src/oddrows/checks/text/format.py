@@ -46,9 +46,9 @@ class Format(SeparateFactsCheck[Shapes]):
         kept = []
         for fact in self.facts:
             theirs = [one for one in own if one.column == fact.column]
-            spared = _counted_on(fact, {text for one in theirs for text in one.grounds.values})
+            spared = _counted_on(fact, {text for one in theirs for text in _texts(one)})
             for one in theirs:
-                kept.append(one.only(np.array([text not in spared for text in one.grounds.values])))
+                kept.append(one.only(np.array([text not in spared for text in _texts(one)])))
         return Review(self, kept)
 
     @classmethod
@@ -57,6 +57,11 @@ class Format(SeparateFactsCheck[Shapes]):
         require(all(one.reduction in REDUCTIONS for one in check.facts), "reduction")
         require(all(one.exceptions.is_valid for one in check.facts), "exceptions")
         return check
+
+
+def _texts(proposal: Proposal) -> list[str]:
+    assert isinstance(proposal.grounds, Contrast)
+    return list(map(str, proposal.grounds.values))
 
 
 def _counted_on(fact: Shapes, odd: set[str]) -> set[str]:

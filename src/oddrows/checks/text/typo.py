@@ -84,7 +84,7 @@ class Typo(SeparateFactsCheck[Spellings]):
         for one in own:
             theirs[str(one.column)].append(one)
         rights = {
-            name: sorted({each.slip.right for one in found for each in one.grounds.doubts})
+            name: sorted({each.slip.right for one in found for each in _grounds(one).doubts})
             for name, found in theirs.items()
         }
         counted = table.map(None, partial(_counts, rights)) if rights else []
@@ -107,23 +107,28 @@ class Typo(SeparateFactsCheck[Spellings]):
 
 def _recounted(found: list[Proposal], counts: dict[str, int], scale: float) -> Iterator[Proposal]:
     """Words are not counted again. The table has `scale` times as many as were learned from."""
-    repeats = Counter(doubt.wrong for one in found for doubt in one.grounds.doubts)
+    repeats = Counter(doubt.wrong for one in found for doubt in _grounds(one).doubts)
     for proposal in found:
         doubts, odds = {}, {}
-        for doubt in {(one.wrong, one.expected): one for one in proposal.grounds.doubts}.values():
+        for doubt in {(one.wrong, one.expected): one for one in _grounds(proposal).doubts}.values():
             right_rows = round(doubt.right_rows * scale)
             if not doubt.is_of_a_word:
                 right_rows = max(doubt.right_rows, counts[doubt.slip.right])
                 doubt = doubt._replace(right_rows=right_rows)
             doubts[doubt.wrong, doubt.expected] = doubt
             odds[doubt.wrong, doubt.expected] = _odds(doubt, right_rows, repeats[doubt.wrong])
-        keys = [(one.wrong, one.expected) for one in proposal.grounds.doubts]
-        grounds = replace(proposal.grounds, doubts=[doubts[key] for key in keys])
+        keys = [(one.wrong, one.expected) for one in _grounds(proposal).doubts]
+        grounds = replace(_grounds(proposal), doubts=[doubts[key] for key in keys])
         proposal = replace(proposal, odds=np.array([odds[key] for key in keys]), grounds=grounds)
         if proposal.basis == Basis.SPELLING:
             yield proposal
         else:
             yield proposal.only(np.asarray(proposal.odds) > WORTH_OFFERING)
+
+
+def _grounds(proposal: Proposal) -> NearSpelling:
+    assert isinstance(proposal.grounds, NearSpelling)
+    return proposal.grounds
 
 
 def _counts(wanted: dict[str, list[str]], batch: Batch, _: int) -> dict[str, list[int]]:

@@ -52,8 +52,8 @@ def test_a_folder_counts_with_what_is_above_and_within_it(private):
 
 def test_a_group_that_cannot_be_given_gets_no_access(monkeypatch):
     Path("in.csv").chmod(0o640)
-    gate = access._gate
-    monkeypatch.setattr(access, "_gate", lambda *given: gate(*given)._replace(group=54321))
+    gate = access._barrier
+    monkeypatch.setattr(access, "_barrier", lambda *given: gate(*given)._replace(group=54321))
     monkeypatch.setattr(os, "chown", lambda *_: None)
     oddrows.detect("in.csv", clean="c.csv")
     assert modes("c.csv") == {0o600}

@@ -94,7 +94,7 @@ def rewrite(path, change):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(version=3), "newer oddrows"),
+        (lambda manifest, _: manifest.update(version=4), "newer oddrows"),
         (lambda manifest, _: manifest["model"].update(threshold=0), "damaged"),
         (lambda _, members: members.pop("arrays/2.npy"), "damaged"),
         (lambda _, members: members.update({"arrays/2.npy": b"cos\nsystem\n"}), "damaged"),

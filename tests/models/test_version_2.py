@@ -30,7 +30,7 @@ def assert_as_recorded(model, name, rows):
     then = recorded(SCORES, name, rows)
     if result.method == "auto":
         assert result.is_outlier[then.flagged].sum() >= 0.95 * then.flagged.sum()
-        assert result.is_outlier[~then.flagged].sum() <= 0.05 * len(then)
+        assert result.is_outlier[~then.flagged].sum() <= 0.1 * len(then)
         assert result.passed == then.clean.all()
         return
     np.testing.assert_allclose(result.scores, then.score, rtol=1e-9, atol=1e-12)

@@ -75,8 +75,8 @@ def test_a_code_that_another_column_explains_is_only_suggested():
 
 
 def test_a_code_that_its_rows_total_uses_is_not_blanked():
-    assert offered(costed(with_cells(nursery(), "pots", {4: 999})))[0] == {}
-    assert offered(with_cells(nursery(), "pots", {4: 999}))[0] == {(4, "pots"): "blank"}
+    assert offered(costed(with_cells(nursery(), "pots", {4: 9999})))[0] == {}
+    assert offered(with_cells(nursery(), "pots", {4: 9999}))[0] == {(4, "pots"): "blank"}
 
 
 def test_to_accept_one_code_leaves_the_others_sure():
@@ -120,9 +120,11 @@ def test_a_price_needs_its_key_and_its_total():
 def test_a_spelling_needs_a_key_that_agrees_and_must_not_recur():
     sound = nursery(3000)
     first, second = sound.index[sound.plant == "orchid"][:2]
-    table = with_cells(sound, "plant", {first: "orhcid"})
+    table = with_cells(sound[["sale_id", "plant", "height"]], "plant", {first: "orhcid"})
     table["shelf"] = sound.plant.map(dict(zip(sound.plant.unique(), "ABCDEF", strict=True)))
     change = {(first, "plant"): "orchid"}
+    assert offered(table) == ({}, change)  # six shelves identify nothing
+    table["shelf"] += np.random.default_rng(0).choice(["1", "2", "3"], len(table))
     assert offered(table) == (change, {})
     assert offered(table[["sale_id", "plant", "height"]]) == ({}, change)
     twice = with_cells(table, "plant", {second: "orhcid"})

@@ -46,9 +46,7 @@ def stand_for_nothing(
         peers = [value for column, value in blocks if column == name]
         answers[name, code] = (
             table.schema[name].role not in (Role.ID, Role.CODE)
-            and _lies_far_outside(table, name, code, peers, sample)
-            # One item at 999 among cheap ones is as likely as one code.
-            and (len(rows) > 1 or not 0 < code < 1000)
+            and _lies_far_outside(table, name, code, len(rows), peers, sample)
             and not _row_confirms(scorer, name, coded)
             and not _is_set_apart(table, name, coded, sample, weight)
         )
@@ -65,7 +63,7 @@ def _spaced(table: Store, rows: Ints) -> Ints:
 
 
 def _lies_far_outside(
-    table: Store, name: str, code: float, peers: list[float], sample: Batch
+    table: Store, name: str, code: float, count: int, peers: list[float], sample: Batch
 ) -> bool:
     """Further from the nearest value than the column is wide, and no value that it might hold."""
     values = sample.numbers(name)
@@ -80,6 +78,8 @@ def _lies_far_outside(
         return bool(edge - code > _WORKING_LIFE)
     if code < 0:
         return -code not in values  # as a refund would be
+    if count == 1 and code < 100 * edge:  # one dear item among cheap ones is as likely
+        return False
     return len(f"{code:.0f}") > len(f"{abs(edge):.0f}") and not _is_like_the_others(values, code)
 
 

@@ -71,7 +71,7 @@ class Hearing:
         for then, now in zip(*map(self.scorer.testimony, (before, after)), strict=True):
             if name in then.columns:
                 is_confirmed |= then.holds & now.breaks
-            if _is_witness(then, name) and (agrees := then.breaks & now.holds).any():
+            if _is_witness(then, hits) and (agrees := then.breaks & now.holds).any():
                 if then.keys and self.is_later_load:  # an old list may be out of date
                     agrees &= _occur(self.table, after, name)
                 witnesses.append(_Witness(set(then.columns) - {name}, agrees))
@@ -88,11 +88,13 @@ class Hearing:
         return with_repairs(self.table.take(rows), among(repairs, rows))
 
 
-def _is_witness(rule: Testimony, name: str) -> bool:
-    """A team or a region identifies nobody, and a fixed share only restates the column."""
-    if name not in rule.decides:
+def _is_witness(rule: Testimony, hits: Proposal) -> bool:
+    if hits.column not in rule.decides:
         return False
-    return rule.keys >= _FEWEST_KEYS if rule.keys else len(rule.columns) > 2
+    if not rule.keys:
+        return len(rule.columns) > 2  # a fixed share only restates the column
+    # Two people of one team may have like names.
+    return hits.basis != Basis.LIKENESS or rule.keys >= _FEWEST_KEYS
 
 
 def column_confirms(table: Store, hits: Proposal) -> Flags:

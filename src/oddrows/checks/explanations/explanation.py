@@ -47,10 +47,10 @@ class Doubted:
     proposals: list[Proposal]  # all in these rows, numbered by their places here
 
     def is_wrong(self, name: str) -> Flags:
-        """Whether each row's cell is likely wrong, for all that is known so far."""
+        """Whether each row's cell is likely wrong in itself, for all that is known so far."""
         found = np.zeros(len(self.batch), bool)
         for one in self.proposals:
-            if one.column == name and one.claim != Claim.RULE:
+            if one.column == name and not one.relies_on:
                 found[one.rows[one.is_likely]] = True
         return found
 

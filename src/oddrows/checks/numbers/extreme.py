@@ -56,9 +56,9 @@ class Range(NamedTuple):
         low, high = self.middle[0], self.middle[-1]
         moved = values.clip(-LARGEST, LARGEST)[:, None] * 10.0 ** np.arange(-3, 4)
         is_slip = ((moved >= low) & (moved <= high)).any(axis=1)
-        # In a column that spans a power of ten, any value would fit somehow.
+        # In a column that spans a power of ten, any value would fit somehow, so that says less.
         by_chance = min(abs(math.log10(high / low)), 1) if low * high > 0 else 1
-        return np.where(is_slip, SOUND_ODDS**by_chance, SOUND_ODDS)
+        return np.where(is_slip, np.sqrt(SOUND_ODDS) ** by_chance, SOUND_ODDS)
 
 
 class Extreme(SeparateFactsCheck[Range]):

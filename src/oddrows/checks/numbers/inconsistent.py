@@ -96,9 +96,10 @@ class Inconsistent(Check):
             errors.append(
                 [_raw_error(batch, *pair) for pair in zip(terms, residuals.T, strict=True)]
             )
-        scales = []
+        # Logarithms magnify the errors of small values, so they must predict clearly better.
+        best, scales = np.argmin([errors[0], np.multiply(errors[-1], 1.25)], axis=0), []
         for number, (terms, regression, residuals) in enumerate(fits):
-            for place in np.flatnonzero(np.argmin(errors, axis=0) == number).tolist():
+            for place in np.flatnonzero(best == number).tolist():
                 if _is_judged(sample, regression.sigmas[place], terms[place]):
                     terms[place] = _with_limit(
                         terms[place], residuals[:, place], regression.sigmas[place]

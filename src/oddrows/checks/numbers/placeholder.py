@@ -172,16 +172,17 @@ def _zero_odds(rest: Floats, zeros: int) -> float | None:
     nearest = int(np.searchsorted(rest, rest[0], "right"))
     if np.count_nonzero(np.diff(rest)) < 3:
         return None
-    # A count stops at 1 if that is common and 0 is not.
-    if (at_a_cliff := float(lead(nearest, zeros)) / _ZERO_LEAD) > 1:
+    # A count stops at 1 if that is common and 0 is not. Each further zero makes 0 a count too.
+    if (at_a_cliff := float(lead(nearest, zeros)) / _ZERO_LEAD / max(zeros, 1)) > 1:
         return at_a_cliff
-    if rest[0] in (1, 2) and usual_step(rest) == 1:  # it thins out, as years at school do
+    if np.isin([1, 2], rest).any() and usual_step(rest) == 1:  # it thins out, as years at school do
         return None
     rest = _without_strays(rest)
-    # The nearer a column comes to 0, for its own size, the rarer its zeros must be.
-    nearness = min(2 * rest[0] / rest[len(rest) // 2], 1)
+    # The nearer a column comes to 0, for its own width, the rarer its zeros must be.
+    width = rest[-1 - len(rest) // 10] - rest[len(rest) // 10]
+    nearness = rest[0] / max(width, rest[0])
     odds = float(lead(len(rest), zeros)) / _ZERO_LEAD * float(odds_of(nearness))
     if odds > 1 and edge_multiple(rest, 0.0) > 1:
         return odds
     is_a_heap = lead(zeros, nearest) > 1 and rest[0] > 4 * usual_step(rest)
-    return 0.0 if is_a_heap and nearness > 1 / 3 else None
+    return 0.0 if is_a_heap and nearness > 1 / 4 else None

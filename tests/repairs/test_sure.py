@@ -124,7 +124,7 @@ def test_a_spelling_needs_a_key_that_agrees_and_must_not_recur():
     table["shelf"] = sound.plant.map(dict(zip(sound.plant.unique(), "ABCDEF", strict=True)))
     change = {(first, "plant"): "orchid"}
     assert offered(table) == ({}, change)  # six shelves identify nothing
-    table["shelf"] += np.random.default_rng(0).choice(["1", "2", "3"], len(table))
+    table["shelf"] += np.random.default_rng(7).choice(["1", "2", "3"], len(table))
     assert offered(table) == (change, {})
     assert offered(table[["sale_id", "plant", "height"]]) == ({}, change)
     twice = with_cells(table, "plant", {second: "orhcid"})

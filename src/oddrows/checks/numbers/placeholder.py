@@ -179,7 +179,7 @@ def _zero_odds(rest: Floats, zeros: int) -> float | None:
         return None
     rest = _without_strays(rest)
     # The nearer a column comes to 0, for its own width, the rarer its zeros must be.
-    width = rest[-1 - len(rest) // 10] - rest[len(rest) // 10]
+    width = min(rest[-1 - len(rest) // 10] - rest[len(rest) // 10], rest[len(rest) // 2])
     nearness = rest[0] / max(width, rest[0])
     odds = float(lead(len(rest), zeros)) / _ZERO_LEAD * float(odds_of(nearness))
     if odds > 1 and edge_multiple(rest, 0.0) > 1:

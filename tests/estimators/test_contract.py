@@ -11,14 +11,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import oddrows
 from oddrows import estimators
-from oddrows.estimators.base import Detector
+from oddrows.estimators.base import OutlierEstimator
 from oddrows.neighbors.index import Index
 from tests.generate import clusters
 
 DETECTORS = [
     kind
     for kind in vars(estimators).values()
-    if isinstance(kind, type) and issubclass(kind, Detector)
+    if isinstance(kind, type) and issubclass(kind, OutlierEstimator)
 ]
 
 

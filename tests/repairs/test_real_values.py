@@ -76,6 +76,12 @@ def test_a_share_of_a_column_is_no_second_witness():
     assert oddrows.detect(table).fixed().equals(table)
 
 
+def test_a_code_in_half_of_the_rows_is_set_apart_by_no_category():
+    table = pd.DataFrame({"side": drawn(["left", "right"]), "kg": amounts(4, 60)})
+    table.loc[np.random.default_rng(9).random(ROWS) < 0.55, "kg"] = -999
+    assert oddrows.detect(table).fixed().kg.isna().equals(table.kg == -999)
+
+
 def test_a_copied_code_needs_no_second_pass():
     table = pd.DataFrame({"order_id": np.arange(ROWS) + 5000, "kg": amounts(4, 60)})
     table["litres"] = np.random.default_rng(5).normal(50, 8, ROWS).round(1)

@@ -13,7 +13,7 @@ from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
 from oddrows.gate.tally import spelled
 from oddrows.io.delimited.writer import unescaped
-from oddrows.repairs.findings_file import Line, read_findings
+from oddrows.repairs.findings_file import FindingLine, read_findings
 from oddrows.repairs.same_cell import decoded_again, matches, truth_in
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import counted, notify
@@ -28,7 +28,7 @@ from oddrows.tables.one_value import numbers_in, seconds_in
 class _EqualKeeps:
     """Keep lines that differ only in their row numbers, and the rows that have what they name."""
 
-    lines: list[Line] = field(default_factory=list)
+    lines: list[FindingLine] = field(default_factory=list)
     fitting_rows: set[int] = field(default_factory=set)
     cell: str | None = None  # their value as the input spells it, if it was found
 
@@ -40,7 +40,7 @@ class _EqualKeeps:
             return self.fitting_rows
         return self.fitting_rows & named
 
-    def is_misplaced(self, line: Line) -> bool:
+    def is_misplaced(self, line: FindingLine) -> bool:
         """Whether its row number is that of another table."""
         return line.row is not None and line.row not in self.fitting_rows
 
@@ -114,7 +114,7 @@ class Accepted:
         return {key: np.array(sorted(own), np.int64) for key, own in kept.items()}
 
 
-def _grouped(lines: list[Line]) -> list[_EqualKeeps]:
+def _grouped(lines: list[FindingLine]) -> list[_EqualKeeps]:
     """Thousands of lines may keep one value, which is then compared with each cell only once."""
     groups: dict[Hashable, _EqualKeeps] = defaultdict(_EqualKeeps)
     for line in lines:
@@ -168,7 +168,7 @@ def _notice_misplaced(all_keeps: list[_EqualKeeps]) -> None:
         )
 
 
-def _fits(line: Line, key: str | None, cell: str | None) -> bool:
+def _fits(line: FindingLine, key: str | None, cell: str | None) -> bool:
     is_same_row = line.id is None or matches(line.id, key, line.marks)
     return is_same_row and (not line.column or matches(line.value, cell, line.marks))
 

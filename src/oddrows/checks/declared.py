@@ -24,7 +24,7 @@ from oddrows.tables.store import Piece, Store
 
 
 @dataclass(frozen=True)
-class Cells(Grounds):
+class BrokenRule(Grounds):
     """As in: qty is 9 and price is 2, which breaks the declared rule that qty * price < 10."""
 
     batch: Batch  # of these columns alone
@@ -167,8 +167,8 @@ def _in_words(rule: Rule) -> str:
     return f"the declared rule that {rule}"
 
 
-def _cells(batch: Batch, names: list[str], rows: Ints, rest: str) -> Cells:
+def _cells(batch: Batch, names: list[str], rows: Ints, rest: str) -> BrokenRule:
     numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
     texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
     own = Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
-    return Cells(own, tuple(names), np.arange(len(rows)), rest)
+    return BrokenRule(own, tuple(names), np.arange(len(rows)), rest)

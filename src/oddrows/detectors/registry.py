@@ -35,7 +35,8 @@ METHODS = {
     "ldof": Entry("detectors.neighbor.ldof.Ldof", "outside the cloud of its neighbours"),
     "loop": Entry("detectors.neighbor.loop.Loop", "like lof, on a scale from 0 to 1"),
     "multi-sampling": Entry(
-        "detectors.neighbor.multi_sampling.MultiSampling", "far from the bulk, alone or in a group"
+        "detectors.neighbor.multi_sampling.MultiSamplingDetector",
+        "far from the bulk, alone or in a group",
     ),
     "mooda": Entry("detectors.mooda.detector.Mooda", "odd in only a few of many columns"),
 }

@@ -1,5 +1,6 @@
 """A run's findings. Their sentences are worked out when they are asked for."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -120,7 +121,7 @@ class Findings:
     def _hit(self, number: int) -> tuple[Proposal, int]:
         """The block that holds this one of all the hits, and its place there."""
         starts = self._index[2]
-        block = int(np.searchsorted(starts, number, "right")) - 1
+        block = bisect_right(starts, number) - 1
         return self._hits[block][1], number - int(starts[block])
 
     def _flags_of(self, group: GroupRun, hits: Proposal) -> np.ndarray:

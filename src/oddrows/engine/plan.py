@@ -20,7 +20,7 @@ _LOCAL_ROW_BYTES = 1000
 
 
 @dataclass(frozen=True)
-class Plan:
+class MemoryPlan:
     """Sizes are in bytes, and rest on measured costs for a row."""
 
     budget: float
@@ -80,13 +80,15 @@ def _room(budget: float, held: float) -> float:
     return max(budget - _LIBRARIES - held, budget / 4)
 
 
-def make_plan(source: Input, detector: Detector, memory: int | str | None, held: float = 0) -> Plan:
+def make_plan(
+    source: Input, detector: Detector, memory: int | str | None, held: float = 0
+) -> MemoryPlan:
     rows, width = sum(one.estimated_rows() for one in source.sources), len(source.names)
     text = sum(one.text_bytes() for one in source.sources) / max(rows, 1)
     # The cost of a cell allows for a short text. Longer ones are held twice, up to their limit.
     text = max(min(text, LONGEST_TEXT * width) - 16 * width, 0)
     scratch = rows * (16 * width + 2 * text + detector.scratch_row_bytes(rows, width))
-    return Plan(
+    return MemoryPlan(
         budget_of(memory), rows, 50 * width + 2 * text, detector.row_bytes(rows), scratch, held
     )
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from oddrows.estimators.base import Detector, Seed
+from oddrows.estimators.base import OutlierEstimator, Seed
 from oddrows.estimators.passages import documented
 
 
 @documented
-class AutoDetector(Detector):
+class AutoDetector(OutlierEstimator):
     """The default detector, which flags the rows that probably hold a wrong value.
 
     A score over 6 marks such a row, and the automatic threshold flags only those. A row that is

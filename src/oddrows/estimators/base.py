@@ -25,13 +25,13 @@ from oddrows.tables.store import MIN_ROWS
 Seed = int | np.random.RandomState | None
 
 
-def _scores_new_rows(detector: "Detector") -> bool:
+def _scores_new_rows(detector: "OutlierEstimator") -> bool:
     if not detector.novelty:
         raise AttributeError("new rows need novelty=True; for the fitted rows use fit_predict")
     return True
 
 
-def _labels_fitted_rows(detector: "Detector") -> bool:
+def _labels_fitted_rows(detector: "OutlierEstimator") -> bool:
     if detector.novelty:
         raise AttributeError("fit_predict needs novelty=False; or read is_outlier_ after fit")
     return True
@@ -51,7 +51,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return values
 
 
-class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
+class OutlierEstimator(OutlierMixin, Estimator):  # type: ignore[misc]
     """Fitting sets `outlier_scores_` (higher is odder), `is_outlier_`, `threshold_`, `offset_`."""
 
     _method_name: ClassVar[str]
@@ -203,7 +203,7 @@ class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
         """Set the fitted attributes that are particular to a method."""
 
 
-class NeighborDetector(Detector):
+class NeighborDetector(OutlierEstimator):
     """A detector over the neighbour graph."""
 
     n_neighbors: int
@@ -226,7 +226,7 @@ class NeighborDetector(Detector):
 
 
 @documented
-def fit_together(detectors: Sequence[Detector], X: ArrayLike) -> Sequence[Detector]:
+def fit_together(detectors: Sequence[OutlierEstimator], X: ArrayLike) -> Sequence[OutlierEstimator]:
     """Fit several detectors on the same rows, with one neighbour search for each metric.
 
     Parameters

@@ -1,6 +1,6 @@
 """Estimators whose score is a distance."""
 
-from oddrows.estimators.base import Detector, NeighborDetector, Seed
+from oddrows.estimators.base import NeighborDetector, OutlierEstimator, Seed
 from oddrows.estimators.passages import documented
 
 
@@ -28,7 +28,7 @@ class KNN(NeighborDetector):
 
 
 @documented
-class MultiSampling(Detector):
+class MultiSampling(OutlierEstimator):
     """Score each row by its mean distance to the nearest row of several small samples.
 
     Small samples expose groups of outliers, which hide each other from the local methods.

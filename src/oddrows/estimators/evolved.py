@@ -12,7 +12,7 @@ from oddrows.detectors.base import Fit
 from oddrows.detectors.mooda.clusters import find_clusters
 from oddrows.detectors.mooda.detector import MoodaModel
 from oddrows.detectors.mooda.nsga import Settings
-from oddrows.estimators.base import Detector, Estimator, Seed
+from oddrows.estimators.base import Estimator, OutlierEstimator, Seed
 from oddrows.estimators.passages import documented
 from oddrows.runtime.arguments import plain
 from oddrows.runtime.arrays import Ints
@@ -145,7 +145,7 @@ class FSNLMOGA(NLMOGA):
 
 
 @documented
-class MOODA(Detector):
+class MOODA(OutlierEstimator):
     """Find outliers that show only in a few columns, by an evolutionary search for subspaces.
 
     It scales the columns by their range.

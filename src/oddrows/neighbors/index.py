@@ -10,7 +10,7 @@ from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.bit_rows import BitRows
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import Edges
-from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, Bounds, Products
+from oddrows.neighbors.products import GROUPS_PER_BLOCK, MOST_COLUMNS, DistanceBounds, Products
 from oddrows.neighbors.tree import Tree, build_tree, subtree_sums
 from oddrows.neighbors.twigs import NO_TWIGS, build_twigs, new_sieve
 from oddrows.neighbors.wide_balls import weigh_by_products
@@ -70,14 +70,14 @@ class Index:
         return int(self.weights.sum())
 
     @cached_property
-    def _products(self) -> Bounds | None:
+    def _products(self) -> DistanceBounds | None:
         return BitRows.of(self.points, *self.tree.boxes[0]) or self._general_products
 
     @cached_property
     def _general_products(self) -> Products:
         return Products(self.points)
 
-    def products_for(self, queries: int) -> Bounds | None:
+    def products_for(self, queries: int) -> DistanceBounds | None:
         """The wide-table path, where it is faster than the tree. Both give the same answers."""
         return self._products if self.squared and self._products_pay(queries) else None
 

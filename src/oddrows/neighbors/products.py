@@ -28,7 +28,7 @@ _UNDERFLOW = 1e-30
 _LARGEST_NORM = 1e30
 
 
-class Bounds(Protocol):
+class DistanceBounds(Protocol):
     """Bounds on the squared distances from queries to some fitted points."""
 
     #: Turns a bound back into a squared distance.

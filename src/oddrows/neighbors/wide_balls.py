@@ -4,14 +4,14 @@ import numpy as np
 
 from oddrows.neighbors.balls import RINGS, Balls, Rings, add_inside, report_weights, take_balls
 from oddrows.neighbors.distances import aligned, point_powers
-from oddrows.neighbors.products import GROUPS_PER_BLOCK, Bounds, Singles
+from oddrows.neighbors.products import GROUPS_PER_BLOCK, DistanceBounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import LANES, at, bits, greater, load, splat, widen
 
 
 def weigh_by_products(
-    products: Bounds, points: Floats, weights: Floats, balls: Balls, centre: int, last: int
+    products: DistanceBounds, points: Floats, weights: Floats, balls: Balls, centre: int, last: int
 ) -> None:
     """Weigh all the balls around the locations `centre:last`."""
     most = GROUPS_PER_BLOCK

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddrows.neighbors.distances import keep_least, point_powers
 from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer_hits
-from oddrows.neighbors.products import Bounds, Singles
+from oddrows.neighbors.products import DistanceBounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import LANES, Lanes, at, bits, load, put, splat, store
@@ -22,7 +22,7 @@ class Proposals(NamedTuple):
 
 
 def search_by_products(
-    products: Bounds,
+    products: DistanceBounds,
     points: Floats,
     queries: Floats,
     group_starts: Ints,

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.detectors.findings import Action
-from oddrows.repairs.findings_file import Line
+from oddrows.repairs.findings_file import FindingLine
 from oddrows.repairs.lines import LINES_AT_ONCE
 from oddrows.repairs.same_cell import matches
 from oddrows.runtime.messages import counted, listed
@@ -30,7 +30,7 @@ def column_places(names: list[str]) -> dict[str, int]:
     return places | {name: place for place, name in enumerate(names)}
 
 
-def place_of(line: Line, places: dict[str, int], names: list[str]) -> int | None:
+def place_of(line: FindingLine, places: dict[str, int], names: list[str]) -> int | None:
     if line.column is None:
         return None
     if (place := places.get(line.column, places.get(line.column.casefold()))) is not None:
@@ -41,7 +41,7 @@ def place_of(line: Line, places: dict[str, int], names: list[str]) -> int | None
 
 
 def read_cells(
-    source: Input, lines: Iterable[Line], place: Callable[[Line], int | None]
+    source: Input, lines: Iterable[FindingLine], place: Callable[[FindingLine], int | None]
 ) -> tuple[pa.ChunkedArray, Sample]:
     """In one pass: the cell of each line, which are in row order, and a sample of all rows."""
     width = max(len(source.names), 1)
@@ -52,7 +52,7 @@ def read_cells(
         if len(batch):
             wanted = max(_SAMPLE_VALUES / width, _FEWEST_SAMPLED)
             sample.append((origin, sampled_rows(batch, wanted, total)))
-        own: list[Line] = []
+        own: list[FindingLine] = []
         while line and (line.row or 0) < first + len(batch):
             own.append(line)
             line = next(lines, None)
@@ -70,8 +70,8 @@ def read_cells(
 def _cells(
     batch: pa.Table,
     first: int,
-    lines: list[Line],
-    place: Callable[[Line], int | None],
+    lines: list[FindingLine],
+    place: Callable[[FindingLine], int | None],
     keys: list[int],
     names: list[str],
 ) -> pa.Array:
@@ -86,7 +86,7 @@ def _cells(
     return pa.array(cells, pa.large_string())
 
 
-def require_value(line: Line, cell: str | None, marks: str) -> None:
+def require_value(line: FindingLine, cell: str | None, marks: str) -> None:
     if not matches(line.value, cell, marks):
         raise line.refusal(
             f"{line.column} in row {(line.row or 0) + 1:,} is {_shown(cell)}, and not "
@@ -94,7 +94,7 @@ def require_value(line: Line, cell: str | None, marks: str) -> None:
         )
 
 
-def no_such_column(line: Line, names: list[str]) -> Exception:
+def no_such_column(line: FindingLine, names: list[str]) -> Exception:
     return line.refusal(f"no column {line.column!r}; the columns are {listed(names, 30)}")
 
 
@@ -109,7 +109,9 @@ class _Texts(dict[int, list[str | None]]):
         return self[place]
 
 
-def _keys(line: Line, keys: list[int], cells: list[str | None], names: list[str]) -> list[int]:
+def _keys(
+    line: FindingLine, keys: list[int], cells: list[str | None], names: list[str]
+) -> list[int]:
     """The file does not name the id's column. It is one that has fitted every line so far."""
     if left := [key for key, one in zip(keys, cells, strict=True) if matches(line.id, one)]:
         return left

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from oddrows.checks.tails import SOUND_ODDS
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.findings import Action, decimals_in
 from oddrows.detectors.proposals import Proposal, among
@@ -43,6 +44,8 @@ def stand_for_nothing(
         )
         # How many rows of the table a sampled row stands for, as against one with the code.
         weight = len(table) / len(usual) * len(own) / len(rows)
+        # Where the code is common, it fills most rows of some value by chance.
+        weight *= max(SOUND_ODDS * len(rows) / max(len(table) - len(rows), 1), 1)
         peers = [value for column, value in blocks if column == name]
         answers[name, code] = (
             table.schema[name].role not in (Role.ID, Role.CODE)

@@ -32,7 +32,7 @@ _TOP_LINES = 1000
 Grid = Iterator[tuple[int, Sequence[Any]]]  # cells, with the number of their line
 
 
-class Line(NamedTuple):
+class FindingLine(NamedTuple):
     """One finding. What is empty in the file is None."""
 
     label: str  # of its file
@@ -56,7 +56,7 @@ class Line(NamedTuple):
         return InputError(f"{self.label}, line {self.number:,}: {cause}")
 
 
-def read_findings(findings: Any) -> list[Line]:
+def read_findings(findings: Any) -> list[FindingLine]:
     """Read the lines of a findings file.
 
     Parameters
@@ -66,7 +66,7 @@ def read_findings(findings: Any) -> list[Line]:
 
     Returns
     -------
-    list of Line
+    list of FindingLine
         In the file's order. An empty action is `review`. Compare a value or an id with a cell by
         `same_cell.matches`, and never directly.
 
@@ -79,7 +79,7 @@ def read_findings(findings: Any) -> list[Line]:
     return list(each_line(findings))
 
 
-def each_line(findings: Any) -> Iterator[Line]:
+def each_line(findings: Any) -> Iterator[FindingLine]:
     """As `read_findings`, without holding them all."""
     paths = paths_in(findings)
     label = str(paths[0]) if len(paths) == 1 else "the findings"
@@ -203,7 +203,7 @@ def _marks(scores: list[Any], delimiter: str | None) -> str:
 
 def _line(
     label: str, number: int, record: dict[str, Any], places: dict[str, int], marks: str
-) -> Line | None:
+) -> FindingLine | None:
     texts = {name: spelled(cell) for name, cell in record.items() if cell is not None}
     if texts.get("action", "").startswith(" "):  # as after every delimiter
         texts = {name: text.removeprefix(" ") for name, text in texts.items()}
@@ -213,7 +213,7 @@ def _line(
     column, replacement, expected = (
         (text := get(name)) and unescaped(text) for name in ("column", "replacement", "expected")
     )
-    line = Line(
+    line = FindingLine(
         label,
         number,
         None,
@@ -239,7 +239,9 @@ def _line(
     return line._replace(action=action, row=None if row is None else _row(row, line))
 
 
-def _row(text: str, line: Line) -> int:
+def _row(text: str, line: FindingLine) -> int:
+    if text.isascii() and text.isdigit() and int(text):
+        return int(text) - 1
     for mark in f"{line.marks}.,":
         if (number := number_in(text, mark)) and number > 0 and number == int(number):
             return int(number) - 1

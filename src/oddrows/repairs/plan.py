@@ -22,7 +22,7 @@ from oddrows.repairs.checking import (
     read_cells,
     require_value,
 )
-from oddrows.repairs.findings_file import Line, each_line
+from oddrows.repairs.findings_file import FindingLine, each_line
 from oddrows.repairs.lines import SortedLines
 from oddrows.repairs.replacements import Example, Habits
 from oddrows.repairs.same_cell import matches
@@ -38,14 +38,16 @@ from oddrows.tables.schema import Schema
 class Plan:
     """The changes that some lines ask for. Making it refuses any line that is in doubt."""
 
-    def __init__(self, source: Input, lines: Iterable[Line], applied: Collection[str]) -> None:
+    def __init__(
+        self, source: Input, lines: Iterable[FindingLine], applied: Collection[str]
+    ) -> None:
         """The suggestions of the `applied` kinds count as asked for."""
         self._source, self._changes = source, Changes(source)
         self._places = column_places(source.names)
         self._habits: dict[tuple[int, int], Habits] = {}
         self._made, self._suggested = Causes(), Causes()
         self._left: set[tuple[int, int]] = set()
-        general: list[Line] = []
+        general: list[FindingLine] = []
         self._named = SortedLines(self._of_rows(lines, applied, general))
         self._cells, self._sample = read_cells(source, self._named, self._place)
         self._ends = list(accumulate(source.row_counts))
@@ -107,8 +109,8 @@ class Plan:
             return decide_schema(source, Choices(), True, self._columns)
 
     def _of_rows(
-        self, lines: Iterable[Line], applied: Collection[str], general: list[Line]
-    ) -> Iterator[Line]:
+        self, lines: Iterable[FindingLine], applied: Collection[str], general: list[FindingLine]
+    ) -> Iterator[FindingLine]:
         """Those that change or keep something in a row. The others that do go into `general`."""
         unused, first_unused = 0, None
         for line in lines:
@@ -134,11 +136,11 @@ class Plan:
             )
 
     @staticmethod
-    def _count(causes: Causes, line: Line, action: Action) -> None:
+    def _count(causes: Causes, line: FindingLine, action: Action) -> None:
         after = line.replacement if action == Action.REPLACE else None
         causes.add(line.kind, line.column, action, line.row, (line.value, after))
 
-    def _is_overruled(self, line: Line) -> bool:
+    def _is_overruled(self, line: FindingLine) -> bool:
         """Whether it is a suggestion for a value that a line with no row keeps."""
         if not line.is_suggestion or line.column is None:
             return False
@@ -156,7 +158,7 @@ class Plan:
     def _examples(self) -> Iterator[Example]:
         return (pair for pair in self._with_cells() if pair[0].action != Action.KEEP)
 
-    def _place(self, line: Line) -> int | None:
+    def _place(self, line: FindingLine) -> int | None:
         place = place_of(line, self._places, self._source.names)
         if place is None and line.column is not None and line.action != Action.KEEP:
             raise no_such_column(line, self._source.names)
@@ -171,7 +173,7 @@ class Plan:
         """Take all the lines about one row."""
         row = lines[0][0].row or 0
         # The first line to speak of each cell, or with no column of the row, and its value.
-        said: dict[int | None, tuple[Line, Value | None, str | None]] = {}
+        said: dict[int | None, tuple[FindingLine, Value | None, str | None]] = {}
         for line, cell in lines:
             place = self._place(line)
             if place is None and line.column is not None:  # a kept cell of another table
@@ -194,7 +196,7 @@ class Plan:
                 self._changes.edit(row, place, value)
                 self._made.add(line.kind, line.column, line.action, row, (cell, value.text))
 
-    def _value(self, line: Line, place: int | None, cell: str | None) -> Value:
+    def _value(self, line: FindingLine, place: int | None, cell: str | None) -> Value:
         origin = bisect_right(self._ends, line.row or 0)
         if place is not None and (line.value or "") != (cell or ""):
             require_value(line, cell, line.marks + "".join(self._columns[place].marks[origin:][:1]))
@@ -202,20 +204,20 @@ class Plan:
             return BLANK
         return self._habits_of(place, origin).value(line, cell)
 
-    def _sweep(self, line: Line) -> Sweep:
+    def _sweep(self, line: FindingLine) -> Sweep:
         place = self._place(line)
         assert place is not None
         habits = [self._habits_of(place, origin) for origin in range(len(self._ends))]
         values = [BLANK if line.action == Action.BLANK else one.value(line, None) for one in habits]
         return Sweep(place, [one.finder(line) for one in habits], values)
 
-    def _require_unswept(self, kept: Line, sweeping: list[Line]) -> None:
+    def _require_unswept(self, kept: FindingLine, sweeping: list[FindingLine]) -> None:
         place = self._place(kept)
         for other, sweep in zip(sweeping, self._changes.sweeps, strict=True):
             if sweep.place == place and kept.id is None and matches(kept.value, other.value):
                 raise _disagreement(kept, other)
 
-    def _require_found(self, general: list[Line]) -> None:
+    def _require_found(self, general: list[FindingLine]) -> None:
         sweeps, found = self._changes.sweeps, set[int]()
         for _, origin, rows in self._changes.sweep_rows() if sweeps else ():
             owners: dict[tuple[int, int], int] = {}
@@ -235,7 +237,7 @@ def plan_of(source: Input, findings: Iterable[pa.Table], applied: Collection[str
     return Plan(source, (line for batch in findings for line in each_line(batch)), applied)
 
 
-def _require_complete(line: Line) -> None:
+def _require_complete(line: FindingLine) -> None:
     """Refuse a line that lacks what its action needs."""
     if line.row is None and (line.action == Action.DROP or line.id is not None):
         raise line.refusal(f"{line.action} needs a row")
@@ -247,7 +249,7 @@ def _require_complete(line: Line) -> None:
         raise line.refusal("replace needs a replacement; blank empties a cell")
 
 
-def _disagreement(line: Line, other: Line) -> Exception:
+def _disagreement(line: FindingLine, other: FindingLine) -> Exception:
     about = line.column or "the whole"
     about += "" if line.row is None else f" of row {line.row + 1:,}"
     return line.refusal(

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oddrows.io.edits.changes import Value
-from oddrows.repairs.findings_file import Line
+from oddrows.repairs.findings_file import FindingLine
 from oddrows.repairs.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import collect_notices
@@ -35,7 +35,7 @@ _KEPT_DIGITS = 15  # by a spreadsheet
 _COMMON = 0.02
 _CENTURY = 100 * 365.25 * 86_400
 
-Example = tuple[Line, str | None]  # with its cell
+Example = tuple[FindingLine, str | None]  # with its cell
 
 
 class Habits:
@@ -59,7 +59,7 @@ class Habits:
         self._may_be_times = numbers is None or are_mostly_days(numbers)
         self._spelling = None if numbers is None else NumberSpelling(self._texts, self._mark)
 
-    def value(self, line: Line, cell: str | None) -> Value:
+    def value(self, line: FindingLine, cell: str | None) -> Value:
         """The line's replacement, for this cell."""
         text = line.replacement or ""
         value = self._time(line, text.strip()) or self._number(line, text.strip(), cell)
@@ -70,7 +70,7 @@ class Habits:
             value = value._replace(text=f"{before}{value.text}{after}")
         return value._replace(origin=f"{line.label}, line {line.number:,}")
 
-    def finder(self, line: Line) -> Callable[[pa.Array], Flags]:
+    def finder(self, line: FindingLine) -> Callable[[pa.Array], Flags]:
         """What finds the cells that hold the line's value, in any spelling of it."""
         given = (line.value or "").strip()
         value = self.value(line._replace(replacement=line.value, is_typed=False), None)
@@ -110,7 +110,7 @@ class Habits:
         """Whether many values are spelled just so."""
         return self._shapes[shape_of(text)] > _COMMON * len(self._words) + 1
 
-    def _number(self, line: Line, text: str, cell: str | None) -> Value | None:
+    def _number(self, line: FindingLine, text: str, cell: str | None) -> Value | None:
         spelling = self._spelling
         if spelling is None or not (readings := numbers_in(text, ".,")):
             return None
@@ -131,7 +131,7 @@ class Habits:
             return Value(text, number)
         return Value(spelling.spell(number, text, cell), number)
 
-    def _settled(self, line: Line, text: str) -> Decimal:
+    def _settled(self, line: FindingLine, text: str) -> Decimal:
         """One of the two readings of a text such as 1,234."""
         own, plain = number_in(text, self._mark), number_in(text, ".")
         assert own is not None
@@ -147,7 +147,7 @@ class Habits:
             f"{re.sub('[.,]', '', text)} for the one, or add a 0 after its last digit for the other"
         )
 
-    def _require_whole_digits(self, line: Line, text: str) -> None:
+    def _require_whole_digits(self, line: FindingLine, text: str) -> None:
         if self._words[text] or text == line.expected == line.value:
             return
         is_cut = _CUT_SHORT.fullmatch(text) or (
@@ -170,7 +170,7 @@ class Habits:
     def _without_zeros(self) -> dict[str, str]:
         return {one.lstrip("0"): one for one in self._words if is_padded(one)}
 
-    def _time(self, line: Line, text: str) -> Value | None:
+    def _time(self, line: FindingLine, text: str) -> Value | None:
         layout = layout_of_text(text)
         if not (times := self._times) or layout is None or layout.month < 0:
             return None
@@ -199,7 +199,7 @@ class Habits:
     def _as_number(self, text: str) -> Decimal | None:
         return Decimal(text) if self._spelling and text.isdecimal() else None
 
-    def _require_clear(self, line: Line, text: str, layout: Layout, seconds: float) -> None:
+    def _require_clear(self, line: FindingLine, text: str, layout: Layout, seconds: float) -> None:
         """Neither the zone nor the century may be left to a guess."""
         assert self._times
         usual = self._times.spell(0)
@@ -216,7 +216,7 @@ class Habits:
         assert self._times
         return list(np.nanquantile(self._column.read_times(self._times), [_COMMON, 1 - _COMMON]))
 
-    def _by_saved_order(self, line: Line, text: str) -> tuple[float, Status]:
+    def _by_saved_order(self, line: FindingLine, text: str) -> tuple[float, Status]:
         """For a date such as 3/4/2024 that is not in the column's own form."""
         if len(self._saved_orders) != 1:
             raise line.refusal(
@@ -246,7 +246,7 @@ class Habits:
                     orders.update(fits)
         return orders
 
-    def _require_unswapped(self, line: Line, seconds: float) -> None:
+    def _require_unswapped(self, line: FindingLine, seconds: float) -> None:
         """A spreadsheet of another country reads 03/04/2024 the other way round."""
         if _is_swappable(seconds) and not self._was_read_rightly:
             raise line.refusal(
@@ -270,7 +270,7 @@ class Habits:
                     return True
         return False
 
-    def _word(self, line: Line, text: str) -> str:
+    def _word(self, line: FindingLine, text: str) -> str:
         if self._words[text] and not self._lead:
             return text
         self._require_whole_digits(line, text.strip())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from oddrows.detectors.findings import Action, known_kinds
-from oddrows.repairs.findings_file import Line
+from oddrows.repairs.findings_file import FindingLine
 from oddrows.runtime.messages import InputError, listed
 
 Kinds = str | Sequence[str] | None
@@ -24,7 +24,7 @@ def chosen_kinds(given: Kinds) -> frozenset[str]:
     return kinds
 
 
-def suggested_action(line: Line) -> Action | None:
+def suggested_action(line: FindingLine) -> Action | None:
     if line.action != Action.REVIEW:
         return None
     if line.column is None:

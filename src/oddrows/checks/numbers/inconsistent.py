@@ -97,7 +97,7 @@ class Inconsistent(Check):
                 [_raw_error(batch, *pair) for pair in zip(terms, residuals.T, strict=True)]
             )
         # Logarithms magnify the errors of small values, so they must predict clearly better.
-        best, scales = np.argmin([errors[0], np.multiply(errors[-1], 1.25)], axis=0), []
+        best, scales = np.array(errors[0]) > 1.25 * np.array(errors[-1]), []
         for number, (terms, regression, residuals) in enumerate(fits):
             for place in np.flatnonzero(best == number).tolist():
                 if _is_judged(sample, regression.sigmas[place], terms[place]):

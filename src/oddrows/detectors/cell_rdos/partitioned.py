@@ -14,8 +14,8 @@ from oddrows.detectors.cell_rdos.grid import (
     occupied_cells,
     tally_cells,
 )
-from oddrows.detectors.cell_rdos.refinement import SAMPLE_ROWS, Outline, Round, Scored
-from oddrows.detectors.cell_rdos.suspects import Screen, Suspects, screened_scores
+from oddrows.detectors.cell_rdos.refinement import SAMPLE_ROWS, Outline, Round, ScoredLocations
+from oddrows.detectors.cell_rdos.suspects import Screen, SuspectBranches, screened_scores
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.neighbors.partitioned.borders import (
     beside_any_dense_node,
@@ -70,11 +70,11 @@ class PartitionedRows:
         parts = self._workers.map("Bounding scores", task, self._each)
         return Outline._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def search(self, depth: int, new: Round, bar: float) -> Scored:
+    def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
         choose = partial(_candidates, self._partitions, depth, bar, new, self._is_bounded)
         return self._found(choose, depth, bar)
 
-    def search_exposed(self, depth: int, bar: float) -> Scored:
+    def search_exposed(self, depth: int, bar: float) -> ScoredLocations:
         return self._found(partial(_exposed, self._partitions, depth, bar), depth, bar)
 
     def scores_by_location(
@@ -82,10 +82,10 @@ class PartitionedRows:
     ) -> Callable[[int], Floats]:
         return partial(_all_scores, self._partitions, rough, locations, exact)
 
-    def _found(self, choose: Callable[[int], Ints], depth: int, bar: float) -> Scored:
+    def _found(self, choose: Callable[[int], Ints], depth: int, bar: float) -> ScoredLocations:
         task = partial(_scored, self._partitions, choose, self._known, depth, bar)
         parts = self._workers.map("Refining", task, self._each)
-        found = Scored._make(map(np.concatenate, zip(*parts, strict=True)))
+        found = ScoredLocations._make(map(np.concatenate, zip(*parts, strict=True)))
         self._known = np.union1d(self._known, found.locations)
         return found
 
@@ -120,8 +120,10 @@ def _bound(partitions: Partitions, depth: int, bar: float, partition: int) -> Ou
     return Outline.of(sample)
 
 
-def _suspects(partitions: Partitions, partition: int) -> Suspects:
-    return Suspects._make(partitions.scratch.load_all(partitions.name(partition), "suspects"))
+def _suspects(partitions: Partitions, partition: int) -> SuspectBranches:
+    return SuspectBranches._make(
+        partitions.scratch.load_all(partitions.name(partition), "suspects")
+    )
 
 
 def _keyed(partitions: Partitions, partition: int) -> tuple[Ints, Ints]:
@@ -158,14 +160,14 @@ def _scored(
     depth: int,
     bar: float,
     partition: int,
-) -> Scored:
+) -> ScoredLocations:
     known = known[_own(partitions, partition, known)] - partitions.starts[partition]
     chosen = np.setdiff1d(choose(partition), known, assume_unique=True)
     graph_of = partial(graph_among, partitions, partition)
     halves = np.array_split(chosen, 1 + (len(chosen) > _FEWEST_HALVED))
     scores = np.concatenate([screened_scores(graph_of, half, depth, bar) for half in halves])
     rows = partitions.index(partition).weights[chosen]
-    return Scored(chosen + partitions.starts[partition], scores, rows).reaching(bar)
+    return ScoredLocations(chosen + partitions.starts[partition], scores, rows).reaching(bar)
 
 
 def _all_scores(

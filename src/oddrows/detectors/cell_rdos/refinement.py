@@ -20,7 +20,12 @@ from oddrows.detectors.cell_rdos.grid import (
     occupied_cells,
     tally_cells,
 )
-from oddrows.detectors.cell_rdos.suspects import Sample, Screen, Suspects, screened_scores
+from oddrows.detectors.cell_rdos.suspects import (
+    SampledLeaves,
+    Screen,
+    SuspectBranches,
+    screened_scores,
+)
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.rdos import rdos_scores
 from oddrows.neighbors.dense_nodes import beside_a_dense_node
@@ -48,20 +53,20 @@ _PROBES_PER_OUTLIER, _PROBED_LEAVES = 4, 256
 _DROPPED_BITS = 47
 
 
-class Scored(NamedTuple):
+class ScoredLocations(NamedTuple):
     """Locations with their exact scores and their rows."""
 
     locations: Ints
     scores: Floats
     rows: Floats
 
-    def reaching(self, bar: float) -> "Scored":
-        return Scored._make(column[self.scores >= bar] for column in self)
+    def reaching(self, bar: float) -> "ScoredLocations":
+        return ScoredLocations._make(column[self.scores >= bar] for column in self)
 
-    def united(self, other: "Scored") -> "Scored":
+    def united(self, other: "ScoredLocations") -> "ScoredLocations":
         both = [np.concatenate(pair) for pair in zip(self, other, strict=True)]
         once = np.unique(both[0], return_index=True)[1]
-        return Scored._make(column[once] for column in both)
+        return ScoredLocations._make(column[once] for column in both)
 
     def score_at_rank(self, rank: int) -> float:
         order = np.argsort(-self.scores)
@@ -77,7 +82,7 @@ class Outline(NamedTuple):
     costs: Floats
 
     @classmethod
-    def of(cls, sample: Sample) -> "Outline":
+    def of(cls, sample: SampledLeaves) -> "Outline":
         counts = np.bincount(sample.ceilings.view(np.int64) >> _DROPPED_BITS, sample.counts)
         codes = np.flatnonzero(counts).astype(np.int64)
         sizes = counts[codes].astype(np.float64)
@@ -100,7 +105,9 @@ class Round(NamedTuple):
     least_ceiling: float = np.inf
     most_ceiling: float = np.inf
 
-    def locations(self, runs: Runs, screen: Screen, suspects: Suspects | None, bar: float) -> Ints:
+    def locations(
+        self, runs: Runs, screen: Screen, suspects: SuspectBranches | None, bar: float
+    ) -> Ints:
         found = runs.points_in(self.cells) if self.cells.any() else np.empty(0, np.int64)
         if suspects is not None:
             more = screen.between(suspects, self.least_ceiling, self.most_ceiling, bar)
@@ -129,10 +136,10 @@ class Rows(Protocol):
     def bound(self, depth: int, bar: float) -> Outline:
         """Find the branches that could reach `bar`. They are the suspects."""
 
-    def search(self, depth: int, new: Round, bar: float) -> Scored:
+    def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
         """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
 
-    def search_exposed(self, depth: int, bar: float) -> Scored:
+    def search_exposed(self, depth: int, bar: float) -> ScoredLocations:
         """The same for those beside a dense node."""
 
 
@@ -210,7 +217,7 @@ class IndexRows:
         self.row_count, self.location_count = index.row_count, len(index.points)
         self._scores = np.empty(len(index.points))  # or a ceiling that is under the bar
         self._is_scored = np.zeros(len(index.points), bool)
-        self._suspects: Suspects | None = None
+        self._suspects: SuspectBranches | None = None
         tests = partial(rows_near, index), partial(beside_a_dense_node, index)
         self._screen = cache(lambda depth: Screen(index, depth, *tests))
 
@@ -246,15 +253,15 @@ class IndexRows:
         self._suspects, sample = self._screen(depth).suspects(bar)
         return Outline.of(sample)
 
-    def search(self, depth: int, new: Round, bar: float) -> Scored:
+    def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
         locations = new.locations(self.runs, self._screen(depth), self._suspects, bar)
         return self._scored(locations, depth, bar)
 
-    def search_exposed(self, depth: int, bar: float) -> Scored:
+    def search_exposed(self, depth: int, bar: float) -> ScoredLocations:
         assert self._suspects
         return self._scored(self._screen(depth).exposed(self._suspects, bar), depth, bar)
 
-    def _scored(self, locations: Ints, depth: int, bar: float) -> Scored:
+    def _scored(self, locations: Ints, depth: int, bar: float) -> ScoredLocations:
         new = locations[~self._is_scored[locations]]
         if len(new) > _WORTH_SCORING_ALL * self.location_count:
             self._scores = rdos_scores(whole_graph(self._index, depth), depth)
@@ -262,5 +269,5 @@ class IndexRows:
         else:
             self._scores[new] = screened_scores(partial(graph_at, self._index), new, depth, bar)
             self._is_scored[new] = True
-        found = Scored(locations, self._scores[locations], self._index.weights[locations])
+        found = ScoredLocations(locations, self._scores[locations], self._index.weights[locations])
         return found.reaching(bar)

@@ -33,14 +33,14 @@ RowsNear = Callable[[Floats, Floats, Floats, float], Floats]
 DensityTest = Callable[[Floats, Floats, Floats], Flags]
 
 
-class Suspects(NamedTuple):
+class SuspectBranches(NamedTuple):
     """Branches in order, each with an upper bound on its scores."""
 
     branches: Ints
     ceilings: Floats
 
 
-class Sample(NamedTuple):
+class SampledLeaves(NamedTuple):
     """Those of some evenly spaced leaves in which a score could reach a bar."""
 
     ceilings: Floats
@@ -70,14 +70,16 @@ class Screen:
         # A bound on term i falls as i grows, so the bound at this depth holds for the median.
         self._middle = 2 + (depth - 2) // 2
 
-    def suspects(self, bar: float) -> tuple[Suspects, Sample]:
+    def suspects(self, bar: float) -> tuple[SuspectBranches, SampledLeaves]:
         """The branches in which a score could reach `bar`, and a sample of their leaves."""
         ceilings = self._of_nodes(self._branches)
         branches, ceilings = self._branches[ceilings >= bar], ceilings[ceilings >= bar]
         leaves, inherited = self._opened(branches, ceilings)
         some = evenly(len(leaves), max(len(leaves) // _LEAVES_PER_SAMPLED, _FEWEST_SAMPLED))
         bounds = np.minimum(self._of_nodes(leaves[some]), inherited[some])
-        return Suspects(branches, ceilings), self._sample(leaves[some], bounds, bar, len(leaves))
+        return SuspectBranches(branches, ceilings), self._sample(
+            leaves[some], bounds, bar, len(leaves)
+        )
 
     def sampled_costs(self, bar: float, cut: float, count: int) -> tuple[float, float]:
         """The share of leaves exposed at `bar`, and the cost of a proof down to `cut` per row."""
@@ -86,7 +88,7 @@ class Screen:
         cost = sample.cost * len(sample.ceilings) / len(leaves)
         return float(self._is_exposed(leaves, bar).mean()), cost
 
-    def between(self, suspects: Suspects, least: float, most: float, bar: float) -> Ints:
+    def between(self, suspects: SuspectBranches, least: float, most: float, bar: float) -> Ints:
         """Where a score could reach `bar`, in the leaves whose bound is from `least` to `most`."""
         high = suspects.ceilings >= least
         leaves, inherited = self._opened(suspects.branches[high], suspects.ceilings[high])
@@ -94,7 +96,7 @@ class Screen:
         is_new = (ceilings < most) | (most == np.inf)
         return self._in_doubt(leaves[is_new & (ceilings >= least)], bar)
 
-    def exposed(self, suspects: Suspects, bar: float) -> Ints:
+    def exposed(self, suspects: SuspectBranches, bar: float) -> Ints:
         """The same, in the leaves beside a node that is dense enough to lift a score toward it.
 
         A ceiling is loose by a factor that varies a hundredfold, so their order can bury these.
@@ -113,10 +115,10 @@ class Screen:
     def _of_nodes(self, nodes: Ints) -> Floats:
         return self._ceilings(*self._corners(nodes), self._radii[nodes], _NODE_GRAIN)
 
-    def _sample(self, leaves: Ints, ceilings: Floats, bar: float, population: int) -> Sample:
+    def _sample(self, leaves: Ints, ceilings: Floats, bar: float, population: int) -> SampledLeaves:
         high = leaves[ceilings >= bar]
         counts: Floats = self._sizes(high).astype(float) * (population / max(len(leaves), 1))
-        return Sample(
+        return SampledLeaves(
             ceilings[ceilings >= bar], counts, self._cost(high, bar) if len(high) else 1.0
         )
 

@@ -14,7 +14,7 @@ _EXCEPTIONAL = 2.0
 _MOST_EXCEPTIONAL = 20
 
 
-class Archive:
+class SubspaceArchive:
     """A subspace is *bound* when every one of its columns depends on the rest."""
 
     def __init__(self, dependence: Dependence, deviation: Deviation) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrows.detectors.mooda.archive import SIGNIFICANT, Archive
+from oddrows.detectors.mooda.archive import SIGNIFICANT, SubspaceArchive
 from oddrows.detectors.mooda.clusters import ClusterSearch
 from oddrows.detectors.mooda.dependence import MOST_COLUMNS, Dependence, Subspace, plus, without
 from oddrows.detectors.mooda.deviation import Deviation
@@ -22,7 +22,7 @@ class SubspaceSearch(ClusterSearch):
         super().__init__(rows, clusters, True, settings)
         self.dependence = Dependence(rows, self.random)
         self.deviation = Deviation(rows, k, self.random)
-        self.archive = Archive(self.dependence, self.deviation)
+        self.archive = SubspaceArchive(self.dependence, self.deviation)
         self._ever_kept: set[Subspace] = set()
         # A column is entangled if it depends on more others than any subspace could hold with it.
         self._entangled = {

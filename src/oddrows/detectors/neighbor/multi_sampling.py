@@ -36,7 +36,7 @@ class SamplesModel(PointScorer):
 
 
 @dataclass(frozen=True)
-class MultiSampling(PointDetector):
+class MultiSamplingDetector(PointDetector):
     """The mean over `n_rounds` of the distance to the nearest of `sample_size` drawn rows."""
 
     n_rounds: int = 30

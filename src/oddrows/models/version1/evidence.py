@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrows.models.version1.regression import Regression
+from oddrows.models.version1.regression import TermRegression
 from oddrows.models.version1.shape import Shape
 from oddrows.models.version1.tails import (
     LEVEL_SIGMAS,
@@ -40,8 +40,8 @@ class Evidence:
     samples: Samples
     level_columns: Ints  # columns of a few values, such as a month, which also serve as context
     level_values: Floats  # a row for each, ascending, padded with infinity
-    from_values: Regression
-    from_context: Regression
+    from_values: TermRegression
+    from_context: TermRegression
     tails: Tails
 
     @cached_property

@@ -18,7 +18,7 @@ _REACH = 1.5
 _FINEST = 0.02
 
 
-class Regression(NamedTuple):
+class TermRegression(NamedTuple):
     """A term is a product of two columns, where column -1 is 1; or else a level of a code."""
 
     terms: Ints

@@ -2,6 +2,7 @@
 
 from oddrows.checks.check import Check
 from oddrows.checks.dates.date_texts import DateTexts
+from oddrows.checks.dates.dragged import DraggedYears
 from oddrows.checks.dates.extreme import Dates
 from oddrows.checks.dates.spans import Spans
 from oddrows.checks.explanations.totals import Totals
@@ -10,6 +11,7 @@ from oddrows.checks.numbers.extreme import Extreme
 from oddrows.checks.numbers.inconsistent import Inconsistent
 from oddrows.checks.numbers.not_a_number import NotANumber
 from oddrows.checks.numbers.placeholder import Placeholders, Zeros
+from oddrows.checks.numbers.rounded_codes import RoundedCodes
 from oddrows.checks.numbers.within import Within
 from oddrows.checks.relations.conflict import Conflict
 from oddrows.checks.relations.duplicate import Duplicate
@@ -20,6 +22,10 @@ from oddrows.checks.series.check import Series
 from oddrows.checks.text.error_values import ErrorValues
 from oddrows.checks.text.format import Format
 from oddrows.checks.text.garbled import Garbled
+from oddrows.checks.text.lost import Lost
+from oddrows.checks.text.lost_zeros import LostZeros
+from oddrows.checks.text.markup import Markup
+from oddrows.checks.text.spreadsheet import Spreadsheet
 from oddrows.checks.text.stray import Stray
 from oddrows.checks.text.typo import Typo
 from oddrows.detectors.state import State
@@ -32,6 +38,12 @@ CHECKS: list[type[Check]] = [
     Totals,
     ErrorValues,
     Garbled,
+    Lost,
+    Markup,
+    Spreadsheet,
+    LostZeros,
+    RoundedCodes,
+    DraggedYears,
     Typo,
     Conflict,
     NotANumber,

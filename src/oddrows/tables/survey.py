@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from oddrows.knowledge.markup import PLAIN_DAMAGE
 from oddrows.runtime.arrays import Ints, ranges
 from oddrows.runtime.context import Context, Held, hold
 from oddrows.runtime.messages import notify
@@ -34,6 +35,7 @@ LONGEST_TEXT = 256
 CLIPPED_ENDING = " \N{HORIZONTAL ELLIPSIS}[0-9]+$"
 _SAMPLE_VALUES, _WIDE_SAMPLE_VALUES, _WIDE_SAMPLE_ROWS = 1 << 20, 1 << 23, 2000
 _SAMPLE_BYTES, _RUN_ROWS = 32e6, 50
+_AROUND_DAMAGE = 40  # bytes
 
 
 class Part(NamedTuple):
@@ -133,10 +135,8 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
     texts = pa.chunked_array(map(as_text, texts.chunks), pa.string())
     if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST_TEXT:
         return None
-    return pa.array(
-        [_shortened(one) for part in texts.chunks for one in part.cast(pa.binary()).to_pylist()],
-        pa.string(),
-    )
+    places = pc.find_substring_regex(texts, PLAIN_DAMAGE).to_pylist()
+    return pa.array(map(_shortened, texts.cast(pa.binary()).to_pylist(), places), pa.string())
 
 
 def is_clipped(text: str) -> bool:
@@ -144,11 +144,18 @@ def is_clipped(text: str) -> bool:
     return bool(re.search(CLIPPED_ENDING, text))
 
 
-def _shortened(text: bytes | None) -> str | None:
+def _shortened(text: bytes | None, damage: int) -> str | None:
+    """If the first sign of damage, at this byte, would be cut off, the words around it stay."""
     if text is None or len(text) <= LONGEST_TEXT:
         return None if text is None else text.decode()
     digest = int.from_bytes(hashlib.sha256(text).digest()[:8])
     start = text[: LONGEST_TEXT - 24].decode(errors="ignore").rsplit(" ", 1)[0]
+    if damage >= max(len(start.encode()) - _AROUND_DAMAGE, 0):
+        head = text[: LONGEST_TEXT // 2].decode(errors="ignore").rsplit(" ", 1)[0]
+        near = text[max(damage - _AROUND_DAMAGE, 0) : damage + _AROUND_DAMAGE].decode(
+            errors="ignore"
+        )
+        start = f"{head} \N{HORIZONTAL ELLIPSIS} {near}"
     return f"{start} \N{HORIZONTAL ELLIPSIS}{digest}"
 
 

@@ -1,5 +1,6 @@
 """Text in a column of dates or times that is none, or is one in another spelling."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, Self
@@ -8,20 +9,24 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.checks.check import CERTAIN, SeparateFactsCheck
-from oddrows.checks.text.patterns import Exceptions, matches, texts_at
+from oddrows.checks.text.damage import damaged, mended
+from oddrows.checks.text.patterns import Exceptions, matches, matching, texts_at
 from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
+from oddrows.knowledge.spreadsheets import SPREADSHEET_EPOCH
+from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
-from oddrows.tables.batch import Batch
+from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Schema, Type
-from oddrows.tables.time_spelling import OrderEvidence, Times
+from oddrows.tables.time_spelling import DAY, OrderEvidence, Times
 from oddrows.tables.times import Status, read_times
 
 # The lead at which a date that can be read, though in another spelling, flags its row.
 _READABLE_PRIOR = 16
 _READABLE = Status.OTHER_FORM, Status.AMBIGUOUS, Status.OTHER_ORDER
+_DAYS = re.compile(r"^[1-9]\d{4}(\.\d+)?$")
 # For each status: the kind of finding, and what is said of the cell.
 _VERDICTS = {
     Status.OTHER_FORM: ("format", "is in another spelling"),
@@ -38,6 +43,7 @@ class Written(NamedTuple):
     column: str
     exceptions: Exceptions
     example: float
+    span: float = 0.0  # from the first date to the last
 
 
 class DateTexts(SeparateFactsCheck[Written]):
@@ -56,7 +62,8 @@ class DateTexts(SeparateFactsCheck[Written]):
                 is_odd = statuses >= Status.OTHER_FORM
                 odd = text.distinct.filter(is_odd).to_pylist()
                 exceptions = Exceptions.of(max(usual, 0), odd, counts[is_odd])
-            yield Written(name, exceptions, float(values[len(values) // 2]))
+            middle, span = float(values[len(values) // 2]), float(values[-1] - values[0])
+            yield Written(name, exceptions, middle, span)
 
     def find(self, fact: Written, batch: Batch) -> Iterator[Proposal]:
         name, times = fact.column, batch.times[fact.column]
@@ -65,6 +72,13 @@ class DateTexts(SeparateFactsCheck[Written]):
         seconds, statuses = read_times(text.distinct, times)
         if times.evidence == OrderEvidence.NONE:  # it may be the guess that is wrong
             statuses[statuses == Status.OTHER_ORDER] = Status.BLANK
+        if times.is_dated and (counted := _day_counts(fact, text, times)):
+            statuses[list(counted)] = Status.BLANK
+            said, odds = (
+                "looks like a spreadsheet's count of days",
+                lead(fact.exceptions.ordinary, 0),
+            )
+            yield from mended(damaged(name, text, counted, _DAYS, said, float(odds)), text, counted)
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
         noun = "date" if times.is_dated else times.kind.value
         for status, (kind, words) in _VERDICTS.items():
@@ -97,6 +111,16 @@ class DateTexts(SeparateFactsCheck[Written]):
         check = super().restore(state, schema)
         require(all(one.exceptions.is_valid for one in check.facts), "exceptions")
         return check
+
+
+def _day_counts(fact: Written, text: Text, times: Times) -> dict[int, str | None]:
+    """The date of each count that falls among the column's dates, or near them."""
+    found = {}
+    for code, count in matching(text.distinct, _DAYS.pattern).items():
+        seconds = round(float(count) * DAY) + SPREADSHEET_EPOCH
+        if abs(seconds - fact.example) <= fact.span + 366 * DAY:
+            found[code] = None if times.is_guess else times.spell(seconds - times.offset)
+    return found
 
 
 def _respelled(seconds: Floats, wanted: Flags, times: Times) -> tuple[Flags, np.ndarray]:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from oddrows.checks.excuses import TELLING, Excuse, OneOf
-from oddrows.checks.explanations.explanation import Case, Explanation
+from oddrows.checks.excuses import SETTLING, TELLING, Answer, Excuse, OneOf
+from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
 from oddrows.checks.text.patterns import COMMON, outline
-from oddrows.detectors.proposals import Claim
+from oddrows.detectors.proposals import Claim, Proposal
 from oddrows.rules.counts import lead, least_share
-from oddrows.runtime.arrays import Floats
-from oddrows.tables.schema import Type
+from oddrows.runtime.arrays import Flags, Floats
+from oddrows.tables.batch import Text
+from oddrows.tables.schema import Role, Type
 from oddrows.tables.times import Status, read_times
 
 # The share of the rows from which a recurring code, and an outline, is a way of the column's own.
@@ -22,6 +23,10 @@ _PROBED_OUTLINES = 200
 _RANGE_END = re.compile(r"(?<=\d)( ?[-\u2013/&] ?| to )\d+(?![-/.:]?\d)|(?<=\d0)s$")
 _LIST_MARK = re.compile(r" ?[;|&] ?|, | and ")
 _PLAIN_NUMBER = re.compile(r"-?9([.,]9)?")
+_HEDGE = r"(c|ca|circa|approx|about|around|est|before|after|early|mid|late)"
+_REMARKED = re.compile(rf"(?i){_HEDGE}[-. ]*\d[\d.,]*'?s?|\d[\d.,]*( ?\?| \(\D+\)| {_HEDGE}\.?)")
+_LONG_POSTCODE = re.compile(r"\d{5}-\d{4}")
+_NAME_MARK = re.compile(r"[_.']")
 
 
 class Convention(Explanation):
@@ -37,13 +42,33 @@ class Convention(Explanation):
                 own = OneOf(case.column, levels, [])
                 yield Excuse(case.column, case.claim.name, [], [own], because, TELLING)
 
+    def answer(self, proposal: Proposal, doubted: Doubted) -> Iterator[Answer]:
+        if proposal.claim != Claim.FORM or proposal.expected is not None:
+            return
+        field = doubted.schema[str(proposal.column)]
+        text = doubted.batch.text(field.name).take(proposal.rows)
+        if field.type == Type.NUMBER:
+            yield Answer(_are_like(text, _REMARKED), "it is a number with a remark", SETTLING)
+        if field.type == Type.TEXT or field.role in (Role.CODE, Role.ID):
+            because = "that is the long form of a ZIP code"
+            yield Answer(_are_like(text, _LONG_POSTCODE), because, SETTLING)
+
+
+def _are_like(text: Text, pattern: re.Pattern[str]) -> Flags:
+    return np.array([bool(pattern.fullmatch(one.strip())) for one in text.words], bool)[text.codes]
+
 
 def _ways_of_writing(case: Case) -> Iterator[Excuse]:
     """Errors are scattered, and conventions are alike."""
     text, others = case.batch.text(case.column), case.is_other.sum() * case.other_weight
     counts = {one: rows for one, rows in zip(text.words, text.counts(), strict=True) if rows}
     excuse = Excuse(case.column, case.claim.name, [], [], "", cause=case.proposal.cause)
-    usual = _usual_outlines(case)
+    cells = _usual_cells(case)
+    usual = set(map(outline, cells))
+
+    if marked := _with_marks_for_letters(list(counts), cells):
+        because = "several such codes have a mark in place of a letter"
+        yield excuse._replace(because=because, outlines=sorted(marked))
 
     joined = {outline(one) for one in _ranges_and_lists(case, list(counts), usual)} - usual
     if joined := {one for one in joined if "9" in one}:
@@ -77,13 +102,23 @@ def _ways_of_writing(case: Case) -> Iterator[Excuse]:
         )
 
 
-def _usual_outlines(case: Case) -> set[str]:
+def _usual_cells(case: Case) -> set[str]:
     sample, name = case.sample, case.column
     rows = np.flatnonzero(case.is_other)[:_PROBED_OUTLINES]
     if sample.schema[name].type == Type.NUMBER:
         return set()
     cells = (sample.batch.cell(name, row) for row in rows.tolist())
-    return {outline(one) for one in cells if isinstance(one, str)}
+    return {one for one in cells if isinstance(one, str)}
+
+
+def _with_marks_for_letters(texts: list[str], usual: set[str]) -> set[str]:
+    """The outlines of codes made from names, which keep a name's dot or pad a short one."""
+    forms, marked = {(len(one), outline(one)) for one in usual}, []
+    for text in texts:
+        mark = _NAME_MARK.search(text)
+        if mark and (len(text), outline(text.replace(mark[0], "a"))) in forms:
+            marked.append(outline(text))
+    return set(marked) if len(marked) > 1 else set()
 
 
 def _ranges_and_lists(case: Case, texts: list[str], usual: set[str]) -> Iterator[str]:

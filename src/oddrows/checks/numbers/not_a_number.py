@@ -13,6 +13,7 @@ from oddrows.checks.text.patterns import Exceptions, texts_at
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
+from oddrows.knowledge.markup import plain
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.tables.batch import Batch
@@ -83,7 +84,13 @@ class NotANumber(SeparateFactsCheck[Numeric]):
             grounds=Contrast(name, texts_at(junk, rows), rest),
             claim=Claim.FORM,
         )
-        yield text.only(~is_error & ~is_bound & ~has_unit)
+        unmarked = _numbers(
+            [new if (new := plain(one)) != one else "" for one in junk.words], fact
+        )[codes]
+        is_marked = ~np.isnan(unmarked) & ~is_error & ~has_unit
+        yield text.only(~is_error & ~is_bound & ~has_unit & ~is_marked)
+        cause = f"{name} has markup beside its number"
+        yield replace(text, cause=cause, expected=unmarked, action=Action.REPLACE).only(is_marked)
         # It is not emptied, since infinity may be meant, as the end of an open range.
         cause = f"{name} holds an error in place of a number"
         yield replace(text, odds=CERTAIN, cause=cause, claim=Claim.FACT).only(is_error)
@@ -106,7 +113,12 @@ def _without_unit(words: list[str], fact: Numeric) -> Floats:
     """The number in each word that has the column's one unit and a likely value; else NaN."""
     found = map(_WITH_UNIT.fullmatch, words)
     bare = [one[1] if one and fact.unit == (one[2] or one[3]) else "" for one in found]
-    readings = read_numbers(pa.array(bare, pa.string()))
+    return _numbers(bare, fact)
+
+
+def _numbers(texts: list[str], fact: Numeric) -> Floats:
+    """Each text as a number, if that is a likely value; else NaN."""
+    readings = read_numbers(pa.array(texts, pa.string()))
     numbers = readings.with_point if fact.mark == "." else readings.with_comma
     margin = fact.greatest / 4 - fact.least / 4
     return np.where(

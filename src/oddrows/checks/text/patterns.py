@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from oddrows.rules.counts import lead
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.tables.arrow import joined_bytes
 from oddrows.tables.batch import Text, folded
 
 #: A value is common from so many rows on. A model holds no other.
@@ -66,6 +67,17 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
     import pyarrow.compute as pc
 
     return flags_of(pc.match_substring_regex(texts, suited(pattern, texts)))
+
+
+def matching(texts: pa.Array, pattern: str) -> dict[int, str]:
+    """The texts that match, by their places."""
+    places = np.flatnonzero(matches(texts, pattern))
+    return dict(zip(places.tolist(), texts.take(places).to_pylist(), strict=True))
+
+
+def filled_rows(text: Text) -> int:
+    is_empty = np.diff(joined_bytes(text.distinct)[0]) == 0
+    return len(text.codes) - sum(int(np.sum(text.codes == one)) for one in np.flatnonzero(is_empty))
 
 
 def suited(pattern: str, texts: pa.Array) -> str:

@@ -152,6 +152,6 @@ def test_valid_rare_shapes():
 
 def test_a_first_long_zip_code_in_a_later_load(tmp_path):
     codes = [f"{one:05}" for one in range(1001, 90_000, 300)]
-    oddrows.detect(beside_noise(codes)).save(tmp_path / "model")
+    oddrows.detect(beside_noise(codes), save_model=tmp_path / "model")
     later = oddrows.check(tmp_path / "model", beside_noise(["02134-1021", "ABC", *codes[2:]]))
     assert later.is_outlier.nonzero()[0].tolist() == [1]

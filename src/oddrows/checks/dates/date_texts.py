@@ -43,7 +43,7 @@ class Written(NamedTuple):
     column: str
     exceptions: Exceptions
     example: float
-    span: float = 0.0  # from the first date to the last
+    span: float  # from the first date to the last
 
 
 class DateTexts(SeparateFactsCheck[Written]):

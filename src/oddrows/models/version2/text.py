@@ -30,7 +30,7 @@ def migrate(old: OldScorer) -> None:
         "format": [_shapes(one) for one in formats if one["reduction"]],
         "stray": list(map(_words, _facts(old, "stray"))),
         "not-a-number": list(map(_with_exceptions, _facts(old, "not-a-number"))),
-        "date-texts": list(map(_with_exceptions, _facts(old, "date-texts"))),
+        "date-texts": [_with_exceptions(one) | {"span": 0.0} for one in _facts(old, "date-texts")],
     }
     for name, facts in migrated.items():
         old.checks.pop(name, None)

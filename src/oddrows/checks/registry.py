@@ -18,6 +18,8 @@ from oddrows.checks.relations.duplicate import Duplicate
 from oddrows.checks.relations.durations import Durations
 from oddrows.checks.relations.equations import Equations
 from oddrows.checks.relations.orders import Orders
+from oddrows.checks.rows.misfits import Misfits
+from oddrows.checks.rows.near_duplicate import NearDuplicate
 from oddrows.checks.series.check import Series
 from oddrows.checks.text.error_values import ErrorValues
 from oddrows.checks.text.format import Format
@@ -34,6 +36,7 @@ from oddrows.runtime.plugins import OUTSIDE_CHECKS, MissingPlugin
 from oddrows.tables.schema import Schema
 
 CHECKS: list[type[Check]] = [
+    Misfits,
     Placeholders,
     Totals,
     ErrorValues,
@@ -61,6 +64,7 @@ CHECKS: list[type[Check]] = [
     Within,
     Inconsistent,
     Duplicate,
+    NearDuplicate,
     Series,
 ]
 

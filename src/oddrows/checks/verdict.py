@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddrows.checks.ranking.rarity import CEILING
-from oddrows.detectors.findings import Action
+from oddrows.detectors.findings import OF_WHOLE_ROWS, Action
 from oddrows.detectors.proposals import Basis, Claim, Proposal
 from oddrows.runtime.arrays import Floats, Ints, in_batches, release
 
@@ -53,7 +53,7 @@ def row_scores(rarity: Floats, found: list[Proposal]) -> Floats:
 def _one_for_a_cell(found: list[Proposal]) -> Iterator[Proposal]:
     """A cell that is likely wrong also accounts for whatever was judged by it."""
     # That a cell holds no value is the plainest account of it.
-    found = sorted(found, key=lambda one: one.action != Action.BLANK)
+    found = sorted(_without_cells_of_wrong_rows(found), key=lambda one: one.action != Action.BLANK)
     likely = [one.only(one.is_likely) for one in found]
     others = [one.only(~one.is_likely) for one in found]
     wrong: dict[str | None, list[Ints]] = defaultdict(list)
@@ -70,6 +70,17 @@ def _one_for_a_cell(found: list[Proposal]) -> Iterator[Proposal]:
             if one.is_likely[0]:
                 wrong[one.column].append(rows)
         yield one
+
+
+def _without_cells_of_wrong_rows(found: list[Proposal]) -> list[Proposal]:
+    """A row that is shifted, or is no record, accounts for all that is odd in it."""
+    wrong = [one.rows[one.is_likely] for one in found if one.kind in OF_WHOLE_ROWS]
+    if not wrong:
+        return found
+    rows = np.concatenate(wrong)
+    return [
+        one if one.kind in OF_WHOLE_ROWS else one.only(~np.isin(one.rows, rows)) for one in found
+    ]
 
 
 def _scored(proposal: Proposal) -> Iterator[Proposal]:

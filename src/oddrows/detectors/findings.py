@@ -32,10 +32,13 @@ class Action(StrEnum):
 KINDS = (
     *("not-a-number", "placeholder", "exception", "extreme", "inconsistent", "typo", "format"),
     *("conflict", "rule", "not-a-date", "span", "spike", "stuck", "gap", "duplicate"),
+    *("near-duplicate", "shifted", "not-a-record"),
     *("group", "far", "isolated"),
 )
 #: These suggest a blank or a drop, whatever their action.
-REMOVING_KINDS = "placeholder", "duplicate"
+REMOVING_KINDS = "placeholder", "duplicate", "not-a-record"
+#: These account for whatever else is odd in their rows.
+OF_WHOLE_ROWS = "shifted", "not-a-record"
 
 
 def known_kinds() -> list[str]:

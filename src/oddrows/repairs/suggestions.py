@@ -28,7 +28,8 @@ def suggested_action(line: FindingLine) -> Action | None:
     if line.action != Action.REVIEW:
         return None
     if line.column is None:
-        return Action.DROP if line.kind == "duplicate" and line.row is not None else None
+        is_surplus = line.kind in ("duplicate", "not-a-record") and line.row is not None
+        return Action.DROP if is_surplus else None
     if line.replacement is not None:
         return Action.REPLACE
     return Action.BLANK if line.kind == "placeholder" and line.value is not None else None

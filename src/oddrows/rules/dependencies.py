@@ -58,6 +58,7 @@ class Tally(NamedTuple):
     minorities: Pairings  # all of them, and the blanks of keys that have a value elsewhere
     support: Support  # among the rows that share their key
     shared_keys: int
+    unfilled: int  # the rows of keys that are blank in all of their rows
 
 
 class Breaches(NamedTuple):
@@ -90,12 +91,13 @@ def tally(
         parts = table.context.workers.map(None, partial(_tally_shares, most_keys), collected(deals))
     if not parts:
         return _tallied(*np.empty((2, 0), np.uint64), *np.empty((2, 0), np.int64))
-    majorities, minorities, supports, shared_keys = map(list, zip(*parts, strict=True))
+    majorities, minorities, supports, shared_keys, unfilled = map(list, zip(*parts, strict=True))
     return Tally(
         _commonest(Pairings.of_parts(majorities), most_keys),
         Pairings.of_parts(minorities),
         Support(*np.sum(supports, axis=0).tolist()),
         sum(shared_keys),
+        sum(unfilled),
     )
 
 
@@ -170,7 +172,8 @@ def _tallied(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Tally:
     is_shared = totals > 1
     support = Support(int(most[is_shared].sum()), int(totals[is_shared].sum()))
     majorities = every.take(firsts[most > 1])
-    return Tally(majorities, every.take(~is_first), support, int(is_shared.sum()))
+    unfilled = int(counts[firsts[most == 0]].sum())
+    return Tally(majorities, every.take(~is_first), support, int(is_shared.sum()), unfilled)
 
 
 def _commonest(majorities: Pairings, count: int) -> Pairings:

@@ -103,6 +103,8 @@ def _weighed(proposed: Dependency, counts: Tally, scale: float) -> Dependency | 
     # However many slips there are elsewhere, a key with few rows stays weak evidence.
     weight = _firmness(holding) * min(float(lead(max(is_stray.sum(), 1), recurring)), 2)
     blank_weight = _firmness(holding) * _firmness(2 * float(lead(judged, blanks.rows.sum())))
+    # Where some keys never have a value, a blank is one of the column's own answers.
+    blank_weight *= (float(blanks.rows.sum() + 1) / (blanks.rows.sum() + 1 + counts.unfilled)) ** 2
     if is_of_subject:  # rows about one thing ought to agree, however often they do not
         weight, blank_weight = max(weight, 1), 1
     return proposed._replace(

@@ -24,6 +24,8 @@ from oddrows.tables.exchange import (
 from oddrows.tables.sampling import mixed
 from oddrows.tables.store import Store
 
+#: A count is no accident if it is this many times what chance gives, or this many times less.
+BEYOND_CHANCE = 20
 #: Which rows of a batch a rule is meant for. It must be possible to pickle it.
 Scope = Callable[[Batch], Flags]
 
@@ -55,6 +57,12 @@ def filled_cells(batch: Batch) -> Ints:
     return counts
 
 
+def match_rate(digests: Ints) -> float:
+    """The share of pairs that are equal. It is never 0, which no sample could show."""
+    counts = np.unique(digests, return_counts=True)[1]
+    return float((counts @ (counts - 1) + 1) / (len(digests) * (len(digests) - 1) + 1))
+
+
 def key_digests(batch: Batch, key: Sequence[str], scope: Scope | None = None) -> Ints:
     """0 where the key names nothing: a part is blank or too long for a float, or out of scope."""
     digests = level_digests(batch, key[0])
@@ -71,15 +79,15 @@ def key_digests(batch: Batch, key: Sequence[str], scope: Scope | None = None) ->
 
 def repeated_keys(table: Store, key: Sequence[str], scope: Scope | None = None) -> Repeats | None:
     """Test the rule that a key is unique, learned or declared. None if no row breaks it."""
-    return _find_repeats(table, partial(key_digests, key=key, scope=scope))
+    return repeated_digests(table, partial(key_digests, key=key, scope=scope))
 
 
 def repeated_cells(table: Store, names: Sequence[str]) -> Repeats | None:
     """Here a blank equals a blank, though rows that are blank in all these repeat nothing."""
-    return _find_repeats(table, partial(row_digests, names=names))
+    return repeated_digests(table, partial(row_digests, names=names))
 
 
-def _find_repeats(table: Store, digest: Callable[[Batch], Ints]) -> Repeats | None:
+def repeated_digests(table: Store, digest: Callable[[Batch], Ints]) -> Repeats | None:
     """The first pass needs the digests alone, and for most tables there is no second."""
     count, workers = partition_count(table), table.context.workers
     with keeping(table) as keep:

@@ -108,3 +108,14 @@ def test_keys_with_few_rows_in_the_sample_are_counted_in_the_whole_table():
     frame["price"] = random.uniform(5, 90, 5000).round(2)[items]
     frame.loc[:4, "price"] += 1
     assert findings(frame, "conflict").query("flagged").index.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_cells_that_change_together_are_a_move():
+    user = np.arange(900) % 30
+    frame = pd.DataFrame({"user": [f"U{one}" for one in user]})
+    frame = frame.assign(lat=40.25 + user % 13, long=3.5 + user % 17)
+    frame.loc[100, ["lat", "long"]] = 45.75, 9.75
+    frame.loc[200, "lat"] = 45.75
+    found = oddrows.detect(frame).findings().query("kind == 'conflict' and flagged")
+    assert 101 not in found.row.tolist()
+    assert 201 in found.row.tolist()

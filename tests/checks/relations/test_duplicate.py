@@ -121,3 +121,19 @@ def test_a_copy_under_a_counter_is_sure_in_a_small_table_and_in_a_later_load():
     load = sales(seed=1)[:3]
     result = oddrows.check(oddrows.detect(sales()).model, with_rows(load, load[:1]))
     assert duplicates(result) == {3: "drop"}
+
+
+def test_a_copy_in_a_panel_is_dropped():
+    panel = pd.DataFrame([(f"Land {a}", 1990 + b) for a in range(30) for b in range(20)])
+    panel = panel.set_axis(["land", "jahr"], axis=1).assign(kg=sales().kg)
+    assert duplicates(oddrows.detect(with_rows(panel, panel[7:8]))) == {600: "drop"}
+    # Here the product decides the rest, so a second line is a second item.
+    lines = panel.assign(kg=panel.jahr % 7 + 0.5)
+    assert "drop" not in duplicates(oddrows.detect(with_rows(lines, lines[7:8]))).values()
+
+
+def test_a_counter_that_skips_a_number_is_offered_it():
+    frame = sales().assign(beleg=np.arange(1000, 1600))
+    frame.loc[50, "beleg"] = 1049
+    found = oddrows.detect(frame).findings().query("kind == 'duplicate'")
+    assert found[["row", "action", "replacement"]].to_numpy().tolist() == [[51, "review", "1050"]]

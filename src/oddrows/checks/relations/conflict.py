@@ -154,11 +154,16 @@ class Conflict(Check):
             [batch.cell(name, at) for at in range(len(batch))] for name in (key, column)
         )
         grounds = Dissent(key, column, keys, values, expected, pairings.agreeing, pairings.totals)
+        odds, is_blank = dependency.odds(pairings), pairings.is_blank
+        blames_key = ~is_blank & (self._votes(dependency, batch) < 0)
+        if not dependency.is_of_subject:
+            has_moved = self._others_differ(dependency, batch) & ~blames_key
+            odds = np.where(has_moved, np.minimum(odds, 1), odds)
         every = Proposal(
             self.name,
             column,
             breaches.rows,
-            odds := dependency.odds(pairings),
+            odds,
             f"{column} does not match {key}",
             expected,
             grounds=grounds,
@@ -168,8 +173,7 @@ class Conflict(Check):
             relies_on=(key,),
             rule=str(dependency.rule),
         )
-        is_doubted, is_blank = odds > WORTH_OFFERING, pairings.is_blank
-        blames_key = ~is_blank & (self._votes(dependency, batch) < 0)
+        is_doubted = odds > WORTH_OFFERING
         # Short of likely, a second value is mostly real, unless the rows are about one thing.
         is_offered = every.is_likely | is_blank | dependency.is_of_subject
         is_offered &= [not (isinstance(one, str) and is_clipped(one)) for one in expected]
@@ -197,6 +201,18 @@ class Conflict(Check):
             if (key in _columns(other) or other.key == [column])
             and {key, column} != set(_columns(other))
         ]
+
+    def _others_differ(self, dependency: Dependency, batch: Batch) -> Flags:
+        """Whether each row also differs in another column that its key decides.
+
+        A slip strikes one cell. Several change together when a person moves house.
+        """
+        differs = np.zeros(len(batch), bool)
+        for other in self.dependencies:
+            if other.key == dependency.key and other.decides != dependency.decides:
+                match = _Match.of(other, batch)
+                differs |= match.differs & (match.values != BLANK)
+        return differs
 
     def _votes(self, dependency: Dependency, batch: Batch) -> Ints:
         """How many more of each row's other columns side with its key than with its value."""

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
+from itertools import combinations, islice
 from math import comb
 from typing import Any, NamedTuple, Self
 
@@ -10,30 +11,32 @@ import numpy as np
 
 from oddrows.checks.check import Check, Review
 from oddrows.detectors.findings import Action
-from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
+from oddrows.detectors.proposals import Basis, Claim, Contrast, Grounds, Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.counts import lead
+from oddrows.rules.dependencies import columns_at
+from oddrows.rules.leads import TELLING_CHANCE
 from oddrows.rules.repeats import (
+    BEYOND_CHANCE,
     Repeats,
     filled_cells,
     held_names,
     key_digests,
+    match_rate,
     repeated_cells,
     repeated_keys,
 )
 from oddrows.rules.rule import Rule, Support
-from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.rules.sample import MOST_COMPARED, Sample
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.roles import NAMED_ID, names_a_postcode
-from oddrows.tables.schema import Field, Role, Schema
+from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import Store
 
 _KEY_ROLES = Role.ID, Role.CODE, Role.TEXT, Role.MEASUREMENT  # the likeliest first
 _MOST_KEYS, _GLANCED_ROWS = 3, 1000
-# A count is no accident if it is this many times what chance gives, or this many times less.
-_BEYOND_CHANCE = 20
 # A column that is meant to be unique is repeated by mistake in at most this share of the rows.
 _MOST_MISTAKES = 0.01
 # One word with a digit or an @ in it. Two people may share a name, and two films a title.
@@ -41,7 +44,7 @@ _IDENTIFIER = re.compile(r"(?=.*[\d@])\S+")
 
 
 class RealKey(NamedTuple):
-    """A column that is meant to be unique, as an order's number is and a customer's is not."""
+    """A column or a pair that is meant to be unique, as an order's number is."""
 
     key: list[str]
     support: Support
@@ -82,7 +85,7 @@ class Duplicate(Check):
         if len(rows) < 2:
             return None
         batch, glance = sample.batch.take(rows), sample.batch.take(rows[:_GLANCED_ROWS])
-        matches = {name: _match_rate(cell_digests(glance, name)) for name in names}
+        matches = {name: match_rate(cell_digests(glance, name)) for name in names}
         keys = (
             one.name
             for role in _KEY_ROLES
@@ -92,7 +95,10 @@ class Duplicate(Check):
         )
         screen, chance = _screen(batch, wholes, matches)
         least_filled = int(np.median(filled_cells(glance)) + 1) // 2
-        return cls(list(islice(keys, _MOST_KEYS)), [], screen, chance, least_filled)
+        chosen, pairs = list(islice(keys, _MOST_KEYS)), []
+        if not chosen and len(rows) < len(sample) and (pair := _pair(sample, glance, matches)):
+            pairs = [RealKey(pair, Support(0, 0))]  # until the whole table is counted
+        return cls(chosen, pairs, screen, chance, least_filled)
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         # Rows may differ in a column that was left out.
@@ -102,7 +108,7 @@ class Duplicate(Check):
             repeats = repeated_keys(table, [name]) or Repeats.none()
             clashes = int(np.count_nonzero(~repeats.is_whole))
             different = len(table) - int(np.count_nonzero(repeats.is_whole))
-            if not self.is_final and not _is_rare(clashes, different, 1 / _BEYOND_CHANCE):
+            if not self.is_final and not _is_rare(clashes, different, 1 / BEYOND_CHANCE):
                 continue
             keys.append(name)
             is_known = any(one.key == [name] for one in self.real_keys)
@@ -116,13 +122,24 @@ class Duplicate(Check):
             for is_own, is_whole in (is_copy, True), (~is_copy, False):
                 proposal = self._proposal(table, repeats, name, is_whole).only(is_new & is_own)
                 found.append(replace(proposal, basis=Basis.COPY if is_real else Basis.GUESS))
+            if is_real and clashes:
+                found[-1:] = _with_skipped_numbers(table, found[-1], repeats)
         learned = replace(self, keys=keys, real_keys=real_keys, is_final=True)
         has_key = any(table.schema[name].place >= 0 for name in keys)
-        if sees_all and not has_key and (copies := self._without_key(table)):
-            if self.is_final or not _is_habit(np.asarray(copies.earlier), len(table)):
-                found.append(copies)
+        for pair in (one.key for one in self.real_keys if len(one.key) > 1):
+            repeats = repeated_keys(table, pair) or Repeats.none()
+            if sees_all and _is_rare(int(np.sum(~repeats.is_whole)), len(table)):
+                support = Support(len(table) - len(repeats.rows), len(table))
+                learned = replace(learned, real_keys=[RealKey(pair, support)])
+                has_key = all(table.schema[name].place >= 0 for name in pair)
+                copies = self._proposal(table, repeats, " and ".join(pair), True)
+                copies = replace(copies, basis=Basis.COPY, rule=str(Rule(key=tuple(pair))))
+                found.append(copies.only(repeats.is_whole & repeats.is_exact))
+        if sees_all and not has_key and (alike := self._without_key(table)):
+            if self.is_final or not _is_habit(np.asarray(alike.earlier), len(table)):
+                found.append(alike)
             else:
-                learned = replace(learned, chance=len(copies.rows) / comb(len(table), 2))
+                learned = replace(learned, chance=len(alike.rows) / comb(len(table), 2))
         return Review(self if self.is_final else learned, found)
 
     def rules(self) -> list[Rule]:
@@ -142,12 +159,14 @@ class Duplicate(Check):
         keys, screen = state.get("keys", list[str]), state.get("screen", list[str])
         require_columns(schema, keys + screen)
         real_keys = state.get("rules", list[RealKey])
-        require(all(len(one.key) == 1 and one.key[0] in keys for one in real_keys), "key")
+        for key, _ in real_keys:
+            require(len(key) == 2 or (len(key) == 1 and key[0] in keys), "key")
+            require_columns(schema, key)
         chance, least_filled = state.get("chance", float), state.whole("least_filled", 0)
         return cls(keys, real_keys, screen, chance, least_filled, is_final=True)
 
     def _without_key(self, table: Store) -> Proposal | None:
-        least = _BEYOND_CHANCE * self.chance * comb(len(table), 2)
+        least = BEYOND_CHANCE * self.chance * comb(len(table), 2)
         present = {one.name for one in table.schema if one.is_held and one.place >= 0}
         # A lone value that comes again is no copy of a row.
         if least >= len(table) or len(present) < 2 or not present.issuperset(self.screen):
@@ -181,12 +200,6 @@ def _repeat_count(digests: Ints) -> int:
     return int(np.count_nonzero(np.diff(np.sort(digests)) == 0))
 
 
-def _match_rate(digests: Ints) -> float:
-    """The share of pairs that are equal. It is never 0, which no sample could show."""
-    counts = np.unique(digests, return_counts=True)[1]
-    return float((counts @ (counts - 1) + 1) / (len(digests) * (len(digests) - 1) + 1))
-
-
 def _is_rare(count: float, rows: int, share: float = _MOST_MISTAKES) -> bool:
     return count <= max(share * rows, 1)
 
@@ -198,15 +211,78 @@ def _is_unique(field: Field, glance: Batch, batch: Batch) -> bool:
         return False
     digests = key_digests(batch, [field.name])
     rows, clashes = np.count_nonzero(digests), _repeat_count(digests[digests != 0])
-    if 2 * rows < len(batch) or not _is_rare(clashes, int(rows), 1 / _BEYOND_CHANCE):
+    if 2 * rows < len(batch) or not _is_rare(clashes, int(rows), 1 / BEYOND_CHANCE):
         return False
     if is_id:
         return bool(lead(rows, 0) > clashes or not clashes)
-    if lead(rows, clashes) < _BEYOND_CHANCE or not _is_rare(clashes, int(rows)):
+    if lead(rows, clashes) < BEYOND_CHANCE or not _is_rare(clashes, int(rows)):
         return False
     by_chance = _by_chance(int(rows), _possible_values(glance, field.name))
-    is_sparse = field.role != Role.MEASUREMENT and _BEYOND_CHANCE * by_chance < max(clashes, 1)
-    return is_sparse or by_chance > _BEYOND_CHANCE * (clashes + 1)
+    is_sparse = field.role != Role.MEASUREMENT and BEYOND_CHANCE * by_chance < max(clashes, 1)
+    return is_sparse or by_chance > BEYOND_CHANCE * (clashes + 1)
+
+
+def _pair(sample: Sample, glance: Batch, matches: dict[str, float]) -> list[str] | None:
+    """Two columns that different rows avoid sharing, as a country and a year do in a panel."""
+    parts = [name for name in matches if not glance.holds_numbers(name)]
+    parts += [name for name in matches if name not in parts and not sample.has_fractions(name)]
+    telling = [name for name in parts if matches[name] < TELLING_CHANCE]
+    if not (subjects := {one for one in telling if sample.schema[one].role != Role.MEASUREMENT}):
+        return None
+    cells = {name: cell_digests(glance, name) for name in matches}
+    wholes = row_digests(glance, matches)
+    for a, b in combinations(sorted(parts[:MOST_COMPARED]), 2):
+        by_chance = matches[a] * matches[b] * comb(len(glance), 2)
+        if subjects.isdisjoint((a, b)) or by_chance < BEYOND_CHANCE:
+            continue
+        if not (cells[a].all() and cells[b].all()):
+            continue
+        if by_chance < BEYOND_CHANCE * (_repeat_count(cells[a] + cells[b]) + 1):
+            continue
+        # Separate events must not look alike, as two lines for one product in an order would.
+        rates = (
+            match_rate(wholes - cells[b]) / matches[a],
+            match_rate(wholes - cells[a]) / matches[b],
+        )
+        if BEYOND_CHANCE * max(rates) < 1 and not sample.declared.replaces(Rule(key=(a, b))):
+            return [a, b]
+    return None
+
+
+def _with_skipped_numbers(table: Store, clashes: Proposal, repeats: Repeats) -> list[Proposal]:
+    """Where a counter runs 7, 8, 8, 10, the second 8 is to be 9."""
+    name, is_clash = str(clashes.column), ~repeats.is_whole
+    if table.schema[name].type != Type.NUMBER or table.schema[name].role == Role.CODE:
+        return [clashes]
+    rows = np.union1d(repeats.rows[is_clash], repeats.firsts[is_clash])
+    rows = rows[(rows > 0) & (rows < len(table) - 1)]
+    if not len(rows):
+        return [clashes]
+    around = np.unique([rows - 1, rows, rows + 1])
+    numbers, at = columns_at(table, [name], around).numbers(name), np.searchsorted(around, rows)
+    before, own, after = numbers[at - 1], numbers[at], numbers[at + 1]
+    wanted = before / 2 + after / 2
+    is_skipped = (np.abs(before / 2 - after / 2) == 1) & (own != wanted)
+    if is_skipped.any():
+        is_skipped &= ~np.any(table.map(None, partial(_holds, name, wanted)), axis=0)
+    rest = ", as in another row, and the rows around it skip a number"
+    mended = replace(
+        clashes,
+        rows=rows,
+        odds=1.0,
+        cause=f"{name} is repeated where a number is skipped",
+        expected=wanted,
+        action=Action.REPLACE,
+        grounds=Contrast(name, own, rest),
+        claim=Claim.FACT,
+        basis=Basis.GUESS,
+        earlier=None,
+    )
+    return [mended.only(is_skipped), clashes]
+
+
+def _holds(name: str, numbers: Floats, batch: Batch, _: int) -> Flags:
+    return np.isin(numbers, batch.numbers(name))
 
 
 def _is_real(table: Store, name: str, repeats: Repeats) -> bool:
@@ -217,7 +293,7 @@ def _is_real(table: Store, name: str, repeats: Repeats) -> bool:
     glance = table.take(np.arange(0, rows, rows // _GLANCED_ROWS + 1))
     firsts = np.unique(row_digests(glance, held_names(glance)), return_index=True)[1]
     others = row_digests(glance, (one for one in held_names(glance) if one != name))
-    if _BEYOND_CHANCE * _match_rate(others[firsts]) > 1:  # separate events would look alike
+    if BEYOND_CHANCE * match_rate(others[firsts]) > 1:  # separate events would look alike
         return False
     # Returns would come unevenly, and would leave gaps among the numbers.
     copies = np.unique(repeats.firsts, return_counts=True)[1]
@@ -225,7 +301,7 @@ def _is_real(table: Store, name: str, repeats: Repeats) -> bool:
         return True
     by_chance = _by_chance(rows, _possible_values(glance, name))
     # Among very many possible values, any repeat has a cause. A return would be commoner.
-    is_sparse = _BEYOND_CHANCE * by_chance < max(count, 1) and _is_rare(count, rows)
+    is_sparse = BEYOND_CHANCE * by_chance < max(count, 1) and _is_rare(count, rows)
     return is_sparse or bool(lead(by_chance, count) > 1)
 
 
@@ -294,4 +370,4 @@ def _is_habit(firsts: Ints, rows: int) -> bool:
     if _is_rare(len(firsts), rows):
         return False
     rows_with = np.bincount(np.unique(firsts, return_counts=True)[1])
-    return bool(_BEYOND_CHANCE * (rows_with.sum() - rows_with.max()) > rows_with.sum())
+    return bool(BEYOND_CHANCE * (rows_with.sum() - rows_with.max()) > rows_with.sum())

@@ -1,0 +1,167 @@
+"""A record that was entered twice, under another id or with slips in its text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import comb
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.checks.check import Check, Review
+from oddrows.detectors.proposals import Claim, Grounds, Proposal
+from oddrows.detectors.state import State, require, require_columns
+from oddrows.rules.repeats import BEYOND_CHANCE, held_names, match_rate, repeated_digests
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.messages import listed
+from oddrows.tables.batch import Batch
+from oddrows.tables.digests import cell_digests, row_digests
+from oddrows.tables.numbers import are_missing
+from oddrows.tables.sampling import mixed, text_digests
+from oddrows.tables.schema import Role, Schema, Type
+from oddrows.tables.store import Store
+
+
+@dataclass(frozen=True)
+class Resemblance(Grounds):
+    earlier: Ints | None
+    differing: list[list[str]]
+
+    def sentence(self, number: int) -> str:
+        earlier = "an earlier row" if self.earlier is None else f"row {self.earlier[number] + 1:,}"
+        return (
+            f"it looks like {earlier} entered again: they are too alike for chance, and differ "
+            f"only in {listed(self.differing[number])}"
+        )
+
+
+@dataclass(frozen=True)
+class NearDuplicate(Check):
+    """Rows are compared only within blocks that share a digest, each with its block's first row.
+
+    As with exact copies, its findings raise no score.
+    """
+
+    name = "near-duplicate"
+
+    names: list[str]  # text that tells records apart and may have slips, the most telling first
+    name_chances: list[float]  # that two rows agree in each
+    exact: list[str]  # the other columns, but for ids
+    chance: float  # that two rows agree in all of those
+
+    @classmethod
+    def fit(cls, sample: Sample) -> Self | None:
+        texts = [one for one in sample.fields(Type.TEXT) if one.role in (Role.TEXT, Role.CODE)]
+        if not (names := [one.name for one in texts if one.name not in sample.labelling]):
+            return None
+        chances = {name: match_rate(cell_digests(sample.batch, name)) for name in names}
+        names.sort(key=chances.__getitem__)
+        held = [sample.schema[name] for name in held_names(sample.batch)]
+        exact = [one.name for one in held if one.role != Role.ID and one.name not in names]
+        chance = match_rate(row_digests(sample.batch, exact))
+        return cls(names, [chances[name] for name in names], exact, chance)
+
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        if any(table.schema[name].place < 0 for name in self.names + self.exact):
+            return Review(self, [])
+        pairs, step = self._pairs(table), table.context.task_rows
+        found: dict[int, tuple[int, list[str]]] = {}
+        for first in range(0, len(pairs), step):
+            for row, earlier, differing in self._confirmed(table, pairs[first : first + step]):
+                found.setdefault(row, (earlier, differing))
+        rows = np.array(list(found), np.int64)
+        # A group does not know where its rows are in the file.
+        firsts = (
+            None if table.schema.named(Role.GROUP) else np.array([a for a, _ in found.values()])
+        )
+        grounds = Resemblance(firsts, [differing for _, differing in found.values()])
+        cause = "the row is nearly the same as an earlier one"
+        again = Proposal(self.name, None, rows, 0.0, cause, grounds=grounds, claim=Claim.RULE)
+        return Review(self, [again])
+
+    def state(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        names, exact = state.get("names", list[str]), state.get("exact", list[str])
+        require_columns(schema, names, Type.TEXT)
+        require_columns(schema, exact)
+        chances, chance = state.get("name_chances", list[float]), state.get("chance", float)
+        require(len(chances) == len(names) > 0, "name_chances")
+        require(all(0 < one <= 1 for one in [*chances, chance]), "chance")
+        return cls(names, chances, exact, chance)
+
+    def _pairs(self, table: Store) -> Ints:
+        """Each later row of a block, with the first. A slip in one name spares the next one."""
+        is_telling = BEYOND_CHANCE * self.chance * len(table) < 1
+        blocks: list[str | None] = [None] if is_telling else [*self.names[:3]]
+        pairs: list[Ints] = [np.empty((0, 2), np.int64)]
+        for name in blocks:
+            if repeats := repeated_digests(table, partial(_block_digests, self.exact, name)):
+                pairs.append(np.column_stack([repeats.rows, repeats.firsts])[~repeats.is_whole])
+        return np.unique(np.concatenate(pairs), axis=0)
+
+    def _confirmed(self, table: Store, pairs: Ints) -> Iterator[tuple[int, int, list[str]]]:
+        rows, places = np.unique(pairs, return_inverse=True)
+        batch, (later, earlier) = table.take(rows), places.reshape(pairs.shape).T
+        chances, kept = np.full(len(pairs), self.chance), np.arange(len(pairs))
+        for name, chance in zip(self.names, self.name_chances, strict=True):
+            text = batch.text(name)
+            plain = _plain(text.distinct)
+            these, those = (
+                plain.take(text.codes[own[kept]]).to_pylist() for own in (later, earlier)
+            )
+            weights: Floats = np.array(list(map(_agreement, these, those)), float)
+            chances[kept] *= chance**weights
+            kept = kept[~np.isnan(weights)]
+        # Some name must agree, however rare the rest of the row is.
+        kept = kept[chances[kept] < min(self.chance, 1 / BEYOND_CHANCE / comb(len(table), 2))]
+        columns = [one.name for one in table.schema if one.name in held_names(batch)]
+        digests = np.column_stack([cell_digests(batch, name) for name in columns])
+        for at in kept.tolist():
+            differing = np.flatnonzero(digests[later[at]] != digests[earlier[at]])
+            yield int(pairs[at, 0]), int(pairs[at, 1]), [columns[one] for one in differing]
+
+
+def _agreement(this: str, that: str) -> float:
+    """1 for the same text, a half for a slip, 0 if either is blank, and NaN for another text."""
+    if not (this and that):
+        return 0.0
+    if this == that:
+        return 1.0
+    here, there = _differing_parts(this, that)
+    is_slip = max(len(here), len(there)) == 1 or (len(here) == 2 and here == there[::-1])
+    # Part 1 and Part 2 are two things, and so are Hall A and Hall B, or Rocky II and Rocky III.
+    is_numbered = any(map(str.isdigit, here + there)) or this[:-1] in (that, that[:-1])
+    return 0.5 if is_slip and not is_numbered and this != that[:-1] else np.nan
+
+
+def _block_digests(exact: list[str], name: str | None, batch: Batch) -> Ints:
+    digests = row_digests(batch, exact)
+    if name is None:
+        return digests
+    text = batch.text(name)
+    names = text_digests(_plain(text.distinct))[text.codes]
+    return np.where(names == 0, names, mixed(digests) + names)
+
+
+def _plain(texts: pa.Array) -> pa.Array:
+    """Without case, accents, spaces and punctuation."""
+    import pyarrow.compute as pc
+
+    texts = pc.utf8_lower(pc.if_else(are_missing(texts), "", texts))
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKD")
+    return pc.replace_substring_regex(texts, r"[\s\pZ.,;:'\x{2019}\"()/_\x{300}-\x{36f}-]+", "")
+
+
+def _differing_parts(this: str, that: str) -> tuple[str, str]:
+    """What is left of each without their common start and end."""
+    for _ in range(2):
+        unequal = (at for at, (a, b) in enumerate(zip(this, that, strict=False)) if a != b)
+        shared = next(unequal, min(len(this), len(that)))
+        this, that = this[shared:][::-1], that[shared:][::-1]
+    return this, that

@@ -27,6 +27,7 @@ from oddrows.checks.text.garbled import Garbled
 from oddrows.checks.text.lost import Lost
 from oddrows.checks.text.lost_zeros import LostZeros
 from oddrows.checks.text.markup import Markup
+from oddrows.checks.text.misspelt import Misspelt
 from oddrows.checks.text.spreadsheet import Spreadsheet
 from oddrows.checks.text.stray import Stray
 from oddrows.checks.text.typo import Typo
@@ -48,6 +49,7 @@ CHECKS: list[type[Check]] = [
     RoundedCodes,
     DraggedYears,
     Typo,
+    Misspelt,
     Conflict,
     NotANumber,
     Format,

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.findings import Cell
-from oddrows.detectors.proposals import Basis, Proposal, Testimony, among
+from oddrows.detectors.proposals import Basis, Claim, Proposal, Testimony, among
 from oddrows.rules.cells import with_repairs
 from oddrows.rules.levels import Levels
 from oddrows.runtime.arrays import Flags, Ints
@@ -78,7 +78,9 @@ class Hearing:
         for one, other in combinations(witnesses, 2):
             if one.sources.isdisjoint(other.sources):
                 is_proven |= one.agrees & other.agrees
-        return Outcome(is_proven & ~is_confirmed, is_confirmed), changes
+        # That one source keeps to its own way of writing a value does not make that way right.
+        is_upheld = is_confirmed & (hits.claim != Claim.FORM)
+        return Outcome(is_proven & ~is_confirmed, is_upheld), changes
 
     def _keep_every_rule(self, rows: Ints, repairs: list[Proposal]) -> Flags:
         breaks = [one.breaks for one in self.scorer.testimony(self._rows(rows, repairs))]

@@ -20,6 +20,8 @@ WORDS = {
     "Japanese": "スマートフォン プリンター キーボード タブレット",
 }
 
+MANY_NAMES = {"".join(one).title(): 1 for one in product("bdfgklm", "aeiou", "nrst", ["x"])}
+
 
 @cache
 def distance(a, b):
@@ -132,8 +134,44 @@ def test_a_variant_is_offered_a_change_however_common(rows, is_flagged):
 
 
 def test_spaces_tell_names_apart_and_case_does_not():
-    table = counted({"DEWITT": 1, "De Witt": 1, "DeWitt": 30, "Salem": 30})
-    assert suggestions(table.rename(columns={"x": "city"})) == {(0, "city"): "DeWitt"}
+    table = counted({"DEWITT": 1, "De Witt": 1, "DeWitt": 30} | MANY_NAMES)
+    assert suggestions(table) == {(0, "x"): "DeWitt"}
+
+
+def test_the_stop_of_an_abbreviation_ends_no_sentence():
+    table = counted({"Acme, Inc": 1, "Acme, Inc.": 30} | MANY_NAMES)
+    assert suggestions(table) == {(0, "x"): "Acme, Inc."}
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize(
+    ("others", "right"), [(str.title, "Sugar Syrup"), (str.capitalize, "Sugar syrup")]
+)
+def test_a_tie_goes_to_the_way_of_the_column(others, right, rows):
+    drinks = dict.fromkeys(map(others, ["lime juice", "dark rum", "egg white", "dry gin"]), 9)
+    found = suggestions(counted({"Sugar Syrup": rows, "Sugar syrup": rows} | drinks))
+    assert list(found.values()) == [right] * rows
+
+
+def test_a_tie_keeps_its_accents():
+    table = counted({"Moutiers": 2, "Moûtiers": 2, "Paris": 9, "Lyon": 9})
+    assert set(suggestions(table).values()) == {"Moûtiers"}
+
+
+def test_two_lone_spellings_are_two_things_where_nothing_repeats():
+    assert not repairs(counted({"Mama": 1, "Mamá": 1} | MANY_NAMES))
+
+
+def test_a_real_word_beside_a_commoner_one_is_offered_no_change():
+    grounds = {f"County Ground {number}": 1 for number in range(40)}
+    assert not repairs(counted({"Country Club": 1} | grounds))
+    assert suggestions(counted({"Counnty Club": 1} | grounds)) == {(0, "x"): "County Club"}
+
+
+def test_a_real_name_is_told_from_a_slip():
+    common = {"Shanxi": 900, "Hebei": 300}
+    assert not flagged(counted({"Shaanxi": 3} | common))
+    assert flagged(counted({"Shannxi": 3} | common)) == [0, 1, 2]
 
 
 def test_other_slips_make_a_doubtful_one_likelier():

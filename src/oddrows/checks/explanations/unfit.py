@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
 from oddrows.checks.excuses import SETTLING, TELLING, Answer, Excuse
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
+from oddrows.checks.text.edits import WORD
 from oddrows.checks.text.patterns import texts_at
 from oddrows.detectors.proposals import Basis, Claim, Proposal
+from oddrows.knowledge.words import are_words
 from oddrows.rules.counts import least_share
-from oddrows.tables.roles import name_words
 from oddrows.tables.schema import Role, Type
 
 # The share of odd values that repeat, from which they are a series of their own.
 _SERIES_SHARE = 0.35
-_NAMING = {"name", "surname", "city", "town", "county", "place"}
 _SENTENCE_END = re.compile(r"\w[.!?\u2026]+\W*$")
 
 
@@ -43,14 +44,39 @@ def _open_vocabulary(proposal: Proposal, doubted: Doubted) -> Iterator[Answer]:
     """In names and prose near neighbours are common, as DeWitt and De Witt are."""
     field = doubted.schema[str(proposal.column)]
     texts = texts_at(doubted.batch.text(field.name), proposal.rows)
-    rights = [str(proposal.expected_of(at)) for at in range(len(texts))]
-    pairs = zip(texts, rights, strict=True)
-    # Case alone makes no other name. Nor is a slip excused where the counts make it likely.
-    is_open = np.array([text.lower().split() != right.lower().split() for text, right in pairs])
+    pairs = [(text, str(proposal.expected_of(at))) for at, text in enumerate(texts)]
     if proposal.claim == Claim.VALUE:
-        is_open &= ~proposal.is_likely
-    if _NAMING.intersection(name_words(field.name)):
-        yield Answer(is_open, "names are often that alike", TELLING)
-    elif field.role == Role.TEXT and proposal.claim == Claim.FORM:
-        is_sentence = np.array([bool(_SENTENCE_END.search(one)) for one in rights])
-        yield Answer(is_open & is_sentence, "punctuation has a meaning in prose", TELLING)
+        # To drop or change a letter often makes a word by chance. To add one seldom does.
+        is_open = ~proposal.is_likely | np.array([len(text) > len(right) for text, right in pairs])
+        new = {pair: _words(pair[0]) - _words(pair[1]) for pair in compress(pairs, is_open)}
+        words = sorted(set().union(*new.values()))
+        real = set(compress(words, are_words(words)))
+        are_real = {pair for pair, own in new.items() if own and own <= real}
+        is_real = np.array([pair in are_real for pair in pairs]) & is_open
+        yield Answer(is_real, "that is a word or a name too", TELLING)
+    elif field.role == Role.TEXT:
+        names = {pair for pair in set(pairs) if _are_two_names(*pair)}
+        yield Answer(
+            np.array([one in names for one in pairs]), "names are often that alike", TELLING
+        )
+        prose = {pair for pair in set(pairs) if _are_two_sentences(*pair)}
+        is_prose = np.array([one in prose for one in pairs])
+        yield Answer(is_prose, "punctuation has a meaning in prose", TELLING)
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(text.lower()))
+
+
+def _are_two_names(text: str, other: str) -> bool:
+    """Whether both are written as names, and only a space within one tells them apart."""
+    first, second = text.split(), other.split()
+    are_names = all(one[0].isupper() and not one.isupper() for one in first + second)
+    is_divided = len(first) != len(second) and "".join(first).lower() == "".join(second).lower()
+    return are_names and is_divided
+
+
+def _are_two_sentences(text: str, other: str) -> bool:
+    """Case alone makes no other one, and a name such as Acme, Inc. is none."""
+    is_sentence = _SENTENCE_END.search(other) and any(map(str.islower, other.split()))
+    return bool(is_sentence) and text.lower().split() != other.lower().split()

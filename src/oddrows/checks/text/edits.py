@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
@@ -33,6 +34,12 @@ _LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}"
 WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}]){{5,}}")
 # Turkish has two letters i, and folding their capitals gives neither.
 _ONE_I = str.maketrans({"\u0131": "i", "\u0130": "i"})
+_RUNS = re.compile(r"([Aa9])\1+")
+_CASES = {
+    code: "A" if one.isupper() else "a" if one.islower() else "9"
+    for code, one in enumerate(map(chr, range(0x530)))
+    if one.isalnum()
+}
 _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 
@@ -47,6 +54,11 @@ def skeleton(text: str) -> str:
     if _DIGITS_APART.search(text):
         return _LIGHT_MARKS.sub(r"\1", text)
     return _PLAIN_MARKS.sub("", _DOTS_AND_DASHES.sub("", text).replace(" ", ""))
+
+
+def casing(text: str) -> str:
+    """Such as Aa a-A 9, for Grand old-TV 55."""
+    return _RUNS.sub(r"\1", text.translate(_CASES))
 
 
 def differ_in_meaning(text: str, variant: str) -> bool:
@@ -111,6 +123,20 @@ def is_plain_slip(text: str, right: str) -> bool:
         return len(word) >= (4 if is_doubled else 3)
     # Another start or ending makes another word.
     return len(word) >= (5 if old else 4) and lead > 0 and tail > 0
+
+
+def is_inner_slip(word: str, right: str) -> bool:
+    """Another first letter makes another word, and another last one may be its plural."""
+    has_same_ends = word[0] == right[0] and word[-1] == right[-1]
+    return has_same_ends and OSA.distance(word, right) == 1 and skeleton(word) != skeleton(right)
+
+
+def chance_of_slip(word: str, right: str) -> float:
+    """That one edit of a word is just this one. A new letter could have been any other."""
+    start = Prefix.similarity(word, right)
+    is_doubled = len(word) > len(right) and word[start] == word[start - 1]
+    is_new = not (len(word) < len(right) or is_doubled or sorted(word) == sorted(right))
+    return 1 / len(right) / (len(ascii_lowercase) if is_new else 1)
 
 
 def may_be_a_word(text: str, right: str) -> bool:

@@ -1,21 +1,21 @@
 """How a column of text is spelled, and what is doubted in the light of that."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.text.edits import WORD, differ_in_meaning, skeleton
+from oddrows.checks.text.edits import WORD, casing, differ_in_meaning, skeleton
 from oddrows.checks.text.patterns import COMMON
 from oddrows.checks.text.vocabulary import Nearness, Slip, Vocabulary, noise_of
-from oddrows.rules.counts import lead
+from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import Sample
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.schema import Role, Type
 from oddrows.tables.survey import is_clipped
 
-_MOST_SPELLINGS = 5000
+MOST_SPELLINGS, MOST_REMEMBERED = 5000, 50_000
 # The lead at which a variant flags its row. It is offered a change long before.
 _VARIANT_PRIOR = 5
 
@@ -34,7 +34,9 @@ class Doubt(NamedTuple):
     def odds(self, right_rows: float, rows: int) -> float:
         if self.vocabulary:
             return self.vocabulary.odds(self.slip, right_rows, rows)
-        return float(lead(right_rows, rows)) / self.slip.prior if right_rows > rows else 0.0
+        if right_rows < rows:
+            return 0.0
+        return max(float(lead(right_rows, rows)) / self.slip.prior, self.slip.noise)
 
 
 class Spellings(NamedTuple):
@@ -43,6 +45,7 @@ class Spellings(NamedTuple):
     values: Vocabulary | None
     words: Vocabulary | None
     rows: int  # that it was learned from
+    recurrence: float  # the share of its values that surely come again
 
     def doubts(self, texts: list[str]) -> dict[str, Doubt]:
         texts = [one for one in texts if not (one in self.usual or is_missing(one))]
@@ -59,9 +62,10 @@ class Spellings(NamedTuple):
 
     def without_rare(self) -> Self:
         values, words = (
-            one and one._replace(counts=_common(one.counts)) for one in (self.values, self.words)
+            one and one._replace(counts=only_common(one.counts))
+            for one in (self.values, self.words)
         )
-        return self._replace(usual=_common(self.usual), values=values, words=words)
+        return self._replace(usual=only_common(self.usual), values=values, words=words)
 
     def _variants(self, texts: list[str]) -> Iterator[tuple[str, Doubt]]:
         if not texts or not self.usual:
@@ -69,13 +73,35 @@ class Spellings(NamedTuple):
         usual = {skeleton(one): one for one in reversed(self.usual)}
         for text in texts:
             if (right := usual.get(skeleton(text))) and text != right.strip():
-                slip = Slip(right, _VARIANT_PRIOR, 0.0, not differ_in_meaning(text, right))
+                # Where values come again, a variant is likelier one of them than a new one.
+                is_clear = not differ_in_meaning(text, right)
+                slip = Slip(right, _VARIANT_PRIOR, self.recurrence, is_clear)
                 yield text, Doubt(text, slip, right, self.usual[right], None)
+
+
+class _Style(NamedTuple):
+    """How a column's distinct values use capitals and marks."""
+
+    casings: Counter[str]
+    parts: Counter[str]  # between spaces
+
+    @classmethod
+    def of(cls, texts: list[str]) -> Self:
+        return cls(Counter(map(casing, texts)), Counter(" ".join(texts).split()))
+
+    def fit(self, text: str) -> tuple[bool, int, int, int, str]:
+        """It is greater for the variant that suits the column. Accents are lost, and not gained."""
+        rarest_part = min(self.parts[one] for one in text.split())
+        accents = sum(one.isalpha() and not one.isascii() for one in text)
+        is_tidy = text == " ".join(text.split())
+        return is_tidy, self.casings[casing(text)], accents, rarest_part, text
 
 
 def learn_spellings(sample: Sample) -> Iterator[Spellings]:
     names = [one.name for one in sample.fields(Type.TEXT) if one.role != Role.ID]
-    columns = {name: _without_variants(sample, name) for name in names}
+    columns, contested = {}, {}
+    for name in names:
+        columns[name], contested[name] = _without_variants(sample, name)
     nearness = {name: Nearness.of(counts) for name, counts in columns.items()}
     # Slips in the other columns show how the table was typed.
     table_noise = noise_of(list(nearness.values()))
@@ -85,18 +111,32 @@ def learn_spellings(sample: Sample) -> Iterator[Spellings]:
         if word_counts := _words_in(counts):
             words = Vocabulary.learn(word_counts, Nearness.of(word_counts), noise)
         usual = values.counts if values else {text: n for text, n in counts.items() if n > 1}
-        if usual or words:
-            yield Spellings(name, usual, values, words, len(sample))
+        lone = {text: 1 for text in contested[name] if counts[text] == 1}
+        repeated = sum(rows > 1 for rows in counts.values())
+        recurrence = float(least_share(repeated, len(counts) - repeated))
+        if usual or lone or words:
+            yield Spellings(name, usual | lone, values, words, len(sample), recurrence)
 
 
-def _without_variants(sample: Sample, name: str) -> dict[str, int]:
-    """The rows of each value that is the commonest of its variants, commonest first."""
+def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[str]]:
+    """The rows of each value that is the best of its variants, commonest first.
+
+    With those of them that have any variant.
+    """
     levels, codes = sample.levels(name)
     counts = np.bincount(codes[codes >= 0])
-    firsts: dict[str, int] = {}
-    for code in np.argsort(-counts, kind="stable")[:_MOST_SPELLINGS].tolist():
-        firsts.setdefault(skeleton(levels.words[code]), code)
-    return {levels.words[code]: int(counts[code]) for bare, code in firsts.items() if bare}
+    order = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS].tolist()
+    rows = dict(zip([levels.words[code] for code in order], counts[order].tolist(), strict=True))
+    groups = defaultdict(list)
+    for text in rows:
+        groups[skeleton(text)].append(text)
+    groups.pop("", None)
+    contested = [own for own in groups.values() if len(own) > 1]
+    if tied := [own for own in contested if rows[own[0]] == rows[own[1]]]:
+        style = _Style.of(list(rows))
+        for own in tied:
+            own.sort(key=lambda text: (rows[text], style.fit(text)), reverse=True)
+    return {own[0]: rows[own[0]] for own in groups.values()}, [own[0] for own in contested]
 
 
 def _words_in(counts: dict[str, int]) -> dict[str, int]:
@@ -122,5 +162,5 @@ def _misspelt(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[str, D
         yield text, Doubt(wrong[0], slip, expected, vocabulary.counts[slip.right], vocabulary)
 
 
-def _common(counts: dict[str, int]) -> dict[str, int]:
+def only_common(counts: dict[str, int]) -> dict[str, int]:
     return {text: rows for text, rows in counts.items() if rows >= COMMON}

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from oddrows.checks.check import Review, SeparateFactsCheck
-from oddrows.checks.text.spellings import Doubt, Spellings, learn_spellings
+from oddrows.checks.text.spellings import MOST_REMEMBERED, Doubt, Spellings, learn_spellings
 from oddrows.checks.verdict import WORTH_OFFERING
 from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
@@ -20,8 +20,6 @@ from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
-
-_MOST_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Typo(SeparateFactsCheck[Spellings]):
         new: dict[str, Doubt | None] = {one: None for one in text.words if one not in known}
         new |= {text: one for text, one in fact.doubts(list(new)).items() if _may_be_offered(one)}
         doubts = [new[one] if one in new else known[one] for one in text.words]
-        if len(known) < _MOST_REMEMBERED:
+        if len(known) < MOST_REMEMBERED:
             known.update(new)
         sorts = defaultdict(list)
         for code, doubt in enumerate(doubts):
@@ -101,6 +99,7 @@ class Typo(SeparateFactsCheck[Spellings]):
         check = super().restore(state, schema)
         for fact in check.facts:
             require(min([fact.rows, *fact.usual.values()]) > 0, "rows")
+            require(0 <= fact.recurrence < 1, "recurrence")
             require(all(one.is_valid for one in (fact.values, fact.words) if one), "vocabulary")
         return check
 

@@ -34,7 +34,7 @@ _REPEAT_WEIGHT = 16
 # The lead that a slip needs if it is plain, and if it could also make another word.
 _PLAIN_PRIOR, _WORD_PRIOR = 2, 64
 # The share of sound lone spellings that lie beside a repeated one, in any column.
-_LEAST_CHANCE = 0.02
+LEAST_CHANCE = 0.02
 # However many slips a table has, they make no single one surer than this.
 _MOST_NOISE = 16.0
 
@@ -74,7 +74,7 @@ class Nearness(NamedTuple):
         ]
         numbered = {text for text, other in peers if differ_in_digits(text, other)}
         lettered = {text for text, other in peers if _is_telling(text, other)}
-        chance = float(least_share(len(lettered), len(settled) - len(lettered))) + _LEAST_CHANCE
+        chance = float(least_share(len(lettered), len(settled) - len(lettered))) + LEAST_CHANCE
         orphans = len(lone) * (1 - len(near) / max(len(probed), 1))
         return cls(len(near), chance * len(probed), orphans, len(numbered), len(lettered))
 

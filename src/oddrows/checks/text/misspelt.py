@@ -1,0 +1,272 @@
+"""A word that hardly exists, one slip from a word of the language or of its column.
+
+Two accounts of it are weighed: that the column has the other word and a finger slipped, and that
+it has a new word with just these letters. A column of names has many new words.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import compress, permutations
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.checks.check import Review, SeparateFactsCheck
+from oddrows.checks.text.edits import WORD, chance_of_slip, is_inner_slip, near_pairs
+from oddrows.checks.text.patterns import COMMON, matches
+from oddrows.checks.text.spellings import MOST_REMEMBERED, MOST_SPELLINGS, only_common
+from oddrows.checks.text.vocabulary import LEAST_CHANCE
+from oddrows.checks.verdict import WORTH_OFFERING
+from oddrows.detectors.findings import Action, shown
+from oddrows.detectors.proposals import Grounds, Proposal
+from oddrows.detectors.state import State, require
+from oddrows.knowledge import words as known
+from oddrows.rules.counts import lead, least_share
+from oddrows.rules.sample import RANKED_ROWS, Sample
+from oddrows.tables.batch import Batch
+from oddrows.tables.schema import Role, Schema, Type
+from oddrows.tables.store import Store
+from oddrows.tables.survey import is_clipped
+
+# Slips are rare, and new words are made from old ones far more often than chance would have it.
+_SLIP_PRIOR = 5e7
+_ADDRESS = re.compile(r"[@_\\]|://|www\.")
+_SENTENCE = r"(?: [a-z]+\b.*){6}"
+
+Blocks = dict[str, list[str]]
+
+
+class Mending(NamedTuple):
+    wrong: str  # in lower case
+    right: str
+    evidence: float  # the odds, if one value has it
+
+
+class Wording(NamedTuple):
+    """The words of a column's distinct values."""
+
+    column: str
+    language: str
+    bands: list[int]  # how many of them each band of the language has
+    counts: dict[str, int]  # the values that have each
+    twins: dict[str, str]  # the better word that the same value has in other rows
+    crowding: float  # the share of its common words that are surely a slip apart from another
+
+    def mendings(self, words: list[str]) -> dict[str, Mending]:
+        found = {one: Mending(one, self.twins[one], 1.0) for one in words if one in self.twins}
+        found = self._improbable(words) | found
+        return dict(compress(found.items(), ~known.are_words(list(found))))
+
+    def _improbable(self, words: list[str]) -> dict[str, Mending]:
+        lexicon = known.lexicon(self.language)
+        if not (pairs := self._pairs(words)):
+            return {}
+        distinct = sorted({word for pair in pairs for word in pair})
+        bands = dict(zip(distinct, lexicon.bands(pa.array(distinct)).tolist(), strict=True))
+        # How many times the column would have any one word of each band.
+        expected = (np.array(self.bands) + 1) / np.maximum(lexicon.sizes, 1)
+        new_words = expected[0] * lexicon.chances([wrong for wrong, _ in pairs])
+        plainness = lead(sum(self.bands[known.ESTABLISHED :]), sum(self.bands[: known.ESTABLISHED]))
+        found: dict[str, Mending] = {}
+        for (wrong, right), as_new in zip(pairs, new_words.tolist(), strict=True):
+            is_foreign = right.isascii() and not wrong.isascii()
+            if is_foreign or bands[right] < bands[wrong] or not is_inner_slip(wrong, right):
+                continue
+            values = self.counts.get(right, 0)
+            uses = values + (expected[bands[right]] if bands[right] else 0)
+            as_sound = expected[bands[wrong]] if bands[wrong] else as_new
+            # Only where the column keeps to its language, or to this word, is another one odd.
+            custom = max(plainness**2, lead(values, 0))
+            odds = custom * uses * chance_of_slip(wrong, right) / as_sound / _SLIP_PRIOR
+            if odds > (found[wrong].evidence if wrong in found else WORTH_OFFERING):
+                found[wrong] = Mending(wrong, right, float(odds))
+        return found
+
+    def odds(self, mending: Mending, values: int) -> float:
+        """A word that comes again is likelier meant. No list is ground enough to flag a row."""
+        most = (LEAST_CHANCE / self.crowding) ** 2 if self.crowding else np.inf
+        odds = min(mending.evidence, most) / max(values, self.counts.get(mending.wrong, 1)) ** 2
+        return odds / (1 + odds)
+
+    def _pairs(self, words: list[str]) -> list[tuple[str, str]]:
+        """Each doubtful word, with those that are one edit away and have the same two ends."""
+        is_sound = known.lexicon(self.language, known.ESTABLISHED).bands(pa.array(words)) > 0
+        rights = _established_by_ends(self.language), _by_ends(only_common(self.counts))
+        return sorted(set(_slips_between(compress(words, ~is_sound), *rights)))
+
+
+@dataclass(frozen=True)
+class UnknownWord(Grounds):
+    column: str
+    mendings: list[Mending]
+
+    def sentence(self, number: int) -> str:
+        wrong, right, _ = self.mendings[number]
+        return f"{self.column} has {shown(wrong)}, which looks like {shown(right)} misspelt"
+
+
+@dataclass(frozen=True)
+class Misspelt(SeparateFactsCheck[Wording]):
+    name, fact = "misspelt", Wording
+    column_types = (Type.TEXT,)
+
+    _judged: dict[str, dict[str, Mending | None]] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def learn(cls, sample: Sample) -> Iterator[Wording | None]:
+        return (
+            _wording(sample, one.name) for one in sample.fields(Type.TEXT) if one.role != Role.ID
+        )
+
+    def find(self, fact: Wording, batch: Batch) -> Iterator[Proposal]:
+        text = batch.text(fact.column)
+        if not (mendings := self._mendings(fact, _words_of(text.words))):
+            return
+        firsts, mended = {}, {}
+        for code, value in enumerate(text.words):
+            is_touched = not mendings.keys().isdisjoint(WORD.findall(value.lower()))
+            if is_touched and (own := sorted(mendings.keys() & _words_of([value]))):
+                firsts[code], mended[code] = mendings[own[0]], _mended(value, mendings)
+        rows = np.flatnonzero(np.isin(text.codes, list(firsts)))
+        codes = text.codes[rows].tolist()
+        yield Proposal(
+            "typo",
+            fact.column,
+            rows,
+            np.array([fact.odds(firsts[code], 1) for code in codes]),
+            f"{fact.column} has a misspelt word",
+            [mended[code] for code in codes],
+            Action.REPLACE,
+            UnknownWord(fact.column, [firsts[code] for code in codes]),
+        )
+
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        """Count the values of the whole table that have each doubted word."""
+        values = defaultdict(set)
+        for proposal in own:
+            for at, mending in enumerate(_mendings_of(proposal)):
+                values[proposal.column, mending.wrong].add(proposal.expected_of(at))
+        facts, kept = {one.column: one for one in self.facts}, []
+        for proposal in own:
+            name, mendings = str(proposal.column), _mendings_of(proposal)
+            odds = np.array(
+                [facts[name].odds(one, len(values[name, one.wrong])) for one in mendings]
+            )
+            kept.append(replace(proposal, odds=odds).only(odds > WORTH_OFFERING))
+        common = [fact._replace(counts=only_common(fact.counts), twins={}) for fact in self.facts]
+        return Review(replace(self, facts=common, _judged={}), kept)
+
+    @classmethod
+    def restore(cls, state: State, schema: Schema) -> Self:
+        check = super().restore(state, schema)
+        for fact in check.facts:
+            require(fact.language in known.LANGUAGES, "language")
+            require(len(fact.bands) == known.BANDS and min(fact.bands) >= 0, "bands")
+            require(all(word and values > 0 for word, values in fact.counts.items()), "counts")
+            require(0 <= fact.crowding < 1, "crowding")
+        return check
+
+    def _mendings(self, fact: Wording, words: set[str]) -> dict[str, Mending]:
+        judged = self._judged.setdefault(fact.column, {})
+        new = [one for one in words if one not in judged]
+        found = {one: mending for one in words.difference(new) if (mending := judged[one])}
+        if new:
+            found |= fact.mendings(new)
+        if len(judged) < MOST_REMEMBERED:
+            judged.update({one: found.get(one) for one in new})
+        return found
+
+
+def _wording(sample: Sample, name: str) -> Wording | None:
+    """None if it has too few words to show a language, or is prose, whose spelling is its own."""
+    levels, codes = sample.levels(name)
+    values = levels.words[:MOST_SPELLINGS]
+    if lead(sum(map(str.isalpha, WORD.findall(" ".join(values[:RANKED_ROWS])))), 0) < COMMON:
+        return None
+    if 2 * matches(pa.array(values, pa.string()), _SENTENCE).sum() > len(values):
+        return None
+    parts = {value: _words_of([value]) for value in values}
+    counts = Counter(word for own in parts.values() for word in own)
+    if lead(len(counts), 0) < COMMON:
+        return None
+    words = pa.array(sorted(counts))
+    language = known.language_of(words)
+    if not known.lexicon(language, known.ESTABLISHED).bands(words).any():
+        return None
+    bands = dict(zip(sorted(counts), known.lexicon(language).bands(words).tolist(), strict=True))
+    rows = dict(zip(values, np.bincount(codes[codes >= 0]).tolist(), strict=False))
+    profile = np.bincount(list(bands.values()), minlength=known.BANDS).tolist()
+    twins, crowding = _twins(parts, rows, bands), _crowding(list(only_common(counts)))
+    return Wording(name, language, profile, dict(sorted(counts.items())), twins, crowding)
+
+
+def _crowding(words: list[str]) -> float:
+    near = {first for first, _ in _slips_between(words, _by_ends(words))}
+    return float(least_share(len(near), len(words) - len(near)))
+
+
+def _slips_between(words: Iterable[str], *others: Blocks) -> Iterator[tuple[str, str]]:
+    for ends, own in _by_ends(words).items():
+        rights = [word for blocks in others for word in blocks.get(ends, [])]
+        for row, at in zip(*near_pairs(own, rights, 1)[:2], strict=True):
+            yield own[row], rights[at]
+
+
+def _twins(
+    parts: dict[str, set[str]], rows: dict[str, int], bands: dict[str, int]
+) -> dict[str, str]:
+    """Each unlisted word, and the better one in a value that is otherwise the same."""
+    settings: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, words in sorted(parts.items()):
+        for word in sorted(words) if len(words) > 1 else ():
+            settings[value.lower().replace(word, "*")][word] += rows[value]
+    found = {}
+    # A setting that many words fill, as that of "* County", tells nothing of any of them.
+    for alike in (one for one in settings.values() if 1 < len(one) < COMMON):
+        for wrong, right in permutations(alike, 2):
+            is_worse = not bands[wrong] and (bands[right] or alike[wrong] < alike[right])
+            if is_worse and is_inner_slip(wrong, right):
+                found[wrong] = right
+    return found
+
+
+def _words_of(values: list[str]) -> set[str]:
+    """In lower case. Links are left out, and so are words such as McLean and iPhone."""
+    plain = (one for one in values if not (_ADDRESS.search(one) or is_clipped(one)))
+    return {one.lower() for one in set(WORD.findall(" ".join(plain))) if _is_plain(one)}
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and (word[1:].islower() or word.isupper())
+
+
+def _mended(value: str, mendings: dict[str, Mending]) -> str:
+    def right(match: re.Match[str]) -> str:
+        word = match[0]
+        if not (_is_plain(word) and (mending := mendings.get(word.lower()))):
+            return word
+        return mending.right.upper() if word.isupper() else word[0] + mending.right[1:]
+
+    return WORD.sub(right, value)
+
+
+def _mendings_of(proposal: Proposal) -> list[Mending]:
+    assert isinstance(proposal.grounds, UnknownWord)
+    return proposal.grounds.mendings
+
+
+def _by_ends(words: Iterable[str]) -> Blocks:
+    blocks = defaultdict(list)
+    for word in words:
+        blocks[word[0] + word[-1]].append(word)
+    return blocks
+
+
+@cache
+def _established_by_ends(language: str) -> Blocks:
+    words = known.lexicon(language, known.ESTABLISHED).words.to_pylist()
+    return _by_ends(filter(str.isalpha, words))

@@ -217,7 +217,9 @@ class Misfits(FactsCheck[Contents]):
         for home, one in enumerate(self.facts):
             if 0 <= (place := home - step) < len(texts):
                 sorts = one.sorts_of(texts[place], batch.times.get(one.column))
-                fits[:, place] = self._odds[home, sorts] <= 1
+                # Nothing is strange in a column that is all but empty, and nothing belongs there.
+                is_seen = np.array([1, *one.counts[OWN:NUMBER], sum(one.counts[NUMBER:])]) > 0
+                fits[:, place] = (self._odds[home, sorts] <= 1) & is_seen[sorts.clip(max=NUMBER)]
         return fits
 
 

@@ -14,7 +14,7 @@ from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.repeats import BEYOND_CHANCE, held_names, match_rate, repeated_digests
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
@@ -95,14 +95,20 @@ class NearDuplicate(Check):
         return cls(names, chances, exact, chance)
 
     def _pairs(self, table: Store) -> Ints:
-        """Each later row of a block, with the first. A slip in one name spares the next one."""
-        is_telling = BEYOND_CHANCE * self.chance * len(table) < 1
-        blocks: list[str | None] = [None] if is_telling else [*self.names[:3]]
+        """Each later row of a block, with the first."""
         pairs: list[Ints] = [np.empty((0, 2), np.int64)]
-        for name in blocks:
-            if repeats := repeated_digests(table, partial(_block_digests, self.exact, name)):
+        for name, part in self._blocks(self.chance * len(table)):
+            if repeats := repeated_digests(table, partial(_block_digests, self.exact, name, part)):
                 pairs.append(np.column_stack([repeats.rows, repeats.firsts])[~repeats.is_whole])
         return np.unique(np.concatenate(pairs), axis=0)
+
+    def _blocks(self, mates: float) -> list[tuple[str | None, slice]]:
+        """The parts of names that keep blocks small, if a row has `mates` equal in all else."""
+        if BEYOND_CHANCE * mates < 1:
+            return [(None, slice(None))]
+        if mates < BEYOND_CHANCE:  # a slip spares one end
+            return [(self.names[0], slice(3)), (self.names[0], slice(-3, None))]
+        return [(name, slice(None)) for name in self.names[:2]]
 
     def _confirmed(self, table: Store, pairs: Ints) -> Iterator[tuple[int, int, list[str]]]:
         rows, places = np.unique(pairs, return_inverse=True)
@@ -114,9 +120,8 @@ class NearDuplicate(Check):
             these, those = (
                 plain.take(text.codes[own[kept]]).to_pylist() for own in (later, earlier)
             )
-            weights: Floats = np.array(list(map(_agreement, these, those)), float)
-            chances[kept] *= chance**weights
-            kept = kept[~np.isnan(weights)]
+            chances[kept] *= list(map(partial(_chance_of, chance), these, those))
+            kept = kept[~np.isnan(chances[kept])]
         # Some name must agree, however rare the rest of the row is.
         kept = kept[chances[kept] < min(self.chance, 1 / BEYOND_CHANCE / comb(len(table), 2))]
         columns = [one.name for one in table.schema if one.name in held_names(batch)]
@@ -126,25 +131,30 @@ class NearDuplicate(Check):
             yield int(pairs[at, 0]), int(pairs[at, 1]), [columns[one] for one in differing]
 
 
-def _agreement(this: str, that: str) -> float:
-    """1 for the same text, a half for a slip, 0 if either is blank, and NaN for another text."""
+def _chance_of(chance: float, this: str, that: str) -> float:
+    """That two rows are so alike in a column. It is NaN if they have different texts."""
     if not (this and that):
-        return 0.0
-    if this == that:
         return 1.0
+    if this == that:
+        return chance
     here, there = _differing_parts(this, that)
     is_slip = max(len(here), len(there)) == 1 or (len(here) == 2 and here == there[::-1])
     # Part 1 and Part 2 are two things, and so are Hall A and Hall B, or Rocky II and Rocky III.
-    is_numbered = any(map(str.isdigit, here + there)) or this[:-1] in (that, that[:-1])
-    return 0.5 if is_slip and not is_numbered and this != that[:-1] else np.nan
+    is_last = not {this, this[:-1]}.isdisjoint({that, that[:-1]})
+    if not is_slip or is_last or any(map(str.isdigit, here + there)):
+        return np.nan
+    return min(BEYOND_CHANCE * chance, 1.0)  # a text has many near neighbours
 
 
-def _block_digests(exact: list[str], name: str | None, batch: Batch) -> Ints:
+def _block_digests(exact: list[str], name: str | None, part: slice, batch: Batch) -> Ints:
+    import pyarrow.compute as pc
+
     digests = row_digests(batch, exact)
     if name is None:
         return digests
     text = batch.text(name)
-    names = text_digests(_plain(text.distinct))[text.codes]
+    parts = pc.utf8_slice_codeunits(_plain(text.distinct), part.start or 0, part.stop)
+    names = text_digests(parts)[text.codes]
     return np.where(names == 0, names, mixed(digests) + names)
 
 

@@ -150,7 +150,7 @@ def _shortened(text: bytes | None, damage: int) -> str | None:
         return None if text is None else text.decode()
     digest = int.from_bytes(hashlib.sha256(text).digest()[:8])
     start = text[: LONGEST_TEXT - 24].decode(errors="ignore").rsplit(" ", 1)[0]
-    if damage >= max(len(start.encode()) - _AROUND_DAMAGE, 0):
+    if damage >= 0 and damage >= len(start.encode()) - _AROUND_DAMAGE:
         head = text[: LONGEST_TEXT // 2].decode(errors="ignore").rsplit(" ", 1)[0]
         near = text[max(damage - _AROUND_DAMAGE, 0) : damage + _AROUND_DAMAGE].decode(
             errors="ignore"

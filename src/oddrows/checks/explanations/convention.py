@@ -89,6 +89,11 @@ def _ways_of_writing(case: Case) -> Iterator[Excuse]:
         if least_share(rows[form], others) > _OUTLINE_SHARE or (is_most and not is_natural):
             shared.append(form)
             unexplained -= rows[form]
+    # Where codes of letters may have digits too, each mixture is rare and all of them are not.
+    widths = {len(one) for one in cells if one.isalpha()}
+    mixed = [one for one in counts if len(one) in widths and one.isalnum() and not one.isalpha()]
+    if len(mixed) > 1 and least_share(sum(map(counts.__getitem__, mixed)), others) > _OUTLINE_SHARE:
+        shared += set(map(outline, mixed)).difference(shared)
     if shared:
         because = "many rows are written in that way"
         yield excuse._replace(because=because, weight=TELLING, outlines=sorted(shared))

@@ -14,6 +14,7 @@ from oddrows.checks.text.damage import Damage, damaged, with_repairs
 from oddrows.checks.text.patterns import filled_rows, matches, matching
 from oddrows.checks.text.shapes import SHAPE_PRIOR
 from oddrows.detectors.proposals import Proposal
+from oddrows.knowledge.encodings import ungarbled
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.tables.arrow import joined_bytes
@@ -90,7 +91,7 @@ def _twins(table: Store, name: str, texts: set[str]) -> dict[str, str]:
     wanted = sorted(set(keys.values()) - {"?"})
     intact = defaultdict(list)
     for word in set().union(*table.map(None, partial(_words_like, name, wanted))):
-        if not _is_broken(word):
+        if not _is_broken(word) and ungarbled(word) == word:
             intact[re.sub(_UNKNOWN, "?", word)].append(word)
     return {word: intact[key][0] for word, key in keys.items() if len(intact[key]) == 1}
 

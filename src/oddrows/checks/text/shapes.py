@@ -87,7 +87,7 @@ def _fitting(texts: pa.Array, counts: Ints) -> list[str]:
     if counts[matches(texts, r"^\d+(\.\d+){3,}$")].sum() > half:  # "runs" would see one number
         return ["characters", "parts", "runs"]
     if counts[matches(texts, _CAPITALS)].sum() > half:
-        return ["characters", "lengths"]
+        return ["characters"]
     if counts[matches(texts, r"\pN") & ~matches(texts, r"\pL{2}\S* +\pL{2}")].sum() <= half:
         return []
     # A number beside one of many words is no measure with its unit, but an address or a title.
@@ -107,12 +107,6 @@ def _leading(shapes: pa.Array, counts: Ints, reduction: str) -> tuple[list[str],
     # Slips scatter over many shapes. A close runner-up shows that the reduction is too fine.
     is_clear = lead(ranked[:-1], ranked[1:]) > SHAPE_PRIOR
     is_clear &= ranked[:-1] > rows.sum() - np.cumsum(ranked[:-1])
-    if reduction == "characters" and is_clear[0]:
-        # Where digits and letters mix freely, each mixture is rare and all of them are not.
-        forms = encoded.dictionary.to_pylist()
-        lengths = np.array([one.replace("a", "9") for one in forms])
-        mixtures = rows[lengths == lengths[rows.argmax()]].sum() - ranked[0]
-        is_clear[0] = lead(ranked[0], mixtures) > SHAPE_PRIOR or "a" not in forms[rows.argmax()]
     if not (is_clear.any() if reduction == "runs" else is_clear[0]):
         return [], 0
     least = int(ranked[is_clear.argmax()])

@@ -6,6 +6,10 @@ from oddrows.checks.dates.dragged import DraggedYears
 from oddrows.checks.dates.extreme import Dates
 from oddrows.checks.dates.spans import Spans
 from oddrows.checks.explanations.totals import Totals
+from oddrows.checks.known.check_digits import CheckDigits
+from oddrows.checks.known.date_parts import DateParts
+from oddrows.checks.known.listed import Listed
+from oddrows.checks.known.positions import Positions
 from oddrows.checks.numbers.constant import Constant
 from oddrows.checks.numbers.extreme import Extreme
 from oddrows.checks.numbers.inconsistent import Inconsistent
@@ -41,6 +45,7 @@ CHECKS: list[type[Check]] = [
     Placeholders,
     Totals,
     ErrorValues,
+    Positions,
     Garbled,
     Lost,
     Markup,
@@ -51,6 +56,8 @@ CHECKS: list[type[Check]] = [
     Typo,
     Misspelt,
     Conflict,
+    Listed,
+    CheckDigits,
     NotANumber,
     Format,
     Stray,
@@ -58,6 +65,7 @@ CHECKS: list[type[Check]] = [
     Equations,
     DateTexts,
     Dates,
+    DateParts,
     Orders,
     Durations,
     Zeros,

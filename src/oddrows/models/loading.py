@@ -10,6 +10,7 @@ from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.registry import make_detector
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.io.access import Access
+from oddrows.knowledge.languages import LANGUAGES
 from oddrows.models.archive import Archive, read_archive
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
@@ -117,6 +118,8 @@ def _times(state: State) -> Times:
         OrderEvidence(state.get("evidence", str)),
         state.whole("first_year", 1, 9999),
         state.whole("offset", -5 * DAY, 5 * DAY),
+        state.get("language", str) if "language" in state else "en",
     )
+    require(times.language in LANGUAGES, "language")
     require(order or times.evidence == OrderEvidence.NEEDLESS, "order")
     return times

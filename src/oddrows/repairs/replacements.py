@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oddrows.io.edits.changes import Value
+from oddrows.knowledge.calendars import MONTHS
 from oddrows.repairs.findings_file import FindingLine
 from oddrows.repairs.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
@@ -23,7 +24,7 @@ from oddrows.tables.numbers import is_missing, is_padded, plain_numbers
 from oddrows.tables.one_value import number_in, numbers_in, seconds_in, shape_of, time_in
 from oddrows.tables.roles import is_numeric
 from oddrows.tables.time_layouts import Layout, layout_of_text
-from oddrows.tables.time_spelling import MONTHS, Times
+from oddrows.tables.time_spelling import Times
 from oddrows.tables.time_survey import are_mostly_days, survey_times
 from oddrows.tables.times import Status, read_times
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from oddrows.knowledge.calendars import MONTHS, WEEKDAYS
 from oddrows.tables.cells import spelled_cells
 from oddrows.tables.input import Input
 from oddrows.tables.number_spelling import NumberSpelling
 from oddrows.tables.schema import Field, Role, Type
-from oddrows.tables.time_spelling import MONTHS, WEEKDAYS, TimeKind, Times
+from oddrows.tables.time_spelling import TimeKind, Times
 from oddrows.tables.time_survey import guess_times
 
 _SAMPLED_ROWS = 2000
@@ -58,6 +59,8 @@ def _rule(field: Field, texts: list[str]) -> dict[str, Any] | None:
     times = field.times
     if not times and field.role == Role.DATE and texts:
         times = guess_times(pa.array(texts, pa.string()))
+    if times and times.language != "en":  # the page knows only English months
+        return None
     if times:
         example = times.spell(_EXAMPLE_MOMENT if times.is_dated else _EXAMPLE_CLOCK)
         return {"type": "time", "patterns": _time_patterns(times), "example": example}

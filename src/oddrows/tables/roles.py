@@ -1,11 +1,13 @@
 """Decide what each column is, and so whether it is scored."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from oddrows.knowledge.calendars import language_of_months
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
@@ -188,12 +190,14 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
 def _holds_times(column: Column, seen: list[str]) -> bool:
     if any(pa.types.is_temporal(part.type) for part in column.parts):
         return True
-    return 2 * sum(bool(_DATE.match(one) or _is_time(one)) for one in seen) > len(seen)
-
-
-def _is_time(text: str) -> bool:
-    """A word and a year may be anything."""
-    return (layout := layout_of_text(text)) is not None and layout.month >= 0
+    others = [one for one in seen if not _DATE.match(one)]
+    layouts = list(filter(None, map(layout_of_text, others)))
+    # A word and a year may be anything.
+    words = Counter(one.word.lower() for one in layouts if one.month < 0)
+    times = len(seen) - len(others) + len(layouts)
+    if 2 * (times - words.total()) > len(seen):
+        return True
+    return 2 * times > len(seen) and language_of_months(words) != "en"
 
 
 def _text_role(column: Column, last_word: str) -> tuple[Role, str]:

@@ -8,11 +8,12 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from oddrows.tables.time_spelling import MONTHS, WEEKDAYS
+from oddrows.knowledge.calendars import WEEKDAYS, calendar, month_named
+from oddrows.knowledge.languages import bare
 
 NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
-_NAME, _YEAR = r"(?!day)(?P<B>[^\W\d_]{3,9})\.?", r"(?P<Y>9999|99)"
+_NAME, _YEAR = r"(?!day)(?P<B>[^\W\d_]{3,12})\.?", r"(?P<Y>9999|99)"
 _DAY = r"(?P<d>99?)(?P<o>st|nd|rd|th)?"
 # The numbers a and b are a day and a month, in an order that only the column can tell.
 _DAYS = [
@@ -22,6 +23,7 @@ _DAYS = [
     rf"{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
     rf"{_NAME}(?P<mark>[-/ ]) ?{_DAY}(, ?|(?P=mark)){_YEAR}",
     rf"(?P<Y>9999)[-/ ]{_NAME}[-/ ](?P<d>99?)",
+    rf"(?P<d>99?) de {_NAME} del? {_YEAR}",
     r"(?P<Y>9999)[年년] ?(?P<m>99?)[月월] ?(?P<d>99?)[日일]",
 ]
 _MONTHS = [
@@ -48,15 +50,13 @@ _FAMILIES = {
     ],
 }
 _NUMBERS = "Y", "m", "d", "a", "b", "D", "H", "M", "S", "f", "zh", "zm"
-_MONTH_OF = {
-    name.lower()[:size]: number for number, name in enumerate(MONTHS, 1) for size in (3, 9)
-} | {"sept": 9}
 
 
 class Layout(NamedTuple):
     family: str  # a key of _FAMILIES
     spans: dict[str, tuple[int, int]]  # of its numbers, in bytes
     month: int  # that it names: 0 for none, and -1 for a word that is no month
+    word: str  # that stands for the month
     half: str  # of the day: "a", "p" or ""
     sign: int
     east: int  # the sign of its offset
@@ -73,16 +73,16 @@ class Layout(NamedTuple):
         return stop - start
 
 
-def layout_of_text(text: str) -> Layout | None:
-    return layout_of(text.encode().translate(NINES).decode())
+def layout_of_text(text: str, language: str = "en") -> Layout | None:
+    return layout_of(text.encode().translate(NINES).decode(), language)
 
 
 @lru_cache(maxsize=4096)
-def layout_of(shape: str) -> Layout | None:
+def layout_of(shape: str, language: str = "en") -> Layout | None:
     if "9" in shape:
         for family, pattern in _patterns():
             if found := pattern.fullmatch(shape):
-                return _layout(family, found)
+                return _layout(family, found, language)
     return None
 
 
@@ -95,20 +95,21 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
     ]
 
 
-def _layout(family: str, found: re.Match[str]) -> Layout:
+def _layout(family: str, found: re.Match[str], language: str) -> Layout:
     parts = {name: text for name, text in found.groupdict().items() if text}
     spans = {
         name: (start := len(found.string[: found.start(name)].encode()), start + len(parts[name]))
         for name in _NUMBERS
         if name in parts
     }
-    spelling, half = _spelling(found, parts, "all"), parts.get("p", "").lower()
+    spelling, half = _spelling(found, parts, "all", language), parts.get("p", "").lower()
     clock = "%I" if half else ""
-    form = _plain(_spelling(found, parts, "date")) if "date" in parts else clock
+    form = _plain(_spelling(found, parts, "date", language)) if "date" in parts else clock
     return Layout(
         family,
         spans,
-        _MONTH_OF.get(parts["B"].lower(), -1) if "B" in parts else 0,
+        (month_named(parts["B"], language) or -1) if "B" in parts else 0,
+        parts.get("B", ""),
         half,
         -1 if "minus" in parts else 1,
         -1 if parts.get("east") == "-" else 1,
@@ -119,7 +120,7 @@ def _layout(family: str, found: re.Match[str]) -> Layout:
     )
 
 
-def _spelling(found: re.Match[str], parts: dict[str, str], within: str) -> str:
+def _spelling(found: re.Match[str], parts: dict[str, str], within: str, language: str) -> str:
     tokens = {name: f"%{name}" for name in "mdoDMSz"} | {"a": "%1", "b": "%2", "minus": ""}
     tokens["Y"] = "%Y" if len(parts.get("Y", "")) == 4 else "%y"
     tokens["H"] = "%I" if "p" in parts else "%H"
@@ -127,7 +128,10 @@ def _spelling(found: re.Match[str], parts: dict[str, str], within: str) -> str:
     tokens["f"] = f"%{len(parts.get('f', ''))}f"
     for name in parts.keys() & {"A", "B"}:
         case = "^" if parts[name].isupper() else "," if parts[name].islower() else ""
-        tokens[name] = f"%{case}{name if len(parts[name]) > 3 else name.lower()}"
+        is_full = len(parts[name]) > 3
+        if name == "B" and language != "en":
+            is_full = bare(parts[name]) in map(bare, calendar(language).months)
+        tokens[name] = f"%{case}{name if is_full else name.lower()}"
     (at, end), pieces = found.span(within), []
     for name in sorted(tokens.keys() & parts, key=found.start):
         if at <= found.start(name) < end:

@@ -6,12 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from oddrows.knowledge.calendars import WEEKDAYS, calendar
+
 DAY = 86_400
-MONTHS = [
-    *("January", "February", "March", "April", "May", "June", "July", "August"),
-    *("September", "October", "November", "December"),
-]
-WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _TOKEN = re.compile(r"%([-^,1-9]?)(.)")
 _MICROS = 10**6
 
@@ -46,6 +43,8 @@ class Times:
     first_year: int = 1950
     #: Seconds east of UTC, of the zone that the spelling names.
     offset: int = 0
+    #: Of the names of its months.
+    language: str = "en"
 
     @property
     def is_dated(self) -> bool:
@@ -81,8 +80,8 @@ class Times:
         fraction = f".{micros:06}".rstrip("0") if micros else ""
         words = {
             "Y": f"{year:04}",
-            "B": MONTHS[month - 1],
-            "b": MONTHS[month - 1][:3],
+            "B": calendar(self.language).months[month - 1],
+            "b": calendar(self.language).short_months[month - 1],
             "A": WEEKDAYS[(days + 3) % 7],
             "a": WEEKDAYS[(days + 3) % 7][:3],
             "p": "P" if hours >= 12 else "A",

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from oddrows.knowledge.calendars import calendar, language_of_months
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import notify
 from oddrows.tables.columns import Column
@@ -90,18 +91,21 @@ def _of_stored(parts: list[pa.Array]) -> Times:
 
 
 def _of_texts(texts: pa.Array, known: Times | None) -> Times | None:
-    found = [one for _, one in by_shape(texts) if isinstance(one, LaidOutTexts)]
+    found, language = _laid_out(texts, known.language if known else "en")
     found = [one for one in found if not known or ("Y" in one.numbers) == known.is_dated]
     if not found:
         return None
     usual = _commonest(_commonest(found, "form"), "style")
     # May is spelled the same in full and in short.
-    main = _commonest([one for one in usual if one.layout.month != 5] or usual, "spelling")[0]
+    full, short, *_ = calendar(language)
+    alike = [at + 1 for at, name in enumerate(full) if name == short[at]]
+    telling = [one for one in usual if one.layout.month not in alike]
+    main = _commonest(telling or usual, "spelling")[0]
     layout, spelling = main.layout, main.layout.spelling
     for part, letters in zip("dmabHM", ["d", "m", "1", "2", "HI", "M"], strict=True):
         if _is_unpadded(usual, part):
             spelling = re.sub(f"%([{letters}])", r"%-\1", spelling, count=1)
-    times = Times(_kind(main, found, known), spelling)
+    times = Times(_kind(main, found, known), spelling, language=language)
     if "zh" in layout.spans:
         offsets, counts = np.unique(
             np.concatenate(list(map(offsets_of, usual))), return_counts=True
@@ -113,6 +117,19 @@ def _of_texts(texts: pa.Array, known: Times | None) -> Times | None:
         years = [one.numbers["a" if times.order == "ymd" else "Y"] for one in usual]
         return replace(times, first_year=_first_year(np.concatenate(years)))
     return replace(times, first_year=known.first_year) if known else times
+
+
+def _laid_out(texts: pa.Array, language: str) -> tuple[list[LaidOutTexts], str]:
+    """With the language of their months, which is the given one unless they show another."""
+    found = [one for _, one in by_shape(texts, language) if isinstance(one, LaidOutTexts)]
+    words = Counter[str]()
+    for one in (one for one in found if one.layout.word):
+        words[one.layout.word.lower()] += len(one.rows)
+    if any(one.layout.month < 0 for one in found):
+        shown = language_of_months(words)
+        if shown not in ("en", language):
+            return _laid_out(texts, shown)
+    return found, language
 
 
 def _commonest(found: list[LaidOutTexts], trait: str) -> list[LaidOutTexts]:

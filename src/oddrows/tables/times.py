@@ -52,8 +52,8 @@ def read_times(part: pa.Array, times: Times) -> tuple[Floats, Ints]:
         if (kind in (TimeKind.DATE, TimeKind.MOMENT)) == times.is_dated:
             return seconds, np.where(np.isnan(seconds), Status.BLANK, Status.PLAIN)
     seconds, statuses = np.full(len(part), np.nan), np.full(len(part), Status.BLANK, np.int8)
-    main = layout_of_text(times.spell(0))
-    for shape, shaped in by_shape(time_texts(part)):
+    main = layout_of_text(times.spell(0), times.language)
+    for shape, shaped in by_shape(time_texts(part), times.language):
         if isinstance(shaped, LaidOutTexts):
             seconds[shaped.rows], statuses[shaped.rows] = _read(
                 shaped, times, main or shaped.layout
@@ -83,7 +83,7 @@ def time_texts(part: pa.Array) -> pa.Array:
     return as_text(part).fill_null("")
 
 
-def by_shape(texts: pa.Array) -> Iterator[tuple[str, LaidOutTexts | Ints]]:
+def by_shape(texts: pa.Array, language: str = "en") -> Iterator[tuple[str, LaidOutTexts | Ints]]:
     """Each shape with its numbers, or with its rows alone if it is no date or time."""
     if not len(texts):
         return
@@ -92,7 +92,7 @@ def by_shape(texts: pa.Array) -> Iterator[tuple[str, LaidOutTexts | Ints]]:
     codes = np.from_dlpack(shapes.indices)
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     for shape, rows in zip(shapes.dictionary.to_pylist(), groups, strict=True):
-        if (layout := layout_of(shape)) is None:
+        if (layout := layout_of(shape, language)) is None:
             yield shape, rows
             continue
         firsts, numbers = starts[rows].astype(np.intp), dict[str, Ints]()

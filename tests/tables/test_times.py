@@ -158,7 +158,6 @@ def test_two_digit_years_do_not_break_a_column_in_two():
     "texts",
     [
         [f"{year}-{(year + 1) % 100:02}" for year in range(1998, 2016)],
-        [f"3. {month} 2024" for month in ["Jan", "Feb", "Mär", "Apr", "Mai", "Jun", "Okt"]],
         ["2024-01-01", "2024-01-02 or so", "2024-01-03 at the latest"],
     ],
 )

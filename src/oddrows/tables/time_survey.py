@@ -31,7 +31,7 @@ _STORED = {
     TimeKind.DURATION: "%H:%M:%S%f",
 }
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-# With more, they are version numbers, school years, or months in a language that we cannot read.
+# With more, they are version numbers, school years, or months in a language that is not known.
 _MOST_IMPOSSIBLE = 0.15
 # One order must have this many times the other's values to settle those that fit both.
 _CLEAR_LEAD = 4

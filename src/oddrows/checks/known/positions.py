@@ -157,7 +157,7 @@ def _medians(values: Floats, groups: Ints) -> Floats:
     if len(counts := np.bincount(groups)) == 1:
         return np.median(values, keepdims=True)
     middles = np.cumsum(counts) - (counts + 1) // 2
-    return values.take(np.lexsort((values, groups))[middles])
+    return np.asarray(values[np.lexsort((values, groups))[middles]])
 
 
 def _null_island(fact: Position, rows: Ints) -> Iterator[Proposal]:

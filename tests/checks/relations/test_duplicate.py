@@ -137,3 +137,11 @@ def test_a_counter_that_skips_a_number_is_offered_it():
     frame.loc[50, "beleg"] = 1049
     found = oddrows.detect(frame).findings().query("kind == 'duplicate'")
     assert found[["row", "action", "replacement"]].to_numpy().tolist() == [[51, "review", "1050"]]
+
+
+def test_a_pair_that_decides_the_whole_row_is_no_key():
+    random = np.random.default_rng(0)
+    item, count = random.integers(40, size=900), random.integers(1, 30, 900)
+    frame = pd.DataFrame({"item": [f"k{one}" for one in item], "n": count})
+    frame["total"] = count * (item * 3.5 + 4.99)
+    assert "drop" not in duplicates(oddrows.detect(frame)).values()

@@ -96,7 +96,8 @@ class Duplicate(Check):
         screen, chance = _screen(batch, wholes, matches)
         least_filled = int(np.median(filled_cells(glance)) + 1) // 2
         chosen, pairs = list(islice(keys, _MOST_KEYS)), []
-        if not chosen and len(rows) < len(sample) and (pair := _pair(sample, glance, matches)):
+        has_few_copies = len(rows) < len(sample) and _is_rare(len(sample) - len(rows), len(sample))
+        if not chosen and has_few_copies and (pair := _pair(sample, batch, matches)):
             pairs = [RealKey(pair, Support(0, 0))]  # until the whole table is counted
         return cls(chosen, pairs, screen, chance, least_filled)
 
@@ -128,7 +129,8 @@ class Duplicate(Check):
         has_key = any(table.schema[name].place >= 0 for name in keys)
         for pair in (one.key for one in self.real_keys if len(one.key) > 1):
             repeats = repeated_keys(table, pair) or Repeats.none()
-            if sees_all and _is_rare(int(np.sum(~repeats.is_whole)), len(table)):
+            against = int(np.sum(~repeats.is_whole)) if self.is_final else len(repeats.rows)
+            if sees_all and _is_rare(against, len(table)):
                 support = Support(len(table) - len(repeats.rows), len(table))
                 learned = replace(learned, real_keys=[RealKey(pair, support)])
                 has_key = all(table.schema[name].place >= 0 for name in pair)
@@ -222,8 +224,9 @@ def _is_unique(field: Field, glance: Batch, batch: Batch) -> bool:
     return is_sparse or by_chance > BEYOND_CHANCE * (clashes + 1)
 
 
-def _pair(sample: Sample, glance: Batch, matches: dict[str, float]) -> list[str] | None:
+def _pair(sample: Sample, batch: Batch, matches: dict[str, float]) -> list[str] | None:
     """Two columns that different rows avoid sharing, as a country and a year do in a panel."""
+    glance, copies = batch.take(slice(_GLANCED_ROWS)), len(sample) - len(batch)
     parts = [name for name in matches if not glance.holds_numbers(name)]
     parts += [name for name in matches if name not in parts and not sample.has_fractions(name)]
     telling = [name for name in parts if matches[name] < TELLING_CHANCE]
@@ -234,6 +237,9 @@ def _pair(sample: Sample, glance: Batch, matches: dict[str, float]) -> list[str]
     for a, b in combinations(sorted(parts[:MOST_COMPARED]), 2):
         by_chance = matches[a] * matches[b] * comb(len(glance), 2)
         if subjects.isdisjoint((a, b)) or by_chance < BEYOND_CHANCE:
+            continue
+        # If the pair decides all else, chance makes copies where it would have made clashes.
+        if matches[a] * matches[b] * comb(len(batch), 2) < BEYOND_CHANCE * (copies + 1):
             continue
         if not (cells[a].all() and cells[b].all()):
             continue

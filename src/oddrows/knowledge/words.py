@@ -22,8 +22,8 @@ LANGUAGES = (
 )
 #: A word's band is the power of ten of its uses in a billion words. That of an unlisted one is 0.
 BANDS = 8
-#: Rarer words than those of this band include the usual misspellings of others.
-ESTABLISHED = 3
+#: The bands from which a word is mostly real, and from which it is beyond doubt.
+RARE, ESTABLISHED = 2, 3
 _EVERYDAY = 4
 # The shares of everyday words that settle a column's language, and that names have by chance.
 _CLEAR_SHARE, _LEAST_SHARE = 0.4, 0.1
@@ -96,7 +96,7 @@ def are_words(words: list[str]) -> Flags:
     if not words:
         return np.zeros(0, bool)
     coded = pa.array(words, pa.string()).dictionary_encode()
-    lists = [lexicon("en", ESTABLISHED - 1), *(lexicon(one, _EVERYDAY) for one in LANGUAGES[1:])]
+    lists = [lexicon("en", RARE), *(lexicon(one, _EVERYDAY) for one in LANGUAGES[1:])]
     is_listed = np.any([one.bands(coded.dictionary) for one in lists], axis=0)
     return np.asarray(is_listed[coded.indices.to_numpy()])
 

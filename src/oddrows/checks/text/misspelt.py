@@ -22,7 +22,7 @@ from oddrows.checks.text.spellings import MOST_REMEMBERED, MOST_SPELLINGS, only_
 from oddrows.checks.text.vocabulary import LEAST_CHANCE
 from oddrows.checks.verdict import WORTH_OFFERING
 from oddrows.detectors.findings import Action, shown
-from oddrows.detectors.proposals import Grounds, Proposal
+from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require
 from oddrows.knowledge import words as known
 from oddrows.rules.counts import lead, least_share
@@ -94,8 +94,8 @@ class Wording(NamedTuple):
 
     def _pairs(self, words: list[str]) -> list[tuple[str, str]]:
         """Each doubtful word, with those that are one edit away and have the same two ends."""
-        is_sound = known.lexicon(self.language, known.ESTABLISHED).bands(pa.array(words)) > 0
-        rights = _established_by_ends(self.language), _by_ends(only_common(self.counts))
+        is_sound = known.lexicon(self.language, known.RARE).bands(pa.array(words)) > 0
+        rights = _listed_by_ends(self.language), _by_ends(only_common(self.counts))
         return sorted(set(_slips_between(compress(words, ~is_sound), *rights)))
 
 
@@ -114,7 +114,7 @@ class Misspelt(SeparateFactsCheck[Wording]):
     name, fact = "misspelt", Wording
     column_types = (Type.TEXT,)
 
-    _judged: dict[str, dict[str, Mending | None]] = field(default_factory=dict, compare=False)
+    _judged: dict[str, dict[str, list[Mending] | None]] = field(default_factory=dict, compare=False)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Wording | None]:
@@ -123,14 +123,20 @@ class Misspelt(SeparateFactsCheck[Wording]):
         )
 
     def find(self, fact: Wording, batch: Batch) -> Iterator[Proposal]:
+        import pyarrow.compute as pc
+
         text = batch.text(fact.column)
-        if not (mendings := self._mendings(fact, _words_of(text.words))):
+        split = pc.utf8_split_whitespace(text.distinct)
+        coded = split.flatten().dictionary_encode()
+        parts = coded.dictionary.to_pylist()
+        if not (mendings := self._mendings(fact, parts)):
             return
+        is_wrong = np.array([one in mendings for one in parts])[coded.indices.to_numpy()]
         firsts, mended = {}, {}
-        for code, value in enumerate(text.words):
-            is_touched = not mendings.keys().isdisjoint(WORD.findall(value.lower()))
-            if is_touched and (own := sorted(mendings.keys() & _words_of([value]))):
-                firsts[code], mended[code] = mendings[own[0]], _mended(value, mendings)
+        for code in set(pc.list_parent_indices(split).to_numpy()[is_wrong].tolist()):
+            if not is_clipped(value := text.distinct[code].as_py()):
+                own = [one for part in split[code].as_py() for one in mendings.get(part, ())]
+                firsts[code], mended[code] = own[0], _mended(value, own)
         rows = np.flatnonzero(np.isin(text.codes, list(firsts)))
         codes = text.codes[rows].tolist()
         yield Proposal(
@@ -142,6 +148,7 @@ class Misspelt(SeparateFactsCheck[Wording]):
             [mended[code] for code in codes],
             Action.REPLACE,
             UnknownWord(fact.column, [firsts[code] for code in codes]),
+            Claim.FORM,  # it is the same word, and a source that always misspells it is no excuse
         )
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
@@ -170,12 +177,18 @@ class Misspelt(SeparateFactsCheck[Wording]):
             require(0 <= fact.crowding < 1, "crowding")
         return check
 
-    def _mendings(self, fact: Wording, words: set[str]) -> dict[str, Mending]:
+    def _mendings(self, fact: Wording, parts: list[str]) -> dict[str, list[Mending]]:
+        """For those of some texts between spaces that have any."""
         judged = self._judged.setdefault(fact.column, {})
-        new = [one for one in words if one not in judged]
-        found = {one: mending for one in words.difference(new) if (mending := judged[one])}
-        if new:
-            found |= fact.mendings(new)
+        new = {one: _words_of(one) for one in parts if one not in judged}
+        found = {one: own for one in parts if (own := judged.get(one))}
+        if words := list({word for own in new.values() for word in own}):
+            mendings = fact.mendings(words)
+            found |= {
+                part: [mendings[word] for word in own if word in mendings]
+                for part, own in new.items()
+                if not mendings.keys().isdisjoint(own)
+            }
         if len(judged) < MOST_REMEMBERED:
             judged.update({one: found.get(one) for one in new})
         return found
@@ -189,7 +202,7 @@ def _wording(sample: Sample, name: str) -> Wording | None:
         return None
     if 2 * matches(pa.array(values, pa.string()), _SENTENCE).sum() > len(values):
         return None
-    parts = {value: _words_of([value]) for value in values}
+    parts = {value: set(_words_of(value)) for value in values}
     counts = Counter(word for own in parts.values() for word in own)
     if lead(len(counts), 0) < COMMON:
         return None
@@ -234,24 +247,28 @@ def _twins(
     return found
 
 
-def _words_of(values: list[str]) -> set[str]:
+def _words_of(text: str) -> list[str]:
     """In lower case. Links are left out, and so are words such as McLean and iPhone."""
-    plain = (one for one in values if not (_ADDRESS.search(one) or is_clipped(one)))
-    return {one.lower() for one in set(WORD.findall(" ".join(plain))) if _is_plain(one)}
+    if not text.isalpha() and _ADDRESS.search(text):
+        return []
+    return [one.lower() for one in WORD.findall(text) if _is_plain(one)]
 
 
 def _is_plain(word: str) -> bool:
     return word.isalpha() and (word[1:].islower() or word.isupper())
 
 
-def _mended(value: str, mendings: dict[str, Mending]) -> str:
-    def right(match: re.Match[str]) -> str:
-        word = match[0]
-        if not (_is_plain(word) and (mending := mendings.get(word.lower()))):
-            return word
-        return mending.right.upper() if word.isupper() else word[0] + mending.right[1:]
+def _mended(value: str, mendings: list[Mending]) -> str:
+    rights = {one.wrong: one.right for one in mendings}
 
-    return WORD.sub(right, value)
+    def word_of(match: re.Match[str]) -> str:
+        word = match[0]
+        if not (_is_plain(word) and (right := rights.get(word.lower()))):
+            return word
+        return right.upper() if word.isupper() else word[0] + right[1:]
+
+    parts = re.split(r"(\s+)", value)
+    return "".join(one if _ADDRESS.search(one) else WORD.sub(word_of, one) for one in parts)
 
 
 def _mendings_of(proposal: Proposal) -> list[Mending]:
@@ -267,6 +284,6 @@ def _by_ends(words: Iterable[str]) -> Blocks:
 
 
 @cache
-def _established_by_ends(language: str) -> Blocks:
-    words = known.lexicon(language, known.ESTABLISHED).words.to_pylist()
+def _listed_by_ends(language: str) -> Blocks:
+    words = known.lexicon(language, known.RARE).words.to_pylist()
     return _by_ends(filter(str.isalpha, words))

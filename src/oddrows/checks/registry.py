@@ -13,6 +13,7 @@ from oddrows.checks.known.positions import Positions
 from oddrows.checks.numbers.constant import Constant
 from oddrows.checks.numbers.extreme import Extreme
 from oddrows.checks.numbers.inconsistent import Inconsistent
+from oddrows.checks.numbers.modes import Units, Valleys
 from oddrows.checks.numbers.not_a_number import NotANumber
 from oddrows.checks.numbers.placeholder import Placeholders, Zeros
 from oddrows.checks.numbers.rounded_codes import RoundedCodes
@@ -70,7 +71,9 @@ CHECKS: list[type[Check]] = [
     Durations,
     Zeros,
     Spans,
+    Units,
     Extreme,
+    Valleys,
     Within,
     Inconsistent,
     Duplicate,

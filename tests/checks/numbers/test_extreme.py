@@ -147,7 +147,7 @@ def test_the_expected_value_goes_by_a_related_column_while_that_is_sound():
     random = np.random.default_rng(0)
     rooms = random.uniform(20, 100, 1000).round()
     frame = pd.DataFrame({"rooms": rooms, "beds": random.normal(2 * rooms, 4).round()})
-    frame.loc[0], frame.loc[1] = (30, 6000), (np.nan, 7000)
+    frame.loc[0], frame.loc[1] = (30, 6013), (np.nan, 7013)
     guided, alone = map(int, findings(frame, "extreme").expected)
     assert guided == pytest.approx(60, abs=5)
     assert alone == pytest.approx(frame.beds.median(), abs=1)

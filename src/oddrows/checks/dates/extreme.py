@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import CERTAIN, Review, SeparateFactsCheck
+from oddrows.checks.slips import Slipped, undo_dates, with_slips
 from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usual_step
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
 from oddrows.knowledge.placeholders import CALENDAR_ENDS
+from oddrows.knowledge.slips import CENTURY, years_later
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import MOST_ROWS, Sample
 from oddrows.runtime.arrays import LARGEST, Floats
@@ -80,23 +82,28 @@ class Dates(SeparateFactsCheck[Period]):
         # With day and month swapped, a date moves by less than a year.
         margin = 365 * DAY if times.is_guess else 0
         rows = rows[(values[rows] < fact.low - margin) | (values[rows] > fact.high + margin)]
-        values = values[rows]
+        if not len(values := values[rows]):
+            return
         odds = odds_of(multiples_of(values, fact.median, fact.low, fact.high))
         words = ("short", "long") if times.kind == TimeKind.DURATION else ("early", "late")
         causes = [f"{name} is far too {word}" for word in words]
         if times.kind == TimeKind.TIME_OF_DAY:  # any hour may be right
             odds, causes = np.minimum(odds, 1), [f"{name} is an unusual time of day"] * 2
-        elif times.is_dated:  # a few records from some years before or after the rest are common
-            odds[_within_horizon(fact, values)] /= SOUND_ODDS
+        undoing = undo_dates(values, fact.least, fact.greatest) if times.is_dated else None
+        if undoing:  # a few records from some years before or after the rest are common
+            is_century = undoing.names == CENTURY
+            odds[_within_horizon(fact, values) & ~is_century] /= SOUND_ODDS
         far = Proposal("extreme", name, rows, odds, "", grounds=_Dated(fact, times, values))
         for cause, own in zip(causes, (values < fact.low, values > fact.high), strict=True):
-            yield replace(far, cause=cause, claim=Claim.SIZE).only(own)
+            sided = replace(far, cause=cause, claim=Claim.SIZE).only(own)
+            yield from with_slips(sided, undoing.only(own), times) if undoing else [sided]
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         """A date within the horizon is odd only if it is so in the table that holds it, too."""
         kept, periods = [], dict[str, Period]()
         for proposal in own:
             grounds = proposal.grounds
+            grounds = grounds.grounds if isinstance(grounds, Slipped) else grounds
             assert isinstance(grounds, _Dated)
             learned, values = grounds.period, grounds.values
             is_near = _within_horizon(learned, values)
@@ -131,6 +138,7 @@ def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:
     conventions: list[float] = []
     if times.is_dated:
         values, placeholders, conventions = _without_placeholders(values, times)
+        values = _in_one_century(values)
     elif times.kind == TimeKind.TIME_OF_DAY:
         start = values[np.diff(values, prepend=values[-1] - DAY).argmax()]
         values = np.sort(_around(values, start + DAY / 2))
@@ -138,6 +146,23 @@ def _period(name: str, values: Floats, times: Times, scale_up: float) -> Period:
     inside = values[(values >= low) & (values <= high)]
     median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
     return Period(name, median, least, greatest, low, high, len(inside), placeholders, conventions)
+
+
+def _in_one_century(values: Floats) -> Floats:
+    """Years of two digits are cut at some year, and those before it come out a century late."""
+    if values[-1] - values[0] <= _HORIZON:
+        return values
+    steps = np.diff(values)
+    early, late = np.split(values, [steps.argmax() + 1])
+    if steps.max() <= _HORIZON:
+        return values
+    if len(late) < len(early):
+        late = years_later(late, -100)
+    else:
+        early = years_later(early, 100)
+    joined = np.sort(np.concatenate([early, late]))
+    # They must close up far better than chance would have them.
+    return joined if np.diff(joined).max() < steps.max() / SOUND_ODDS else values
 
 
 def _limits(values: Floats, times: Times, scale_up: float) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oddrows.checks.check import SeparateFactsCheck
+from oddrows.checks.slips import undo_dates, with_slips
 from oddrows.checks.tails import limits, multiples_of, odds_of
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require_columns
@@ -77,12 +78,17 @@ class Spans(SeparateFactsCheck[Span]):
             return
         lengths = batch.numbers(name) - batch.numbers(earlier)
         for word, is_own in ("short", lengths < fact.low), ("long", lengths > fact.high):
-            rows = np.flatnonzero(is_own)
+            if not len(rows := np.flatnonzero(is_own)):
+                continue
             multiples = multiples_of(lengths[rows], fact.median, fact.low, fact.high)
             cause = f"the time from {earlier} to {name} is far too {word}"
-            far = Proposal("span", name, rows, odds_of(multiples / _FLAGGED_MULTIPLE), cause)
-            grounds = _Apart(fact, batch.times[name], batch.numbers(name)[rows], lengths[rows])
-            yield replace(far, grounds=grounds, claim=Claim.SIZE, relies_on=(earlier,))
+            dates, starts = batch.numbers(name)[rows], batch.numbers(earlier)[rows]
+            undoing = undo_dates(dates, starts + fact.least, starts + fact.greatest)
+            chance = np.where(undoing.fits, undoing.chance, 1)
+            odds = odds_of(multiples) / np.maximum(odds_of(_FLAGGED_MULTIPLE) * chance, 1)
+            grounds = _Apart(fact, batch.times[name], dates, lengths[rows])
+            far = Proposal("span", name, rows, odds, cause, grounds=grounds, claim=Claim.SIZE)
+            yield from with_slips(replace(far, relies_on=(earlier,)), undoing, batch.times[name])
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:

@@ -7,6 +7,7 @@ import numpy as np
 
 from oddrows.checks.excuses import Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Explanation
+from oddrows.checks.numbers.modes import Units
 from oddrows.checks.tails import SOUND_ODDS, bounds_around
 from oddrows.detectors.findings import Cell, shown
 from oddrows.detectors.proposals import Claim
@@ -34,6 +35,10 @@ class SetApart(Explanation):
             return
         used = [case.column, *(case.proposal.relies_on if case.claim == Claim.RULE else ())]
         names = [name for name in _labels(case.sample) if name not in used]
+        if case.proposal.check == Units.name:
+            # Two or three kinds may each have their unit. One source among many has it wrong.
+            sizes = {name: case.sample.levels(name)[0].size for name in names}
+            names = [name for name in names if lead(sizes[name] - 1, 0) <= _LEAST_LEAD]
         found = [level for name in names for level in _own_levels(case, name)]
         if case.proposal.kind == "placeholder":  # which often fills several cells of a row
             found = [level for level in found if level.value != case.batch.cell(case.column, 0)]

@@ -10,13 +10,14 @@ import numpy as np
 from oddrows.checks.check import CERTAIN, SeparateFactsCheck
 from oddrows.checks.numbers.guides import Guide, find_guides
 from oddrows.checks.numbers.placeholder import proposed_blanks
+from oddrows.checks.slips import Digits, Undoing, undo_numbers, with_slips
 from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usual_range
 from oddrows.detectors.proposals import Claim, Contrast, Proposal
-from oddrows.detectors.state import State
+from oddrows.detectors.state import State, require
 from oddrows.knowledge.placeholders import LONG_CODES, is_circular
 from oddrows.rules.counts import lead, least_share
-from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import LARGEST, Floats
+from oddrows.rules.sample import MOST_COMPARED, Sample
+from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
@@ -39,26 +40,30 @@ class Range(NamedTuple):
     rows: int  # that have an ordinary value, in the sample
     #: Where a far value lands if a slip explains it. Without a spread, none is needed.
     middle: list[float]
+    digits: Digits
     guide: Guide | None = None
 
-    def odds(self, values: Floats) -> Floats:
+    def odds(self, values: Floats, undoing: Undoing) -> Floats:
         multiples = multiples_of(values, self.median, self.low, self.high)
         is_tiny = (values > 0) & (values < self.tiny)
         with np.errstate(over="ignore"):
             smallness = np.cbrt(self.tiny / values[is_tiny])
         multiples[is_tiny] = np.maximum(multiples[is_tiny], smallness)
-        return odds_of(multiples) / self._sound_odds(values)
-
-    def _sound_odds(self, values: Floats) -> Floats:
-        """A far value is doubted sooner if a moved decimal point would make it an ordinary one."""
         if len(set(self.middle)) < 2:
-            return np.ones(len(values))
-        low, high = self.middle[0], self.middle[-1]
-        moved = values.clip(-LARGEST, LARGEST)[:, None] * 10.0 ** np.arange(-3, 4)
-        is_slip = ((moved >= low) & (moved <= high)).any(axis=1)
-        # In a column that spans a power of ten, any value would fit somehow, so that says less.
-        by_chance = min(abs(math.log10(high / low)), 1) if low * high > 0 else 1
-        return np.where(is_slip, np.sqrt(SOUND_ODDS) ** by_chance, SOUND_ODDS)
+            return odds_of(multiples)
+        # A tail that runs on far past the column's middle may well run further.
+        tail = self.greatest - self.middle[-1]
+        weight = np.clip(tail / (self.middle[-1] - self.middle[0]) / 2, 1, 2)
+        is_in_tail = (values > self.high) & (undoing.sound_odds >= SOUND_ODDS)
+        return odds_of(multiples / np.where(is_in_tail, weight, 1)) / undoing.sound_odds
+
+    def undo(self, values: Floats) -> Undoing:
+        """A slip says most if it leads from the middle of the column."""
+        wide = undo_numbers(values, self.least, self.greatest, self.digits)
+        if not self.middle:
+            return wide
+        near = undo_numbers(values, self.middle[0], self.middle[-1], self.digits)
+        return wide._replace(chance=np.where(near.fits, near.chance, wide.chance))
 
 
 class Extreme(SeparateFactsCheck[Range]):
@@ -77,6 +82,7 @@ class Extreme(SeparateFactsCheck[Range]):
     def restore(cls, state: State, schema: Schema) -> Self:
         check = super().restore(state, schema)
         for fact in check.facts:
+            require(0 <= fact.digits.decimals <= 10, "digits")
             if fact.guide:
                 fact.guide.validate(schema)
         return check
@@ -97,18 +103,41 @@ class Extreme(SeparateFactsCheck[Range]):
         is_code = np.isin(numbers[rows], LONG_CODES)
         for code in np.unique(numbers[rows[is_code]]).tolist():
             yield proposed_blanks(name, code, rows[numbers[rows] == code], CERTAIN, usual)
-        rows = rows[~is_code]
+        if not len(rows := rows[~is_code]):
+            return
         values, expected = numbers[rows], np.full(len(rows), fact.median)
-        if fact.guide and len(rows):
+        if fact.guide:
             expected = fact.guide.expected(batch, rows, fact.median)
-        grounds = Contrast(name, values, usual)
-        far = Proposal("extreme", name, rows, fact.odds(values), "", expected, grounds=grounds)
+        undoing = self._with_swaps(fact, batch, rows, fact.undo(values))
+        odds, grounds = fact.odds(values, undoing), Contrast(name, values, usual)
+        far = Proposal("extreme", name, rows, odds, "", expected, grounds=grounds)
         is_turned = values * fact.sign < 0
-        for side, own in ("high", values > high), ("low", values <= high):
-            cause = f"{name} is far too {side}"
-            yield replace(far, cause=cause, claim=Claim.SIZE).only(own & ~is_turned)
+        for side, is_own in ("high", values > high), ("low", values <= high):
+            sized = replace(far, cause=f"{name} is far too {side}", claim=Claim.SIZE)
+            yield from with_slips(sized.only(own := is_own & ~is_turned), undoing.only(own))
         cause = f"{name} is {'negative' if fact.sign > 0 else 'positive'}"
-        yield replace(far, odds=np.maximum(far.odds, fact.sign_odds), cause=cause).only(is_turned)
+        turned = replace(far, odds=np.maximum(odds, fact.sign_odds), cause=cause)
+        yield from with_slips(turned.only(is_turned), undoing.only(is_turned))
+
+    def _with_swaps(self, fact: Range, batch: Batch, rows: Ints, undoing: Undoing) -> Undoing:
+        """Two cells that are each out of place, and would be ordinary in each other's."""
+        values = batch.numbers(fact.column)[rows]
+        least, greatest = values.min(), values.max()
+        for other in self.facts[:MOST_COMPARED]:
+            if (
+                other is fact
+                or not other.middle
+                or least > other.greatest
+                or greatest < other.least
+            ):
+                continue
+            theirs = batch.numbers(other.column)[rows]
+            is_swap = (values >= other.least) & (values <= other.greatest)
+            is_swap &= (theirs >= fact.least) & (theirs <= fact.greatest)
+            is_swap &= (theirs < other.least) | (theirs > other.greatest)
+            undoing.names[is_swap] = f"that changed places with {other.column}"
+            undoing.values[is_swap], undoing.chance[is_swap] = np.nan, 0
+        return undoing
 
 
 def _range(name: str, values: Floats, scale_up: float) -> Range:
@@ -126,9 +155,8 @@ def _range(name: str, values: Floats, scale_up: float) -> Range:
     median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
     sized = inside[inside != 0]
     middle = sized[[len(sized) // 10, -1 - len(sized) // 10]].tolist() if len(sized) else []
-    return Range(
-        name, median, least, greatest, low, high, tiny, sign, sign_odds, len(inside), middle
-    )
+    ordinary = len(inside), middle, Digits.of(sized)
+    return Range(name, median, least, greatest, low, high, tiny, sign, sign_odds, *ordinary)
 
 
 def _least_size(positive: Floats, scale_up: float) -> float:
@@ -157,4 +185,9 @@ def _sign_odds(values: Floats) -> float:
     others = len(values) - len(negative)
     # Refunds come regularly, in a share of the rows that errors seldom reach.
     as_a_habit = _HABIT_SHARE / max(float(least_share(len(negative), others)), 1 / LARGEST)
-    return min(float(lead(others, len(negative))) / _RARE_LEAD, as_a_habit)
+    odds = min(float(lead(others, len(negative))) / _RARE_LEAD, as_a_habit)
+    # Where all sizes occur, or just one, a like size says nothing, and what recurs is meant.
+    low, high = positive[[len(positive) // 10, -1 - len(positive) // 10]]
+    if low == high or high > 10 * low:
+        return odds / max(float(lead(len(negative), 0)), 1) ** 2
+    return odds

@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrows.detectors.findings import decimals_in
 from oddrows.detectors.state import require, require_columns
+from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.rules.sample import MOST_COMPARED, RANKED_ROWS, Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
@@ -15,7 +16,7 @@ _LEAST_CORRELATION, _KNOTS = 0.7, 10
 
 
 class Guide(NamedTuple):
-    """A line through the medians of both columns, in each tenth of the guiding one."""
+    """A line through the means of both columns' middle values, in each tenth of the guiding one."""
 
     column: str
     low: float  # its limits, past which it guides nothing
@@ -47,9 +48,13 @@ def find_guides(sample: Sample, limits: dict[str, tuple[float, float]]) -> dict[
         )
         low, high = np.transpose([limits[partner], limits[name]])
         pairs = pairs[((pairs >= low) & (pairs <= high)).all(axis=1)]
-        if (size := len(pairs) // _KNOTS) > 2:  # so that a median passes over a stray
-            pairs = pairs[: size * _KNOTS]
-            parts = pairs[np.argsort(pairs[:, 0], kind="stable")].reshape(_KNOTS, size, 2)
-            knots, values = np.sort(parts, axis=1)[:, size // 2].T.tolist()
+        # Each part has rows to spare at both ends, so that its middle passes over a stray.
+        if (count := min(len(pairs) // (FEWEST_ROWS + 2), _KNOTS)) > 2:
+            size = len(pairs) // count
+            pairs = pairs[: size * count]
+            parts = pairs[np.argsort(pairs[:, 0], kind="stable")].reshape(count, size, 2)
+            first = (size - FEWEST_ROWS) // 2
+            middles = np.sort(parts, axis=1)[:, first : first + FEWEST_ROWS]
+            knots, values = middles.mean(axis=1).T.tolist()
             guides[name] = Guide(partner, *limits[partner], knots, values, decimals_in(pairs[:, 1]))
     return guides

@@ -23,6 +23,7 @@ from oddrows.checks.numbers.terms import (
     standardize,
     unstandardize,
 )
+from oddrows.checks.slips import Digits, undo_numbers, with_slips
 from oddrows.checks.tails import SOUND_ODDS, odds_of
 from oddrows.detectors.findings import rounded, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
@@ -133,14 +134,18 @@ class Inconsistent(Check):
             is_breach &= ~is_far.any(axis=1)
             seen[rows[is_breach]] = True
             multiples = np.minimum(change / _LEAST_CHANGE, (sizes / limits).max(axis=1))
-            odds = odds_of(multiples) / self.sound_odds
+            odds = odds_of(multiples)
             for place in np.unique(blamed[is_breach]).tolist():
                 name, is_own = terms[place].column, is_breach & (blamed == place)
                 predictors = self._predictors(terms, regression, place)
                 predicted = unstandardize(terms[place], (values - residuals)[is_own, place])
                 written = batch.numbers(name)[rows[is_own]]
                 grounds = _Prediction(name, listed(predictors), written, predicted)
-                misfits = Proposal(self.name, name, rows[is_own], odds[is_own], "", predicted)
+                centres, slack = (values - residuals)[is_own, place], limits[place] / 4
+                low, high = (unstandardize(terms[place], centres + one) for one in (-slack, slack))
+                undoing = undo_numbers(written, low, high, Digits(terms[place].decimals))
+                own_odds = odds[is_own] / (undoing.sound_odds * self.sound_odds / SOUND_ODDS)
+                misfits = Proposal(self.name, name, rows[is_own], own_odds, "", predicted)
                 # A column that accounts for little may still move the prediction.
                 is_used = np.abs(regression.weights[:, place]) > regression.sigmas[place]
                 used = {*predictors, *(term.column for term in compress(terms, is_used))} - {name}
@@ -149,9 +154,8 @@ class Inconsistent(Check):
                 )
                 is_high = residuals[is_own, place] > 0
                 for side, own in ("high", is_high), ("low", ~is_high):
-                    yield replace(
-                        misfits, cause=f"{name} is too {side} for the rest of its row"
-                    ).only(own)
+                    sided = replace(misfits, cause=f"{name} is too {side} for the rest of its row")
+                    yield from with_slips(sided.only(own), undoing.only(own))
 
     def state(self) -> dict[str, Any]:
         scales = [{"terms": one.terms} | one.regression.state() for one in self.scales]

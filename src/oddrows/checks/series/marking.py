@@ -7,11 +7,13 @@ import numpy as np
 
 from oddrows.checks.check import Confirmation
 from oddrows.checks.series.excursions import gradual
+from oddrows.checks.series.newest import find_last_jumps
 from oddrows.checks.series.pauses import find_pauses
 from oddrows.checks.series.spikes import find_spikes
 from oddrows.checks.series.stuck import find_stuck
-from oddrows.checks.series.trace import Events, Reading, Stretch, Trace
+from oddrows.checks.series.trace import GAP, Events, Reading, Stretch, Trace
 from oddrows.checks.series.turns import find_turns
+from oddrows.checks.slips import Digits, undo_numbers, with_slips
 from oddrows.checks.tails import odds_of
 from oddrows.detectors.findings import Excerpt, decimals_in, rounded, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
@@ -49,7 +51,8 @@ class Marker:
 
     def of_trace(self, trace: Trace) -> Iterator[Proposal]:
         if trace.reading.spike_limit:
-            yield self._spikes(trace, trace.reading.spike_limit)
+            yield from self._spikes(trace, trace.reading.spike_limit)
+            yield from self._last_jumps(trace, trace.reading.spike_limit)
         if trace.reading.direction:
             yield self._turns(trace)
         if trace.reading.longest_run:
@@ -89,10 +92,9 @@ class Marker:
         order = np.argsort(rows)
         return rows[order], owners[is_own][order]
 
-    def _spikes(self, trace: Trace, limit: float) -> Proposal:
+    def _spikes(self, trace: Trace, limit: float) -> Iterator[Proposal]:
         events, name = find_spikes(trace, limit), trace.reading.column
-        is_daily = self.has_dates & (self.stretch.beats[trace.series[events.firsts]] > DAY / 2)
-        odds = odds_of(events.sizes / limit) / np.where(is_daily, _DAILY_PRIOR, 1)
+        odds = odds_of(events.sizes / limit) / self._prior(trace, events)
 
         def why(number: int) -> str:
             first, last = events.firsts[number], events.lasts[number]
@@ -104,7 +106,39 @@ class Marker:
             )
 
         found = self._proposal("spike", f"{name} spikes", trace, events, odds, why)
-        return replace(found, claim=Claim.SIZE)
+        if len(found.rows):
+            places, numbers = self._covered(trace, events)[1:]
+            expected, slack = np.asarray(found.expected), GAP * events.usuals[numbers]
+            ends = expected - slack, expected + slack
+            undoing = undo_numbers(trace.values[places], *ends, Digits.of(trace.values))
+            yield from with_slips(replace(found, claim=Claim.SIZE), undoing)
+
+    def _last_jumps(self, trace: Trace, limit: float) -> Iterator[Proposal]:
+        """Unless a slip accounts for one, it may well be the start of a new level."""
+        events, name = find_last_jumps(trace, limit), trace.reading.column
+        if not len(events.firsts):
+            return
+        befores, values = trace.values[events.firsts - 1], trace.values[events.firsts]
+        ends = befores - GAP * events.usuals, befores + GAP * events.usuals
+        undoing = undo_numbers(values, *ends, Digits.of(trace.values))
+        odds = odds_of(events.sizes / limit) / undoing.sound_odds
+        odds /= np.where(undoing.fits, 1, self._prior(trace, events))
+        if trace.reading.direction:  # a total may be reset, or catch up with a backlog
+            odds = np.where(undoing.fits, odds, np.minimum(odds, 1))
+
+        def why(number: int) -> str:
+            return (
+                f"{name} jumps from {shown(befores[number])} to {shown(values[number])} in the "
+                f"newest row; its steps just before are up to {rounded(events.usuals[number], 0)}"
+            )
+
+        found = self._proposal("spike", f"{name} jumps in the newest row", trace, events, odds, why)
+        numbers = self._covered(trace, events)[2]
+        yield from with_slips(replace(found, claim=Claim.SIZE), undoing.only(numbers))
+
+    def _prior(self, trace: Trace, events: Events) -> Floats:
+        is_daily = self.has_dates & (self.stretch.beats[trace.series[events.firsts]] > DAY / 2)
+        return np.where(is_daily, _DAILY_PRIOR, 1)
 
     def _turns(self, trace: Trace) -> Proposal:
         events, name = find_turns(trace), trace.reading.column
@@ -143,11 +177,7 @@ class Marker:
         odds: Floats,
         why: Callable[[int], str],
     ) -> Proposal:
-        """A value that several events cover belongs to the first."""
-        numbers = np.repeat(np.arange(len(odds)), events.lasts - events.firsts)
-        places, firsts = np.unique(ranges(events.firsts, events.lasts), return_index=True)
-        rows, owners = self._rows(trace.moments[places], trace.place)
-        places, numbers = places[owners], numbers[firsts][owners]
+        rows, places, numbers = self._covered(trace, events)
         strongest = sorted(set(numbers.tolist()), key=lambda number: -odds[number])
         sentences = {number: why(number) for number in strongest}
         excerpts = {
@@ -163,6 +193,13 @@ class Marker:
             expected = _bridged(trace, events.only(numbers), places)
         name = trace.reading.column
         return Proposal(kind, name, rows, odds[numbers], cause, expected, grounds=grounds)
+
+    def _covered(self, trace: Trace, events: Events) -> tuple[Ints, Ints, Ints]:
+        """The events' rows, with the place of each in the trace and the first event that has it."""
+        numbers = np.repeat(np.arange(len(events.firsts)), events.lasts - events.firsts)
+        places, firsts = np.unique(ranges(events.firsts, events.lasts), return_index=True)
+        rows, owners = self._rows(trace.moments[places], trace.place)
+        return rows, places[owners], numbers[firsts][owners]
 
     def _excerpt(self, trace: Trace, first: int, last: int) -> Excerpt:
         within = first + np.unique(np.append(evenly(last - first, _DRAWN_ROWS), last - first - 1))
@@ -191,8 +228,12 @@ def _unit(seconds: float) -> tuple[str, float]:
 
 def _bridged(trace: Trace, events: Events, places: Ints) -> Floats:
     """The values on the line between each event's neighbours, to the column's decimals."""
-    before, after, times = events.firsts - 1, events.lasts, trace.times
-    shares = (times[places] - times[before]) / (times[after] - times[before])
+    before, times = events.firsts - 1, trace.times
+    # The newest value has just one neighbour.
+    after = np.minimum(events.lasts, len(times) - 1)
+    has_next = (after == events.lasts) & (trace.series[after] == trace.series[before])
+    waits = np.where(has_next, times[after] - times[before], np.inf)
+    shares = (times[places] - times[before]) / waits
     values = trace.values[before] + shares * (trace.values[after] - trace.values[before])
     if trace.reading.circle:  # the line may lead the long way round
         values = trace.values[before]

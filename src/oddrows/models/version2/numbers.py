@@ -22,7 +22,7 @@ def migrate(old: OldScorer) -> None:
     for fact in facts("spans"):
         fact["earlier"] = fact["pair"]["first"]
     for fact in facts("extreme"):
-        fact |= {"sign_odds": _LIKELY, "middle": []}
+        fact |= {"sign_odds": _LIKELY, "middle": [], "digits": {"decimals": 0, "roundness": 1.0}}
         old.state["excuses"] += [_excuse(fact["column"], group) for group in fact["groups"]]
     if state := old.checks.get("inconsistent"):
         state["sound_odds"] = 1.0

@@ -69,6 +69,8 @@ class Register:
 
     def has_stray_accent(self, name: str) -> bool:
         """Whether a known name has an accent that no language gives it. Many people omit some."""
+        if len(self.names) < len(LANGUAGES):  # without French, Québec would have one
+            return False
         return not _accents(name) <= self._known_accents.get(bare(name), set())
 
     def misspelt(self, text: str, language: str) -> str | None:

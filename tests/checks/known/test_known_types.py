@@ -40,6 +40,7 @@ def test_a_listed_thing_is_suggested_in_its_columns_style(usual, odd, right):
 def test_real_names_that_are_not_listed_are_left_alone():
     others = ["England", "Kosovo", "USSR", "World", "Prussia", "UK", "NA", "Republic of Ireland"]
     assert not repairs(beside_noise([*LANDS.values(), *others] * 3))
+    assert not repairs(beside_noise(["Québec", "Ontario", "Alberta", "Manitoba"] * 20))
     assert not repairs(beside_noise(["USA", "USA", "USA", "UK", "FRANCE", "CHINA"] * 20))
     assert not repairs(beside_noise(["France", *["JFK", "LGA", "EWR", "FRA"] * 20]))
 

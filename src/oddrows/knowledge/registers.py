@@ -8,7 +8,11 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
+import pyarrow as pa
+
 from oddrows.knowledge.languages import LANGUAGES, bare
+from oddrows.knowledge.words import ESTABLISHED, lexicon
+from oddrows.knowledge.words import LANGUAGES as LEXICONS
 
 # How some much-used names start. A column with none of them is not worth loading the lists for.
 _COUNTRY_HINTS = """
@@ -74,7 +78,7 @@ class Register:
         return not _accents(name) <= self._known_accents.get(bare(name), set())
 
     def misspelt(self, text: str, language: str) -> str | None:
-        """The one thing whose name is a slip away, unless the text names a place itself."""
+        """The one listed name that is a slip away, unless the text names a place itself."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -90,7 +94,8 @@ class Register:
         # Nor is the Republic of Ireland that of Iceland.
         changed = set(map(bare, words)) - set(map(bare, right.split()))
         is_slip = len(words) == len(right.split()) and changed.isdisjoint(self.by_name)
-        return names[near[0][0]] if is_slip else None
+        written = [one.lower() for one in words if bare(one) in changed]
+        return right if is_slip and not _are_established(written, language) else None
 
     @cached_property
     def _known_accents(self) -> dict[str, set[str]]:
@@ -115,6 +120,13 @@ def register(key: str) -> Register:
     if key == "countries":
         return _countries()
     return _currencies() if key == "currencies" else _regions(key)
+
+
+def _are_established(words: list[str], language: str) -> bool:
+    """As Saint is, where a list has Sint. Common misspellings are rarer than that."""
+    if language not in LEXICONS:
+        return False
+    return bool(lexicon(language, ESTABLISHED).bands(pa.array(set(words), pa.string())).all())
 
 
 def _countries() -> Register:

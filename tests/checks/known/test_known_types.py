@@ -29,6 +29,7 @@ SPANISH = ["Francia", "Alemania", "Italia", "España", "Perú", "Chile", "Suecia
         (LANDS.values(), "USA", "United States"),
         (LANDS.values(), "BRA", "Brazil"),
         (LANDS.values(), "Indonasia", "Indonesia"),
+        (LANDS.values(), "Phillippines", "Philippines"),
         (SPANISH, "Japén", "Japón"),
         (SPANISH, "Somalía", "Somalia"),
     ],
@@ -41,6 +42,7 @@ def test_real_names_that_are_not_listed_are_left_alone():
     others = ["England", "Kosovo", "USSR", "World", "Prussia", "UK", "NA", "Republic of Ireland"]
     assert not repairs(beside_noise([*LANDS.values(), *others] * 3))
     assert not repairs(beside_noise(["Québec", "Ontario", "Alberta", "Manitoba"] * 20))
+    assert not repairs(beside_noise([*LANDS.values(), "Bonaire, Saint Eustatius and Saba"]))
     assert not repairs(beside_noise(["USA", "USA", "USA", "UK", "FRANCE", "CHINA"] * 20))
     assert not repairs(beside_noise(["France", *["JFK", "LGA", "EWR", "FRA"] * 20]))
 

@@ -76,11 +76,12 @@ class Reading:
     def slips(self) -> Iterator[Slip]:
         noun, unlisted = self.known.noun, self.unlisted
         near = {one: self.known.misspelt(one, self.language) for one in unlisted if len(one) > 3}
-        misspelt = {word: thing for word, thing in near.items() if thing}
+        nearest = {self.known.names[self.language][one]: one for one in near.values() if one}
+        misspelt = {word: self.known.names[self.language][one] for word, one in near.items() if one}
         if wrong := misspelt | self._misaccented:
             # The more unlisted names a column has, the likelier it is that this one is real too.
             odds = float(lead(len(self.things), len(unlisted) - len(misspelt)))
-            yield Slip("typo", f"a misspelt {noun}", odds, self._rights(wrong))
+            yield Slip("typo", f"a misspelt {noun}", odds, self._rights(wrong, nearest))
         if self.holds_codes:
             what, usual, odd = f"the name of a {noun} among codes", self.codes, self.names
         else:
@@ -88,7 +89,7 @@ class Reading:
             odd = {word: thing for word, thing in self.codes.items() if self._is_stray(word, thing)}
         if odd:
             odds = float(lead(self.rows(usual), self.rows(odd)))
-            yield Slip("format", what, odds, self._rights(odd))
+            yield Slip("format", what, odds, self._rights(odd, {}))
 
     def _is_stray(self, code: str, thing: str) -> bool:
         """USA is a name too, unless the column has another for it."""
@@ -105,15 +106,18 @@ class Reading:
         accented = (one for one in self.names if not one.isascii())
         return {one: self.names[one] for one in accented if self.known.has_stray_accent(one)}
 
-    def _rights(self, things: dict[str, str]) -> dict[str, str]:
-        return {word: self._usual.get(one) or self._spelled(one) for word, one in things.items()}
+    def _rights(self, things: dict[str, str], nearest: dict[str, str]) -> dict[str, str]:
+        return {
+            word: self._usual.get(one) or self._spelled(one, nearest.get(one))
+            for word, one in things.items()
+        }
 
-    def _spelled(self, thing: str) -> str:
+    def _spelled(self, thing: str, name: str | None) -> str:
         """For a thing that the column has no example of."""
         if self.holds_codes:
             width = Counter(map(len, self.codes)).most_common(1)[0][0]
             return min(self.known.codes[thing], key=lambda one: abs(len(one) - width))
-        name = self.known.name_of(thing, self.language)
+        name = name or self.known.name_of(thing, self.language)
         if all(map(str.isupper, self.names)):
             return name.upper()
         return name.lower() if all(map(str.islower, self.names)) else name

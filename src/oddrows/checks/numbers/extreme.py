@@ -51,9 +51,9 @@ class Range(NamedTuple):
         multiples[is_tiny] = np.maximum(multiples[is_tiny], smallness)
         if len(set(self.middle)) < 2:
             return odds_of(multiples)
-        # A tail that runs on far past the column's middle may well run further.
-        tail = self.greatest - self.middle[-1]
-        weight = np.clip(tail / (self.middle[-1] - self.middle[0]) / 2, 1, 2)
+        # A tail that is longer than an exponential one would be may well run on further.
+        exponential = (self.middle[-1] - self.middle[0]) * math.log(1 + self.rows / 10) / 2
+        weight = np.clip((self.greatest - self.middle[-1]) / exponential, 1, 2)
         is_in_tail = (values > self.high) & (undoing.sound_odds >= SOUND_ODDS)
         return odds_of(multiples / np.where(is_in_tail, weight, 1)) / undoing.sound_odds
 
@@ -83,6 +83,7 @@ class Extreme(SeparateFactsCheck[Range]):
         check = super().restore(state, schema)
         for fact in check.facts:
             require(0 <= fact.digits.decimals <= 10, "digits")
+            require(fact.rows > 0 or not fact.middle, "rows")
             if fact.guide:
                 fact.guide.validate(schema)
         return check

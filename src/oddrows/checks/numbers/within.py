@@ -1,19 +1,20 @@
 """A number that is extreme for its own small group, by the spread of all such groups."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from oddrows.checks.check import Check
+from oddrows.checks.slips import Digits, undo_numbers, with_slips
 from oddrows.checks.tails import limits, odds_of
 from oddrows.detectors.centres import Centres
 from oddrows.detectors.findings import Finding, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import ordered
@@ -56,22 +57,23 @@ class Within(Check):
         for name, place in batch.places.items():
             for side, limit in zip((-1, 1), self.limits[:, place], strict=True):
                 if len(rows := np.flatnonzero(side * distances[:, place] > limit)):
-                    odds = odds_of(side * distances[rows, place] / limit)
-                    cause = f"{name} is far too {'high' if side > 0 else 'low'} for its group"
-                    medians = self.centres.medians[self.centres.places(batch.take(rows)), place]
-                    grounds = _InGroup(
-                        name, listed(self.centres.by), batch.values[rows, place], medians
-                    )
-                    yield Proposal(
-                        "extreme",
-                        name,
-                        rows,
-                        odds,
-                        cause,
-                        medians,
-                        grounds=grounds,
-                        claim=Claim.SIZE,
-                    )
+                    yield from self._far(batch, name, rows, distances[rows, place], limit)
+
+    def _far(
+        self, batch: Batch, name: str, rows: Ints, distances: Floats, limit: float
+    ) -> Iterator[Proposal]:
+        """They are all on one side."""
+        place = batch.places[name]
+        cause = f"{name} is far too {'high' if distances[0] > 0 else 'low'} for its group"
+        medians = self.centres.medians[self.centres.places(batch.take(rows)), place]
+        values, odds = batch.values[rows, place], odds_of(np.abs(distances) / limit)
+        grounds = _InGroup(name, listed(self.centres.by), values, medians)
+        far = Proposal("extreme", name, rows, odds, cause, medians, grounds=grounds)
+        slack = np.abs((values / 2 - medians / 2) / distances) * _FEWEST_SPREADS
+        undoing = undo_numbers(values, medians - slack, medians + slack, Digits.of(medians))
+        # A few medians do not show how the column is written, so no value is suggested.
+        undoing.values[:] = np.nan
+        return with_slips(replace(far, claim=Claim.SIZE), undoing)
 
     def farthest(self, batch: Batch) -> list[list[Finding]]:
         """For each row, the measurement in which it lies farthest from its group."""

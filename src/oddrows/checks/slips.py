@@ -75,9 +75,11 @@ def undo_numbers(values: Floats, low: ArrayLike, high: ArrayLike, digits: Digits
     Some unit would fit nearly any one value, so it takes a group of rows to show those.
     """
     slips, values = [SIGN, *POINTS], values.clip(-LARGEST, LARGEST)
-    low, high = (np.broadcast_to(one, len(values)) for one in (low, high))
-    undone = np.array([one.undo(values) for one in slips])
+    undone = values / np.array([[one.factor] for one in slips])
     fits = (undone >= low) & (undone <= high) & (values != 0)
+    if not fits.any():
+        count = len(values)
+        return Undoing(np.full(count, "", object), np.full(count, np.nan), np.ones(count))
     # A moved point leaves the column's own digits. One digit too many does not.
     exact = fits & _has_decimals(undone, digits.decimals)
     is_exact, first = exact.any(axis=0), exact.argmax(axis=0)
@@ -87,19 +89,19 @@ def undo_numbers(values: Floats, low: ArrayLike, high: ArrayLike, digits: Digits
     has_digits &= is_exact & ~is_sign
     # Where ordinary values span a power of ten, any value would fit somehow.
     with np.errstate(all="ignore"):
-        width = np.fmin(np.abs(np.log10(high / low)), 1)
+        width = np.fmin(np.abs(np.log10(np.divide(high, low))), 1)
     # A value that was divided, and gained no decimals by it, shows no slip.
     is_bare = is_exact & ~is_sign & ~has_digits
-    is_short = is_bare & (digits.decimals == 0) & np.isclose(right, 10 * values)
-    width[is_bare & ~is_short] = 1
+    is_short = is_bare & (digits.decimals == 0) & (first == slips.index(POINTS[1]))
+    width = np.where(is_bare & ~is_short, 1, width)
     is_only = is_sign | (has_digits & (width < 1))
-    names = np.select(
-        [is_only, is_short, is_exact, fits[slips.index(POINTS[0])]],
-        [np.array([one.name for one in slips])[first], LOST_DIGIT, POINTS[0].name, EXTRA_DIGIT],
-        "",
-    )
+    names = np.array([one.name for one in slips], object)[first]
+    names[~is_only] = POINTS[0].name
+    names[is_short] = LOST_DIGIT
+    names[~is_exact] = ""
+    names[~is_exact & fits[slips.index(POINTS[0])]] = EXTRA_DIGIT
     right = np.where(is_only & (np.abs(right) < 1e15), right, np.nan).round(digits.decimals)
-    return Undoing(names.astype(object), right, np.where(has_digits, digits.roundness, 1) * width)
+    return Undoing(names, right, np.where(has_digits, digits.roundness, 1) * width)
 
 
 def undo_dates(seconds: Floats, low: ArrayLike, high: ArrayLike) -> Undoing:
@@ -119,10 +121,12 @@ def with_slips(
     proposal: Proposal, undoing: Undoing, times: Times | None = None
 ) -> Iterator[Proposal]:
     """A likely error has its slip named, and its undone value suggested if only one fits."""
-    is_named = undoing.fits & proposal.is_likely
-    yield proposal.only(~is_named)
+    is_telling = (undoing.chance < 1) | ~np.isnan(undoing.values)
+    is_named = undoing.fits & is_telling & proposal.is_likely
     if not is_named.any() or proposal.grounds is None:
+        yield proposal
         return
+    yield proposal.only(~is_named)
     named = replace(
         proposal, grounds=Slipped(proposal.grounds, undoing.names, undoing.values, times)
     )

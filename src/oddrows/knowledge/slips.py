@@ -23,6 +23,7 @@ class Slip(NamedTuple):
 EXTRA_DIGIT, LOST_DIGIT = "with an extra digit", "with a digit missing"
 CENTURY = "in the wrong century"
 SIGN = Slip("with the wrong sign", -1.0)
+#: A point that moved by one place, to the right and to the left, comes first.
 POINTS = [
     Slip("with a moved decimal point", 10.0),
     Slip("with a moved decimal point", 0.1),

@@ -106,12 +106,16 @@ class Marker:
             )
 
         found = self._proposal("spike", f"{name} spikes", trace, events, odds, why)
-        if len(found.rows):
-            places, numbers = self._covered(trace, events)[1:]
-            expected, slack = np.asarray(found.expected), GAP * events.usuals[numbers]
-            ends = expected - slack, expected + slack
-            undoing = undo_numbers(trace.values[places], *ends, Digits.of(trace.values))
-            yield from with_slips(replace(found, claim=Claim.SIZE), undoing)
+        found = replace(found, claim=Claim.SIZE)
+        if not found.is_likely.any():
+            yield found
+            return
+        places, numbers = self._covered(trace, events)[1:]
+        expected, slack = np.asarray(found.expected), GAP * events.usuals[numbers]
+        ends = expected - slack, expected + slack
+        yield from with_slips(
+            found, undo_numbers(trace.values[places], *ends, Digits.of(trace.values))
+        )
 
     def _last_jumps(self, trace: Trace, limit: float) -> Iterator[Proposal]:
         """Unless a slip accounts for one, it may well be the start of a new level."""

@@ -49,9 +49,9 @@ def test_values_that_may_be_real_are_spared(texts):
     assert flagged(beside_noise(texts)) == []
 
 
-def test_a_one_off_among_a_few_words_ranks_high_without_a_flag():
+def test_a_one_off_among_a_few_words_ranks_first_without_a_flag():
     result = oddrows.detect(beside_noise(["X7", *drawn("F", "M")]))
-    assert 0 in result.ranking(3)
+    assert result.ranking(1).tolist() == [0]
     assert not result.is_outlier.any()
 
 

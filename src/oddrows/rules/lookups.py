@@ -9,11 +9,12 @@ import numpy as np
 from oddrows.rules.counts import lead
 from oddrows.rules.dependencies import Pairings, Tally, columns_at, tally
 from oddrows.rules.leads import TELLING_CHANCE, candidates
-from oddrows.rules.levels import Levels
+from oddrows.rules.levels import Levels, level_digests
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
 from oddrows.tables.store import Store
+from oddrows.tables.time_spelling import DAY
 
 # A dependency is beyond doubt from this lead on, and is learned from the root of it.
 _FIRM_LEAD = 64
@@ -68,6 +69,7 @@ def chosen_dependencies(sample: Sample) -> Iterator[Dependency]:
         if sample.declared.replaces(rule := Rule(key=(key,), decides=column)):
             continue
         is_broad = telling[key] >= _SUBJECT_COLUMNS and chance < TELLING_CHANCE
+        is_broad = is_broad and not _recurs_in_time(sample, key)
         if agreement < 1 - agreement and not is_broad:
             continue
         counts = tally(table, rule)
@@ -113,6 +115,14 @@ def _weighed(proposed: Dependency, counts: Tally, scale: float) -> Dependency | 
         weight=weight,
         blank_weight=blank_weight,
     )
+
+
+def _recurs_in_time(sample: Sample, key: str) -> bool:
+    """Rows of many days are many events, and a timetable may change between them."""
+    keys = level_digests(sample.batch, key)
+    dated = (name for name, times in sample.schema.times.items() if times.is_dated)
+    days = ((sample.batch.numbers(name) // DAY).view(np.uint64) for name in dated)
+    return any(len(distinct(keys + own)) > 2 * len(distinct(keys)) for own in days)
 
 
 def _firmness(holding: float) -> float:

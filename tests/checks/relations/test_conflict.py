@@ -82,16 +82,28 @@ def test_a_model_tells_a_new_price_from_a_slip(tmp_path):
     assert np.flatnonzero(oddrows.check(tmp_path / "m", new).is_outlier).tolist() == [0]
 
 
-def test_sources_that_disagree_get_the_majority_as_a_suggestion():
+def disagreeing_sources():
     random, things = np.random.default_rng(0), np.repeat(np.arange(60), 20)
     frame = pd.DataFrame({"thing": [f"T{one:02d}" for one in things]})
     for name in "abc":
         told = np.where(random.random(1200) < 0.2, random.integers(60, size=1200), things)
         frame[name] = [f"{name}{one:02d}" for one in told]
+    return frame
+
+
+def test_sources_that_disagree_get_the_majority_as_a_suggestion():
+    frame = disagreeing_sources()
     usual = majority(frame, "thing", "a")
     offered = {row: one for (row, name), one in suggestions(frame).items() if name == "a"}
     assert offered.items() <= usual[usual != frame.a].to_dict().items()
     assert len(offered) > 0.7 * (usual != frame.a).sum()
+
+
+def test_rows_of_many_days_may_disagree():
+    frame = disagreeing_sources()
+    assert flagged(frame)
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(1200) % 20, "D")
+    assert not flagged(frame)
 
 
 def test_a_date_is_no_key():

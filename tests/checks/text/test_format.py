@@ -120,3 +120,9 @@ def test_a_model_holds_no_rare_code(tmp_path):
     oddrows.detect(beside_noise(codes), save_model=tmp_path / "m")
     stored = str(read_archive(tmp_path / "m").content["groups"][0]["scorer"]["checks"])
     assert [one for one in codes if one in stored] == []
+
+
+def test_a_word_that_recurs_among_codes_is_a_code_of_its_own():
+    codes = drawn("0####", count=1500) * 2
+    assert flagged(beside_noise(["POST"] * 6 + codes)) == []
+    assert flagged(beside_noise(["POST", *codes])) == [0]

@@ -99,7 +99,8 @@ def _ways_of_writing(case: Case) -> Iterator[Excuse]:
         yield excuse._replace(because=because, weight=TELLING, outlines=sorted(shared))
 
     codes = {one for one, count in counts.items() if least_share(count, others) > _CODE_SHARE}
-    if usual and not has_digits:  # such as "Other" among codes of letters
+    # Such as "Other" among codes of letters, and POST among the numbers of products.
+    if (usual and not has_digits) or case.sample.schema[case.column].role in (Role.CODE, Role.ID):
         codes |= {one for one in counts if one.isalpha()}
     if recurring := sorted(one for one in codes if counts[one] >= COMMON):
         yield excuse._replace(

@@ -38,7 +38,7 @@ def main() -> None:
         if options.only is not None and name not in ("nothing", *options.only):
             continue
         with omission:
-            real = wild.figures(options.data / "wild")
+            real = wild.figures(options.data / "wild", wild.tables(options.data / "wild"))
             flags = sum(feeds.count(path)["flagged"] for path in feeds.feeds(options.data))
             f1s = [slips.tally(planted, slips.ours, as_they_are=0).f1]
             f1s += [cells.f1(cells.count_cells(dirty / one)) for one in _FOLDERS]

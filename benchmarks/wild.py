@@ -42,14 +42,20 @@ def claims(path: Path) -> pd.DataFrame | None:
     offers = found.replacement != ""
     only_spaces = offers & (found.value.str.split().str.join(" ") == found.replacement)
     found = found[(found.flagged | offers | (found.action != "review")) & ~only_spaces]
-    return found.assign(table=path.name.removesuffix(".csv.gz"))
+    return found.assign(table=_name(path))
 
 
-def figures(folder: Path, initials: str = "0-z") -> Figures:
-    first, last = initials.split("-")
-    paths = [one for one in sorted((folder / "tables").iterdir()) if first <= one.name[0] <= last]
+def _name(path: Path) -> str:
+    return path.name.removesuffix(".csv.gz")
+
+
+def tables(folder: Path) -> list[Path]:
+    return sorted((folder / "tables").iterdir())
+
+
+def figures(folder: Path, paths: list[Path]) -> Figures:
     labels = pd.read_csv(folder / "labels.csv.gz", dtype=str, keep_default_na=False)
-    labels = labels[labels.table.str[0].between(first, last)].astype({"row": int})
+    labels = labels[labels.table.isin(map(_name, paths))].astype({"row": int})
     found = pd.concat(map(claims, paths)).merge(labels, on=_CELL, how="left")
     errors = labels[(labels.truth == "error") & (labels.reason != "spaces")]
     of_rows = errors.reason.isin(_OF_THE_ROW) | (errors.column == "")
@@ -79,8 +85,11 @@ def main() -> None:
     folder = parser.parse_args().data / "wild"
     warnings.simplefilter("ignore")
     print_header("Tables", "Right", "Wrong", "No label", "Precision", "Recall", "Harmed cells")
-    for title, initials in ("All", "0-z"), ("Up to M", "0-m"), ("N to Z", "n-z"):
-        one = figures(folder, initials)
+    every = tables(folder)
+    aside = every[2::3]
+    in_view = [path for path in every if path not in aside]
+    for title, paths in ("In view", in_view), ("Set aside", aside), ("All", every):
+        one = figures(folder, paths)
         print_row([title, *one[:3], f"{one.precision:.2f}", f"{one.recall:.2f}", one.harmed])
 
 

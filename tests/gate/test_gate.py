@@ -129,7 +129,7 @@ def test_shares_are_judged_by_the_size_of_the_load():
 
 
 def test_a_few_new_categories_are_normal():
-    assert oddrows.check(model(), spoilt("country", "Japan", 0.1)).passed
+    assert oddrows.check(model(), spoilt("country", "JP", 0.1)).passed
 
 
 @pytest.mark.parametrize("method", ["auto", "knn"])

@@ -130,13 +130,16 @@ def test_fix_takes_what_the_page_lets_through(show, run):
         "clock": (moments.dt.strftime("%H:%M"), ["10:61", "2024-03-04"], "09:30", "09:30"),
     }
     frame = pd.DataFrame({name: case[0] for name, case in cases.items()})
-    frame.loc[7] = "#REF!"
+    for row, name in enumerate(cases):
+        frame.loc[row, name] = "#REF!"
     page = show(frame, "detect")
-    for name, (_, refused, typed, _) in cases.items():
+    for row, (name, (_, refused, typed, _)) in enumerate(cases.items(), 1):
         for text in refused:
-            assert type_into(page, f"{name} in row 8", text), text
-        assert type_into(page, f"{name} in row 8", typed) == ""
-    assert repaired(page, run).loc[7].tolist() == [case[3] for case in cases.values()]
+            assert type_into(page, f"{name} in row {row}", text), text
+        assert type_into(page, f"{name} in row {row}", typed) == ""
+    fixed = repaired(page, run)
+    written = [fixed.loc[row, name] for row, name in enumerate(cases)]
+    assert written == [case[3] for case in cases.values()]
 
 
 def test_undo_takes_back_a_reset_and_then_each_earlier_step(show):

@@ -122,7 +122,9 @@ def test_a_model_holds_no_rare_code(tmp_path):
     assert [one for one in codes if one in stored] == []
 
 
-def test_a_word_that_recurs_among_codes_is_a_code_of_its_own():
-    codes = drawn("0####", count=1500) * 2
+def test_a_word_that_recurs_is_a_code_where_codes_have_letters():
+    digits = drawn("0####", count=1500) * 2
+    assert flagged(beside_noise(["POST"] * 6 + digits)) == list(range(6))
+    codes = drawn(*["#####"] * 5, "#####?", count=1500) * 2
     assert flagged(beside_noise(["POST"] * 6 + codes)) == []
     assert flagged(beside_noise(["POST", *codes])) == [0]

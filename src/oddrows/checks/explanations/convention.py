@@ -99,8 +99,10 @@ def _ways_of_writing(case: Case) -> Iterator[Excuse]:
         yield excuse._replace(because=because, weight=TELLING, outlines=sorted(shared))
 
     codes = {one for one, count in counts.items() if least_share(count, others) > _CODE_SHARE}
-    # Such as "Other" among codes of letters, and POST among the numbers of products.
-    if (usual and not has_digits) or case.sample.schema[case.column].role in (Role.CODE, Role.ID):
+    # Such as "Other" among codes of letters, and POST among product codes like 85123A.
+    is_coded = case.sample.schema[case.column].role in (Role.CODE, Role.ID)
+    has_letters = any(not one.isdigit() for one in (*usual, *shared))
+    if (usual and not has_digits) or (is_coded and has_letters):
         codes |= {one for one in counts if one.isalpha()}
     if recurring := sorted(one for one in codes if counts[one] >= COMMON):
         yield excuse._replace(

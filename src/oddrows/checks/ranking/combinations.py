@@ -124,9 +124,9 @@ def _rows_at(counts: Floats, code: int) -> str:
 def _surprises_alone(counts: Floats) -> Floats:
     """A rare value is the more surprising, the fewer rows have one."""
     usual = (counts @ counts + 1) / (counts.sum() + 1)
-    surprises = np.log1p(usual / (counts + 0.5))
+    surprises: Floats = np.log1p(usual / (counts + 0.5))
     # It counts half as much as a pair, unless the column has next to no rare values.
-    return np.where(counts < FEWEST_ROWS, surprises, surprises / 2)
+    return surprises / np.where(counts < FEWEST_ROWS, 1, 2)
 
 
 def _surprises(counts: Floats) -> Floats:

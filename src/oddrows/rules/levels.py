@@ -33,14 +33,6 @@ class Levels(NamedTuple):
             words = used.filter(~are_missing(used).to_numpy(zero_copy_only=False)).to_pylist()
         return (levels := cls(numbers, words)), levels.coded(batch, name)
 
-    @classmethod
-    def of_cells(cls, cells: list[Cell]) -> tuple[Self, list[int]]:
-        distinct = sorted(dict.fromkeys(cells), key=lambda one: isinstance(one, str))
-        places = {cell: place for place, cell in enumerate(distinct)}
-        numbers = [one for one in distinct if isinstance(one, float)]
-        words = [one for one in distinct if isinstance(one, str)]
-        return cls(numbers, words), [places[cell] for cell in cells]
-
     @property
     def size(self) -> int:
         return len(self.numbers) + len(self.words)

@@ -1,7 +1,7 @@
 """The one loop. `detect` is fit and score, and `check` is load and score."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -76,6 +76,17 @@ class GroupRun:
         return self._inliers
 
 
+class Chart(NamedTuple):
+    """One metric over a model's past loads, and in the load that was checked."""
+
+    label: str  # such as "share of blanks"
+    unit: str  # "count", "share", "number", or "date" for seconds since 1970
+    past: list[float]  # the oldest first, with NaN where it was not measured
+    now: float
+    low: float  # the range that was expected
+    high: float
+
+
 class Gate(NamedTuple):
     """What `check` made of a load. Its reasons are the run's general findings."""
 
@@ -84,6 +95,8 @@ class Gate(NamedTuple):
     held: Flags  # the rows that are not clean, whatever their scores
     tolerance: float
     profile: Profile | None  # the model's
+    charts: Mapping[str, Chart] = {}  # by the cause of their finding
+    aside: Sequence[str] = ()  # the columns that the model's checks and learned rules did not see
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,9 @@ def cluster(
     {seed, param, roles}
     labels : path, optional
         Write each row's cluster here.
-    {report, jobs, reading, config}
+    report : path, optional
+        Write an HTML report.
+    {jobs, reading, config}
 
     Returns
     -------

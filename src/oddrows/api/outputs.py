@@ -48,6 +48,8 @@ def write_outputs(
                     write_table(result.findings_batches(), path, sink)
                 elif kind == "fixed":
                     result.write_fixed(path, sink)
+                elif kind == "report" and path.suffix.lower() in (".md", ".xml"):
+                    sink.write(_text_report(result, path.suffix.lower()).encode())
                 elif kind == "report":
                     write_report(_report_content(result, command, accepted), sink)
                 elif kind == "rules":
@@ -57,6 +59,15 @@ def write_outputs(
                 else:
                     keep = result.run.set_aside if kind == "outliers" else result.is_clean
                     write_rows(result.source, keep, kind == "clean", path, sink)
+
+
+def _text_report(result: Result, suffix: str) -> str:
+    from oddrows.report.job_summary import render_summary
+    from oddrows.report.junit import render_junit
+
+    if suffix == ".xml":
+        return render_junit(result.run, result.found, result.verdict)
+    return render_summary(result.run, result.found, result.source, result.verdict)
 
 
 def _report_content(result: Result, command: str, accepted: Accepted) -> dict[str, Any]:

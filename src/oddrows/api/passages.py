@@ -40,7 +40,7 @@ fixed : path, optional
     "apply": """apply : str or list of str, optional
     The kinds of finding whose suggestions are written too, such as "typo", or "all".""",
     "report": """report : path, optional
-    Write an HTML report.""",
+    Write a report: Markdown if its name ends in .md, JUnit if in .xml, and otherwise HTML.""",
     "jobs": """jobs : int, optional
     The number of threads. By default, all usable cores work.""",
     "resources": """memory : int or str, optional

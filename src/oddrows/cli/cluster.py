@@ -17,7 +17,7 @@ from oddrows.cli.terminal import running
 @options.parameters
 @options.roles
 @options.path("--labels", "Write each row's cluster.")
-@options.report
+@options.path("--report", "Write an HTML report.")
 @options.as_json
 @options.jobs
 @options.reading

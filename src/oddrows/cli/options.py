@@ -58,7 +58,6 @@ apply = option(
     "Also write the suggestions of these kinds, or of all. Repeat it to add more.",
     multiple=True,
 )
-report = path("--report", "Write an HTML report.")
 outputs = _together(
     path("--scores", "Write every row's score."),
     path("--outliers", "Write the flagged rows."),
@@ -66,7 +65,7 @@ outputs = _together(
     path("--findings", "Write what was found: a line for each cell."),
     path("--fixed", "Write the input with the sure repairs made."),
     apply,
-    report,
+    path("--report", "Write a report: HTML, or Markdown if .md, or JUnit if .xml."),
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 jobs = option("--jobs", "N", "Threads.  [default: all usable cores]", int)

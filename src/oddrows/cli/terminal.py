@@ -11,6 +11,7 @@ from typing import Any
 from click.exceptions import Exit
 
 from oddrows.runtime.messages import InputError, collect_notices
+from oddrows.runtime.messages import printable as printable
 from oddrows.runtime.progress import Advance, shown_by
 from oddrows.runtime.streams import is_standard_output
 
@@ -22,14 +23,6 @@ _OUTPUTS = (
 _QUIET_SECONDS = 0.3
 # Arrow never looks for pandas again, which would harm a program that goes on after the command.
 may_spare_pandas = False
-
-
-def printable(text: object) -> str:
-    """Spell out control codes, so that a file's text cannot drive the terminal."""
-    return "".join(
-        letter if letter.isprintable() else letter.encode("unicode_escape").decode()
-        for letter in str(text)
-    )
 
 
 @contextmanager

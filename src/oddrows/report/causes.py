@@ -8,6 +8,7 @@ from oddrows.detectors.findings import Finding
 from oddrows.engine.findings import Findings, named_causes
 from oddrows.engine.groups import group_name
 from oddrows.engine.loop import GroupRun, Run
+from oddrows.report.untested import untested_rules
 
 _MOST_RULES = 200
 
@@ -39,9 +40,16 @@ def rules_of(run: Run, findings: Findings, found: list[Finding]) -> dict[str, An
         for at in places[own].tolist():
             if rule := rules.get(found[at].cause):
                 members.setdefault(_worded(group, rule), []).append(at)
-    kept = sorted(members, key=lambda rule: -len(members[rule]))[:_MOST_RULES]
+    reasons = {_worded(group, rule): reason for group, rule, reason in untested_rules(run)}
+    # A declared rule may forbid the very blanks.
+    untested = {rule: reason for rule, reason in reasons.items() if not members[rule]}
+    kept = sorted(members, key=lambda rule: (-len(members[rule]), rule not in untested))
+    kept = kept[:_MOST_RULES]
     return {
-        "rules": [{"text": rule, "findings": members[rule]} for rule in kept],
+        "rules": [
+            {"text": rule, "findings": members[rule], "untested": untested.get(rule)}
+            for rule in kept
+        ],
         "rules_left_off": len(members) - len(kept),
     }
 

@@ -16,6 +16,7 @@ from oddrows.report.causes import causes_of, rules_of
 from oddrows.report.cells import coded_cells
 from oddrows.report.common import common_content, leading
 from oddrows.report.download import carried_keeps, packed_file
+from oddrows.report.history import general_content
 from oddrows.report.selection import held_findings, in_turns
 from oddrows.report.similar import similar_rows
 from oddrows.report.typing_rules import typing_rules
@@ -71,6 +72,9 @@ def detection_content(
     for row, why in rare.items():
         rows[row]["reasons"] = [[one.column, one.why] for one in why]
 
+    if run.gate and run.gate.aside:
+        content["treatments"].append(("Set aside in this load", list(run.gate.aside)))
+
     content |= rules_of(run, findings, found) | {
         "page": "review",
         "verdict": verdict,
@@ -78,6 +82,7 @@ def detection_content(
         "file": packed_file(lines(np.array(sorted(held), np.int64))),
         "carried": carried_keeps(earlier_keeps, table.schema),
         "typing": typing_rules(source, {one.column for one in found}),
+        "general": general_content(run),
         "marks": _marks(found, fields),
         "held_rows": len(held),
         "rows_with_findings": len(findings.rows),

@@ -12,7 +12,7 @@ from jinja2.utils import htmlsafe_json_dumps
 # The scripts share one scope, in this order.
 _SHARED = "dom", "memory", "axes", "chart", "density", "methods"
 _DECIDING = "typing", "decisions", "controls", "bulk", "download"
-_REVIEW = "findings", "search", *_DECIDING, "choices", "table", "detail"
+_REVIEW = "findings", "search", *_DECIDING, "choices", "table", "detail", "history"
 _SCRIPTS = {"review": (*_SHARED, *_REVIEW, "review"), "clusters": (*_SHARED, "clusters")}
 _STYLES = {"review": ("page", "review"), "clusters": ("page",)}
 

@@ -5,15 +5,17 @@ const KEYS = {
   dot: (kind) => svg("circle", { class: `key ${kind}`, r: 4.5 }),
   beyond: () => svg("polygon", { class: "key", points: triangle(4) }),
   shade: () => svg("g", {}, ...[0.2, 0.5, 0.9].map((opacity, at) => svg("rect", { class: "shade", x: 6 * at - 9, y: -5, width: 6, height: 10, opacity }))),
+  band: () => svg("rect", { class: "expected", x: -6, y: -6, width: 12, height: 12 }),
   line: (kind) => svg("line", { class: kind || "line", x1: -9, x2: 9 }),
 };
 
 // Draws the frame into `holder`, and returns the means to draw in it.
-function chart(holder, across, up, description) {
+function chart(holder, across, up, description, tallest = 340) {
   const width = Math.max(holder.clientWidth, 260);
-  const height = Math.min(340, Math.max(250, width * 0.6));
-  const longest = Math.max(2, ...up.ticks.map((tick) => number(tick, 12).length));
-  const box = { left: 42 + 7.5 * longest, right: width - 14, top: 12, bottom: height - 52 };
+  const height = Math.min(tallest, Math.max(250, width * 0.6));
+  const spelled = (axis, tick) => axis.spell?.(tick) ?? number(tick, 12);
+  const longest = Math.max(2, ...up.ticks.map((tick) => spelled(up, tick).length));
+  const box = { left: (up.title ? 42 : 22) + 7.5 * longest, right: width - 14, top: 12, bottom: height - 52 };
   const x = (share) => box.left + share * (box.right - box.left);
   const y = (share) => box.bottom - share * (box.bottom - box.top);
   const root = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description });
@@ -21,7 +23,7 @@ function chart(holder, across, up, description) {
   const clipped = (text) => (text.length > 40 ? text.slice(0, 39) + "…" : text);
   let taken = -Infinity;
   for (const tick of [...across.ticks].sort((a, b) => a - b)) {
-    const [at, label] = [x(across.share(tick)), number(tick, 12)];
+    const [at, label] = [x(across.share(tick)), spelled(across, tick)];
     add("line", { class: "rule", x1: at, x2: at, y1: box.top, y2: box.bottom });
     if (at - 4 * label.length < taken || at + 3.5 * label.length > width) continue;
     add("text", { x: at, y: box.bottom + 25, "text-anchor": "middle" }, label);
@@ -30,7 +32,7 @@ function chart(holder, across, up, description) {
   for (const tick of up.ticks) {
     const at = y(up.share(tick));
     add("line", { class: "rule", x1: box.left, x2: box.right, y1: at, y2: at });
-    add("text", { x: box.left - 15, y: at + 4, "text-anchor": "end" }, number(tick, 12));
+    add("text", { x: box.left - 15, y: at + 4, "text-anchor": "end" }, spelled(up, tick));
   }
   add("text", { class: "title", x: x(0.5), y: height - 6, "text-anchor": "middle" }, clipped(across.title));
   add("text", { class: "title", transform: `translate(13 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" }, clipped(up.title));

@@ -16,8 +16,8 @@ function scopeButton(scope, ...children) {
 
 function drawChoices(holder, some, noun) {
   const items = some.map((scope, place) => {
-    const count = html("span", { class: "count" }, grouped(markCount(scope.findings)));
-    const text = html("span", {}, scope.text, scope.flagged === false && html("small", {}, " not flagged"));
+    const count = html("span", { class: "count" }, scope.untested ? "–" : grouped(markCount(scope.findings)));
+    const text = html("span", {}, scope.text, scope.flagged === false && html("small", {}, " not flagged"), scope.untested && html("em", {}, ` Not tested: ${scope.untested}.`));
     const kinds = [!scope.findings.some((finding) => finding.flagged) && "calm", place >= FIRST_CHOICES && "later"];
     return html("li", { class: kinds.filter(Boolean).join(" ") }, scope.findings.length ? scopeButton(scope, count, text) : html("div", {}, count, text));
   });

@@ -4,12 +4,6 @@ Object.assign(view, { scope: 0, query: "", sortedBy: "score", direction: -1, sho
 
 const listedFindings = () => matching(scopes[view.scope]?.findings ?? [], view.query);
 
-function drawGeneral() {
-  const general = findings.filter((finding) => !finding.row).sort((a, b) => b.flagged - a.flagged);
-  byId("general").hidden = !general.length;
-  byId("general").lastElementChild.append(...general.map((one) => html("li", { class: one.flagged && "flagging" }, findingItem(one))));
-}
-
 function summary(some, rowCount) {
   const counts = some[0]?.line ? `${counted(some.length, "finding")} in ${counted(rowCount, "row")}` : counted(rowCount, "row");
   if (!view.query.trim()) return `${counts}. Choose a row's number to look closer.`;
@@ -38,6 +32,7 @@ function drawDensity() {
 function drawCharts() {
   if (content.names.length) drawDensity();
   if (byId("detail").open) drawFigures();
+  drawHistories();
   drawMethod();
 }
 

@@ -27,6 +27,8 @@ _NAMES_BY_MODULE = {
         "check",
         "load",
         "cluster",
+        "Description",
+        "describe",
         "detect",
         "fix",
     ],

@@ -12,6 +12,7 @@ from oddrows.cli.check import check
 from oddrows.cli.cluster import cluster
 from oddrows.cli.compare import compare
 from oddrows.cli.compile import compile_
+from oddrows.cli.describe import describe
 from oddrows.cli.detect import detect
 from oddrows.cli.fix import fix
 from oddrows.cli.process import exit_status
@@ -24,7 +25,7 @@ class _InOrder(click.Group):
 
 @click.group(
     cls=_InOrder,
-    commands=[detect, fix, check, compare, cluster, compile_],
+    commands=[detect, fix, check, describe, compare, cluster, compile_],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="oddrows", message="oddrows %(version)s")

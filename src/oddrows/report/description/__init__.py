@@ -1,0 +1,1 @@
+"""What `describe` says of a table or a model."""

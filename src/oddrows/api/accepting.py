@@ -11,6 +11,7 @@ import numpy as np
 from oddrows.detectors.findings import Action, Finding
 from oddrows.engine.accepting import without_accepted
 from oddrows.engine.loop import Kept, Run
+from oddrows.gate.moves import MOVES, is_move, is_same_move
 from oddrows.gate.tally import spelled
 from oddrows.io.delimited.writer import unescaped
 from oddrows.repairs.findings_file import FindingLine, read_findings
@@ -58,11 +59,10 @@ class Accepted:
 
     def has(self, finding: Finding) -> bool:
         """For a finding about a column or the table. To accept one kind accepts no other."""
-        value = None if finding.value is None else spelled(finding.value)
         return any(
             folded(line.column or "") == folded(finding.column or "")
             and (folded(line.kind) == finding.kind if line.kind else bool(line.column))
-            and matches(line.value and folded(line.value), value and folded(value), line.marks)
+            and _accepts(line, finding)
             for line in self._general
         )
 
@@ -97,6 +97,8 @@ class Accepted:
         for keeps in self._keeps:
             line = keeps.lines[0]
             name = names.get(folded(line.column or ""))
+            if line.row is None and line.id is None and folded(line.kind or "") in MOVES:
+                continue  # its value is a metric, and no cell
             if line.column and name and source.schema[name].is_held:
                 by_column[name].append(keeps)
             elif not line.column and line.kind:
@@ -112,6 +114,14 @@ class Accepted:
                 kind = None if name else folded(keeps.lines[0].kind or "")
                 kept[name, kind] |= keeps.accepted_rows()
         return {key: np.array(sorted(own), np.int64) for key, own in kept.items()}
+
+
+def _accepts(line: FindingLine, finding: Finding) -> bool:
+    if is_move(finding) and (line.kind or not line.value):
+        numbers = numbers_in(line.value, line.marks) if line.value else [None]
+        return any(is_same_move(finding, None if one is None else float(one)) for one in numbers)
+    value = None if finding.value is None else spelled(finding.value)
+    return matches(line.value and folded(line.value), value and folded(value), line.marks)
 
 
 def _grouped(lines: list[FindingLine]) -> list[_EqualKeeps]:

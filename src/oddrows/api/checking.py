@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from oddrows.api.accepting import Accepted
@@ -13,15 +14,18 @@ from oddrows.api.result import Result
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import make_detector
 from oddrows.engine.context import Resources, opened
-from oddrows.gate.gate import check_load, gated
+from oddrows.gate.examination import Examination
+from oddrows.gate.gate import gated, score_load
+from oddrows.gate.updating import require_updatable, updated_model
 from oddrows.io.access import Access
 from oddrows.io.opening import paths_in
+from oddrows.io.output import check_outputs
 from oddrows.models.loading import load
 from oddrows.models.model import Model
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.rules.rules_file import RulesFile
 from oddrows.runtime.arguments import with_plain_options
-from oddrows.runtime.messages import InputError, noticing
+from oddrows.runtime.messages import InputError, noticing, notify
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import NoRows
 from oddrows.tables.loading import empty_table, read_table
@@ -40,7 +44,8 @@ def check(
     rules: Any = None,
     accept: Any = None,
     apply: Kinds = None,
-    tolerate: float = 0,
+    tolerate: float | None = None,
+    update: Target = None,
     scores: Target = None,
     outliers: Target = None,
     clean: Target = None,
@@ -71,8 +76,11 @@ def check(
     model : Model or path
         What `detect` learned from earlier data.
     {data, top, threshold, rules, accept, apply}
-    tolerate : float, default 0
-        The share of the rows that may be flagged or unjudged. A broken load always fails.
+    tolerate : float, optional
+        The share of the rows that may be flagged or unjudged. The default is what is usual in the
+        model's past loads, or 0 if it has none. A broken load always fails.
+    update : path, optional
+        If the load passes, write the model with the load added. It may be the model's own path.
     {outputs, report, jobs, resources, reading, config}
 
     Returns
@@ -91,7 +99,7 @@ def check(
     False
     """
     command = command_line(check, locals())
-    if (
+    if tolerate is not None and (
         isinstance(tolerate, bool)
         or not isinstance(tolerate, int | float)
         or not 0 <= tolerate <= 1
@@ -99,8 +107,9 @@ def check(
         raise InputError(f"tolerate must be a share from 0 to 1, such as 0.001, not {tolerate!r}")
     inputs = paths_in(data) + paths_in(model)
     rules_file = RulesFile.of(rules)
+    others = paths_in(accept) + rules_file.inputs
     targets = planned_outputs(
-        inputs + paths_in(accept) + rules_file.inputs,
+        inputs + others,
         scores=scores,
         outliers=outliers,
         clean=clean,
@@ -108,6 +117,8 @@ def check(
         fixed=fixed,
         report=report,
     )
+    if update is not None:
+        check_outputs([*targets.values(), Path(update)], paths_in(data) + others)
     applied = chosen_kinds(apply)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
     resources = Resources(memory, work_dir, scheduler, client)
@@ -115,6 +126,8 @@ def check(
     detector = make_detector(known.method, known.parameters)
     if rules is not None and (known.original or not detector.takes_rules):
         raise InputError("--rules needs a model of the method auto, from version 0.2 on")
+    if update is not None:
+        require_updatable(known)
     cutoff = Cutoff(lambda _: known.threshold, top, None, threshold)
 
     with (
@@ -128,21 +141,28 @@ def check(
             table = read_table(source, context, match)
         except NoRows:
             table = empty_table(source, context, match)
-        known = replace(known, declared=known.declared.extended(rules_file.bound(table.schema)))
-        run, faults, drift = check_load(known, table, source, detector, cutoff, accepted.has)
-        run = gated(accepted.applied(run, source), known, faults, tolerate, accepted.has)
         access = Access(known.access.barriers | Access.of(inputs, sql is not None).barriers)
-        details = {"plan": context.place}
+        declared = known.declared.extended(rules_file.bound(table.schema))
+        known = replace(known, declared=declared, access=access)
+        examined = Examination(known, table, source, accepted.has)
+        scored = score_load(examined, detector, cutoff)
+        run = gated(accepted.applied(scored, source), examined, tolerate, accepted.has)
         result = Result(
             known.method,
             run,
             source,
-            details,
+            {"plan": context.place},
             notices,
             jobs,
             access,
-            drift,
+            examined.drift,
             applied,
+            checked_by=known,
+            update=partial(updated_model, examined, scored, run),
         )
+        if update is not None and run.passed:
+            targets["update"] = Path(update)
+        elif update is not None:
+            notify(f"{update} was not written, since no model learns from a load that failed")
         write_outputs(result, targets, command, accepted)
     return result

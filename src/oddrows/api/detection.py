@@ -14,6 +14,7 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.registry import DEFAULT_METHOD, make_detector
 from oddrows.engine.context import Resources, opened
 from oddrows.engine.loop import fit_and_score
+from oddrows.gate.loads import Cut
 from oddrows.io.access import Access
 from oddrows.io.opening import paths_in
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
@@ -57,6 +58,7 @@ def detect(
     fixed: Target = None,
     report: Target = None,
     save_model: Target = None,
+    loads: str | int | None = None,
     save_rules: Target = None,
     jobs: int | None = None,
     memory: int | str | None = None,
@@ -97,6 +99,9 @@ def detect(
     {scale, rules, accept, apply, outputs, report}
     save_model : path, optional
         Write a model for `check`. Under a method other than `auto`, it holds rows of the data.
+    loads : str or int, optional
+        The column that cuts the table into the model's past loads, such as "batch" or "at:day".
+        By default each of several inputs is one load, and "none" takes them all as one table.
     save_rules : path, optional
         Write the learned rules, in the form that `rules` reads.
     {jobs, resources, reading, config}
@@ -153,6 +158,7 @@ def detect(
         accepted = Accepted(accept)
         decide = partial(decide_schema, source, choices, detector.reads_all_columns)
         table = read_table(source, context, decide)
+        cut = Cut.of(loads, source)
         keeps_model = table.is_resident or save_model is not None
         task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(table.schema))
         run = accepted.applied(fit_and_score(table, detector, task), source)
@@ -171,6 +177,7 @@ def detect(
             jobs,
             access,
             applied=applied,
+            loads=cut,
         )
         write_outputs(result, targets, command, accepted)
     return result

@@ -56,6 +56,8 @@ def write_outputs(
                     sink.write(written_rules(rules_to_save(result.run)).encode())
                 elif kind == "model":
                     result.model.write(sink)
+                elif kind == "update":
+                    result.updated().write(sink)
                 else:
                     keep = result.run.set_aside if kind == "outliers" else result.is_clean
                     write_rows(result.source, keep, kind == "clean", path, sink)

@@ -1,6 +1,6 @@
 """What a run found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,12 +16,13 @@ from oddrows.engine.learned import learned_rules
 from oddrows.engine.loop import Run
 from oddrows.engine.verdict import Line, examples, summary_lines, verdict
 from oddrows.gate.drift import Drift
+from oddrows.gate.loads import Cut, learn_history
 from oddrows.gate.profiling import learn_profile, without_rare_levels
 from oddrows.io.access import Access
 from oddrows.models.model import Model
 from oddrows.rules.rule import Rule
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.messages import InputError
+from oddrows.runtime.messages import InputError, notify
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
 from oddrows.tables.input import Input
@@ -91,6 +92,9 @@ class Result:
     access: Access = field(repr=False)
     drift: list[Drift] = field(default_factory=list)  # from `check`
     applied: frozenset[str] = field(default=frozenset(), repr=False)  # kinds of suggestion
+    loads: Cut | None = field(default=None, repr=False)  # of `detect`, if it had several
+    checked_by: Model | None = field(default=None, repr=False)
+    update: Callable[[], Model] | None = field(default=None, repr=False)
 
     @property
     def scores(self) -> Floats:
@@ -149,19 +153,47 @@ class Result:
 
     @cached_property
     def model(self) -> Model:
-        """The `Model` that was learned, for `oddrows.check`."""
-        schema, holds_rows = self.table.schema, self.run.detector.model_holds_rows
+        """The `Model` that was learned, or after `check` the one that was used."""
+        if self.checked_by:
+            return self.checked_by
+        run, schema, holds_rows = self.run, self.table.schema, self.run.detector.model_holds_rows
         with using_jobs(self.jobs):
-            groups = self.run.group_models()
-            if self.run.gate:
-                profile = self.run.gate.profile
-            else:
-                profile = learn_profile(self.table, self.source, groups, holds_rows)
-                schema = schema if holds_rows else without_rare_levels(schema, profile)
-        learned = self.threshold, schema, groups
-        return Model(
-            self.method, self.parameters, *learned, self.access, profile, self.run.declared
-        )
+            groups = run.group_models()
+            profile = learn_profile(self.table, self.source, groups, holds_rows)
+            history = learn_history(run, self.source, self.loads, profile) if self.loads else None
+        schema = schema if holds_rows else without_rare_levels(schema, profile)
+        learned = self.threshold, schema, groups, self.access, profile, run.declared, history
+        return Model(self.method, self.parameters, *learned)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What `check` found about the whole load that does not fail it, in sentences."""
+        return [one.why for one in self.run.warnings]
+
+    @documented
+    def updated(self) -> Model:
+        """Add the load that was checked to its model, if it passed.
+
+        Returns
+        -------
+        Model
+            It remembers the load's metrics, and its rules and limits are brought up to date. If
+            the load failed, it is the model as it was.
+
+        Examples
+        --------
+        {table, result}
+        >>> model = oddrows.check(result.model, table.slice(100)).updated()
+        >>> oddrows.check(model, table.slice(100)).findings()["kind"].to_pylist()
+        ['resent']
+        """
+        if not (self.checked_by and self.update):
+            raise InputError("only a result of check can update a model; that of detect has .model")
+        if not self.passed:
+            notify("the model is as it was, since no model learns from a load that failed")
+            return self.checked_by
+        with using_jobs(self.jobs):
+            return self.update()
 
     @property
     def rules(self) -> list[Rule]:
@@ -386,7 +418,7 @@ class Result:
         found, scores = top_positions(self.scores, self.flagged_count)
         rows = found.tolist()
         return {
-            **({"passed": self.passed} if self.run.gate else {}),
+            **({"passed": self.passed, "warnings": self.warnings} if self.run.gate else {}),
             "rows": len(self.scores),
             "method": self.method,
             "threshold": self.threshold,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from oddrows.detectors.findings import Finding
@@ -109,6 +109,12 @@ class Check(ABC):
         """
         return Review(self, own)
 
+    def revised(
+        self, fresh: Self | None, outdated: list[Proposal], columns: set[str]
+    ) -> Self | None:
+        """Once sound cells got these proposals, or these columns moved. `fresh` knows one load."""
+        return fresh if outdated or self.compares_sizes else self
+
     def remarks(self) -> list[Finding]:
         """Findings about whole columns of the table that it learned from."""
         return []
@@ -152,6 +158,15 @@ class FactsCheck(Check, Generic[Fact]):
     def fit(cls, sample: Sample) -> Self | None:
         facts = [fact for fact in cls.learn(sample) if fact is not None]
         return cls(facts) if facts else None
+
+    def revised(
+        self, fresh: Self | None, outdated: list[Proposal], columns: set[str]
+    ) -> Self | None:
+        old: list[Any] = self.facts
+        new: list[Any] = fresh.facts if fresh else []
+        facts = [one for one in old if one.column not in columns]
+        facts += [one for one in new if one.column in columns]
+        return replace(self, facts=facts) if facts else None
 
     def state(self) -> dict[str, Any]:
         return {"facts": self.facts}

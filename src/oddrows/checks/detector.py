@@ -111,6 +111,22 @@ class AutoModel(Scorer):
             [rare[row]] if categories[row] > numbers[row] else own for row, own in enumerate(found)
         ]
 
+    def revised(
+        self, fresh: "AutoModel", outdated: list[Proposal], moved: list[str]
+    ) -> "AutoModel":
+        """With what `fresh` knows in place of what made these proposals or knew these columns."""
+        checks = {}
+        for name, check in self.checks.items():
+            own = [one for one in outdated if one.check == name]
+            columns = {str(one.column) for one in own}.union(moved)
+            revised = check.revised(fresh.checks.get(name), own, columns) if columns else check
+            if revised:
+                checks[name] = revised
+        columns = {str(one.column) for one in outdated}.union(moved)
+        excuses = [one for one in self.excuses if one.column not in columns]
+        excuses += [one for one in fresh.excuses if one.column in columns]
+        return replace(fresh if moved else self, checks=checks, excuses=excuses)
+
     def rules(self) -> list[str]:
         learned = [rule for check in self.checks.values() for rule in check.learned()]
         return [*map(str, self.declared.in_force), *learned]
@@ -153,7 +169,7 @@ class Auto(Detector):
     """It takes columns of every kind as they are, blanks included."""
 
     reads_all_columns = reads_time_order = has_fixed_scale = names_evidence = pools_groups = True
-    takes_rules = True
+    takes_rules = relearns = True
     model_holds_rows = False
     model_inliers = 512
     least_unusual = 1.0

@@ -19,7 +19,13 @@ from oddrows.cli.terminal import running
 @options.threshold
 @options.rules
 @options.accept
-@option("--tolerate", "SHARE", "Pass while at most this share is flagged.", float, default=0.0)
+@option(
+    "--tolerate",
+    "SHARE",
+    "Pass while at most this share is flagged.  [default: what is usual in past loads, or 0]",
+    float,
+)
+@options.path("--update", "If the load passes, write the model with it added. PATH may be MODEL.")
 @options.outputs
 @options.as_json
 @options.resources
@@ -28,9 +34,10 @@ from oddrows.cli.terminal import running
 def check(model: Path, files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Check new data against a saved model.
 
-    The exit status is 1 if a row is flagged or could not be judged, or if the load is broken:
-    blank, junk, constant, shifted, repeated or empty. No row of a broken load is clean. A model of
-    a method other than auto holds rows of its data, so guard it as you do the data.
+    The exit status is 1 if too many rows are flagged, or if the load is broken: blank, junk,
+    constant, shifted, repeated or empty, or, by a model's past loads, short, stale or sent again.
+    No row of a broken load is clean. A model of a method other than auto holds rows of its data,
+    so guard it as you do the data.
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:

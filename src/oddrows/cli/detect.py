@@ -38,6 +38,11 @@ _METHOD_LIST = "\b\nMethods, and the kind of row that each finds:\n" + "\n".join
 @options.accept
 @options.outputs
 @options.path("--save-model", "Write a model for `check`. Only that of auto holds no rows.")
+@option(
+    "--loads",
+    "COL[:day|week|month|year]|none",
+    "Cut the table into the model's past loads.  [default: each FILE is one]",
+)
 @options.path("--save-rules", "Write the learned rules, in the form that --rules reads.")
 @options.as_json
 @options.resources

@@ -31,7 +31,8 @@ def run_text(result: "Result", top: int | None, as_json: bool, is_fixed: bool) -
 def result_text(result: "Result", top: int | None) -> str:
     flagged, lines = result.flagged_count, [result.verdict]
     general, gate = result.run.general, result.run.gate
-    lines += [f"  {one.why}" for one in general[:_MOST_SHOWN]]
+    for one in general[:_MOST_SHOWN]:
+        lines.append(f"  {'warning: ' if gate and not one.flagged else ''}{one.why}")
     if len(general) > _MOST_SHOWN:
         lines.append(f"  ... and {len(general) - _MOST_SHOWN:,} more about columns and the table")
     lines += _cause_lines(result.causes())

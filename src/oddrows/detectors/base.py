@@ -137,6 +137,8 @@ class Detector(ABC):
     reads_all_columns: ClassVar[bool] = False
     #: Whether it learns rules, and takes declared ones.
     takes_rules: ClassVar[bool] = False
+    #: Whether its model can learn from a later load without the rows of the earlier ones.
+    relearns: ClassVar[bool] = False
     #: Whether it can follow the rows through time.
     reads_time_order: ClassVar[bool] = False
     #: Whether its scores mean the same in every group of rows.

@@ -35,6 +35,12 @@ KINDS = (
     *("near-duplicate", "shifted", "not-a-record"),
     *("group", "far", "isolated"),
 )
+#: The kinds of finding about a whole load, each of which either fails it or warns.
+LOAD_KINDS = (
+    *("volume", "freshness", "resent", "absent", "no-rows", "missing-column", "extra-column"),
+    *("type", "spelling", "precision", "length", "blanks", "junk", "constant", "new-categories"),
+    *("duplicate", "drift", "swapped"),
+)
 #: These suggest a blank or a drop, whatever their action.
 REMOVING_KINDS = "placeholder", "duplicate", "not-a-record"
 #: These account for whatever else is odd in their rows.

@@ -135,7 +135,8 @@ class Findings:
 
     def _find(self, rows: Ints, with_ranks: bool) -> dict[int, list[Finding]]:
         run, batch = self._run, self._run.table.take(rows)
-        found = self._from_hits(rows, batch)
+        whole = run.gate.table if run.gate and run.gate.aside else None
+        found = self._from_hits(rows, whole.take(rows) if whole else batch)
         scores, flags = taken(run.scores, rows), run.flags[rows]
         # A flagged row needs a cause, and any other row at least a reason for its rank.
         lacks = np.array(

@@ -23,6 +23,7 @@ from oddrows.models.profile import Profile
 from oddrows.rules.rule import Rulebook
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
+from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
 
@@ -97,6 +98,7 @@ class Gate(NamedTuple):
     profile: Profile | None  # the model's
     charts: Mapping[str, Chart] = {}  # by the cause of their finding
     aside: Sequence[str] = ()  # the columns that the model's checks and learned rules did not see
+    table: Store | None = None  # in which those are not blank
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,11 @@ class Run:
             return False
         share = self.suspects / max(len(self.scores), 1)
         return share <= (self.gate.tolerance if self.gate else 0)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """What `check` found about the whole load that does not fail it."""
+        return [one for one in self.general if not one.flagged] if self.gate else []
 
     @property
     def set_aside(self) -> Flags:
@@ -252,7 +259,7 @@ def _run(
     is_fitting: bool,
 ) -> Run:
     """Judge every group, and make one cut through them all."""
-    if incomplete := table.summary.incomplete:
+    if table.summary.incomplete and (incomplete := sum(table.map(None, _incomplete))):
         notify(f"{counted(incomplete, 'row')} with a blank, judged by the values that are there")
     groups: list[GroupRun] = []
     unjudged: dict[Key, int] = {}
@@ -296,6 +303,12 @@ def _run(
     remarks = list(general.values())
     run = Run(detector, table, groups, scores, flags, threshold, unjudged, remarks, unseen)
     return replace(run, is_cut_by_hand=not cutoff.is_automatic, declared=declared.book)
+
+
+def _incomplete(batch: Batch, _: int) -> int:
+    seen = [place for name, place in batch.places.items() if name not in batch.aside]
+    values = batch.values[:, seen] if batch.aside else batch.values
+    return int(np.isnan(values).any(axis=1).sum())
 
 
 def _ceilings(groups: list[GroupRun]) -> Floats:

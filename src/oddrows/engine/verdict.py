@@ -45,7 +45,9 @@ def _gate_verdict(run: Run, gate: Gate, flagged: int, method: str) -> str:
         text += f", and {doubted:,} more that it could not judge"
     if run.suspects and gate.tolerance:
         side = "within" if run.passed else "over"
-        text += f", which is {side} the {100 * gate.tolerance:.4g}% that is tolerated"
+        text += f", which is {side} the {100 * gate.tolerance:.3g}% that is tolerated"
+    if run.passed and run.warnings:
+        return f"Passed, with {counted(len(run.warnings), 'warning')}: {text}."
     return f"{'Passed' if run.passed else 'Failed'}: {text}."
 
 

@@ -1,15 +1,19 @@
 """Find columns that have moved as a whole since a model was made."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from oddrows.detectors.findings import Finding
 from oddrows.engine.groups import Key
 from oddrows.gate.shares import Share, has_grown
+from oddrows.gate.sizes import factor_in_words
 from oddrows.models.model import GroupModel, Model
+from oddrows.models.profile import ColumnProfile
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
@@ -32,22 +36,34 @@ class Drift:
     median: float
     expected: float
 
-    def finding(self) -> Finding:
-        cause = f"{self.column} has shifted as a whole"
-        why = (
-            f"{cause}: its median is {self.median:.4g} and was {self.expected:.4g}, and "
-            f"{self.share_outside:.0%} of its values are outside their earlier range"
-        )
-        expected = float(f"{self.expected:.6g}")
-        return Finding(
-            None, self.column, "drift", self.share_outside, why, cause, None, expected, flagged=True
-        )
+
+class Moves(NamedTuple):
+    """The measurements that have left the range in which the model's checks know them."""
+
+    shifts: list[Finding]
+    counters: list[str]  # which have only gone on rising
+    calendar: list[str]  # parts of a date
+    outside: dict[str, Share]
+
+    @property
+    def names(self) -> list[str]:
+        return [*(str(one.column) for one in self.shifts), *self.counters, *self.calendar]
+
+    def drift(self, found: list[Finding]) -> list[Drift]:
+        return [
+            Drift(one.column, self.outside[one.column].value, one.value, one.expected)
+            for one in found
+            if one.kind == "drift" and one.column in self.outside
+            if isinstance(one.value, float) and isinstance(one.expected, float)
+        ]
 
 
-def find_drift(table: Store, model: Model) -> tuple[list[Drift], list[str]]:
-    """The columns that have shifted, and those that have only moved on with time."""
-    drift, moved_on = list[Drift](), list[str]()
-    for place, (name, now) in enumerate(count_outside(table, model.groups).items()):
+def find_moves(table: Store, model: Model) -> Moves:
+    moves = Moves([], [], [], count_outside(table, model.groups))
+    for place, (name, now) in enumerate(moves.outside.items()):
+        if now.part and is_calendar_part(name) and _fit_a_calendar(name, _drawn(table, name)):
+            moves.calendar.append(name)
+            continue
         if now.value < _DRIFTED_SHARE:
             continue
         then = model.profile.columns.get(name) if model.profile else None
@@ -63,17 +79,40 @@ def find_drift(table: Store, model: Model) -> tuple[list[Drift], list[str]]:
         if not len(values):
             values = _drawn(table, name) / 2
         growth = len(table) / model.profile.rows if model.profile else 1.0
-        is_counter = then and then.rises and _counts_on(before, values, growth)
-        if is_counter or _fit_a_calendar(name, 2 * values):
-            moved_on.append(name)
+        if then and then.rises and _counts_on(before, values, growth):
+            moves.counters.append(name)
         elif now.part >= _FEWEST_OUTSIDE:
-            medians = (2 * float(np.median(one)) for one in (values, before))
-            drift.append(Drift(name, now.value, *medians))
+            median, earlier = (2 * float(np.median(one)) for one in (values, before))
+            moves.shifts.extend(_shift(name, now, median, earlier, then, len(model.groups) > 1))
     for name in filter(is_calendar_part, table.schema.named(Role.CONSTANT)):
         values = _drawn(table, name) if table.schema[name].type == Type.NUMBER else np.empty(0)
         if _fit_a_calendar(name, values) and np.ptp(values) <= 1:
-            moved_on.append(name)
-    return drift, moved_on
+            moves.calendar.append(name)
+    return moves
+
+
+def _shift(
+    name: str,
+    outside: Share,
+    now: float,
+    before: float,
+    then: ColumnProfile | None,
+    is_grouped: bool,
+) -> Iterator[Finding]:
+    """A cold day is far outside a year's percentiles, and yet that year had such days."""
+    low, high = then.stretches if then and then.stretches and then.wanders else (np.nan, np.nan)
+    if low <= now <= high and not is_grouped:
+        return
+    fails = not low - (high - low) <= now <= high + (high - low)
+    cause = f"{name} has shifted as a whole"
+    why = (
+        f"{cause}: its median is {now:.4g} and was {before:.4g}, and "
+        f"{outside.value:.0%} of its values are outside their earlier range"
+    )
+    if fails and before and 0 < (ratio := now / before) < np.inf and not 1 / 2 < ratio < 2:
+        why += f"; it is about {factor_in_words(ratio)} its usual size"
+    value, expected = (float(f"{one:.6g}") for one in (now, before))
+    yield Finding(None, name, "drift", outside.value, why, cause, value, expected, flagged=fails)
 
 
 def count_outside(table: Store, groups: dict[Key, GroupModel]) -> dict[str, Share]:

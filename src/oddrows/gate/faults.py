@@ -1,7 +1,6 @@
-"""The signs of a broken load: findings about columns and the table, from two sets of counts."""
+"""The plain signs of a broken load, which the counts of one earlier table can show."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -23,7 +22,7 @@ CONSTANT = "constant"
 # The limits for shares that were 0 in the model's table.
 _BLANKS, _JUNK, _ONE_VALUE, _NEW_LEVELS, _REPEATS = 0.1, 0.05, 0.5, 0.25, 0.01
 # Where one value filled more than this, a load without the rare others is no news.
-_NEARLY_CONSTANT = 0.9
+NEARLY_CONSTANT = 0.9
 # Where chance repeats more values than this, a second copy of the load would not stand out.
 _MOST_CHANCE_REPEATS = 0.25
 _FEWEST_FOR_EMPTY = 10  # rows; in fewer, a blank column may be chance
@@ -35,16 +34,6 @@ def fault(column: str | None, kind: str, share: float, cause: str, why: str) -> 
     return Finding(None, column, kind, share, why, cause, flagged=True)
 
 
-def missing_columns(schema: Schema) -> list[Finding]:
-    causes = {
-        one.name: f"{one.name} is missing" for one in schema if one.place < 0 and not one.withheld
-    }
-    return [
-        fault(name, "missing-column", 1.0, cause, f"{cause}, and the model's table had it")
-        for name, cause in causes.items()
-    ]
-
-
 def no_rows() -> Finding:
     return fault(None, "no-rows", 1.0, "the load has no rows", "the load has no rows")
 
@@ -52,14 +41,14 @@ def no_rows() -> Finding:
 def find_faults(
     tally: LoadTally, schema: Schema, model: Model, files: int, is_kept: IsKept
 ) -> list[Finding]:
-    found = missing_columns(schema)
-    is_complete = not found
     if (profile := model.profile) is None:
-        return found + list(_without_profile(tally, schema, model, is_kept))
+        return list(_without_profile(tally, schema, model, is_kept))
+    found = list[Finding]()
     for name, then in profile.columns.items():
         if now := tally.columns.get(name):
             found += _of_column(schema[name], now, then, profile.rows, files, is_kept)
     # Rows that lack a column are more alike, and an id's repeats already tell of the rows'.
+    is_complete = all(one.place >= 0 or one.withheld for one in schema)
     if is_complete and not any(one.kind == "duplicate" and not is_kept(one) for one in found):
         found += _repeated_rows(tally, profile)
     return found
@@ -70,15 +59,16 @@ def _of_column(
 ) -> Iterator[Finding]:
     name, total = field.name, now.blank + now.junk + now.filled
     filled = rows - then.blank - then.junk
-    share, before = Share(now.blank, total), Share(then.blank, rows)
-    if has_grown(share, before, _BLANKS):
-        yield _grown(name, "blanks", "is blank", share, before)
-    if not filled:  # nothing is known of its values
-        return
-    share, before = Share(now.junk, total), Share(then.junk, rows)
-    if has_grown(share, before, _JUNK):
-        yield _grown(name, "junk", "holds junk", share, before)
-    if field.role == Role.GROUP or is_calendar_part(name):
+    for kind, what, share, before, margin in (
+        ("blanks", "is blank", now.blank, then.blank, _BLANKS if then.blank else 0.0),
+        ("junk", "holds junk", now.junk, then.junk, _JUNK),
+    ):
+        shares = Share(share, total), Share(before, rows)
+        if has_grown(*shares, margin) and filled:
+            # Where they came in stretches, a load may lie within one.
+            fails = not before or has_grown(shares[0].scaled(then.scatter), shares[1], margin)
+            yield _grown(name, kind, what, *shares)._replace(flagged=fails)
+    if not filled or field.role == Role.GROUP or is_calendar_part(name):
         return
     yield from _one_value(field, now, Share(then.commonest, filled), then.mixing)
     if then.levels:
@@ -86,9 +76,9 @@ def _of_column(
     if field.role in KEY_ROLES and not then.levels:
         # Each file may number its own rows.
         copies = files if then.restarts else 1
-        share, before = Share(now.repeats, now.filled), Share(then.repeats, filled)
-        if _repeats_more(share, before, field.role == Role.ID, 1 - 1 / copies):
-            yield _grown(name, "duplicate", "repeats an earlier value", share, before)
+        repeats, earlier = Share(now.repeats, now.filled), Share(then.repeats, filled)
+        if _repeats_more(repeats, earlier, field.role == Role.ID, 1 - 1 / copies):
+            yield _grown(name, "duplicate", "repeats an earlier value", repeats, earlier)
 
 
 def _grown(name: str, kind: str, what: str, now: Share, before: Share | None) -> Finding:
@@ -99,35 +89,44 @@ def _grown(name: str, kind: str, what: str, now: Share, before: Share | None) ->
     return fault(name, kind, now.value, cause, why)
 
 
+def filling_value(field: Field, now: ColumnTally) -> Cell:
+    """Its commonest. A load may well have one date, but not one at which a calendar ends."""
+    common = now.commonest[0]
+    if field.role != Role.DATE:
+        return common
+    date = field.times.spell(float(common)) if field.times and now.filled else spelled(common)
+    return date if _CALENDAR_END.search(date) else None
+
+
 def _one_value(field: Field, now: ColumnTally, before: Share, mixing: float) -> Iterator[Finding]:
     """Where values came in long runs, many rows are only a few draws."""
-    common, count = now.commonest
-    share = Share(count, now.filled)
-    if before.value > _NEARLY_CONSTANT or not has_grown(share.scaled(mixing), before, _ONE_VALUE):
+    share = Share(now.commonest[1], now.filled)
+    if before.value > NEARLY_CONSTANT or not has_grown(share.scaled(mixing), before, _ONE_VALUE):
         return
-    value: Cell = common
-    if field.role == Role.DATE:
-        # One night's rows may well share a date, but not one at which a calendar starts or ends.
-        value = field.times.spell(float(common)) if field.times else spelled(common)
-        if not _CALENDAR_END.search(value):
-            return
-    found = _grown(field.name, CONSTANT, f"is {shown(value)}", share, None)
-    yield found._replace(why=f"{found.why}, and no value filled over {before} before", value=value)
+    if (value := filling_value(field, now)) is not None:
+        found = _grown(field.name, CONSTANT, f"is {shown(value)}", share, None)
+        why = f"{found.why}, and no value filled over {before} before"
+        yield found._replace(why=why, value=value)
+
+
+def new_levels_among(
+    name: str, now: ColumnTally, levels: list[str], is_kept: IsKept
+) -> tuple[list[str], Share]:
+    """Those that nobody has accepted, the commonest first, and their share of the rows."""
+    counts, known = now.levels(), set(levels)
+    finding = fault(name, "new-categories", 0.0, "", "")
+    new = [one for one in counts if one not in known and not is_kept(finding._replace(value=one))]
+    share = Share(now.filled - counts.total() + sum(counts[one] for one in new), now.filled)
+    return sorted(new, key=lambda one: (-counts[one], one)), share
 
 
 def _new_levels(
     name: str, now: ColumnTally, levels: list[str], singles: Share, is_kept: IsKept
 ) -> Iterator[Finding]:
     """The share of values that were seen once foretells that of new ones (Good and Turing)."""
-    counts, known = Counter[str](), set(levels)
-    for value, count in now.common.items():
-        counts[spelled(value)] += count
-    finding = _grown(name, "new-categories", "has a new value", Share(0, 0), None)
-    new = [one for one in counts if one not in known and not is_kept(finding._replace(value=one))]
-    share = Share(now.filled - counts.total() + sum(counts[one] for one in new), now.filled)
+    new, share = new_levels_among(name, now, levels, is_kept)
     if has_grown(share, singles, _NEW_LEVELS):
-        new.sort(key=lambda one: (-counts[one], one))
-        found = _grown(name, finding.kind, "has a new value", share, None)
+        found = _grown(name, "new-categories", "has a new value", share, None)
         why = f"{found.why}: {listed([shown(one) for one in new], 5)}"
         yield found._replace(why=why, value=next(iter(new), None))
 

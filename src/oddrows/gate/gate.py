@@ -6,60 +6,61 @@ import numpy as np
 
 from oddrows.detectors.base import Detector
 from oddrows.detectors.cutoff import Cutoff
-from oddrows.detectors.findings import Finding
+from oddrows.detectors.findings import Action, Finding
+from oddrows.detectors.proposals import Proposal
 from oddrows.engine.declared import Declared
 from oddrows.engine.loop import Gate, Run, score_by
-from oddrows.gate.drift import Drift, find_drift, without_columns
-from oddrows.gate.faults import CONSTANT, IsKept, fault, find_faults, no_rows
+from oddrows.gate.drift import without_columns
+from oddrows.gate.examination import Examination
+from oddrows.gate.faults import IsKept, fault
 from oddrows.gate.shares import Share, has_grown
-from oddrows.gate.tally import tally_all
-from oddrows.models.model import Model
+from oddrows.gate.tolerance import usual_tolerance
 from oddrows.runtime.arrays import in_batches
 from oddrows.runtime.messages import counted, listed, notify
-from oddrows.tables.input import Input
 from oddrows.tables.schema import Role
-from oddrows.tables.store import Store
 
 # Past this share, rows of unknown groups are no longer a few strays that may be tolerated.
 _MOST_UNJUDGED = 0.25
 
 
-def check_load(
-    model: Model, table: Store, source: Input, detector: Detector, cutoff: Cutoff, is_kept: IsKept
-) -> tuple[Run, list[Finding], list[Drift]]:
-    """The rows' scores, what is wrong with the load, and the columns that have drifted."""
+def score_load(load: Examination, detector: Detector, cutoff: Cutoff) -> Run:
+    """A column that has moved would make every row look wrong, and its sound neighbours too."""
+    model, table = load.model, load.table
     if not len(table):
-        nothing = Run(detector, table, [], np.empty(0), np.empty(0, bool), model.threshold, {})
-        return nothing, [one for one in [no_rows()] if not is_kept(one)], []
-    drift, moved_on = find_drift(table, model)
-    faults = find_faults(
-        tally_all(table, source), table.schema, model, len(source.sources), is_kept
-    )
-    for one in drift:
-        notify(f"drift: {one.finding().why}; it is left out")
-    if scored := [name for name in moved_on if table.schema[name].is_scored]:
-        notify(f"left out, since counters and dates move on: {listed(scored)}")
-    # Such a column would make every row look wrong, and its sound neighbours too.
-    unusable = {one.column for one in drift} | {
-        one.column for one in faults if one.kind == CONSTANT
-    }
-    names = moved_on + [name for name in table.schema.measurements if name in unusable]
+        return Run(detector, table, [], np.empty(0), np.empty(0, bool), model.threshold, {})
     declared = Declared.tested(model.declared, table)
-    run = score_by(model, without_columns(table, names), detector, cutoff, declared)
-    drift = [one for one in drift if not is_kept(one.finding())]
-    faults = [one.finding() for one in drift] + [one for one in faults if not is_kept(one)]
-    return run, faults, drift
+    own = load.moved_soundly if detector.relearns else []
+    if own:
+        notify(f"judged by this load alone, since they have moved: {listed(own)}")
+        declared = replace(declared, found=declared.found + _doubts_by_itself(load, own))
+    if left := [name for name in load.aside if name not in own and table.schema[name].is_scored]:
+        notify(f"left out of the rows' scores, since they have moved: {listed(left)}")
+    return score_by(model, without_columns(table, load.aside), detector, cutoff, declared)
 
 
-def gated(run: Run, model: Model, faults: list[Finding], tolerance: float, is_kept: IsKept) -> Run:
+def _doubts_by_itself(load: Examination, names: list[str]) -> list[Proposal]:
+    """They offer no change, since the model's rules cannot bear one out."""
+    likely = (
+        (group, one.only(one.is_likely))
+        for group in (load.own_fit.groups if load.own_fit else [])
+        for one in group.judged.fit.scored.hits
+        if one.check and one.column in names
+    )
+    return [
+        replace(one, rows=group.positions(one.rows), action=Action.REVIEW)
+        for group, one in likely
+        if len(one.rows)
+    ]
+
+
+def gated(run: Run, load: Examination, tolerance: float | None, is_kept: IsKept) -> Run:
     """With the gate's answer. No row of a broken load is clean, nor one that went unjudged."""
-    rows, by = len(run.scores), run.table.schema.named(Role.GROUP)
+    rows, by, model = len(run.scores), run.table.schema.named(Role.GROUP), load.model
+    run = replace(run, declared=model.declared)
     groups = {key: _unjudged(by, key, count, rows) for key, count in run.unjudged.items()}
     unjudged = {key: one for key, one in groups.items() if not is_kept(one)}
     share = Share(sum(run.unjudged[key] for key in unjudged), rows)
-    warns = model.declared.only_warns
-    faults = [one._replace(flagged=not warns(one.column, one.kind)) for one in faults]
-    is_broken = any(one.flagged for one in faults)
+    is_broken = any(one.flagged for one in load.findings)
     is_broken = is_broken or has_grown(share, Share(0, 1e9), _MOST_UNJUDGED)
     # These are unjudged and flagged, and count once.
     twice = sum(int(run.flags[one.group.rows].sum()) for one in run.groups if not one.is_judged)
@@ -71,8 +72,19 @@ def gated(run: Run, model: Model, faults: list[Finding], tolerance: float, is_ke
     if not is_broken and 0 < len(unjudged) < len(groups):
         _spare_kept_groups(run, held, groups.keys() - unjudged.keys())
     doubts = sorted(unjudged.values(), key=lambda one: -one.score) + _unseen(run)
-    gate = Gate(is_broken, max(int(share.part) - twice, 0), held, tolerance, model.profile)
-    return replace(run, general=faults + doubts, gate=gate, declared=model.declared)
+    if tolerance is None:
+        tolerance = usual_tolerance(run, load.comparison) if load.comparison else 0.0
+    gate = Gate(
+        is_broken,
+        max(int(share.part) - twice, 0),
+        held,
+        tolerance,
+        model.profile,
+        load.comparison.charts if load.comparison else {},
+        load.aside,
+        load.table,
+    )
+    return replace(run, general=load.findings + doubts, gate=gate)
 
 
 def _spare_kept_groups(run: Run, held: np.ndarray, kept: set[tuple[str, ...]]) -> None:

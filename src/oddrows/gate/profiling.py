@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.engine.groups import Key
 from oddrows.gate.drift import count_outside
 from oddrows.gate.tally import LEVEL_ROLES, ColumnTally, spelled, tally_all, tally_held
 from oddrows.models.model import GroupModel
 from oddrows.models.profile import ColumnProfile, Profile
+from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.input import Input
 from oddrows.tables.roles import MOST_CATEGORIES
@@ -27,11 +30,20 @@ def learn_profile(
         notify(f"the model has a profile only of the columns that were scored: {error}")
         tally = tally_held(table)
     outside = count_outside(table, groups)
+    sampled = zip(table.schema.measurements, table.summary.sample.T, strict=True)
+    wandering = {name for name, values in sampled if _wanders(values)}
     fewest, columns = 1 if keeps_rare else FEWEST_ROWS, {}
     for name, own in tally.columns.items():
         count = int(outside[name].part) if name in outside else 0
-        columns[name] = _column(table.schema[name], own, count, fewest)
+        field = table.schema[name]
+        columns[name] = _column(field, own, count, fewest)._replace(
+            wanders=name in wandering, stored=stored_type(field, source)
+        )
     return Profile(tally.rows, tally.whole_rows.repeats, columns)
+
+
+def stored_type(field: Field, source: Input) -> str:
+    return field.stored.value if field.stored and source.has_types else ""
 
 
 def without_rare_levels(schema: Schema, profile: Profile) -> Schema:
@@ -44,10 +56,20 @@ def without_rare_levels(schema: Schema, profile: Profile) -> Schema:
     return replace(schema, fields=tuple(fields))
 
 
+def _wanders(values: Floats) -> bool:
+    if len(values := values[~np.isnan(values)] / 2) < FEWEST_ROWS:
+        return False
+    shuffled = np.random.default_rng(0).permutation(values)
+    return bool(np.median(np.abs(np.diff(values))) < np.median(np.abs(np.diff(shuffled))) / 2)
+
+
 def _column(field: Field, own: ColumnTally, outside: int, fewest: int) -> ColumnProfile:
     has_levels = field.role in LEVEL_ROLES and len(own.common) <= MOST_CATEGORIES
     levels = own.common if has_levels else {}
     shuffled = own.steps * (1 - sum((count / own.filled) ** 2 for count in own.common.values()))
+    lacking = own.blank + own.junk
+    gaps = 2 * lacking * own.filled / (lacking + own.filled)  # that a shuffle would give
+    has_stretches = field.role == Role.MEASUREMENT and own.low <= own.high
     return ColumnProfile(
         blank=own.blank,
         junk=own.junk,
@@ -59,4 +81,8 @@ def _column(field: Field, own: ColumnTally, outside: int, fewest: int) -> Column
         mixing=min(own.changes / shuffled, 1.0) if shuffled > 0 else 1.0,
         rises=field.role == Role.MEASUREMENT and own.falls <= _MOST_FALLS * own.changes,
         restarts=field.role == Role.ID and own.least in (0, 1),
+        scatter=min(own.gaps / gaps, 1.0) if gaps else 1.0,
+        stretches=[own.low, own.high] if has_stretches else [],
+        wanders=False,
+        stored="",
     )

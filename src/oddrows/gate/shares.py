@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 #: Fewer rows than this are wrong rows, and no sign of a broken load.
 FEWEST_ROWS = 5
-_LOG_ODDS = math.log(1e6)
 
 
 class Share(NamedTuple):
@@ -32,10 +31,13 @@ def has_grown(now: Share, before: Share, margin: float) -> bool:
     small one. A share that was large wobbles more, and may take up to 90% of what was left.
     """
     limit = before.value + (1 - before.value) * (margin + (0.9 - margin) * before.value)
-    if now.part < FEWEST_ROWS or now.value <= limit:
-        return False
+    return now.part >= FEWEST_ROWS and now.value > limit and is_beyond_chance(now, before, 1e6)
+
+
+def is_beyond_chance(now: Share, before: Share, odds: float) -> bool:
+    """Whether two rates make these counts so many times as likely as one does."""
     both = Share(now.part + before.part, now.whole + before.whole)
-    return _log_likelihood(now) + _log_likelihood(before) - _log_likelihood(both) > _LOG_ODDS
+    return _log_likelihood(now) + _log_likelihood(before) - _log_likelihood(both) > math.log(odds)
 
 
 def _log_likelihood(share: Share) -> float:

@@ -16,17 +16,19 @@ from oddrows.tables.digests import cell_digests, is_exact
 from oddrows.tables.input import Input
 from oddrows.tables.loading import parse_batch
 from oddrows.tables.numbers import are_missing
+from oddrows.tables.sampling import mixed
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.source import Source
 from oddrows.tables.store import Store
 from oddrows.tables.survey import read_source
 
 KEY_ROLES = Role.ID, Role.CODE, Role.TEXT
-LEVEL_ROLES = Role.CATEGORY, Role.CODE
+LEVEL_ROLES = Role.CATEGORY, Role.CODE, Role.GROUP
 
 _MOST_LEVELS, _MOST_COMMON, _SKETCHED = 1024, 16, 1 << 14
 # One value of many rows would outweigh a sketch's others if it happened to be drawn.
 _MOST_COPIES = 10
+_RUN_ROWS = 5
 
 
 @dataclass
@@ -67,6 +69,10 @@ class ColumnTally:
     changes: int = 0
     falls: int = 0
     least: float = np.inf
+    gaps: int = 0  # steps from a blank to a value, or back
+    #: The least and the greatest median of a few rows that follow each other.
+    low: float = np.inf
+    high: float = -np.inf
 
     def add(self, other: "ColumnTally") -> None:
         self.blank += other.blank
@@ -78,6 +84,14 @@ class ColumnTally:
         self.changes += other.changes
         self.falls += other.falls
         self.least = min(self.least, other.least)
+        self.gaps += other.gaps
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+
+    def levels(self) -> Counter[str]:
+        counts = Counter[str]()
+        for value, count in self.common.items():
+            counts[spelled(value)] += count
+        return counts
 
     @property
     def commonest(self) -> tuple[float | str, int]:
@@ -95,6 +109,7 @@ class ColumnTally:
 class LoadTally:
     columns: dict[str, ColumnTally] = field(default_factory=dict)
     whole_rows: Sketch = field(default_factory=Sketch)
+    digest: int = 0  # of its rows in any order, as a signed 64-bit number
 
     @property
     def rows(self) -> int:
@@ -102,29 +117,48 @@ class LoadTally:
 
     def add(self, other: "LoadTally") -> None:
         self.whole_rows += other.whole_rows
+        self.digest = (self.digest + other.digest + 2**63) % 2**64 - 2**63
         for name, one in other.columns.items():
             self.columns.setdefault(name, ColumnTally()).add(one)
 
 
 def tally_all(table: Store, source: Input) -> LoadTally:
     """Of every column that the user did not leave out. The store may hold only some of them."""
-    wanted = [one for one in table.schema if one.place >= 0 and not one.withheld]
-    if all(one.is_held for one in wanted):
+    if holds_all(table):
         return tally_held(table)
+    total = LoadTally()
+    for origin in range(len(source.sources)):
+        total.add(tally_source(table, source, origin))
+    return total
+
+
+def holds_all(table: Store) -> bool:
+    return all(one.is_held for one in _wanted(table))
+
+
+def tally_source(table: Store, source: Input, origin: int) -> LoadTally:
+    """It reads one of the input's sources again."""
     points, total = (".",) * len(source.sources), LoadTally()
-    fields = (replace(one, is_read=True, marks=one.marks or points) for one in wanted)
-    schema = Schema(tuple(fields))
-    for origin, (one, order) in enumerate(zip(source.sources, source.orders, strict=True)):
-        task = partial(_of_source, source.names, schema, origin, order)
-        table.context.workers.each("Profiling", task, one.parts(), lambda _, own: total.add(own))
+    fields = (replace(one, is_read=True, marks=one.marks or points) for one in _wanted(table))
+    task = partial(_of_source, source.names, Schema(tuple(fields)), origin, source.orders[origin])
+    parts = source.sources[origin].parts()
+    table.context.workers.each("Profiling", task, parts, lambda _, own: total.add(own))
     return total
 
 
 def tally_held(table: Store) -> LoadTally:
-    fields = [one for one in table.schema if one.is_held and one.place >= 0 and not one.withheld]
     total = LoadTally()
-    table.each("Profiling", partial(_of_batch, fields), lambda _, own: total.add(own))
+    task = partial(tally_batch, held_fields(table))
+    table.each("Profiling", task, lambda _, own: total.add(own))
     return total
+
+
+def held_fields(table: Store) -> list[Field]:
+    return [one for one in _wanted(table) if one.is_held]
+
+
+def _wanted(table: Store) -> list[Field]:
+    return [one for one in table.schema if one.place >= 0 and not one.withheld]
 
 
 def _of_source(
@@ -134,11 +168,11 @@ def _of_source(
     with collect_notices():  # the first reading gave them
         for rows in read_source(part, order):
             room = np.empty((len(rows), len(schema.measurements)))
-            total.add(_of_batch(list(schema), parse_batch([rows], names, origin, schema, room)))
+            total.add(tally_batch(list(schema), parse_batch([rows], names, origin, schema, room)))
     return total
 
 
-def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> LoadTally:
+def tally_batch(fields: list[Field], batch: Batch, _: int = 0) -> LoadTally:
     columns, wholes = {}, np.zeros(len(batch), np.uint64)
     for one in fields:
         wholes += (digests := cell_digests(batch, one.name))
@@ -149,12 +183,14 @@ def _of_batch(fields: list[Field], batch: Batch, _: int = 0) -> LoadTally:
             own, is_filled = _of_numbers(batch.numbers(one.name), batch.texts.get(one.name), most)
         if one.role in KEY_ROLES:
             own.sketch = Sketch.of(digests[is_filled & is_exact(batch, [one.name])])
+        own.gaps = int(np.count_nonzero(is_filled[1:] != is_filled[:-1]))
         digests = digests[is_filled]
         own.filled, own.blank = len(digests), len(batch) - len(digests) - own.junk
         own.steps = max(len(digests) - 1, 0)
         own.changes = int(np.count_nonzero(digests[1:] != digests[:-1]))
         columns[one.name] = own
-    return LoadTally(columns, Sketch.of(wholes))
+    # Unmixed, the sum would be the same for any exchange of cells between rows.
+    return LoadTally(columns, Sketch.of(wholes), int(mixed(wholes).view(np.int64).sum()))
 
 
 def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnTally, Flags]:
@@ -169,6 +205,9 @@ def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnT
     own.common = Counter(dict(zip(values[top].tolist(), counts[top].tolist(), strict=True)))
     own.falls = int(np.count_nonzero(numbers[1:] < numbers[:-1]))
     own.least = float(values.min(initial=np.inf))
+    runs = numbers[len(numbers) % _RUN_ROWS :].reshape(-1, _RUN_ROWS)
+    medians = np.sort(runs)[:, _RUN_ROWS // 2]
+    own.low, own.high = float(medians.min(initial=np.inf)), float(medians.max(initial=-np.inf))
     return own, is_filled
 
 
@@ -176,6 +215,10 @@ def _of_text(column: Field, text: Text, most: int) -> tuple[ColumnTally, Flags]:
     import pyarrow.compute as pc
 
     is_blank = _flags(are_missing(text.distinct))
+    if is_blank.any() and not is_blank.all():
+        # Among codes of two capitals, NA is one too, and to lose it is a known accident.
+        is_code = _flags(pc.match_substring_regex(text.distinct, "^[A-Z]{2}$"))
+        is_blank = is_blank & ~(is_code & (is_code[~is_blank].mean() > 0.9))
     # A method that takes no dates leaves them as text, and every date has such a digit.
     junk = r"^[^1-9]*$" if column.role == Role.DATE else ERROR_VALUE
     is_junk = _flags(pc.match_substring_regex(text.distinct, junk)) & ~is_blank

@@ -12,6 +12,7 @@ from oddrows.detectors.state import State, require, require_columns
 from oddrows.io.access import Access
 from oddrows.knowledge.languages import LANGUAGES
 from oddrows.models.archive import Archive, read_archive
+from oddrows.models.history import History
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.rules.rules_file import restored_rulebook
@@ -89,6 +90,9 @@ def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None
     model = Model(
         method, parameters, state.get("threshold", float), schema, groups, profile=profile
     )
+    if "history" in state:
+        require(profile, "profile")
+        model = replace(model, history=History.restore(state.part("history"), schema))
     if "declared" not in state:
         return model
     require(make_detector(method, parameters).takes_rules, "declared")

@@ -11,6 +11,7 @@ from oddrows.detectors.state import packed
 from oddrows.io.access import Access
 from oddrows.io.output import Outputs, check_outputs
 from oddrows.models.archive import VERSION, Archive, write_archive
+from oddrows.models.history import History
 from oddrows.models.profile import Profile
 from oddrows.rules.rule import Rulebook
 from oddrows.rules.rules_file import rulebook_state
@@ -63,6 +64,8 @@ class Model:
     profile: Profile | None = field(default=None, repr=False)
     #: What its owner declared.
     declared: Rulebook = field(default_factory=Rulebook, repr=False)
+    #: The metrics of its past loads. A model of one table has none.
+    history: History | None = field(default=None, repr=False)
     #: A model of an earlier version is saved again as it was read.
     original: Archive | None = field(default=None, repr=False)
 
@@ -122,6 +125,8 @@ class Model:
             "id": self.schema.id_name,
             "groups": groups,
         } | ({"profile": self.profile} if self.profile else {})
+        if self.history:
+            content["history"] = self.history.state()
         if self.declared:
             content["declared"] = rulebook_state(self.declared)
         arrays: dict[str, Any] = {}

@@ -208,9 +208,12 @@ class Rulebook:
     skip: Mapping[str, list[str]] = field(default_factory=dict)
     references: Mapping[str, Reference] = field(default_factory=dict)
     warn: Mapping[str | None, list[str]] = field(default_factory=dict)  # None is for all columns
+    fail: Mapping[str | None, list[str]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.rules or self.missing or self.skip or self.references or self.warn)
+        return bool(
+            self.rules or self.missing or self.skip or self.references or self.warn or self.fail
+        )
 
     @property
     def in_force(self) -> list[Rule]:
@@ -229,8 +232,12 @@ class Rulebook:
     def skips(self, column: str | None, kind: str) -> bool:
         return column is not None and kind in self.skip.get(column, ())
 
-    def only_warns(self, column: str | None, kind: str) -> bool:
-        return kind in self.warn.get(None, ()) or kind in self.warn.get(column, ())
+    def fails(self, column: str | None, kind: str, by_default: bool) -> bool:
+        """Whether such a finding fails a load. What is said of its column comes first."""
+        for key in column, None:
+            if kind in (*self.fail.get(key, ()), *self.warn.get(key, ())):
+                return kind in self.fail.get(key, ())
+        return by_default
 
     def extended(self, later: Self) -> Self:
         """A later rule or reference takes the place of the same earlier one. Lists add up."""
@@ -242,8 +249,17 @@ class Rulebook:
             missing=_added(self.missing, later.missing),
             skip=_added(self.skip, later.skip),
             references={**self.references, **later.references},
-            warn=_added(self.warn, later.warn),
+            warn=_added(_without(self.warn, later.fail), later.warn),
+            fail=_added(_without(self.fail, later.warn), later.fail),
         )
+
+
+def _without(
+    first: Mapping[Any, list[str]], second: Mapping[Any, list[str]]
+) -> dict[Any, list[str]]:
+    return {
+        key: [one for one in own if one not in second.get(key, ())] for key, own in first.items()
+    }
 
 
 def _added(first: Mapping[Any, list[Any]], second: Mapping[Any, list[Any]]) -> dict[Any, list[Any]]:

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrows.detectors.findings import known_kinds
+from oddrows.detectors.findings import LOAD_KINDS, known_kinds
 from oddrows.detectors.state import State, require
 from oddrows.io.opening import paths_in
 from oddrows.rules.expressions import Node, applied, column
@@ -62,9 +62,11 @@ _SECTIONS = {
     "rules": _list_of("tables, as [[rules]]", _is_table),
     "gate": _TABLE,
 }
+_GATE_KEYS = {"warn": _NAMES, "fail": _NAMES}
 _COLUMN_KEYS = {
     **{"min": _LIMIT, "max": _LIMIT, "values": _CELLS, "pattern": _TEXT, "unique": _FLAG},
-    **{"blank": _FLAG, "missing": _CELLS, "skip": _NAMES, "warn": _NAMES, "references": _TABLE},
+    **{"blank": _FLAG, "missing": _CELLS, "skip": _NAMES, "references": _TABLE},
+    **_GATE_KEYS,
 }
 _REFERENCE_KEYS: dict[str, _Form] = {
     "table": ("a path or an address", lambda value: not np.isscalar(value) or _is_text(value)),
@@ -115,8 +117,8 @@ class RulesFile:
     def bound(self, schema: Schema) -> Rulebook:
         """With its expressions parsed, and its referenced tables read."""
         book, rules = Rulebook(), list[Rule]()
-        if kinds := self.content.get("gate", {}).get("warn"):
-            book = Rulebook(warn={None: list(kinds)})
+        for key, kinds in self.content.get("gate", {}).items():
+            book = book.extended(_gate_setting(None, key, kinds))
         for given, table in self._columns.items():
             with self._at(f"[columns.{given}]"):
                 name = _resolved(schema, given)
@@ -145,7 +147,7 @@ class RulesFile:
             return Rulebook(missing={name: list(map(_cell, value))})
         if key == "skip":
             return Rulebook(skip={name: list(value)})
-        return Rulebook(warn={name: list(value)}) if key == "warn" else Rulebook()
+        return _gate_setting(name, key, value) if key in _GATE_KEYS else Rulebook()
 
     def _located(self, table: Any) -> Any:
         """A path starts from the folder of the rules file."""
@@ -159,10 +161,12 @@ class RulesFile:
         with self._at(None):
             _require_forms(self.content, _SECTIONS)
         with self._at("[gate]"):
-            _require_forms(self.content.get("gate", {}), {"warn": _NAMES})
+            _require_forms(self.content.get("gate", {}), _GATE_KEYS)
+            _require_load_kinds(self.content.get("gate", {}))
         for name, table in self._columns.items():
             with self._at(f"[columns.{name}]"):
                 _require_forms(table, _COLUMN_KEYS)
+                _require_load_kinds(table)
                 if unknown := [one for one in table.get("skip", []) if one not in _kinds()]:
                     raise InputError(f"skip: {_no_such('kind', unknown[0], _kinds())}")
             with self._at(f"[columns.{name}] references"):
@@ -188,10 +192,29 @@ class RulesFile:
             yield
 
 
+def _gate_setting(name: str | None, key: str, kinds: list[str]) -> Rulebook:
+    lists = {name: list(kinds)} if kinds else {}
+    return Rulebook(warn=lists) if key == "warn" else Rulebook(fail=lists)
+
+
+def _require_load_kinds(table: Mapping[str, Any]) -> None:
+    for key in _GATE_KEYS:
+        if unknown := [one for one in table.get(key, []) if one not in LOAD_KINDS]:
+            raise InputError(f"{key}: {_no_such('kind', unknown[0], list(LOAD_KINDS))}")
+    if both := set(table.get("warn", [])) & set(table.get("fail", [])):
+        raise InputError(f"{min(both)!r} cannot both warn and fail")
+
+
 def rulebook_state(book: Rulebook) -> dict[str, Any]:
     """In the file's form, but that a reference is its keys' hashes."""
     columns: dict[str, dict[str, Any]] = {}
-    for key, lists in ("missing", book.missing), ("skip", book.skip), ("warn", book.warn):
+    gate = {"warn": book.warn, "fail": book.fail}
+    settings: dict[str, Mapping[Any, list[Any]]] = {
+        "missing": book.missing,
+        "skip": book.skip,
+        **gate,
+    }
+    for key, lists in settings.items():
         for name, items in lists.items():
             if name is not None:
                 columns.setdefault(name, {})[key] = items
@@ -200,7 +223,8 @@ def rulebook_state(book: Rulebook) -> dict[str, Any]:
         name: {"label": one.label, "digests": one.digests.view(np.int64)}
         for name, one in book.references.items()
     }
-    return content | {"gate": {"warn": book.warn.get(None, [])}, "references": references}
+    content["gate"] = {key: lists.get(None, []) for key, lists in gate.items()}
+    return content | {"references": references}
 
 
 def restored_rulebook(state: State, schema: Schema) -> Rulebook:

@@ -28,6 +28,11 @@ class Input:
         #: Known once the input has been loaded.
         self.schema = Schema(())
 
+    @property
+    def has_types(self) -> bool:
+        """Whether each column's type was given, and not guessed from its cells."""
+        return not any(one.is_text or one.is_workbook for one in self.sources)
+
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return (batch for _, batch in self.numbered_batches(as_text))
 

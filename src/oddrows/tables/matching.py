@@ -8,6 +8,8 @@ from oddrows.tables.roles import placed
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_survey import survey_times
 
+NOT_IN_MODEL = "not in the model"
+
 
 def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
     """Give the columns the roles that they had, by their names in any case."""
@@ -27,7 +29,7 @@ def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
     taken = {field.place for field in fields}
     for place, column in enumerate(columns):
         if place not in taken:
-            extra = Field(column.name, Role.IGNORED, "not in the model", Type.TEXT, False, True)
+            extra = Field(column.name, Role.IGNORED, NOT_IN_MODEL, Type.TEXT, False, True)
             fields.append(placed(extra, column, place))
     has_id = known.id_name is not None and known.id_name.casefold() in folded
     return Schema(tuple(fields), known.id_name if has_id else None)

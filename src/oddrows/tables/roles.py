@@ -10,6 +10,7 @@ import pyarrow as pa
 from oddrows.knowledge.calendars import language_of_months
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
+from oddrows.tables.arrow import holds_numbers, holds_text
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
 from oddrows.tables.columns import Column, Selection, find_columns, find_namesakes
 from oddrows.tables.input import Input
@@ -132,7 +133,14 @@ def placed(field: Field, column: Column, place: int) -> Field:
             f"column {column.name!r}: {column.doubtful} may have a decimal mark or a thousands "
             "separator; give --decimal . or --decimal ,"
         )
-    return replace(field, place=place, marks=() if column.doubtful else tuple(column.marks))
+    marks = () if column.doubtful else tuple(column.marks)
+    return replace(field, place=place, marks=marks, stored=_stored_type(column))
+
+
+def _stored_type(column: Column) -> Type | None:
+    kinds = {part.type for part in column.parts if part.null_count < len(part)}
+    tests = {Type.NUMBER: holds_numbers, Type.TEXT: holds_text, Type.TIME: pa.types.is_temporal}
+    return next((one for one, test in tests.items() if kinds and all(map(test, kinds))), None)
 
 
 def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:

@@ -60,6 +60,8 @@ class Field:
     times: Times | None = None
     #: How many more levels there were, which a model leaves out for being rare.
     rare_levels: int = 0
+    #: The one type that its cells came in, if they came in one.
+    stored: Type | None = None
 
     @property
     def is_scored(self) -> bool:

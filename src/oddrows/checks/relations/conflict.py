@@ -81,6 +81,13 @@ class Conflict(Check):
         chosen = list(chosen_dependencies(sample))
         return cls(chosen, is_counted=False) if chosen else None
 
+    def revised(
+        self, fresh: Self | None, outdated: list[Proposal], columns: set[str]
+    ) -> Self | None:
+        kept = [one for one in self.dependencies if one.decides not in columns]
+        kept += [one for one in (fresh.dependencies if fresh else []) if one.decides in columns]
+        return replace(self, dependencies=kept) if kept else None
+
     def propose(self, batch: Batch) -> Iterator[Proposal]:
         for dependency in self.dependencies if self.is_counted else []:
             match = _Match.of(dependency, batch)

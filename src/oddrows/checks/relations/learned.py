@@ -20,6 +20,7 @@ from oddrows.rules.rule import (
     outcomes_of,
     restored_rule,
     rule_state,
+    subject_of,
     support_in,
 )
 from oddrows.rules.sample import Sample
@@ -81,6 +82,21 @@ class RuleCheck(Check, Generic[Blame]):
         kept = {before: one for before, one in counted.items() if one.lead > 1}
         found = [_recounted(one, kept[one.rule]) for one in own if one.rule in kept]
         return Review(type(self)(list(kept.values()), is_counted=True), found)
+
+    def revised(
+        self, fresh: Self | None, outdated: list[Proposal], columns: set[str]
+    ) -> Self | None:
+        """A rule outlasts a move of its columns. One that was broken gives way to theirs now."""
+        rules = {one.rule for one in outdated}
+        kept = [one for one in self.facts if str(one.rule) not in rules]
+        free = {
+            name for one in self.facts if str(one.rule) in rules for name in columns_of(one.rule)
+        }
+        known = {subject_of(one.rule) for one in kept}
+        for one in fresh.facts if fresh else []:
+            if free.intersection(columns_of(one.rule)) and subject_of(one.rule) not in known:
+                kept.append(one)
+        return replace(self, facts=kept) if kept else None
 
     def rules(self) -> list[Rule]:
         return [one.rule for one in self.facts]

@@ -15,4 +15,6 @@ def from_version_2(stored: Archive) -> Archive:
         for part in numbers, text, relations, keys, series:
             part.migrate(OldScorer(state, content["columns"], arrays, group["inliers"]))
         state["checks"] = {name: {"version": 1} | one for name, one in state["checks"].items()}
+    for column in content.get("profile", {}).get("columns", {}).values():
+        column |= {"scatter": 1.0, "stretches": [], "wanders": False, "stored": ""}
     return Archive(3, content, arrays)

@@ -6,11 +6,13 @@ from typing import Any
 from oddrows.detectors.base import Scorer
 from oddrows.engine.groups import Key, group_name
 from oddrows.engine.loop import Run
+from oddrows.gate.expectations import Expectation, expectations
 from oddrows.models.model import Model
 from oddrows.report.description.counting import counted_column
 from oddrows.report.description.remembered import remembered_columns
 from oddrows.rules.rule import Rulebook, as_table
 from oddrows.tables.schema import Field, Schema
+from oddrows.tables.time_spelling import TimeKind, Times
 
 _SETTINGS = "tolerance", "precision", "level"
 
@@ -36,6 +38,9 @@ def model_facts(model: Model) -> dict[str, Any]:
         facts["rows"] = model.profile.rows
     if groups := sum(len(one.members) or bool(key) for key, one in model.groups.items()):
         facts["groups"] = groups
+    if model.history:
+        facts["loads"] = len(model.history)
+        facts["expects"] = list(map(_expected, expectations(model)))
     remembered = remembered_columns(model)
     scorers = [(key, one.scorer) for key, one in model.groups.items()]
     return facts | {
@@ -43,6 +48,17 @@ def model_facts(model: Model) -> dict[str, Any]:
         "learned": _learned(scorers, model.declared),
         "declared": _declared(model.declared),
     }
+
+
+def _expected(one: Expectation) -> dict[str, Any]:
+    """Rounded, so that a description changes only when an expectation does."""
+    spell = _date if one.unit == "date" else lambda number: float(f"{number:.3g}")
+    ends = {key: spell(getattr(one, key)) for key in ("expected", "low", "high")}
+    return {"column": one.column, "metric": one.label, "unit": one.unit} | ends
+
+
+def _date(seconds: float) -> str:
+    return Times(TimeKind.MOMENT, "%Y-%m-%d %H:%M").spell(seconds)
 
 
 def _columns(schema: Schema, facts_of: Callable[[Field], dict[str, Any]]) -> list[dict[str, Any]]:
@@ -74,5 +90,7 @@ def _declared(book: Rulebook) -> list[str]:
         lines.append(f"{name} has no value if it is {', '.join(spelled)}")
     lines += [f"{name} skips {', '.join(kinds)}" for name, kinds in book.skip.items()]
     for column, kinds in book.warn.items():
-        lines.append(f"{column or 'the load'} only warns of {', '.join(kinds)}")
+        lines += [f"{column or 'the load'} only warns of {', '.join(kinds)}"] if kinds else []
+    for column, kinds in book.fail.items():
+        lines += [f"{column or 'the load'} fails on {', '.join(kinds)}"] if kinds else []
     return lines

@@ -1,6 +1,6 @@
 """A description in Markdown. Each fact has a line, and nothing is aligned, so a diff is small."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from oddrows.report.markdown import code, prose, section
@@ -13,13 +13,22 @@ def description_text(facts: Mapping[str, Any]) -> str:
     lines = [f"# {facts['subject'].capitalize()}", ""]
     if "method" in facts:
         lines += [f"- method: {facts['method']}", f"- threshold: {facts['threshold']:.4g}"]
-    lines += [f"- {key}: {facts[key]:,}" for key in ("rows", "groups") if key in facts]
+    lines += [f"- {key}: {facts[key]:,}" for key in ("rows", "groups", "loads") if key in facts]
     lines += ["", "## Columns"]
     for column in facts["columns"]:
         lines += section(f"### {code(column['name'])}", _items(column, facts.get("rows", 0)))
     lines += section("## Learned rules", list(map(code, facts["learned"])))
     lines += section("## Declared rules", list(map(code, facts["declared"])))
+    lines += section("## The next load", list(map(_expected, facts.get("expects", []))))
     return "\n".join(lines)
+
+
+def _expected(one: Mapping[str, Any]) -> str:
+    spell = _SPELLINGS.get(one["unit"], _value)
+    expected, low, high = (spell(one[key]) for key in ("expected", "low", "high"))
+    column = f"{code(one['column'])}, " if one["column"] else ""
+    ends = "" if low == high else f", usually from {low} to {high}"
+    return f"{column}{one['metric']}: {expected}{ends}"
 
 
 def _items(column: Mapping[str, Any], rows: int) -> list[str]:
@@ -57,6 +66,13 @@ def _percent(share: float) -> str:
     if 0 < share < 0.001:
         return "under 0.1%"
     return "over 99.9%" if 0.999 < share < 1 else f"{round(100 * share, 1):g}%"
+
+
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "share": _percent,
+    "date": str,
+    "count": "{:,.0f}".format,
+}
 
 
 def _value(value: float | str) -> str:

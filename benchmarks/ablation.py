@@ -39,7 +39,7 @@ def main() -> None:
             continue
         with omission:
             real = wild.figures(options.data / "wild", wild.tables(options.data / "wild"))
-            flags = sum(feeds.count(path)["flagged"] for path in feeds.feeds(options.data))
+            flags = sum(feeds.flagged_rows(path) for path in feeds.feeds(options.data))
             f1s = [slips.tally(planted, slips.ours, as_they_are=0).f1]
             f1s += [cells.f1(cells.count_cells(dirty / one)) for one in _FOLDERS]
             f1s.append(cells.event_f1(*cells.count_events(dirty / "rivers")))

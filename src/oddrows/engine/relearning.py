@@ -9,11 +9,13 @@ import numpy as np
 from oddrows.checks.detector import AutoModel
 from oddrows.detectors.base import Task
 from oddrows.detectors.cutoff import Cutoff
+from oddrows.detectors.inliers import Inliers
 from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.registry import make_detector
 from oddrows.engine.groups import POOL, Key
 from oddrows.engine.loop import FEWEST_IN_GROUP, GroupRun, Run, fit_and_score
 from oddrows.models.model import GroupModel, Model
+from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, collect_notices
 from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
@@ -57,6 +59,7 @@ def revised_groups(
 ) -> dict[Key, GroupModel]:
     """Only what has moved is learned anew, and what doubted `fewest` cells of a sound load."""
     new, groups = fresh.group_models(), dict(old)
+    is_moved = np.isin(run.table.schema.measurements, moved)
     judged = {one.group.key: one for one in run.groups if one.is_judged}
     for own in (one for one in fresh.groups if one.is_judged):
         key = own.group.key
@@ -68,8 +71,17 @@ def revised_groups(
             assert isinstance(before, AutoModel)
             assert isinstance(after, AutoModel)
             scorer = before.revised(after, _outdated(judged[key], own, fewest), moved)
-            groups[key] = replace(new[key] if moved else old[key], scorer=scorer)
+            inliers = _inliers(old[key].inliers, new[key].inliers, is_moved)
+            groups[key] = replace(old[key], inliers=inliers, scorer=scorer)
     return groups
+
+
+def _inliers(old: Inliers, new: Inliers, is_moved: Flags) -> Inliers:
+    """A column's percentiles stay as long as its limits do, to show when it leaves them."""
+    if not is_moved.any():
+        return old
+    earlier = new.scaling.apply(old.scaling.undo(old.percentiles))
+    return replace(new, ends=np.where(is_moved, new.percentiles, earlier))
 
 
 def _outdated(old: GroupRun, fresh: GroupRun, fewest: int) -> list[Proposal]:

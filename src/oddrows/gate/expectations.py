@@ -56,7 +56,7 @@ _MEASURES: dict[Measure, tuple[str, _Scale]] = {
     Measure.LENGTH: ("length", _RATIO),
     Measure.LOWER: ("use of small letters", _SHARE),
     Measure.NEW: ("share of new values", _SHARE),
-    Measure.LEVEL: ('rows with "{}"', _COUNT),
+    Measure.LEVEL: ('share of "{}"', _SHARE),
     Measure.MIDDLE: ("middle date", _PLAIN._replace(unit="date")),
     Measure.NEWEST: ("newest date", _PLAIN._replace(unit="date")),
     Measure.SPAN: ("days covered", _COUNT._replace(unit="number")),
@@ -108,7 +108,7 @@ def expected_ranges(history: History, now: Mapping[Metric, float]) -> dict[Metri
     margins = guess.margins(np.array([_BUDGET / len(Measure) / counts[one] for one in measures]))
     # A small load tells less exactly what its rows are like.
     rows = np.median(history.of(Metric(Measure.ROWS)))
-    is_count = np.isin(measures, [Measure.ROWS, Measure.LEVEL, Measure.SPAN])
+    is_count = np.isin(measures, [Measure.ROWS, Measure.SPAN])
     margins[~is_count] *= max(rows / now.get(Metric(Measure.ROWS), rows), 1) ** 0.5
     # A move that was let through may last, or may not.
     moved = guess.expected + guess.last_error * (np.abs(guess.last_error) > margins / 2)

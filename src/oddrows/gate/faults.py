@@ -7,8 +7,8 @@ import numpy as np
 
 from oddrows.detectors.findings import Cell, Finding, shown
 from oddrows.gate.drift import is_calendar_part
-from oddrows.gate.shares import Share, has_grown
-from oddrows.gate.tally import KEY_ROLES, ColumnTally, LoadTally, spelled
+from oddrows.gate.shares import FEWEST_ROWS, Share, has_grown
+from oddrows.gate.tally import KEY_ROLES, WINDOW, ColumnTally, LoadTally, spelled
 from oddrows.models.model import Model
 from oddrows.models.profile import ColumnProfile, Profile
 from oddrows.runtime.messages import counted, listed
@@ -21,6 +21,7 @@ CONSTANT = "constant"
 
 # The limits for shares that were 0 in the model's table.
 _BLANKS, _JUNK, _ONE_VALUE, _NEW_LEVELS, _REPEATS = 0.1, 0.05, 0.5, 0.25, 0.01
+_MORE_REPEATS = 0.1
 # Where one value filled more than this, a load without the rare others is no news.
 NEARLY_CONSTANT = 0.9
 # Where chance repeats more values than this, a second copy of the load would not stand out.
@@ -59,18 +60,19 @@ def _of_column(
 ) -> Iterator[Finding]:
     name, total = field.name, now.blank + now.junk + now.filled
     filled = rows - then.blank - then.junk
-    for kind, what, share, before, margin in (
+    for kind, what, count, before, margin in (
         ("blanks", "is blank", now.blank, then.blank, _BLANKS if then.blank else 0.0),
         ("junk", "holds junk", now.junk, then.junk, _JUNK),
     ):
-        shares = Share(share, total), Share(before, rows)
+        shares = Share(count, total), Share(before, rows)
         if has_grown(*shares, margin) and filled:
-            # Where they came in stretches, a load may lie within one.
-            fails = not before or has_grown(shares[0].scaled(then.scatter), shares[1], margin)
+            fails = not _could_be_a_slice(shares[0], then.lacking, before)
             yield _grown(name, kind, what, *shares)._replace(flagged=fails)
     if not filled or field.role == Role.GROUP or is_calendar_part(name):
         return
-    yield from _one_value(field, now, Share(then.commonest, filled), then.mixing)
+    for found in _one_value(field, now, Share(then.commonest, filled), then.mixing):
+        share = Share(now.commonest[1], now.filled)
+        yield found._replace(flagged=not _could_be_a_slice(share, then.alike, then.commonest))
     if then.levels:
         yield from _new_levels(name, now, then.levels, Share(then.singles, filled), is_kept)
     if field.role in KEY_ROLES and not then.levels:
@@ -79,6 +81,11 @@ def _of_column(
         repeats, earlier = Share(now.repeats, now.filled), Share(then.repeats, filled)
         if _repeats_more(repeats, earlier, field.role == Role.ID, 1 - 1 / copies):
             yield _grown(name, "duplicate", "repeats an earlier value", repeats, earlier)
+
+
+def _could_be_a_slice(now: Share, in_a_window: int, in_all: int) -> bool:
+    """Whether some run of the model's rows may have had as many."""
+    return now.part <= min(in_a_window * (now.whole / WINDOW + 2), in_all)
 
 
 def _grown(name: str, kind: str, what: str, now: Share, before: Share | None) -> Finding:
@@ -138,7 +145,8 @@ def _repeats_more(now: Share, before: Share, is_id: bool, allowed: float = 0.0) 
     if chance > _MOST_CHANCE_REPEATS:
         return False
     expected = max(chance, allowed)
-    return has_grown(now, Share(expected * before.whole, before.whole), _REPEATS)
+    margin = _MORE_REPEATS if before.part >= FEWEST_ROWS else _REPEATS  # they come in bursts
+    return has_grown(now, Share(expected * before.whole, before.whole), margin)
 
 
 def _repeated_rows(tally: LoadTally, profile: Profile) -> Iterator[Finding]:

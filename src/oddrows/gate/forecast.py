@@ -51,8 +51,10 @@ def forecast(past: Floats, times: Ints) -> Forecast:
     # One incident must not widen the margins for good, so the largest errors count as the next.
     excused = np.minimum(counts // 20 + 1, np.maximum(counts - _SHORT, 0)).clip(max=2)
     worst = np.take_along_axis(-np.sort(-sizes, axis=1), excused[:, None], 1)
+    # They still tell a little against a method, so that a rare but regular peak is learned.
+    losses = sizes.sum(axis=1) / 10
     sizes = np.minimum(sizes, worst)
-    losses = sizes.sum(axis=1) / counts.clip(1) * [[one.handicap] for one in methods]
+    losses = (losses + sizes.sum(axis=1)) / counts.clip(1) * [[one.handicap] for one in methods]
     losses[1:][counts[1:] < np.minimum(counts[0], _FEWEST_ERRORS)] = np.inf
     best = losses.argmin(axis=0), np.arange(past.shape[1])
     spread = np.sqrt((sizes**2).sum(axis=1) / counts.clip(1))[best]

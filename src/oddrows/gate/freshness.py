@@ -34,13 +34,13 @@ class Clock(NamedTuple):
     def due(self) -> tuple[float, float]:
         """The dates that the next load should have."""
         steps = np.diff(self.past)
-        earliest = min(steps[steps > 0].min(), self.step) / 2
+        earliest = min(steps[steps > 0].min(), self.step) / 4
         return self.latest + earliest, self.latest + self.longest + self.step
 
     def is_stale(self, now: float) -> bool:
         # Where two loads have shared a date, more may.
         may_stand = np.count_nonzero(np.diff(self.past) == 0) > 1
-        return now < self.latest if may_stand else now <= self.latest
+        return now < (self.latest if may_stand else self.due[0])
 
     def is_impossible(self, now: float) -> bool:
         """A long pause is possible, but not one that ends in the future."""

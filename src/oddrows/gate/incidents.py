@@ -178,7 +178,8 @@ def _text(load: Comparison, name: str) -> Iterator[Finding]:
     if (miss := load.miss(Measure.LENGTH, name)) and miss.factor > _LENGTH:
         is_short = miss.ratio < 1
         why = f": {miss.now:.3g} characters on average, where {miss.expected:.3g} were expected"
-        why += "; it may be cut short" if is_short else "; it may be written in another way"
+        if fails:
+            why += "; it may be cut short" if is_short else "; it may be written in another way"
         cause = f"{name} is {'shorter' if is_short else 'longer'} than usual"
         yield load.finding(miss, "length", cause, why, fails)
     if (miss := load.miss(Measure.LOWER, name)) and abs(miss.rise) > _CASE:
@@ -205,27 +206,22 @@ def _new_levels(
 
 def _absent(load: Comparison, name: str, known: list[str]) -> Iterator[Finding]:
     """A source that is missing takes its rows with it. One that was replaced does not."""
-    own, rows = load.tally.columns[name], load.of(Measure.ROWS)
-    misses = [
-        miss
-        for level in known
-        if (miss := load.miss(Measure.LEVEL, name, level)) and not miss.now and own.filled
-        if _is_regular(load, miss)
-    ]
-    if not misses or not rows:
+    misses = (load.miss(Measure.LEVEL, name, level) for level in known)
+    absent = [one for one in misses if one and not one.now and _is_due(load, one)]
+    if not absent or not (rows := load.of(Measure.ROWS)):
         return
-    lost = sum(one.expected for one in misses)
-    first = max(misses, key=lambda one: one.expected)
-    names = listed([shown(one.metric.detail) for one in misses], 5)
-    why = f", where about {lost:,.0f} of the rows were expected to; a source may be missing"
-    fails = -rows.rise > lost / 2 and (
-        rows.is_outside or lost > rows.expected * (1 - 1 / _VOLUME_WARNS)
-    )
-    if fails or lost > rows.expected * (1 - 1 / _VOLUME_WARNS):
-        cause = f"{name} never has {names}"
+    lost = sum(one.expected for one in absent)
+    is_large = lost > 1 - 1 / _VOLUME_WARNS
+    fails = 1 - rows.ratio > lost / 2 and (rows.is_outside or is_large)
+    if fails or is_large:
+        cause = f"{name} never has {listed([shown(one.metric.detail) for one in absent], 5)}"
+        why = f", as {_percent(lost)} of the rows were expected to; a source may be missing"
+        first = max(absent, key=lambda one: one.expected)
         yield load.finding(first, "absent", cause, why, fails, first.metric.detail)
 
 
-def _is_regular(load: Comparison, miss: Miss) -> bool:
+def _is_due(load: Comparison, level: Miss) -> bool:
     """A few rows may be absent by chance, unless every load has had just as many."""
-    return miss.expected >= 2 * FEWEST_ROWS or bool(np.ptp(load.history.of(miss.metric)) == 0)
+    rows = level.expected * load.tally.columns[str(level.metric.column)].filled
+    is_fixed = np.ptp(load.history.of(level.metric)) == 0
+    return rows >= (1 / 2 if is_fixed else 2 * FEWEST_ROWS)

@@ -77,17 +77,16 @@ def learn_history(run: Run, source: Input, cut: Cut, profile: Profile) -> Histor
         pairs = pairs or chosen_pairs(table.schema, drawn, None)
         load = measure_load(table.schema, tallies[label], drawn, levels, pairs)
         load.metrics.update(flag_metrics(run, rows))
-        _count_as_new(load.metrics, tallies[label], seen)
+        _count_as_new(load.metrics, seen)
         loads.append(load)
     return History().extended(loads, is_vetted=False)
 
 
-def _count_as_new(metrics: dict[Metric, float], tally: LoadTally, seen: set[Metric]) -> None:
+def _count_as_new(metrics: dict[Metric, float], seen: set[Metric]) -> None:
     """The profile knows the values of all loads, and each load met only those before it."""
     is_first = not seen
     for metric in [one for one in metrics if one.measure == Measure.LEVEL and one not in seen]:
-        share = metrics[metric] / tally.columns[str(metric.column)].filled
-        metrics[Metric(Measure.NEW, metric.column)] += np.nan if is_first else share
+        metrics[Metric(Measure.NEW, metric.column)] += np.nan if is_first else metrics[metric]
         seen.add(metric)
 
 

@@ -1,6 +1,5 @@
 """Measure one load: counts from all of its rows, and shapes from a fixed draw of them."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -43,16 +42,21 @@ def measure_load(
         measured = [*_counts(field, own, tally.rows, bool(known)), *_shape(field, drawn)]
         metrics |= {Metric(measure, name): float(value) for measure, value in measured}
         if known and own.filled:
-            counts = own.levels()
-            seen = Counter({level: counts[level] for level in known})
-            metrics[Metric(Measure.NEW, name)] = 1 - seen.total() / own.filled
-            metrics |= {Metric(Measure.LEVEL, name, one): rows for one, rows in (+seen).items()}
+            metrics |= (shares := level_shares(name, own, known))
+            metrics[Metric(Measure.NEW, name)] = round(1 - sum(shares.values()), 12)
     for first, second in pairs:
         values = drawn.numbers(first), drawn.numbers(second)
         above, below = np.sum(values[0] > values[1]), np.sum(values[0] < values[1])
         if above + below >= _FEWEST_VALUES:
             metrics[Metric(Measure.ABOVE, first, second)] = float(above / (above + below))
     return Load(metrics, tally.digest)
+
+
+def level_shares(name: str, own: ColumnTally, known: Sequence[str]) -> dict[Metric, float]:
+    counts = own.levels()
+    return {
+        Metric(Measure.LEVEL, name, one): counts[one] / own.filled for one in known if counts[one]
+    }
 
 
 def chosen_pairs(schema: Schema, drawn: Batch, history: History | None) -> list[Pair]:

@@ -67,8 +67,6 @@ def _column(field: Field, own: ColumnTally, outside: int, fewest: int) -> Column
     has_levels = field.role in LEVEL_ROLES and len(own.common) <= MOST_CATEGORIES
     levels = own.common if has_levels else {}
     shuffled = own.steps * (1 - sum((count / own.filled) ** 2 for count in own.common.values()))
-    lacking = own.blank + own.junk
-    gaps = 2 * lacking * own.filled / (lacking + own.filled)  # that a shuffle would give
     has_stretches = field.role == Role.MEASUREMENT and own.low <= own.high
     return ColumnProfile(
         blank=own.blank,
@@ -81,7 +79,8 @@ def _column(field: Field, own: ColumnTally, outside: int, fewest: int) -> Column
         mixing=min(own.changes / shuffled, 1.0) if shuffled > 0 else 1.0,
         rises=field.role == Role.MEASUREMENT and own.falls <= _MOST_FALLS * own.changes,
         restarts=field.role == Role.ID and own.least in (0, 1),
-        scatter=min(own.gaps / gaps, 1.0) if gaps else 1.0,
+        lacking=own.lacking,
+        alike=own.alike,
         stretches=[own.low, own.high] if has_stretches else [],
         wanders=False,
         stored="",

@@ -18,54 +18,45 @@ _LOST_DECIMALS = 0.6
 
 
 def number_findings(load: Comparison, name: str) -> Iterator[Finding]:
-    yield from _unit(load, name)
-    size = load.miss(Measure.SIZE, name)
-    if (miss := load.miss(Measure.NEGATIVE, name)) and abs(miss.rise) > _TURNED and not size:
-        side = "negative" if miss.rise > 0 else "positive"
-        why = f": it is {side} where it never used to be, and its sizes are the usual ones"
-        median = load.of(Measure.MEDIAN, name) or miss
-        yield load.finding(median, "drift", f"{name} has changed its sign", why)
+    """The likelier accounts come first."""
+    median, spread = load.of(Measure.MEDIAN, name), load.of(Measure.SPREAD, name)
+    if not (median and spread):
+        return
+    cause = f"{name} is {'higher' if median.rise > 0 else 'lower'} than usual"
+    if scale := _temperature_scale(median, spread):
+        yield load.finding(median, "drift", cause, f"{_medians(median)}; it may now be {scale}")
+    yield from _unit(load, name, median, spread)
+    negative = load.miss(Measure.NEGATIVE, name)
+    if negative and abs(negative.rise) > _TURNED and not load.miss(Measure.SIZE, name):
+        yield load.finding(median, "drift", f"{name} has changed its sign", _medians(median))
     if (miss := load.miss(Measure.DECIMALS, name)) and abs(miss.rise) > _LOST_DECIMALS:
-        is_rounded = miss.rise < 0 and (miss.now < 0.1 or miss.ratio < 0.6)
+        is_rounded = miss.ratio < _LOST_DECIMALS
         why = f": {miss.now:.1f} on average, where {miss.expected:.1f} were expected"
-        cause = f"{name} has {'fewer' if miss.rise < 0 else 'more'} decimal places"
         why += "; it may be rounded" if is_rounded else ""
-        yield load.finding(miss, "precision", cause, why, is_rounded)
-    spread = load.of(Measure.SPREAD, name)
-    if (
-        (miss := load.miss(Measure.MEDIAN, name))
-        and spread
-        and abs(miss.rise) > spread.expected / 2
-    ):
-        accident = _offset_unit(load, miss, spread)
-        cause = f"{name} is {'higher' if miss.rise > 0 else 'lower'} than usual"
-        why = _medians(miss) + (f"; it may now be {accident}" if accident else "")
-        yield load.finding(miss, "drift", cause, why, bool(accident))
+        change = "fewer" if miss.rise < 0 else "more"
+        yield load.finding(miss, "precision", f"{name} has {change} decimals", why, is_rounded)
+    if median.is_outside and abs(median.rise) > spread.expected / 2:
+        yield load.finding(median, "drift", cause, _medians(median), fails=False)
 
 
-def _unit(load: Comparison, name: str) -> Iterator[Finding]:
-    """A new unit multiplies small and large values alike. The world seldom does."""
-    size, small, large = (
-        load.of(one, name) for one in (Measure.SIZE, Measure.SMALL, Measure.LARGE)
-    )
-    median, negative = load.of(Measure.MEDIAN, name), load.of(Measure.NEGATIVE, name)
-    if not (size and small and large and median and negative):
+def _unit(load: Comparison, name: str, median: Miss, spread: Miss) -> Iterator[Finding]:
+    """A new unit multiplies small values, large ones and their spread. The world seldom does."""
+    measures = Measure.SIZE, Measure.SMALL, Measure.LARGE, Measure.NEGATIVE
+    size, small, large, negative = (load.of(one, name) for one in measures)
+    if not (size and small and large and negative):
         return
     if size.is_outside and size.factor > _LEAST_FACTOR:
-        is_even = abs(np.log(small.ratio / large.ratio)) < abs(np.log(size.ratio))
-        is_even = is_even and all(_fits_without(one, size.ratio) for one in (small, large))
-        is_even = is_even and abs(negative.rise) < 1 - _TURNED
+        is_even = abs(negative.rise) < 1 - _TURNED
+        is_even &= all(_fits_without(one, size.ratio) for one in (small, large))
+        if spread.now > 0 and spread.expected > 0:
+            is_even &= bool(np.log(spread.ratio) / np.log(size.ratio) > 1 / 2)
         fails = is_even or min(size.factor, large.factor) > _SURE_FACTOR
         cause = f"{name} is about {factor_in_words(size.ratio)} its usual size"
-        why = _medians(median) + ("; its unit may have changed" if fails else "")
-        found = load.finding(size, "drift", cause, why, fails)
-        yield (
-            found._replace(
-                value=float(f"{median.now:.6g}"), expected=float(f"{median.expected:.6g}")
-            )
-            if median.now and median.expected
-            else found
-        )
+        hint = "; its unit may have changed" if fails else ""
+        # A median is easier to read, unless most values are 0.
+        is_plain = median.now and median.expected
+        miss, why = (median, _medians(median)) if is_plain else (size, "")
+        yield load.finding(miss, "drift", cause, why + hint, fails)
     elif large.is_outside and large.ratio > _SURE_FACTOR:
         cause = f"some of {name} is about {factor_in_words(large.ratio)} its usual size"
         why = f": a tenth of it is over {large.now:.4g}; one source may have changed its unit"
@@ -88,9 +79,9 @@ def factor_in_words(ratio: float) -> str:
     return f"{factor:,.15g} times" if ratio > 1 else f"1/{factor:,.15g} of"
 
 
-def _offset_unit(load: Comparison, median: Miss, spread: Miss) -> str | None:
-    """A scale of temperature that would make both the median and the spread ordinary."""
-    if abs(median.rise) < 2 * (median.high - median.expected):
+def _temperature_scale(median: Miss, spread: Miss) -> str | None:
+    """One that would make both the median and the spread ordinary."""
+    if not median.is_outside or abs(median.rise) < 2 * (median.high - median.expected):
         return None
     for slip in (one for one in UNITS if one.offset):
         undone = median._replace(now=float(slip.undo(np.array(median.now))))
@@ -108,8 +99,8 @@ def with_swaps(load: Comparison, found: list[Finding], labels: set[str]) -> list
         for one in misses
         if one and abs(one.rise) > _TURNED
     ]
-    moved = [one.column for one in found if one.column and one.kind in ("drift", "length")]
-    for first, second in combinations(moved, 2):
+    moved = [one.column for one in found if one.column and one.flagged]
+    for first, second in combinations(dict.fromkeys(moved), 2):
         if miss := load.miss(Measure.SIZE, first) or load.miss(Measure.LENGTH, first):
             candidates.append((first, second, miss))
     taken = set[str]()

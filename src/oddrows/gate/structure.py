@@ -14,7 +14,7 @@ from oddrows.models.model import Model
 from oddrows.runtime.messages import counted
 from oddrows.tables.input import Input
 from oddrows.tables.matching import NOT_IN_MODEL
-from oddrows.tables.schema import Field, Schema, Type
+from oddrows.tables.schema import Field, Type
 from oddrows.tables.time_spelling import Times
 
 _STORED_AS = {"number": "numbers", "text": "text", "time": "dates or times"}
@@ -24,7 +24,7 @@ _DATE_PARTS = re.compile(r"%[YymdbB](.*%[YymdbB])?")
 
 def structural_changes(model: Model, tally: LoadTally, source: Input) -> Iterator[Finding]:
     """A model of one table may have been made from another kind of file, so those only warn."""
-    yield from _columns(source.schema)
+    yield from _columns(source)
     for name, then in model.profile.columns.items() if model.profile else ():
         field, own = source.schema[name], tally.columns.get(name)
         if own is None or own.junk:  # junk makes text of a column, and has findings of its own
@@ -37,14 +37,14 @@ def structural_changes(model: Model, tally: LoadTally, source: Input) -> Iterato
         yield from _sent_again(model.history, tally.digest)
 
 
-def _columns(schema: Schema) -> Iterator[Finding]:
-    for field in schema:
+def _columns(source: Input) -> Iterator[Finding]:
+    for field in source.schema:
         if field.place < 0 and not field.withheld:
             cause = f"{field.name} is missing"
             yield fault(
                 field.name, "missing-column", 1.0, cause, f"{cause}, and the model's table had it"
             )
-        elif field.why == NOT_IN_MODEL:
+        elif field.why == NOT_IN_MODEL and field.name not in source.sources[0].index_names:
             cause = f"{field.name} is a new column"
             found = fault(field.name, "extra-column", 1.0, cause, f"{cause}, and is not checked")
             yield found._replace(flagged=False)

@@ -29,6 +29,8 @@ _MOST_LEVELS, _MOST_COMMON, _SKETCHED = 1024, 16, 1 << 14
 # One value of many rows would outweigh a sketch's others if it happened to be drawn.
 _MOST_COPIES = 10
 _RUN_ROWS = 5
+#: Rows that follow each other, by which a table shows what its slices can be like.
+WINDOW = 50
 
 
 @dataclass
@@ -69,7 +71,9 @@ class ColumnTally:
     changes: int = 0
     falls: int = 0
     least: float = np.inf
-    gaps: int = 0  # steps from a blank to a value, or back
+    #: The most rows of one window that have no value, and that have the same value.
+    lacking: int = 0
+    alike: int = 0
     #: The least and the greatest median of a few rows that follow each other.
     low: float = np.inf
     high: float = -np.inf
@@ -84,7 +88,7 @@ class ColumnTally:
         self.changes += other.changes
         self.falls += other.falls
         self.least = min(self.least, other.least)
-        self.gaps += other.gaps
+        self.lacking, self.alike = max(self.lacking, other.lacking), max(self.alike, other.alike)
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
 
     def levels(self) -> Counter[str]:
@@ -183,14 +187,22 @@ def tally_batch(fields: list[Field], batch: Batch, _: int = 0) -> LoadTally:
             own, is_filled = _of_numbers(batch.numbers(one.name), batch.texts.get(one.name), most)
         if one.role in KEY_ROLES:
             own.sketch = Sketch.of(digests[is_filled & is_exact(batch, [one.name])])
-        own.gaps = int(np.count_nonzero(is_filled[1:] != is_filled[:-1]))
         digests = digests[is_filled]
+        own.lacking = int(np.bincount(np.flatnonzero(~is_filled) // WINDOW).max(initial=0))
+        own.alike = _most_alike(digests)
         own.filled, own.blank = len(digests), len(batch) - len(digests) - own.junk
         own.steps = max(len(digests) - 1, 0)
         own.changes = int(np.count_nonzero(digests[1:] != digests[:-1]))
         columns[one.name] = own
     # Unmixed, the sum would be the same for any exchange of cells between rows.
     return LoadTally(columns, Sketch.of(wholes), int(mixed(wholes).view(np.int64).sum()))
+
+
+def _most_alike(digests: Ints) -> int:
+    windows = np.sort(digests[: len(digests) // WINDOW * WINDOW].reshape(-1, WINDOW))
+    is_first = np.ones(windows.shape, bool)
+    is_first[:, 1:] = windows[:, 1:] != windows[:, :-1]
+    return int(np.diff(np.flatnonzero(is_first), append=is_first.size).max(initial=0))
 
 
 def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnTally, Flags]:

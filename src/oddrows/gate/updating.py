@@ -9,10 +9,11 @@ from oddrows.engine.groups import Key
 from oddrows.engine.loop import Run
 from oddrows.engine.relearning import replaced_groups, revised_groups
 from oddrows.gate.examination import Examination
+from oddrows.gate.metrics import level_shares
 from oddrows.gate.profiling import stored_type
 from oddrows.gate.structure import is_respelled
 from oddrows.gate.tolerance import FLAGGED, flag_metrics
-from oddrows.models.history import History, Measure, Metric
+from oddrows.models.history import History
 from oddrows.models.model import GroupModel, Model
 from oddrows.models.profile import Profile
 from oddrows.runtime.messages import InputError
@@ -36,10 +37,9 @@ def updated_model(load: Examination, scored: Run, accepted: Run) -> Model:
         return model
     profile = _profile(load, before)
     metrics = load.measured.metrics | flag_metrics(accepted)
-    for name, own in load.tally.columns.items():
-        known = profile.columns[name].levels if name in profile.columns else []
-        counts = own.levels()
-        metrics |= {Metric(Measure.LEVEL, name, one): counts[one] for one in known if counts[one]}
+    for name, known in profile.columns.items():
+        if own := load.tally.columns.get(name):
+            metrics |= level_shares(name, own, known.levels)
     measured = load.measured._replace(metrics=metrics)
     history = (model.history or History()).extended([measured], is_vetted=True)
     fields = tuple(_field(one, load.table.schema[one.name], profile) for one in model.schema)

@@ -20,7 +20,8 @@ class ColumnProfile(NamedTuple):
     mixing: float
     rises: bool  # whether it hardly ever falls from one row to the next
     restarts: bool  # whether it counts from 0 or 1, as row numbers do
-    scatter: float  # as `mixing`, for whether it is blank
+    lacking: int  # the most with no value among 50 rows that follow each other
+    alike: int  # the most with one value among 50 values that follow each other
     stretches: list[float]  # the least and the greatest median of a few rows that follow each other
     wanders: bool  # whether each value is near the one before it, as temperatures are
     stored: str  # "number", "text" or "time", if its file or frame has types
@@ -36,9 +37,9 @@ class Profile(NamedTuple):
     def validated(self, schema: Schema) -> "Profile":
         require(0 <= self.repeats < self.rows, "rows")
         for name, one in self.columns.items():
-            require(name in schema and 0 <= one.mixing <= 1 and 0 <= one.scatter <= 1, "column")
+            require(name in schema and 0 <= one.mixing <= 1, "column")
             require(len(one.stretches) in (0, 2), "stretches")
             filled = self.rows - one.blank - one.junk
-            counts = one.commonest, one.repeats, one.singles, one.outside
+            counts = one.commonest, one.repeats, one.singles, one.outside, one.alike
             require(min(one.blank, one.junk, *counts) >= 0 and max(counts) <= filled, "counts")
         return self

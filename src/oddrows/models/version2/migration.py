@@ -16,5 +16,5 @@ def from_version_2(stored: Archive) -> Archive:
             part.migrate(OldScorer(state, content["columns"], arrays, group["inliers"]))
         state["checks"] = {name: {"version": 1} | one for name, one in state["checks"].items()}
     for column in content.get("profile", {}).get("columns", {}).values():
-        column |= {"scatter": 1.0, "stretches": [], "wanders": False, "stored": ""}
+        column |= {"lacking": 0, "alike": 0, "stretches": [], "wanders": False, "stored": ""}
     return Archive(3, content, arrays)

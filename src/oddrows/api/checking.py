@@ -51,6 +51,7 @@ def check(
     clean: Target = None,
     findings: Target = None,
     fixed: Target = None,
+    marked: Target = None,
     report: Target = None,
     jobs: int | None = None,
     memory: int | str | None = None,
@@ -64,6 +65,7 @@ def check(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Result:
     """Check new data against a model, both as a whole and row by row.
@@ -81,7 +83,7 @@ def check(
         model's past loads, or 0 if it has none. A broken load always fails.
     update : path, optional
         If the load passes, write the model with the load added. It may be the model's own path.
-    {outputs, report, jobs, resources, reading, config}
+    {outputs, marked, report, jobs, resources, reading, config}
 
     Returns
     -------
@@ -115,12 +117,13 @@ def check(
         clean=clean,
         findings=findings,
         fixed=fixed,
+        marked=marked,
         report=report,
     )
     if update is not None:
         check_outputs([*targets.values(), Path(update)], paths_in(data) + others)
     applied = chosen_kinds(apply)
-    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
     resources = Resources(memory, work_dir, scheduler, client)
     known = model if isinstance(model, Model) else load(model)
     detector = make_detector(known.method, known.parameters)
@@ -138,13 +141,13 @@ def check(
         accepted = Accepted(accept)
         match = partial(match_schema, known.schema, len(source.sources))
         try:
-            table = read_table(source, context, match)
+            store = read_table(source, context, match)
         except NoRows:
-            table = empty_table(source, context, match)
-        access = Access(known.access.barriers | Access.of(inputs, sql is not None).barriers)
-        declared = known.declared.extended(rules_file.bound(table.schema))
+            store = empty_table(source, context, match)
+        access = Access(known.access.barriers | Access.of(inputs, reading.is_query).barriers)
+        declared = known.declared.extended(rules_file.bound(store.schema))
         known = replace(known, declared=declared, access=access)
-        examined = Examination(known, table, source, accepted.has)
+        examined = Examination(known, store, source, accepted.has)
         scored = score_load(examined, detector, cutoff)
         run = gated(accepted.applied(scored, source), examined, tolerate, accepted.has)
         result = Result(

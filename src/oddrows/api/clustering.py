@@ -118,6 +118,7 @@ def cluster(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Clusters:
     """Cluster the rows of a table by NLMOGA or FS-NLMOGA.
@@ -166,17 +167,16 @@ def cluster(
     settings = Settings(**{"random_state": seed or 0, **(param or {})})
     targets = planned_outputs(paths_in(data), labels=labels, report=report)
     with using_jobs(jobs):
-        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data), sql is not None)
-        source = open_input(
-            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
-        )
-        table = read_table(source, Context(), partial(decide_schema, source, choices, False))
-        scaling = fit_scaling(table.values, "robust")
-        scaled = scaling.apply(table.values)
-        rows = np.where(np.isnan(scaled), scaling.undo(fill_blanks(scaled, scaled)), table.values)
+        reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
+        choices, access = Choices(columns, ignore, id), Access.of(paths_in(data), reading.is_query)
+        source = open_input(data, reading)
+        store = read_table(source, Context(), partial(decide_schema, source, choices, False))
+        scaling = fit_scaling(store.values, "robust")
+        scaled = scaling.apply(store.values)
+        rows = np.where(np.isnan(scaled), scaling.undo(fill_blanks(scaled, scaled)), store.values)
         found = find_clusters(rows, plain(clusters), select_columns, settings)
         result = Clusters(
-            "fs-nlmoga" if select_columns else "nlmoga", found.labels(rows), found, table
+            "fs-nlmoga" if select_columns else "nlmoga", found.labels(rows), found, store
         )
         with Outputs(access, source.sources) as outputs:
             for kind, path in targets.items():
@@ -185,7 +185,7 @@ def cluster(
                         from oddrows.report.clusters import clustering_content
 
                         write_report(
-                            clustering_content(result.to_dict(), table, source, command), sink
+                            clustering_content(result.to_dict(), store, source, command), sink
                         )
                     else:
                         write_table(per_row(source, {"cluster": result.labels}), path, sink)

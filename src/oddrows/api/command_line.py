@@ -9,7 +9,7 @@ from oddrows.io.opening import paths_in, places_in
 
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}
-_OUTPUTS |= {"save_rules", "update"}
+_OUTPUTS |= {"save_rules", "update", "marked"}
 _RESOURCES = {"jobs", "memory", "work_dir", "scheduler", "client"}
 
 _SELECTIONS = "columns", "ignore", "id", "by"

@@ -145,6 +145,7 @@ def compare(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Comparison:
     """Run several methods on one table, to see where they agree.
@@ -182,24 +183,24 @@ def compare(
     check_scale(scale)
     with using_jobs(jobs):
         source = open_input(
-            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
+            data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
         )
         if not all(make_plan(source, one, None).fits for one in detectors.values()):
             raise InputError("compare needs the table in memory, and it would not fit")
         reads_all = any(one.reads_all_columns for one in detectors.values())
         choices = Choices(columns, ignore, id, None, label)
-        table = read_table(source, Context(), partial(decide_schema, source, choices, reads_all))
-        labels, top = _labels(table), min(top, len(table))
+        store = read_table(source, Context(), partial(decide_schema, source, choices, reads_all))
+        labels, top = _labels(store), min(top, len(store))
         task = Task(Cutoff(lambda _: 0.0, top), scale, shared={})
         start = time.perf_counter()
         for one in detectors.values():
-            one.prepare(table, task)
+            one.prepare(store, task)
         graph_seconds, scores, seconds = time.perf_counter() - start, {}, {}
         for name, one in detectors.items():
             start = time.perf_counter()
-            scores[name] = one.fit(table, task).scores
+            scores[name] = one.fit(store, task).scores
             seconds[name] = time.perf_counter() - start
-    return Comparison(scores, seconds, graph_seconds, top, labels, table.schema.uses())
+    return Comparison(scores, seconds, graph_seconds, top, labels, store.schema.uses())
 
 
 def _detector(name: str, k: int | None, seed: int | None) -> Detector:

@@ -81,6 +81,7 @@ def describe(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Description:
     """Describe each column of a table or a model, and list the rules.

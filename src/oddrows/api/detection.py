@@ -56,6 +56,7 @@ def detect(
     clean: Target = None,
     findings: Target = None,
     fixed: Target = None,
+    marked: Target = None,
     report: Target = None,
     save_model: Target = None,
     loads: str | int | None = None,
@@ -72,6 +73,7 @@ def detect(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Result:
     """Find the wrong cells in a table, and score every row.
@@ -96,7 +98,7 @@ def detect(
         Judge each row within the group that these columns give it.
     time : str or int, optional
         The column that orders the rows, or "none" for no order. It is guessed by default.
-    {scale, rules, accept, apply, outputs, report}
+    {scale, rules, accept, apply, outputs, marked, report}
     save_model : path, optional
         Write a model for `check`. Under a method other than `auto`, it holds rows of the data.
     loads : str or int, optional
@@ -131,7 +133,7 @@ def detect(
         raise InputError(f"{method} knows no rules; --rules and --save-rules need the method auto")
     rules_file = RulesFile.of(rules)
     applied = chosen_kinds(apply)
-    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
     choices, resources = (
         Choices(columns, ignore, id, by, time=time),
         Resources(memory, work_dir, scheduler, client),
@@ -143,6 +145,7 @@ def detect(
         clean=clean,
         findings=findings,
         fixed=fixed,
+        marked=marked,
         model=save_model,
         rules=save_rules,
         report=report,
@@ -157,17 +160,17 @@ def detect(
     ):
         accepted = Accepted(accept)
         decide = partial(decide_schema, source, choices, detector.reads_all_columns)
-        table = read_table(source, context, decide)
+        store = read_table(source, context, decide)
         cut = Cut.of(loads, source)
-        keeps_model = table.is_resident or save_model is not None
-        task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(table.schema))
-        run = accepted.applied(fit_and_score(table, detector, task), source)
+        keeps_model = store.is_resident or save_model is not None
+        task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(store.schema))
+        run = accepted.applied(fit_and_score(store, detector, task), source)
         details = (
             run.groups[0].judged.fit.details
             if by is None
             else {"groups": sum(len(one.group.members) or 1 for one in run.groups if one.is_judged)}
         )
-        access = Access.of(paths_in(data), sql is not None)
+        access = Access.of(paths_in(data), reading.is_query)
         result = Result(
             method,
             run,

@@ -21,7 +21,7 @@ from oddrows.tables.source import ReadOptions
 @with_plain_options
 @documented
 def fix(
-    table: Any,
+    data: Any,
     findings: Any,
     *,
     output: Target = None,
@@ -36,13 +36,14 @@ def fix(
     skip_rows: int = 0,
     sheet: str | int | None = None,
     sql: str | None = None,
+    table: str | None = None,
     config: Target = None,
 ) -> Any:
     """Repair a table by carrying out the actions of its findings.
 
     Parameters
     ----------
-    table : path, list of paths, array or data frame
+    data : path, list of paths, array or data frame
         The table that the findings were made from. It is not changed.
     findings : path or table
         What `--findings` or `Result.findings` gave, with any edits. The actions `replace`,
@@ -78,20 +79,20 @@ def fix(
     from oddrows.repairs.findings_file import each_line
     from oddrows.repairs.plan import Plan
 
-    inputs = paths_in(table) + paths_in(findings)
+    inputs = paths_in(data) + paths_in(findings)
     if inputs.count(Path("-")) > 1:
         raise InputError("standard input can be read only once")
     targets = planned_outputs(inputs, output=output)
-    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql)
+    reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
     with using_jobs(jobs), noticing(), allowing(most_held(budget_of(memory))):
-        source = open_input(table, reading, work_dir)
+        source = open_input(data, reading, work_dir)
         with phase("Checking the findings"):
             plan = Plan(source, each_line(findings), chosen_kinds(apply))
         for notice in (notice for one in source.sources for notice in one.notices()):
             notify(notice)
         if not targets:
             return plan.table()
-        access = Access.of(inputs, sql is not None)
+        access = Access.of(inputs, reading.is_query)
         with Outputs(access, source.sources) as outputs, phase("Writing"):
             with outputs.open(targets["output"]) as sink:
                 plan.write(targets["output"], sink)

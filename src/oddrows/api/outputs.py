@@ -56,6 +56,10 @@ def write_outputs(
                     sink.write(written_rules(rules_to_save(result.run)).encode())
                 elif kind == "model":
                     result.model.write(sink)
+                elif kind == "marked":
+                    from oddrows.api.marking import write_marked
+
+                    write_marked(result, path, sink)
                 elif kind == "update":
                     result.updated().write(sink)
                 else:

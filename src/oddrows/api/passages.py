@@ -39,6 +39,8 @@ fixed : path, optional
     Write the input with the sure repairs made.""",
     "apply": """apply : str or list of str, optional
     The kinds of finding whose suggestions are written too, such as "typo", or "all".""",
+    "marked": """marked : path, optional
+    Write a workbook with each suspect cell coloured and explained.""",
     "report": """report : path, optional
     Write a report: Markdown if its name ends in .md, JUnit if in .xml, and otherwise HTML.""",
     "jobs": """jobs : int, optional
@@ -61,7 +63,9 @@ skip_rows : int, default 0
 sheet : str or int, optional
     A workbook's sheet, by name or number.
 sql : str, optional
-    The query whose rows are read from the database.""",
+    The query whose rows are read from the database.
+table : str, optional
+    The database's table to read, in place of a query.""",
     "config": """config : path, optional
     A TOML file of options. A keyword that is not None overrides it, but `columns`, `ignore` and
     `by` add to its lists.""",

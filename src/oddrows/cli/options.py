@@ -64,6 +64,7 @@ outputs = _together(
     path("--clean", "Write all the other rows; - is standard output."),
     path("--findings", "Write what was found: a line for each cell."),
     path("--fixed", "Write the input with the sure repairs made."),
+    path("--marked", "Write a workbook with each suspect cell coloured and explained."),
     apply,
     path("--report", "Write a report: HTML, or Markdown if .md, or JUnit if .xml."),
 )
@@ -86,6 +87,7 @@ reading = _together(
     option("--skip-rows", "N", "Lines to pass over first.", int, default=0),
     option("--sheet", "NAME", "The workbook's sheet, or its number."),
     option("--sql", "QUERY", "Read the rows that this gives, if FILE is a database."),
+    option("--table", "NAME", "Read this table, if FILE is a database."),
 )
 config = option(
     "--config",

@@ -3,20 +3,18 @@
 import io
 import os
 import sys
-import zlib
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from oddrows.io.allowance import allowance
+from oddrows.io.packing import packing_of, unpacked, unpacked_size
 from oddrows.runtime.messages import InputError
-
-_GZIP = b"\x1f\x8b"
 
 
 class File:
-    """Bytes that can be read again, unpacked if gzipped. A pipe is held in memory."""
+    """Bytes that can be read again, unpacked if they are packed. A pipe is held in memory."""
 
     def __init__(self, path: Path | None, content: bytes | None = None) -> None:
         self.path, self._content = path, content
@@ -31,7 +29,8 @@ class File:
         self.path = path and path.absolute()  # workers have another current folder
         self._stamp = self._stamp_now()
         with self.open_raw() as stream:
-            self.is_packed = stream.read(2) == _GZIP
+            self._packing = packing_of(stream, self.label)
+        self.is_packed = self._packing is not None
 
     def require_unchanged(self) -> None:
         if self._stamp_now() != self._stamp:
@@ -44,22 +43,12 @@ class File:
         return pa.OSFile(os.fsencode(str(self.path)))
 
     def open(self) -> Any:
-        return pa.input_stream(self.open_raw(), "gzip" if self.is_packed else None)
+        return unpacked(self.open_raw(), self._packing)
 
     def size(self) -> int:
-        """Unpacked, by a guess from the start of a packed file, which may have several members."""
+        """Once it is unpacked."""
         with self.open_raw() as raw:
-            size: int = raw.size()
-            rest = start = raw.read(1 << 18 if self.is_packed else 0)
-        unpacked = 0
-        while rest.startswith(_GZIP) and unpacked < 1 << 24:
-            member = zlib.decompressobj(31)
-            try:
-                unpacked += len(member.decompress(rest, 1 << 24))
-            except zlib.error as error:
-                raise InputError(f"cannot read {self.label}: {error}") from None
-            rest = member.unused_data or member.unconsumed_tail
-        return size * unpacked // (len(start) - len(rest)) if unpacked else size
+            return unpacked_size(raw, self._packing, self.label)
 
     def seekable(self) -> Any:
         if not self.is_packed:

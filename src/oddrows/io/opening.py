@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from oddrows.io.databases.opening import open_database
 from oddrows.io.file import File
 from oddrows.io.frames.reader import Array, Frame
-from oddrows.io.registry import SQLITE_MAGIC, open_file
+from oddrows.io.registry import open_file
 from oddrows.runtime.addresses import Address, is_address
 from oddrows.runtime.messages import InputError
-from oddrows.runtime.streams import descriptor_of
 from oddrows.tables.input import Input, reading
 from oddrows.tables.source import ReadOptions, Source
 
@@ -38,38 +38,23 @@ def open_input(
     """
     folder = None if work_dir is None else Path(work_dir)
     sources = [_open_place(place, options, folder) for place in places_in(data)]
-    if not sources and options.sql is not None:
+    if not sources and options.is_query:
         raise InputError("sql needs the path of a SQLite file or a postgresql:// address")
     return Input(sources or [_open_table(data, folder)], options)
 
 
 def _open_place(place: Path | Address, options: ReadOptions, work_dir: Path | None) -> Source:
-    if isinstance(place, Address):
-        from oddrows.io.databases.postgres import query_postgres
-
-        return query_postgres(place, options.sql, work_dir)
-    if str(place) != "-" and not place.exists():
+    if isinstance(place, Path) and str(place) != "-" and not place.exists():
         raise InputError(f"no such file: {place}")
-    if _is_sqlite(place):
-        from oddrows.io.databases.sqlite import query_sqlite
-
-        return query_sqlite(place, options.sql, work_dir)
-    if options.sql is not None:
-        raise InputError(f"--sql needs a SQLite file or a postgresql:// address, not {place}")
+    if database := open_database(place, options, work_dir):
+        return database
+    assert isinstance(place, Path)
     with reading(str(place)):
         if place.is_dir():
             from oddrows.io.parquet.folder import ParquetFolder
 
             return ParquetFolder(place)
         return open_file(File(place), options, work_dir)
-
-
-def _is_sqlite(path: Path) -> bool:
-    # A look into a pipe would take its bytes, and so would one into /dev/stdin on some systems.
-    if descriptor_of(path) is not None or not path.is_file():
-        return False
-    with reading(str(path)), path.open("rb") as file:
-        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
 
 def _open_table(data: Any, work_dir: Path | None) -> Source:

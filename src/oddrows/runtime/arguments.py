@@ -14,7 +14,7 @@ from oddrows.runtime.messages import InputError
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_DATA = "data", "table"
+_DATA = ("data",)
 _MAY_HOLD_ADDRESS = *_DATA, "sql", "scheduler"
 
 

@@ -17,7 +17,7 @@ COLUMN_LISTS = "columns", "ignore", "by"
 #: The functions that mirror the commands, by name.
 COMMANDS: dict[str, Callable[..., Any]] = {}
 
-_NO_OPTIONS = "data", "table", "model", "client", "config"
+_NO_OPTIONS = "data", "model", "client", "config"
 _WORDS = {
     bool: "true or false",
     float: "a number",

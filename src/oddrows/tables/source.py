@@ -24,6 +24,11 @@ class ReadOptions:
     skip_rows: int = 0
     sheet: str | int | None = None
     sql: str | None = None
+    table: str | None = None
+
+    @property
+    def is_query(self) -> bool:
+        return self.sql is not None or self.table is not None
 
     def __post_init__(self) -> None:
         require_whole("skip-rows", self.skip_rows, 0)

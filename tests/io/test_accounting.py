@@ -90,13 +90,15 @@ def test_a_block_of_utf8_may_end_inside_a_character(path, monkeypatch):
 
 @pytest.mark.parametrize("block", [1 << 18, 300])
 @pytest.mark.parametrize("line", [3, 61])
-def test_one_bad_byte_is_named_by_its_line(path, line, block, monkeypatch):
+def test_one_bad_byte_spoils_only_its_cell(path, line, block, monkeypatch):
     monkeypatch.setattr(records, "_FIRST_BLOCK", block)
     lines = FRAME.to_csv(index=False).encode().split(b"\n")
     lines[line - 1] = lines[line - 1].replace("è".encode(), b"\xe8")
     path.write_bytes(b"\n".join(lines))
-    with pytest.raises(InputError, match=f"line {line} is not"):
-        oddrows.detect(path, "knn")
+    result, cities = oddrows.detect(path, "knn", top=0), FRAME.city.tolist()
+    cities[line - 2] = cities[line - 2].replace("è", "\ufffd")
+    assert result.clean()["city"].to_pylist() == cities
+    assert "1 byte that utf-8 lacks" in result.notices[0]
 
 
 def test_escaped_cells_are_counted(tmp_path):

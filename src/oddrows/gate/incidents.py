@@ -66,7 +66,7 @@ def _volume(load: Comparison) -> Iterator[Finding]:
         why = f": {miss.now:,.0f}, where about {miss.expected:,.0f} were expected"
         # A quiet day may turn out as busy as any other.
         is_unheard_of = is_short or miss.now > _VOLUME_WARNS * load.highest(Measure.ROWS)
-        if fails := miss.factor > _VOLUME_FAILS and is_unheard_of:
+        if fails := miss.factor > _VOLUME_FAILS and is_unheard_of and _knows_the_week(load, miss):
             why += "; it may be cut short" if is_short else "; it may hold more than one load"
         yield load.finding(miss, "volume", cause, why, fails)
         return
@@ -79,6 +79,12 @@ def _volume(load: Comparison) -> Iterator[Finding]:
             fails = bool(rows and rows.ratio < 1 / _VOLUME_FAILS)
             cause = f"{clock.metric.column} covers too short a time"
             yield load.finding(miss, "volume", cause, why, fails)
+
+
+def _knows_the_week(load: Comparison, rows: Miss) -> bool:
+    """The first weekend may be quiet, though hardly ten times as quiet."""
+    is_daily = all(one.step < 2 * DAY for one in clocks_of(load.history))
+    return not is_daily or len(load.history) >= 7 or rows.factor > 10
 
 
 def _freshness(load: Comparison, schema: Schema) -> Iterator[Finding]:

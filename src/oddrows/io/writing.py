@@ -96,8 +96,7 @@ def join_texts(
     with _packed(path, sink) as out:
 
         def write(text: bytes, source: TextSource) -> None:
-            encoding = source.text.encoding or "utf-8"
-            out.write(text if encoding == "utf-8" else text.decode().encode(encoding))
+            out.write(source.text.encoded(text))
 
         if sources[0].text.has_mark:
             write(codecs.BOM_UTF8, sources[0])

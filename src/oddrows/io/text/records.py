@@ -1,7 +1,6 @@
 """Cut text into records, so that rows can be parsed in batches and copied byte for byte."""
 
 import codecs
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,13 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.io.file import File
+from oddrows.io.text.encodings import (
+    KEEP_STRAYS,
+    count_strays,
+    encoding_of,
+    is_mostly_utf8,
+    with_strays_restored,
+    without_held_bytes,
+)
 from oddrows.io.text.scanner import Bytes, gather_records, scan_records
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.source import Source
 
-# Code pages cannot be told apart from the few words of a table, so the commonest is taken.
-_CANDIDATES = "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"
+# With more bytes that do not fit than this, and one in so many, the encoding is wrong.
+_FEW_STRAYS, _BYTES_PER_STRAY = 100, 10_000
 LONGEST_RECORD = 16 << 20
 _FIRST_BLOCK, _BLOCK = 1 << 18, 8 << 20
 
@@ -27,12 +34,20 @@ class Chunk(NamedTuple):
     bounds: Ints
     is_row: Flags  # not a comment, nor empty
     has_inner_breaks: bool
+    has_strays: bool = False
 
     def record(self, number: int) -> str:
         return self.text[self.bounds[number] : self.bounds[number + 1]].tobytes().decode()
 
     def joined(self, keep: Flags, blanks_to_tabs: bool = False) -> Bytes:
-        """The bytes of the kept records."""
+        """The kept records, to be parsed."""
+        text = self.copied(keep, blanks_to_tabs)
+        return (
+            np.frombuffer(without_held_bytes(text.tobytes()), np.uint8) if self.has_strays else text
+        )
+
+    def copied(self, keep: Flags, blanks_to_tabs: bool = False) -> Bytes:
+        """The kept records, to be written."""
         first = len(keep) - int(keep.sum())
         if keep[first:].all() and not blanks_to_tabs:  # as when only the header goes
             return self.text[self.bounds[first] : self.bounds[-1]]
@@ -48,24 +63,33 @@ class DecodedFile:
         self.is_guessed = False
         #: Lines below the head that the last full reading passed over.
         self.comments = self.empty_rows = 0
+        self.strays = 0  # bytes that do not fit the encoding
+
+    def encoded(self, text: bytes) -> bytes:
+        """Some of its text as the file has it."""
+        encoding = self.encoding or "utf-8"
+        if self.strays:
+            return with_strays_restored(text.decode(), encoding)
+        return text if encoding == "utf-8" else text.decode().encode(encoding)
 
     def blocks(self) -> Iterator[bytes]:
-        decoder, size, offset = None, _FIRST_BLOCK, 0
+        decoder, size, offset, strays = None, _FIRST_BLOCK, 0, 0
         with self.file.open() as stream:
             while raw := stream.read(size):
                 if raw[-1] > 127:  # half of the first letter would give no sign of its encoding
                     raw += stream.read(4)
                 block, size = raw, min(4 * size, _BLOCK)
                 if decoder is None and (self.encoding or not raw.isascii()):
-                    given, self.encoding = self.encoding, _encoding_of(raw, self.encoding)
+                    given, self.encoding = self.encoding, encoding_of(raw, self.encoding)
                     self.is_guessed |= not (given or self.encoding.startswith("utf"))
-                    decoder = codecs.getincrementaldecoder(self.encoding)()
-                try:
-                    block = decoder.decode(raw).encode() if decoder else raw
-                except UnicodeDecodeError as error:
-                    raise self._misfit(offset + error.start, f"{self.encoding} text") from None
-                if self.is_guessed and (damage := _damage_to_utf8(raw)) is not None:
-                    raise self._misfit(offset + damage, "in the encoding of the other lines")
+                    decoder = codecs.getincrementaldecoder(self.encoding)(KEEP_STRAYS)
+                if decoder:
+                    strays += count_strays(text := decoder.decode(raw))
+                    block, self.strays = text.encode(), max(self.strays, strays)
+                    if strays > _FEW_STRAYS + (offset + len(raw)) // _BYTES_PER_STRAY:
+                        raise self._misfit(f"not {self.encoding} text")
+                if self.is_guessed and is_mostly_utf8(raw):
+                    raise self._misfit(f"in UTF-8, and the others are in {self.encoding}")
                 if not offset:
                     if b"\0" in block:
                         raise InputError(
@@ -80,15 +104,9 @@ class DecodedFile:
         if decoder and decoder.getstate()[0]:
             raise InputError(f"{self.file.label} ends inside a character; give --encoding")
 
-    def _misfit(self, offset: int, expected: str) -> InputError:
-        feeds = returns = 0
-        with self.file.open() as stream:
-            while offset and (block := stream.read(min(offset, _BLOCK))):
-                feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
-                offset -= len(block)
+    def _misfit(self, what: str) -> InputError:
         return InputError(
-            f"{self.file.label}: line {max(feeds, returns) + 1:,} is not {expected}; "
-            "mend it, or give --encoding"
+            f"{self.file.label}: some lines are {what}; mend them, or give --encoding"
         )
 
     def chunks(
@@ -125,7 +143,9 @@ class DecodedFile:
                     f"{self.file.label}: line {records + 1:,} {limit}has a quote that never closes"
                 )
             if count:
-                yield Chunk(text, bounds[: count + 1], is_row[:count], bool(breaks))
+                yield Chunk(
+                    text, bounds[: count + 1], is_row[:count], bool(breaks), self.strays > 0
+                )
         self.comments, self.empty_rows = comments, empty_rows
 
 
@@ -153,6 +173,10 @@ class TextSource(Source):
             found.append(f"read as {text.encoding}, which is a guess; --encoding names another")
         if comments := self.head_comments + text.comments:
             found.append(f"{counted(comments, 'line')} passed over as comments, for a leading #")
+        if text.strays:
+            found.append(
+                f"{counted(text.strays, 'byte')} that {text.encoding} lacks read as \ufffd"
+            )
         if text.empty_rows:
             found.append(f"{counted(text.empty_rows, 'row')} of empty fields passed over")
         return [f"{self.label}: {one}" for one in found]
@@ -171,27 +195,4 @@ class TextSource(Source):
             chosen[chunk.is_row] = keep[rows : rows + count]
             chosen[:head] = with_head
             rows, head = rows + count, max(head - len(chosen), 0)
-            yield chunk.joined(chosen).tobytes()
-
-
-def _encoding_of(block: bytes, given: str | None) -> str:
-    """The encoding's name with its byte order, so that a byte-order mark survives as text."""
-    if given is None:
-        import chardet
-
-        start = int((np.frombuffer(block, np.uint8) > 127).argmax()) // 4 * 4
-        given = chardet.detect(block[start:], include_encodings=_CANDIDATES)["encoding"] or "cp1252"
-    name = codecs.lookup(given).name.removesuffix("-sig")
-    if name in ("utf-16", "utf-32"):
-        name += "-be" if block.startswith("\ufeff".encode(f"{name}-be")) else "-le"
-    return name
-
-
-def _damage_to_utf8(block: bytes) -> int | None:
-    """Where a block that is mostly UTF-8 beyond ASCII first breaks it, or first shows it."""
-    text = block.decode("utf-8", "replace")
-    beyond = len(text) - len(text.encode("ascii", "ignore"))
-    if not beyond or 2 * text.count("\ufffd") > beyond:
-        return None
-    found = re.search("\ufffd", text) or re.search("[^\0-\x7f]", text)
-    return len(text[: found.start()].encode()) if found else 0
+            yield chunk.copied(chosen).tobytes()

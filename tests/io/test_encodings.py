@@ -42,13 +42,16 @@ def test_the_letters_survive(tmp_path, encoding, words):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_stray_byte_is_a_finding_and_is_copied(tmp_path, encoding):
     content = table(["Zürich", "Genève", "Köln", "Málaga"]).encode(encoding)
-    content = content.replace(b"\nK", b"\nBa\x81el,21\nBern,#REF!\nK", 1)
+    content = content.replace(b"\nK", b"\nBa\x81el,21\nBern,21\nK", 1)
+    content = content.replace(b"ln,22.5", b"ln,#REF!", 1)
     (path := tmp_path / "in.csv").write_bytes(content)
     outputs = {name: tmp_path / f"{name}.csv" for name in ("fixed", "outliers")}
     found = oddrows.detect(path, **outputs).findings().to_pylist()
-    assert {(one["row"], one["value"]) for one in found} == {(3, "Ba\ufffdel"), (4, "#REF!")}
+    assert {(one["row"], one["value"]) for one in found} == {(3, "Ba\ufffdel"), (5, "#REF!")}
     assert outputs["fixed"].read_bytes() == content.replace(b"#REF!", b"")
-    assert outputs["outliers"].read_bytes() == b"city,price\nBa\x81el,21\nBern,#REF!\n"
+    assert outputs["outliers"].read_bytes() == b"city,price\nBa\x81el,21\n" + "Köln,#REF!\n".encode(
+        encoding
+    )
 
 
 def test_many_stray_bytes_mean_another_encoding(tmp_path):

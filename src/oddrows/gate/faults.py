@@ -135,7 +135,12 @@ def _new_levels(
     if has_grown(share, singles, _NEW_LEVELS):
         found = _grown(name, "new-categories", "has a new value", share, None)
         why = f"{found.why}: {listed([shown(one) for one in new], 5)}"
-        yield found._replace(why=why, value=next(iter(new), None))
+        if len(new) == 1:
+            yield found._replace(why=why, value=new[0])
+        else:
+            yield found._replace(
+                why=why, value=round(share.value, 4), expected=round(singles.value, 4)
+            )
 
 
 def _repeats_more(now: Share, before: Share, is_id: bool, allowed: float = 0.0) -> bool:

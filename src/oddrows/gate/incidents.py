@@ -29,25 +29,37 @@ def find_incidents(
     """`labels` are the columns that only say when a row is from."""
     found = [*_volume(load), *_freshness(load, schema)]
     for field in (schema[name] for name in load.tally.columns):
-        found += (own := list(_gaps(load, field.name)))
+        found += _gaps(load, field.name)
         if field.name in labels:
             continue
         known = profile.columns[field.name].levels if field.name in profile.columns else []
-        values = chain(
-            _default_value(load, field),
-            _repeats(load, field.name, field.role == Role.ID),
-            number_findings(load, field.name),
-            _text(load, field.name),
-            _new_levels(load, field.name, known, is_kept),
-            _absent(load, field.name, known),
-        )
-        # One fault upsets many metrics, so a column has one finding: the first that stands.
-        if not any(one.flagged and not is_kept(one) for one in own):
-            standing = (one for one in values if not is_kept(one))
-            found += sorted(standing, key=lambda one: not one.flagged)[:1]
+        found += _of_values(load, field, known, is_kept)
     if not any(one.kind == "duplicate" for one in found):
         found += _repeats(load, None, False)
     return with_swaps(load, found, labels)
+
+
+def _of_values(load: Comparison, field: Field, known: list[str], is_kept: IsKept) -> list[Finding]:
+    """One fault upsets many metrics. Each kind that fails is named once, or else one that warns."""
+    name, filled = field.name, list(_default_value(load, field))
+    if filled and filled[0].flagged and not (is_kept(filled[0]) and filled[0].score < 1 / 2):
+        return filled[:1]
+    kinds: dict[str, Finding] = {}
+    for one in chain(
+        filled,
+        _repeats(load, name, field.role == Role.ID),
+        number_findings(load, name),
+        _text(load, name),
+        _new_levels(load, name, known, is_kept),
+        _absent(load, name, known),
+    ):
+        if one.kind not in kinds or one.flagged > kinds[one.kind].flagged:
+            kinds[one.kind] = one
+    if "length" in kinds and kinds["length"].flagged:  # of which new values would follow
+        kinds.pop("new-categories", None)
+    standing = [one for one in kinds.values() if not is_kept(one)]
+    accepted = [one for one in kinds.values() if one not in standing]
+    return accepted + ([one for one in standing if one.flagged] or standing[: not accepted])
 
 
 def _percent(share: float) -> str:
@@ -207,7 +219,9 @@ def _new_levels(
     if miss and (miss := miss._replace(now=share.value)).now > miss.high:
         why = f"{_in_rows(miss, own.filled)}: {listed([shown(one) for one in new], 5)}"
         fails, cause = miss.rise > _NEW_LEVELS, f"{name} has a new value"
-        yield load.finding(miss, "new-categories", cause, why, fails, next(iter(new), ""))
+        yield load.finding(
+            miss, "new-categories", cause, why, fails, new[0] if len(new) == 1 else None
+        )
 
 
 def _absent(load: Comparison, name: str, known: list[str]) -> Iterator[Finding]:

@@ -26,10 +26,12 @@ def number_findings(load: Comparison, name: str) -> Iterator[Finding]:
     if scale := _temperature_scale(median, spread):
         yield load.finding(median, "drift", cause, f"{_medians(median)}; it may now be {scale}")
     yield from _unit(load, name, median, spread)
-    negative = load.miss(Measure.NEGATIVE, name)
-    if negative and abs(negative.rise) > _TURNED and not load.miss(Measure.SIZE, name):
+    negative, size = load.miss(Measure.NEGATIVE, name), load.miss(Measure.SIZE, name)
+    if negative and abs(negative.rise) > _TURNED and not size:
         yield load.finding(median, "drift", f"{name} has changed its sign", _medians(median))
-    if (miss := load.miss(Measure.DECIMALS, name)) and abs(miss.rise) > _LOST_DECIMALS:
+    miss = load.miss(Measure.DECIMALS, name)
+    is_rescaled = size and size.factor > _LEAST_FACTOR  # which moves the decimal point
+    if miss and abs(miss.rise) > _LOST_DECIMALS and not is_rescaled:
         is_rounded = miss.ratio < _LOST_DECIMALS
         why = f": {miss.now:.1f} on average, where {miss.expected:.1f} were expected"
         why += "; it may be rounded" if is_rounded else ""

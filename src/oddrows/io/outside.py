@@ -10,6 +10,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from oddrows.io.file import File
+from oddrows.io.packing import without_packing
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import OUTSIDE_FORMATS
 from oddrows.tables.source import Source
@@ -27,12 +28,12 @@ class InputFormat:
     name : str
         It tells this format from others.
     read : callable
-        It takes the file, open in binary mode and unpacked if it was gzipped, and gives Arrow
+        It takes the file, open in binary mode and unpacked if it was packed, and gives Arrow
         record batches or tables of one schema. It is called once for each file.
     magic : bytes, optional
         A file that starts with these bytes is of this format.
     extensions : tuple of str, optional
-        So is a file whose name ends in one of these, with or without `.gz` after it.
+        So is a file whose name ends in one of these, with or without `.gz` or the like after it.
 
     Examples
     --------
@@ -78,7 +79,7 @@ def register_format(format: InputFormat) -> None:
 
 def outside_format(path: Path, start: bytes = b"") -> InputFormat | None:
     """The added format that claims a file of this name and these first bytes."""
-    name = path.name.lower().removesuffix(".gz")
+    name = without_packing(path.name.lower())
     formats: list[InputFormat] = list(OUTSIDE_FORMATS)
     for format in formats:
         has_magic = bool(format.magic) and start.startswith(format.magic)

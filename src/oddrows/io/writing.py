@@ -1,10 +1,8 @@
 """Write some of the input's rows, or a table of our own, in the format that a path names."""
 
 import codecs
-import gzip
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,8 +10,19 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from oddrows.io.json_lines.writer import as_array, as_lines
 from oddrows.io.outside import outside_format
-from oddrows.io.registry import BY_EXTENSION, CSV, JSON_LINES, TSV, WORKBOOK, BuiltInFormat
+from oddrows.io.packing import PACKED_EXTENSIONS, packed
+from oddrows.io.registry import (
+    BY_EXTENSION,
+    CSV,
+    JSON_ARRAY,
+    JSON_LINES,
+    TSV,
+    WORKBOOK,
+    BuiltInFormat,
+    extension_of,
+)
 from oddrows.io.text.records import TextSource
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import InputError, counted, notify
@@ -21,21 +30,22 @@ from oddrows.tables.input import Input, guarded
 from oddrows.tables.source import Source
 
 _NOT_WRITTEN = re.compile(
-    r"\.(zip|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xlsb?|ods|numbers|json|geojson|xml|html?"
-    r"|ya?ml|toml|pdf|docx?|feather|arrows?|ipc|orc|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
-    r"|dta|sav|sas7bdat|xpt|db|dbf|sqlite3?|duckdb|sql)"
+    r"\.(zip|gz|7z|rar|tar|tgz|bz2|xz|zstd?|lz4|br|snappy|xlsb?|ods|numbers|geojson|xml|html?"
+    r"|ya?ml|toml|pdf|docx?|avro|h5|hdf5?|nc|npz|mat|pkl|pickle|rds|rda(ta)?"
+    r"|dta|z?sav|por|sas7bdat|xpt|db|dbf|sqlite3?|duckdb|sql)"
 )
 
 
 def require_known_format(path: Path) -> None:
     """A name that promises another format must not be filled with text."""
-    extension = _extension(path)
+    extension = extension_of(path)
     if extension not in BY_EXTENSION and (
         _NOT_WRITTEN.fullmatch(extension) or outside_format(path)
     ):
         raise InputError(
             f"cannot write {path}: oddrows does not write {extension} files; "
-            f"it writes {', '.join(BY_EXTENSION)}, and .gz after any of them"
+            f"it writes {', '.join(BY_EXTENSION)}, and after any of them "
+            f"{', '.join(PACKED_EXTENSIONS)}"
         )
 
 
@@ -85,28 +95,37 @@ def rewrite_workbook(
 
     (book,) = source.sources
     assert isinstance(book, Workbook)
-    with _packed(path, sink) as out:
-        return write_workbook(book, keep, with_rest, cells, _extension(path) == ".xlsm", out)
+    with packed(path, sink) as out:
+        return write_workbook(book, keep, with_rest, cells, extension_of(path) == ".xlsm", out)
 
 
 def join_texts(
     sources: list[TextSource], texts: Iterable[Iterator[bytes]], path: Path, sink: BinaryIO
 ) -> None:
     """Write whole records of each source, which come in UTF-8, in the encoding that they had."""
-    with _packed(path, sink) as out:
+    first = source = sources[0]
 
-        def write(text: bytes, source: TextSource) -> None:
-            out.write(source.text.encoded(text))
-
-        if sources[0].text.has_mark:
-            write(codecs.BOM_UTF8, sources[0])
+    def joined() -> Iterator[bytes]:
+        nonlocal source
         last = b"\n"
         for source, own in zip(sources, texts, strict=True):
             for text in filter(None, guarded(source, own)):
                 if not last.endswith((b"\n", b"\r")):  # the file before had no final line end
-                    write(b"\r\n" if b"\r\n" in last else b"\n", source)
-                write(text, source)
+                    yield b"\r\n" if b"\r\n" in last else b"\n"
+                yield text
                 last = text
+
+    wanted, pieces = _format(path), joined()
+    extension = ".csv" if first.delimiter else ".jsonl"
+    if wanted is JSON_ARRAY or (wanted is None and first.is_array):
+        pieces, extension = as_array(pieces), ".json"
+    elif first.is_array:
+        pieces = as_lines(pieces)
+    with packed(path, sink, extension) as out:
+        if first.text.has_mark:
+            out.write(first.text.encoded(codecs.BOM_UTF8))
+        for piece in pieces:
+            out.write(source.text.encoded(piece))
 
 
 def write_table(
@@ -115,12 +134,12 @@ def write_table(
     """Write one or more batches of the same schema. An extension such as .txt means CSV."""
     batches = iter(batches)
     first = next(batches)
-    if _extension(path) == ".xlsm":
+    if extension_of(path) == ".xlsm":
         raise InputError(
             f"cannot write {path}: only a copy of one workbook can be .xlsm; use .xlsx"
         )
     format = _format(path) or CSV
-    with _packed(path, sink) as out:
+    with packed(path, sink) as out:
         escaped = format.write(first.schema, chain([first], batches), out, source)
     if escaped:
         notify(
@@ -129,12 +148,8 @@ def write_table(
         )
 
 
-def _extension(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def _format(path: Path) -> BuiltInFormat | None:
-    return BY_EXTENSION.get(_extension(path))
+    return BY_EXTENSION.get(extension_of(path))
 
 
 def _are_alike(texts: list[TextSource], source: Input) -> bool:
@@ -148,12 +163,7 @@ def _are_alike(texts: list[TextSource], source: Input) -> bool:
 def _suits(source: TextSource, path: Path) -> bool:
     wanted = _format(path)
     if wanted is None or source.delimiter is None:
-        return wanted in (None, JSON_LINES)
+        return wanted in (None, JSON_LINES, JSON_ARRAY)
     if wanted in (CSV, TSV) and wanted is _format(Path(source.label)):
         return True
     return wanted is (TSV if source.delimiter == "\t" else CSV) and source.delimiter != " "
-
-
-def _packed(path: Path, sink: BinaryIO) -> Any:
-    packs = path.suffix.lower() == ".gz"
-    return gzip.GzipFile("", "wb", 4, sink, 0) if packs else nullcontext(sink)

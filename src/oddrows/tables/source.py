@@ -32,8 +32,11 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         require_whole("skip-rows", self.skip_rows, 0)
-        if not isinstance(self.sql, str | None):
-            raise InputError(f"sql must be text, not {type(self.sql).__name__}")
+        for name, value in ("sql", self.sql), ("table", self.table):
+            if not isinstance(value, str | None):
+                raise InputError(f"{name} must be text, not {type(value).__name__}")
+        if self.sql is not None and self.table is not None:
+            raise InputError("give --sql or --table, not both")
         if self.decimal is not None:
             require_choice("decimal", self.decimal, ".", ",")
         named = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
@@ -60,6 +63,8 @@ class Source(ABC):
     #: Between fields, if the source is delimited text. It hints at the decimal mark.
     delimiter: str | None = None
     is_workbook = False
+    #: Whether it is a JSON array, whose records come as lines that the file does not have.
+    is_array = False
     #: The columns that hold a stored pandas index.
     index_names: Sequence[str] = ()
     #: How a Parquet source is compressed.

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from oddrows.io.databases.catalog import quoted
+
 # The stream drops an offset, wraps a large number round, or gives DuckDB's own bytes.
 _DAMAGED = "time with time zone", "uhugeint", "bignum", "bit", "variant"
 _NESTED = "list", "array", "struct", "map", "union"
@@ -19,8 +21,7 @@ def with_exact_types(relation: Any) -> Any:
         column = f"#{place}"  # by position, since names may repeat
         if _is_damaged(kind):
             column = f"to_json({column})::VARCHAR" if kind.id in _NESTED else f"{column}::VARCHAR"
-        quoted = name.replace('"', '""')
-        columns.append(f'{column} AS "{quoted}"')
+        columns.append(f"{column} AS {quoted(name)}")
     return relation.project(", ".join(columns))
 
 

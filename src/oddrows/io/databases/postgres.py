@@ -14,22 +14,22 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oddrows.io.databases.catalog import table_query
 from oddrows.io.databases.query import (
     ONLY_READS,
     ColumnReader,
     QueryRows,
     cause_of,
-    driver,
     interruptibly,
     single_query,
 )
 from oddrows.io.databases.stream import PIECE_BYTES
+from oddrows.io.extras import import_extra
 from oddrows.runtime.addresses import MALFORMED, Address
 from oddrows.runtime.messages import InputError
 from oddrows.tables.intervals import spell_interval
+from oddrows.tables.source import ReadOptions
 
-_QUOTED = r"""[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(?P<tag>\$\w*\$).*?(?P=tag)"""
-_COMMENT = r"/\*(?:/\*.*?\*/|.)*?\*/"
 # The transaction is never committed. The time zone stays, since a query's meaning rests on it.
 _SETUP = (
     "BEGIN READ ONLY",
@@ -37,6 +37,12 @@ _SETUP = (
     "SET LOCAL datestyle = 'ISO'",
     "SET LOCAL intervalstyle = 'postgres'",
     "SET LOCAL extra_float_digits = 3",
+)
+_TABLES = (
+    "SELECT nspname::text, relname::text, pg_table_is_visible(c.oid) "
+    "FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
+    "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$)' "
+    "ORDER BY 3 DESC, 1, 2"
 )
 _PLAIN = "bool", "int2", "int4", "int8", "float4", "float8", "bytea"
 # A cast to text is not always what the server prints: an inet gains /32, and a char loses padding.
@@ -48,23 +54,28 @@ _WRITES = re.compile(r"SQLSTATE: 25006|read-only transaction|data-modifying|INTO
 _QUOTES_ADDRESS = re.compile(r"URI|percent-encoded|unexpected spaces|connection option")
 
 
-def query_postgres(address: Address, sql: str | None, work_dir: Path | None) -> QueryRows:
-    if sql is None:
-        raise InputError(
-            f'{address.label} is a database; choose rows with --sql "select * from TABLE"'
-        )
-    return interruptibly(partial(_query, address, single_query(sql, _QUOTED, _COMMENT), work_dir))
+def query_postgres(address: Address, options: ReadOptions, work_dir: Path | None) -> QueryRows:
+    query = None if options.sql is None else single_query(options.sql)
+    return interruptibly(partial(_query, address, query, options.table, work_dir))
 
 
 def _query(
-    address: Address, query: str, work_dir: Path | None, if_interrupted: ExitStack
+    address: Address,
+    query: str | None,
+    table: str | None,
+    work_dir: Path | None,
+    if_interrupted: ExitStack,
 ) -> QueryRows:
-    adbc, step = driver("postgresql", "PostgreSQL"), "connect to"
+    adbc = import_extra("adbc_driver_postgresql.dbapi", "postgresql", "PostgreSQL")
+    step = "connect to"
     try:
         with adbc.connect(address.whole, autocommit=True) as link, link.cursor() as cursor:
             step = "query"
             for statement in _SETUP:
                 cursor.execute(statement)
+            if query is None:
+                cursor.execute(_TABLES)
+                query = table_query(table, cursor.fetchall(), address.label, "PostgreSQL")
             columns = cursor.adbc_execute_schema(query)  # it is prepared, and not run
             if not columns.names:
                 raise InputError(f"{ONLY_READS}; this one gives no columns")

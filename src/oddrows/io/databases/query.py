@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,9 @@ from oddrows.io.databases.stream import Spooled
 from oddrows.runtime.messages import InputError
 
 ONLY_READS = "--sql takes one query that only reads, such as SELECT"
+# As PostgreSQL and DuckDB write them.
+_QUOTED = r"""[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(?P<tag>\$\w*\$).*?(?P=tag)"""
+_COMMENT = r"/\*(?:/\*.*?\*/|.)*?\*/"
 _OPENINGS = "select", "with", "values", "table", "("
 _DRIVER_PREFIX = re.compile(
     r"^(?:[A-Z_]+:|\[\w+\]|(?:Failed to|could not begin|Execution error|ReadRecord) [^:]*:|\s)+"
@@ -114,16 +116,7 @@ def interruptibly(query: Callable[[ExitStack], QueryRows]) -> QueryRows:
     return outcome.result()
 
 
-def driver(extra: str, product: str) -> Any:
-    try:
-        return import_module(f"adbc_driver_{extra}.dbapi")
-    except ImportError:
-        raise InputError(
-            f"reading {product} needs its driver; install oddrows with its extra, [{extra}]"
-        ) from None
-
-
-def single_query(sql: str, quoted: str, comment: str) -> str:
+def single_query(sql: str, quoted: str = _QUOTED, comment: str = _COMMENT) -> str:
     """The query without its last semicolon. The patterns match the dialect's quotes and comments.
 
     This only words the refusal. The connection is read-only, whatever gets past.

@@ -14,12 +14,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oddrows.io.databases.catalog import table_query
 from oddrows.io.databases.query import (
     ONLY_READS,
     ColumnReader,
     QueryRows,
     cause_of,
-    driver,
     interruptibly,
     single_query,
 )
@@ -30,21 +30,23 @@ from oddrows.io.databases.sqlite_log import (
     read_only_address,
     traceless_address,
 )
+from oddrows.io.extras import import_extra
 from oddrows.io.mixed import exceeds_floats, mixed_text
-from oddrows.runtime.messages import InputError, listed, notify
+from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.arrow import as_text
+from oddrows.tables.source import ReadOptions
 
 _QUOTED, _COMMENT = r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*\]""", r"/\*.*?\*/"
 _BATCH_ROWS = 256  # the driver cannot be told a size in bytes, and a cell may be large
 _TABLES = (
-    "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') "
+    "SELECT 'main', name, 1 FROM sqlite_master WHERE type IN ('table', 'view') "
     "AND name NOT GLOB 'sqlite_*' ORDER BY name"
 )
 _WRITES = re.compile(r'near "(insert|update|delete|replace)": syntax|readonly', re.IGNORECASE)
 
 
-def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> QueryRows:
-    query = partial(_query, path, sql, work_dir)
+def query_sqlite(path: Path, options: ReadOptions, work_dir: Path | None) -> QueryRows:
+    query = partial(_query, path, options, work_dir)
     try:
         return interruptibly(partial(query, traceless_address(path, work_dir)))
     except ChangedWhileRead:
@@ -55,12 +57,12 @@ def query_sqlite(path: Path, sql: str | None, work_dir: Path | None) -> QueryRow
 
 def _query(
     path: Path,
-    sql: str | None,
+    options: ReadOptions,
     work_dir: Path | None,
     opening: AbstractContextManager[str],
     if_interrupted: ExitStack,
 ) -> QueryRows:
-    adbc = driver("sqlite", "SQLite, with --sql,")
+    adbc = import_extra("adbc_driver_sqlite.dbapi", "sqlite", "SQLite")
     try:
         with (
             opening as address,
@@ -68,9 +70,11 @@ def _query(
             connection.cursor() as cursor,
         ):
             cursor.execute(f"PRAGMA busy_timeout = {1000 * WAIT_SECONDS}")
-            if sql is None:
-                raise InputError(_advice(path, cursor))
-            query = single_query(sql, _QUOTED, _COMMENT)
+            if options.sql is None:
+                cursor.execute(_TABLES)
+                query = table_query(options.table, cursor.fetchall(), str(path), "SQLite")
+            else:
+                query = single_query(options.sql, _QUOTED, _COMMENT)
             names = _names(cursor, query)
             answer = QueryRows(str(path), names, list(map(_Loose, names)), work_dir)
             cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(_BATCH_ROWS)})
@@ -82,17 +86,6 @@ def _query(
         raise InputError(
             ONLY_READS if _WRITES.search(cause) else f"cannot query {path}: {cause}"
         ) from error
-
-
-def _advice(path: Path, cursor: Any) -> str:
-    cursor.execute(_TABLES)
-    tables = [name for (name,) in cursor.fetchall()]
-    if not tables:
-        return f"{path} is a SQLite database with no tables for --sql to read"
-    return (
-        f'{path} is a SQLite database; choose rows with --sql "select * from TABLE". '
-        f"Its tables are {listed(tables, 30)}"
-    )
 
 
 def _names(cursor: Any, query: str) -> list[str]:

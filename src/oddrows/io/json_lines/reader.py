@@ -13,7 +13,7 @@ from pyarrow import json as arrow_json
 
 from oddrows.io.file import File
 from oddrows.io.mixed import LARGEST_EXACT, mixed_text
-from oddrows.io.text.records import Chunk, TextSource
+from oddrows.io.text.records import Chunk, DecodedFile, TextSource
 from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import thread_count
@@ -58,8 +58,11 @@ class JsonLines(TextSource):
     long integers and give each nested key a column. What it then refuses is parsed in Python.
     """
 
+    unit, decoder = "line", DecodedFile
+
     def __init__(self, file: File, options: ReadOptions) -> None:
         super().__init__(file, options.encoding)
+        self.text = self.decoder(file, options.encoding)
         self.head = options.skip_rows
         self._keys: dict[str, _Key] = defaultdict(_Key)
         self._rows = values = 0
@@ -169,7 +172,7 @@ class JsonLines(TextSource):
                 row = None
             if not isinstance(row, dict):
                 raise InputError(
-                    f"{self.label}: line {lines + number + 1:,} is not one JSON object"
+                    f"{self.label}: {self.unit} {lines + number + 1:,} is not one JSON object"
                     + _cause(
                         line.strip(), is_first=not self._rows and not chunk.is_row[:number].any()
                     )
@@ -178,10 +181,10 @@ class JsonLines(TextSource):
 
 
 def _cause(line: str, is_first: bool) -> str:
-    if is_first and line.startswith("["):
-        return "; this is a JSON array, which `jq -c '.[]'` turns into JSON Lines"
     if is_first and line.startswith("{") and line.endswith(("{", "[", ",", ":")):
-        return "; this is pretty-printed JSON, and JSON Lines has each object on one line"
+        return (
+            "; this is one pretty-printed object, not an array of records or JSON Lines"
+        )
     return ""
 
 

@@ -1,0 +1,1 @@
+"""Arrow's own files, which include Feather, and ORC."""

@@ -55,7 +55,7 @@ def test_a_model_and_rows_are_appended_whole():
         ("in.csv --clean - --outliers o.csv >> o.csv", "two outputs"),
         ("in.csv --clean - >> in.csv", "is an input"),
         ("- --clean in.csv < in.csv", "is an input"),
-        ("in.csv --scores s.zip", ".zip"),
+        ("in.csv --scores s.7z", ".7z"),
     ],
 )
 def test_harmful_outputs_are_refused(line, cause):

@@ -144,7 +144,7 @@ def test_a_database_is_named_as_one(path):
         oddrows.detect(path)
 
 
-@pytest.mark.parametrize("name", ["c.zip", "c.XLS", "c.json", "c.csv.bz2", "c.feather.gz"])
+@pytest.mark.parametrize("name", ["c.7z", "c.XLS", "c.dta", "c.csv.lz4", "c.avro.gz"])
 def test_formats_that_are_not_written_are_refused(tmp_path, name):
     with pytest.raises(InputError, match="does not write"):
         oddrows.detect(FRAME, clean=tmp_path / name)

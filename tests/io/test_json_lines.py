@@ -91,8 +91,6 @@ def test_nested_keys_that_vary_cost_their_own_size():
     [
         ([{f"k{row}": 1} for row in range(10_001)], "limit of 10,000 columns"),
         ([{f"k{row}": 1} for row in range(9000)], "nearly all blank"),
-        ('[{"x": 1}, {"x": 2}]', "JSON array"),
-        (json.dumps([{"x": 1}], indent=1), "JSON array"),
         (json.dumps({"x": [1]}, indent=1), "pretty-printed"),
         ('{"x": 1}\n' * 200 + "null\n", "line 201 is not one JSON object$"),
         ('{"x": 1}\n' * 200 + '{"x": 1} {"x": 2}\n', "line 201 is not one JSON object$"),

@@ -133,8 +133,8 @@ def test_a_far_cell_with_only_a_style_is_no_obstacle():
 
 def test_a_zip_that_is_no_workbook():
     with zipfile.ZipFile("in.zip", "w") as archive:
-        archive.writestr("in.csv", "x\n1\n")
-    with pytest.raises(InputError, match="zip archive and not a workbook"):
+        archive.writestr("in.pdf", "%PDF-")
+    with pytest.raises(InputError, match=r"zip archive that holds in\.pdf"):
         oddrows.detect("in.zip")
 
 

@@ -17,6 +17,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 
 from oddrows.io.archive import ZIP_MAGIC, document_in, table_in
+from oddrows.runtime.messages import InputError
 
 PACKED_EXTENSIONS = ".gz", ".bz2", ".xz", ".zst", ".zip"
 MAGIC = re.compile(
@@ -45,8 +46,10 @@ def packing_of(raw: Any, label: str) -> Packing | None:
         return None
     if found.lastgroup != "zip":
         return Packing(str(found.lastgroup))
+    if not start.startswith(ZIP_MAGIC):
+        raise InputError(f"{label} is a zip archive that holds no file")
     with opened_zip(raw) as archive:
-        if start.startswith(ZIP_MAGIC) and document_in(archive):
+        if document_in(archive):
             return None
         member = table_in(archive, label)
     return Packing("zip", member, member.file_size)

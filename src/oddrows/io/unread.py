@@ -5,7 +5,7 @@ import re
 from oddrows.io.packing import MAGIC as PACKED
 
 SQLITE = re.compile(rb"SQLite format 3\0")
-DUCKDB = re.compile(rb".{8}DUCK.\0\0\0", re.DOTALL)
+DUCKDB = re.compile(rb".{8}DUCK..\0\0", re.DOTALL)
 
 _SAVE = "save its table as CSV or Parquet"
 _OWN_FILE = "which can be read only from its own local file, not packed or piped"

@@ -182,9 +182,7 @@ class JsonLines(TextSource):
 
 def _cause(line: str, is_first: bool) -> str:
     if is_first and line.startswith("{") and line.endswith(("{", "[", ",", ":")):
-        return (
-            "; this is one pretty-printed object, not an array of records or JSON Lines"
-        )
+        return "; this is one pretty-printed object, not an array of records or JSON Lines"
     return ""
 
 

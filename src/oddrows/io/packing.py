@@ -60,7 +60,9 @@ def opened_zip(raw: Any) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(raw) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError) as error:
         raise OSError("it is a zip archive or a workbook that is damaged or cut short") from error
 
 

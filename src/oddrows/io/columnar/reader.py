@@ -37,6 +37,9 @@ class Columnar(Source):
     def _pieces(self) -> Iterator[pa.RecordBatch]:
         """The rows as they are stored."""
 
+    def _sample(self) -> pa.RecordBatch:
+        return next(filter(len, self._pieces()))
+
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         first = 0
         for piece in filter(len, self._pieces()):
@@ -66,7 +69,7 @@ class Columnar(Source):
         if not self._rows or all(map(holds_numbers, self._schema.types)):
             return 0
         with reading(self.label):
-            sample = next(filter(len, self._pieces()))
+            sample = self._sample()
         texts = (column for column in sample.columns if not holds_numbers(column.type))
         return int(sum(text.get_total_buffer_size() for text in texts) * self._rows / len(sample))
 
@@ -117,6 +120,15 @@ class OrcFile(Columnar):
         with _seekable(self._file) as stream:
             reader = orc.ORCFile(stream)
             yield from map(reader.read_stripe, range(reader.nstripes))
+
+    def _sample(self) -> pa.RecordBatch:
+        """A stripe is often the whole file."""
+        from pyarrow import dataset
+
+        with _seekable(self._file) as stream:
+            fragment = dataset.OrcFileFormat().make_fragment(stream)
+            head = fragment.head(_SAMPLE_ROWS, batch_size=_SAMPLE_ROWS, use_threads=False)
+        return head.combine_chunks().to_batches()[0]
 
 
 def _seekable(file: File) -> Any:

@@ -17,12 +17,10 @@ from oddrows.runtime.scratch import working_in
 from oddrows.runtime.threads import thread_count
 from oddrows.tables.source import ReadOptions
 
-# A view in the file is someone else's query, so it may reach no other file and no server.
 _SEALED = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "enable_external_access": False,
 }
 _TABLES = (
     "SELECT table_schema, table_name, table_schema = current_schema() "
@@ -46,6 +44,8 @@ def query_duckdb(path: Path, options: ReadOptions, work_dir: Path | None) -> Duc
         settings["memory_limit"] = f"{max(int(limit / 2e6), _LEAST_MEGABYTES)}MB"
     try:
         with spill, duckdb.connect(str(path.absolute()), True, settings | _SEALED) as link:
+            # A view in the file is someone else's query, so it may reach no other file or server.
+            link.execute("SET enable_external_access = false")
             if options.sql is None:
                 tables = link.execute(_TABLES).fetchall()
                 query = table_query(options.table, tables, str(path), "DuckDB")

@@ -77,11 +77,8 @@ def formats() -> dict[str, Format]:
         book.save(path)
 
     def sheet(path: Path) -> object:
-        return (
-            CalamineWorkbook.from_path(path, load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python()
-        )
+        book = CalamineWorkbook.from_path(path)
+        return book.get_sheet_by_index(0).to_python()
 
     def database(table: pa.Table, path: Path) -> None:
         with duckdb.connect(path) as link:

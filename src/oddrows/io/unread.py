@@ -41,10 +41,8 @@ _BY_START = {
     rb".{257}ustar(\0|  \0)": "a tar archive; unpack it",
     PACKED.pattern: "packed twice; unpack it",
 }
-# These share their first bytes with other formats, or have none of their own.
+# These have no first bytes of their own.
 _BY_EXTENSION = {
-    ".doc": (rb"\xd0\xcf", "a Word document, not a table"),
-    ".ppt": (rb"\xd0\xcf", "a PowerPoint presentation, not a table"),
     ".dbf": (rb".{0,31}\0", f"a dBase file; {_SAVE}"),
     ".xml": (_MARKUP, f"an XML document; {_SAVE}"),
     ".html": (_MARKUP, f"an HTML page; {_SAVE}"),

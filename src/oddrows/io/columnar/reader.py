@@ -71,7 +71,9 @@ class Columnar(Source):
         with reading(self.label):
             sample = self._sample()
         texts = (column for column in sample.columns if not holds_numbers(column.type))
-        return int(sum(text.get_total_buffer_size() for text in texts) * self._rows / len(sample))
+        return int(
+            sum(text.get_total_buffer_size() for text in texts) * self._rows / max(len(sample), 1)
+        )
 
 
 class ArrowFile(Columnar):
@@ -122,13 +124,13 @@ class OrcFile(Columnar):
             yield from map(reader.read_stripe, range(reader.nstripes))
 
     def _sample(self) -> pa.RecordBatch:
-        """A stripe is often the whole file."""
-        from pyarrow import dataset
+        """A stripe is often the whole file, so its numbers are left out."""
+        from pyarrow import orc
 
         with _seekable(self._file) as stream:
-            fragment = dataset.OrcFileFormat().make_fragment(stream)
-            head = fragment.head(_SAMPLE_ROWS, batch_size=_SAMPLE_ROWS, use_threads=False)
-        return head.combine_chunks().to_batches()[0]
+            reader = orc.ORCFile(stream)
+            texts = [field.name for field in reader.schema if not holds_numbers(field.type)]
+            return reader.read_stripe(0, texts)
 
 
 def _seekable(file: File) -> Any:

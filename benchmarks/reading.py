@@ -112,7 +112,9 @@ def formats() -> dict[str, Format]:
         "xpt": stats("xport"),
         "xls": Format(xls, sheet, 60_000),
         "ods": Format(
-            lambda table, path: table.to_pandas().to_excel(path, index=False), sheet, 10_000
+            lambda table, path: table.to_pandas().to_excel(path, index=False, engine="odf"),
+            sheet,
+            10_000,
         ),
         "duckdb": Format(database, query, 1_000_000),
         "csv.zip": Format(

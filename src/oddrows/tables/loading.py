@@ -1,5 +1,6 @@
 """The second pass over the input: parse it by its schema into a column store."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -201,6 +202,17 @@ def _lines_of_units(store: Store, row_counts: list[int]) -> list[int]:
     batch, found = store.take(firsts), []
     for at, row in enumerate(firsts.tolist()):
         words = [cell for name in names if (cell := batch.cell(name, at)) is not None]
-        if len(words) > 1 and all(isinstance(word, str) and word[0] != "#" for word in words):
+        if not all(isinstance(word, str) and _may_be_unit(word) for word in words):
+            continue
+        # One word alone is as likely to be junk in a row, unless it is a sign such as $ or %.
+        if len(words) > 1 or (words and not any(map(str.isalpha, str(words[0])))):
             found.append(row)
     return found
+
+
+def _may_be_unit(word: str) -> bool:
+    """Marks such as ** and errors such as #REF! stand for a row's values."""
+    return word[0] != "#" and any(
+        letter.isalpha() or letter in "%‰°" or unicodedata.category(letter) == "Sc"
+        for letter in word
+    )

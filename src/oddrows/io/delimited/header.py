@@ -31,7 +31,9 @@ def find_header(
         filled = sum(bool(cell.strip()) for cell in cells)
         numbers = [cells[column] for column in numeric if looks_numeric(cells[column])]
         words = sum(not is_missing(cells[column]) for column in numeric) - len(numbers)
-        is_title = 2 * filled <= width and filled < 3 and number != max(records)
+        labels = filled if numbers else len({cell.strip() for cell in cells} - {""})
+        is_wordy = bool(numeric) and not (numbers or candidates)
+        is_title = 2 * labels <= width and (labels < 3 or is_wordy) and number != max(records)
         if not numbers and (words or not numeric):
             candidates[number] = filled * 2 + (len(fields) == width)
             if not numeric and not is_title:
@@ -86,11 +88,15 @@ def _names_are_numbers(
     whole = [int(number) for number in numbers if number.strip().isdecimal()]
     if len(whole) == len(numbers) >= 2:
         counts = whole[0] <= 1 and all(b - a == 1 for a, b in pairwise(whole))
-        years = all(year in _YEARS for year in whole) and whole == sorted(set(whole))
+        years = (
+            all(year in _YEARS for year in whole)
+            and whole == sorted(whole)
+            and whole[0] < whole[-1]
+        )
         below = [row[column].strip() for row in body for column in numeric[-len(whole) :]]
         if counts and (words or not all(value.lstrip("-").isdecimal() for value in below)):
             return True
-        if years and not all(value.isdecimal() and int(value) in _YEARS for value in below):
+        if years and not all(map(is_year, below)):
             spans = [{len(row[column].strip()) for row in body} for column in numeric]
             if words or len(whole) > 3 or any(span != {4} for span in spans):
                 return True
@@ -104,6 +110,10 @@ def _names_are_numbers(
             "header or a row; give --header or --no-header"
         )
     return words > 0
+
+
+def is_year(text: str) -> bool:
+    return len(text) == 4 and text.isdecimal() and int(text) in _YEARS
 
 
 def _are_far_from_zero(body: list[list[str]]) -> bool:

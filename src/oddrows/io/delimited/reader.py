@@ -1,14 +1,18 @@
-"""CSV, TSV and whitespace-separated text."""
+"""CSV, TSV, and text that is separated or aligned by spaces."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from oddrows.io.delimited.layout import find_layout, split_record
+from oddrows.io.delimited.footnotes import LAST_LINES, count_notes, may_be_note, notes_notice
+from oddrows.io.delimited.layout import as_lines, find_layout, split_record
+from oddrows.io.delimited.ragged import evened, field_counts, omits_last_fields
 from oddrows.io.file import File
 from oddrows.io.text.records import Chunk, TextSource
+from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import read_ahead, thread_count
 from oddrows.tables.numbers import MISSING, is_missing, looks_numeric
@@ -24,6 +28,8 @@ class Delimited(TextSource):
         layout = find_layout(self.text, options)
         self.names, self.delimiter, self.head = layout.names, layout.delimiter, layout.head
         self.head_comments, self.starts_numeric = layout.comments, layout.numeric
+        self.gutters, self._is_ragged = layout.gutters, layout.is_ragged
+        self._notes = self._short_rows = 0
         # Only plain decimal points can be left to Arrow, which is the fast way.
         has_points = options.decimal == "." or not (
             options.decimal or layout.has_commas or self.delimiter == ";"
@@ -31,24 +37,96 @@ class Delimited(TextSource):
         self._numeric = set(layout.numeric) - set(layout.padded) if has_points else set()
 
     def chunks(self) -> Iterator[Chunk]:
-        by_mark = self.delimiter == " " or len(self.names) == 1 == len(self.starts_numeric)
-        return self.text.chunks(ord(self.delimiter), len(self.names), self.head, by_mark)
+        """The notes below the table are no rows, so a chunk that may end in notes is held back."""
+        width, held = len(self.names), None
+        by_mark = self.delimiter == " " or width == 1 == len(self.starts_numeric)
+        parting = (NO_DELIMITER, 1) if self.gutters else (ord(self.delimiter), width)
+        for chunk in self.text.chunks(*parting, self.head, by_mark):
+            if held and chunk.is_row.sum() < LAST_LINES:
+                chunk = _joined(held, chunk)
+            elif held:
+                yield held
+            held = chunk if self._may_end_in_notes(chunk) else None
+            if not held:
+                yield chunk
+        if held:
+            rows = np.flatnonzero(held.is_row)[-LAST_LINES:].tolist()
+            lines = as_lines({number: self._line(held, number) for number in rows})
+            self._notes = count_notes(lines, width, self.starts_numeric)
+            held.is_row[rows[len(rows) - self._notes :]] = False
+            yield held
+
+    def notices(self) -> list[str]:
+        found = [notes_notice(self._notes)] if self._notes else []
+        if self._short_rows:
+            found.append(
+                f"the last fields are left out of {counted(self._short_rows, 'row')}, "
+                "and read as blank"
+            )
+        return super().notices() + [f"{self.label}: {one}" for one in found]
 
     def leave_numbers_as_text(self) -> bool:
         numeric, self._numeric = self._numeric, set()
         return bool(numeric)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
-        lines = 0
+        lines = self._short_rows = 0
         for chunk in read_ahead(self.chunks()):
             if chunk.has_inner_breaks:
                 self._check_quotes(chunk, lines)
             if chunk.is_row.any():
-                try:
-                    yield self._parse(chunk, self._numeric.difference(as_text))
-                except pa.ArrowInvalid:
-                    yield self._parse_as_text(chunk, lines)
+                yield self._table(chunk, self._numeric.difference(as_text), lines)
             lines += len(chunk.is_row)
+
+    def _table(self, chunk: Chunk, numeric: set[int], lines: int) -> pa.Table:
+        if self.gutters:
+            return self._parse_aligned(chunk, lines)
+        with suppress(pa.ArrowInvalid):
+            return self._parse(chunk, numeric)
+        if not self._is_ragged:
+            with suppress(pa.ArrowInvalid):
+                return self._parse(chunk, set())
+        chunk = self._evened(chunk)
+        with suppress(pa.ArrowInvalid):
+            return self._parse(chunk, numeric)
+        return self._parse_as_text(chunk, lines)
+
+    def _evened(self, chunk: Chunk) -> Chunk:
+        if self.delimiter == " ":  # there, nothing shows which field a row lacks
+            return chunk
+        counts, width = field_counts(chunk, self.delimiter), len(self.names)
+        if not (self._is_ragged or omits_last_fields(counts.tolist(), width)):
+            counts = np.maximum(counts, width)
+        self._short_rows += int((counts < width).sum())
+        return evened(chunk, self.delimiter, width - counts)
+
+    def _parse_aligned(self, chunk: Chunk, lines: int) -> pa.Table:
+        rows = []
+        for number in np.flatnonzero(chunk.is_row).tolist():
+            rows.append(split_record(chunk, number, " ", self.gutters))
+            if len(rows[-1]) != len(self.names):
+                raise InputError(
+                    f"{self.label}: line {lines + number + 1:,} runs across the aligned columns: "
+                    f"{chunk.record(number)[:60]!r}; mend it, or put '# ' before it if it is a note"
+                )
+        return pa.table(
+            [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)], self.names
+        )
+
+    def _line(self, chunk: Chunk, number: int) -> list[str]:
+        """A record's fields. Where spaces part them, a line of words is left in one piece."""
+        fields = split_record(chunk, number, self.delimiter, self.gutters)
+        if self.delimiter != " " or not self.starts_numeric:
+            return fields
+        numbers = (fields[at] for at in self.starts_numeric if at < len(fields))
+        is_row = any(looks_numeric(cell) or (cell and is_missing(cell)) for cell in numbers)
+        return fields if is_row else [" ".join(fields)]
+
+    def _may_end_in_notes(self, chunk: Chunk) -> bool:
+        last = len(chunk.is_row) - 1 - int(chunk.is_row[::-1].argmax())
+        return bool(chunk.is_row[last]) and may_be_note(
+            self._line(chunk, last), len(self.names), self.starts_numeric
+        )
 
     def _check_quotes(self, chunk: Chunk, lines: int) -> None:
         """Two stray quotes can swallow the rows between them, and still leave valid CSV."""
@@ -117,6 +195,16 @@ class Delimited(TextSource):
         if len(table) != chunk.is_row.sum():
             raise InputError(f"{self.label}: stray quotes make it unclear where rows end")
         return table
+
+
+def _joined(first: Chunk, second: Chunk) -> Chunk:
+    end = first.bounds[-1]
+    return first._replace(
+        text=np.concatenate([first.text[:end], second.text]),
+        bounds=np.concatenate([first.bounds[:-1], second.bounds + end]),
+        is_row=np.concatenate([first.is_row, second.is_row]),
+        has_inner_breaks=first.has_inner_breaks or second.has_inner_breaks,
+    )
 
 
 _WIDE = 500

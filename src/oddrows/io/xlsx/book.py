@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import date, time
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -19,9 +20,11 @@ from python_calamine import (
 )
 
 from oddrows.io.allowance import allowance
-from oddrows.io.xlsx.areas import address, area_of
+from oddrows.io.xlsx.areas import Area, address, area_of
 from oddrows.io.xlsx.dates import Calendar
 from oddrows.io.xlsx.editing import SheetEditor
+from oddrows.io.xlsx.kinds import OLE_MAGIC, other_ole_document, other_package
+from oddrows.io.xlsx.ods import merged_in_ods
 from oddrows.io.xlsx.package import Package
 from oddrows.io.xlsx.survey import SheetSurvey, survey_sheet
 from oddrows.io.xlsx.uncalculated import uncalculated_cells
@@ -37,6 +40,7 @@ _FREE_CELLS, _MOST_CELLS_PER_VALUE = 5_000_000, 50
 # Measured, with Python's copies of the values and of the text.
 _CELL_BYTES, _VALUE_BYTES, _TEXT_COPIES = 40, 70, 2
 _ADVICE = "save the sheet as CSV"
+_EMPTY_ZIP = b"PK\x05\x06".ljust(22, b"\0")
 
 
 class Sheet(NamedTuple):
@@ -48,12 +52,16 @@ class Sheet(NamedTuple):
 
 class Book:
     def __init__(self, content: bytes, label: str) -> None:
-        self._label = label
+        self._label, self._content = label, content
         self._surveys: dict[str, SheetSurvey] = {}
+        self._opened: CalamineWorkbook | None = None
+        self._merged: dict[str, list[Area]] = {}
         with self._reading():
-            self.package = package = Package(content)
-            if not any(re.search(r"workbook\.|^content\.xml$", name) for name in package.names):
-                raise InputError(f"{label} is a zip archive and not a workbook; unpack it first")
+            is_ole = content.startswith(OLE_MAGIC)
+            #: Only that of xlsx has sheets, and can be edited.
+            self.package = package = Package(_EMPTY_ZIP if is_ole else content)
+            if not is_ole and (kind := other_package(package)):
+                raise InputError(f"{label} is {kind}")
             if sum(member.file_size for member in package.members) > _MOST_UNPACKED:
                 raise InputError(f"{label} unpacks to over the limit of {_MOST_UNPACKED >> 30} GB")
             texts = (one for one in package.members if "sharedstrings" in one.filename.lower())
@@ -85,10 +93,16 @@ class Book:
                 f"{self._label}: sheet {name!r} reaches to {survey.corner} with only "
                 f"{survey.values:,} values; delete the stray cells far from the others"
             )
-        size = self._bytes + _CELL_BYTES * survey.cells + _VALUE_BYTES * survey.values
-        allowance().require(size, f"{self._label}: sheet {name!r}", _ADVICE)
+        self._require_room(name, survey.cells, survey.values)
         with self._reading():
-            sheet = self._open().get_sheet_by_name(name, load_merged_cells=False)
+            is_binary = not (self.package.sheets or self._is_ods)
+            sheet = self._open().get_sheet_by_name(name, load_merged_cells=is_binary)
+            if not self.package.sheets:  # its size is known only now
+                self._require_room(name, sheet.height * sheet.width, sheet.height * sheet.width)
+            if is_binary:
+                self._merged[name] = sorted(Area(*a, *b) for a, b in sheet.merged_cell_ranges)
+            if not sheet.start:
+                return {}, 0
             rows = {
                 number: [cell.value if type(cell) is CellError else cell for cell in row]
                 for number, row in enumerate(
@@ -96,10 +110,21 @@ class Book:
                 )
                 if row.count(None) < len(row)
             }
-        left = sheet.start[1] if sheet.start else 0
+        left = sheet.start[1]
         self._mend_early_dates(name, rows, left)
         self._blank_uncalculated(name, rows, left)
         return rows, left
+
+    def merged(self, name: str) -> list[Area]:
+        """The merged ranges of a sheet whose rows have been read."""
+        if name not in self._merged:
+            with self._reading():
+                self._merged[name] = (
+                    merged_in_ods(self.package, name)
+                    if self._is_ods
+                    else self.survey(name).merged()
+                )
+        return self._merged[name]
 
     def survey(self, name: str) -> SheetSurvey:
         if name not in self.package.sheets:  # not in the XML of xlsx
@@ -114,10 +139,22 @@ class Book:
             )
         return self._surveys[name]
 
+    def close(self) -> None:
+        """Free what the library holds. The file is opened again if more rows are asked for."""
+        self._opened = None
+
     def editor(self, name: str) -> SheetEditor | None:
         """None for a sheet that is not in the XML of xlsx."""
         survey = self.survey(name)
         return SheetEditor(self.package, self.calendar, name, survey) if survey.values else None
+
+    @property
+    def _is_ods(self) -> bool:
+        return "content.xml" in self.package.names
+
+    def _require_room(self, name: str, cells: int, values: int) -> None:
+        size = self._bytes + _CELL_BYTES * cells + _VALUE_BYTES * values
+        allowance().require(size, f"{self._label}: sheet {name!r}", _ADVICE)
 
     def _mend_early_dates(self, name: str, rows: Rows, left: int) -> None:
         """The library takes any count of days below 1 for a time of day."""
@@ -148,7 +185,9 @@ class Book:
             )
 
     def _open(self) -> CalamineWorkbook:
-        return CalamineWorkbook.from_filelike(io.BytesIO(self.package.content))
+        """It stays open, because the library parses all of an xls or ods file on opening."""
+        self._opened = self._opened or CalamineWorkbook.from_filelike(io.BytesIO(self._content))
+        return self._opened
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -161,6 +200,9 @@ class Book:
             RuntimeError,
             OverflowError,
             ElementTree.ParseError,
+            ExpatError,
             CalamineError,
         ) as error:
+            if self._content.startswith(OLE_MAGIC) and (kind := other_ole_document(self._content)):
+                raise InputError(f"{self._label} is {kind}") from None
             raise InputError(f"cannot read {self._label} as a workbook: {error}") from None

@@ -1,4 +1,4 @@
-"""The table in one sheet of an xlsx workbook."""
+"""The table in one sheet of an xlsx, xlsb, xls or ods workbook."""
 
 import csv
 import io
@@ -8,24 +8,27 @@ from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from itertools import compress, product
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
 
-from oddrows.io.delimited.layout import find_layout
+from oddrows.io.delimited.footnotes import LAST_LINES, count_notes, notes_notice
+from oddrows.io.delimited.layout import as_lines, find_layout
+from oddrows.io.delimited.names import joined_names
 from oddrows.io.file import File
 from oddrows.io.mixed import LARGEST_EXACT, mixed_text, spelled
 from oddrows.io.text.records import DecodedFile
 from oddrows.io.xlsx.areas import Position
 from oddrows.io.xlsx.book import Book, Rows
 from oddrows.runtime.arrays import Flags
-from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.messages import InputError, listed, notify
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.source import ReadOptions, Source, tidy_names
 
-_TOP_ROWS = 200
+_TOP_ROWS, _COVER_ROWS = 200, 30
 
 
 class Workbook(Source):
@@ -38,6 +41,7 @@ class Workbook(Source):
         with file.seekable() as stream:
             self.book = Book(stream.read(), self.label)
         self.sheet, self._rows, self.left = self._choose(options.sheet)
+        self.book.close()
         filled = [
             number
             for number, row in self._rows.items()
@@ -45,13 +49,13 @@ class Workbook(Source):
         ]
         if not filled:
             raise InputError(f"{self.label}: sheet {self.sheet!r} is empty")
-        head = self._head(filled[:_TOP_ROWS], options)
+        head, header, numeric = self._head(filled[:_TOP_ROWS], options)
         #: Where the title and the header end, and the numbers of the table's rows.
-        self._end, self._body = filled[head - 1] + 1 if head else filled[0], filled[head:]
-        used = self._used(filled[max(head - 1, 0) :])
+        self._end = filled[head - 1] + 1 if head else filled[0]
+        self._body = self._without_notes(filled[head:], numeric)
+        used = self._used(header + self._body)
         self._columns = range(used[0], used[-1] + 1)
-        header = self._texts(filled[head - 1], self._columns) if head else [""] * len(self._columns)
-        self.names = tidy_names(header)
+        self.names = tidy_names(self._names(header))
         #: The table's empty cells that lie under a merged range, each with that range's first cell.
         self.covered: dict[Position, Position] = {}
         self._fill_merged()
@@ -124,7 +128,7 @@ class Workbook(Source):
     def _fill_merged(self) -> None:
         """A merged range stores its value once, and means it for each of its cells."""
         body, start, stop = self._body, self._columns.start, self._columns.stop
-        for area in self.book.survey(self.sheet).merged():
+        for area in self.book.merged(self.sheet):
             rows = body[bisect_left(body, area.top) : bisect_right(body, area.bottom)]
             first, last = area.left - self.left, area.right - self.left
             # One that starts in the header holds no value of a row.
@@ -143,14 +147,13 @@ class Workbook(Source):
         sheets = self.book.sheets
         names = [sheet.name for sheet in sheets]
         if wanted is None:
-            for name in (sheet.name for sheet in sheets if sheet.has_cells and not sheet.is_hidden):
-                rows, left = self.book.rows(name)
-                if rows:
-                    if len(names) > 1:
-                        notify(
-                            f"{self.label}: reading sheet {name!r} of {len(names)}; --sheet chooses"
-                        )
-                    return name, rows, left
+            if chosen := self._first_table():
+                if others := [name for name in names if name != chosen[0]]:
+                    notify(
+                        f"{self.label}: reading sheet {chosen[0]!r} of {len(names)}; "
+                        f"--sheet chooses another: {listed(others)}"
+                    )
+                return chosen
             hidden = ", ".join(sheet.name for sheet in sheets if sheet.is_hidden)
             hint = f", but for hidden sheets; --sheet chooses among {hidden}" if hidden else ""
             raise InputError(f"{self.label} is empty{hint}")
@@ -161,21 +164,77 @@ class Workbook(Source):
             raise InputError(f"no sheet {wanted!r} in {self.label}; it has {', '.join(names)}")
         return found[0], *self.book.rows(found[0])
 
-    def _head(self, top: list[int], options: ReadOptions) -> int:
-        """How many of these rows are title and header, by the rules for CSV."""
+    def _first_table(self) -> tuple[str, Rows, int] | None:
+        """The first visible sheet that is no cover, or else the first that holds anything."""
+        covers = []
+        for sheet in self.book.sheets:
+            if sheet.has_cells and not sheet.is_hidden:
+                rows, left = self.book.rows(sheet.name)
+                if rows and not _is_cover(rows):
+                    for name, _, _ in covers:
+                        notify(f"{self.label}: sheet {name!r} is passed over as a cover")
+                    return sheet.name, rows, left
+                if rows:
+                    covers.append((sheet.name, rows, left))
+        return covers[0] if covers else None
+
+    def _head(self, top: list[int], options: ReadOptions) -> tuple[int, list[int], list[int]]:
+        """By the rules for CSV: the count of rows above the body, the header's rows, and the
+        columns of numbers."""
         text, used, lines = io.StringIO(), self._used(top), list[int]()
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)  # in quotes, # starts no comment
         for place, number in enumerate(top):
             has_gap = place > 0 and number > top[place - 1] + 1
-            cells = [cell.replace("\0", " ")[:200] for cell in self._texts(number, used)]
+            cells = [cell.replace("\0", " ")[:200] for cell in self._labels(number, used)]
             if has_gap:
                 writer.writerow([])
             writer.writerow(cells)
             lines.append(lines[-1] + 1 + has_gap if lines else 0)
         as_csv = replace(options, delimiter=",", encoding="utf-8", skip_rows=0)
         file = File(Path(self.label), text.getvalue().encode())
-        head = find_layout(DecodedFile(file, "utf-8"), as_csv).head
-        return sum(line < head for line in lines)
+        layout = find_layout(DecodedFile(file, "utf-8"), as_csv)
+        header = [number for number, line in zip(top, lines, strict=True) if line in layout.header]
+        return (
+            sum(line < layout.head for line in lines),
+            header,
+            [used[at] for at in layout.numeric],
+        )
+
+    def _names(self, header: list[int]) -> list[str]:
+        if not header:
+            return [""] * len(self._columns)
+        merged = [level for level, number in enumerate(header) if number in self._spans]
+        return joined_names([self._labels(number, self._columns) for number in header], merged)
+
+    def _without_notes(self, body: list[int], numeric: list[int]) -> list[int]:
+        if not body:
+            return body
+        # A note may stand in a column of its own, so the columns are those of the whole sheet.
+        columns = range(len(self._rows[body[0]]))
+        lines = as_lines({number: self._texts(number, columns) for number in body[-LAST_LINES:]})
+        if notes := count_notes(lines, len(columns), numeric):
+            notify(f"{self.label}: {notes_notice(notes)}")
+        return body[: len(body) - notes]
+
+    @cached_property
+    def _spans(self) -> dict[int, list[range]]:
+        """By row, the columns of each range that is merged across."""
+        spans: dict[int, list[range]] = {}
+        for area in self.book.merged(self.sheet):
+            if self.left <= area.left < area.right:
+                own = range(area.left - self.left, area.right - self.left + 1)
+                spans.setdefault(area.top, []).append(own)
+        return spans
+
+    def _labels(self, number: int, columns: Sequence[int]) -> list[str]:
+        """A row's texts, with a merged label in each of its columns. A title stays in one."""
+        texts = self._texts(number, range(len(self._rows[number])))
+        is_alone = sum(map(bool, texts)) == 1
+        for span in self._spans.get(number, []):
+            if span.start < len(texts) and not (is_alone and span.start <= columns[0]):
+                for column in range(span.start, min(span.stop, len(texts))):
+                    texts[column] = texts[column] or texts[span.start]
+        return [texts[column] for column in columns]
 
     def _used(self, numbers: list[int]) -> list[int]:
         rows = [self._rows[number] for number in numbers]
@@ -184,6 +243,18 @@ class Workbook(Source):
     def _texts(self, number: int, columns: Sequence[int]) -> list[str]:
         row = self._rows[number]
         return ["" if row[column] is None else spelled(row[column]) for column in columns]
+
+
+def _is_cover(rows: Rows) -> bool:
+    """A few lines of text, or of captions with their values, and no columns."""
+    if len(rows) > _COVER_ROWS:
+        return False
+    lines = [[cell for cell in row if not _is_blank(cell)] for row in rows.values()]
+    values = [cells for cells in lines if cells and not str(cells[0]).rstrip().endswith(":")]
+    pairs = sum(len(cells) == 2 for cells in values)
+    is_typed = sum(not isinstance(cells[0], str) for cells in values) > 1
+    has_columns = any(len(cells) > 2 for cells in lines) or 2 * pairs > len(lines)
+    return not (is_typed or has_columns)
 
 
 def _is_blank(cell: object) -> bool:

@@ -101,11 +101,12 @@ def test_errors_are_text_and_missing_words_are_blanks():
     }
 
 
-def test_a_note_far_from_the_table_is_a_row_and_does_not_hide_the_header():
+def test_a_note_far_from_the_table_is_no_row_and_does_not_hide_the_header():
     book = book_of(x=NUMBERS * 10)
     book.active["F9000"] = "note"
-    source = opened(book)
-    assert (source.names[0], len(next(source.batches()))) == ("x", 301)
+    with pytest.warns(oddrows.Notice, match="1 line below the table"):
+        source = opened(book)
+    assert (source.names, len(next(source.batches()))) == (["x"], 300)
 
 
 @pytest.mark.parametrize("block", [1 << 20, 100])

@@ -17,7 +17,7 @@ def find_gutters(lines: list[str]) -> Gutters:
     lines = [line.rstrip() for line in lines if line.strip() and not re.match("#[# ]", line)]
     first, last = len(lines) // 4, len(lines) - len(lines) // 4
     middle = lines[first:last]
-    is_padded = any("  " in line for line in lines[:last])
+    is_padded = 4 * sum("  " in line for line in lines) >= len(lines)
     if len(lines) < _FEWEST_LINES or not is_padded or max(map(len, lines)) > _LONGEST_LINE:
         return []
     if any("\t" in line for line in middle):
@@ -85,13 +85,12 @@ def _gutters(ink: int) -> Gutters:
 
 def _fits(line: str, ink: int) -> bool:
     """A padded line may close a gutter of one space, which was then a space inside the cells."""
-    closed = [
-        stop - start for start, stop in _gutters(ink) if " " not in line.ljust(stop)[start:stop]
-    ]
-    is_padded = "  " in line.strip()
-    if len(_gutters(ink | _ink(line))) > len(_gutters(ink)) and not is_padded:
-        return False
-    return not closed or (max(closed) == 1 and "  " in line and len(line) > _gutters(ink)[-1][1])
+    gutters = _gutters(ink)
+    if "  " not in line and _ink(line) & ~ink:
+        words = split_aligned(line, gutters)
+        return line.split() == words and len(words) == len(gutters) + 1
+    closed = [stop - start for start, stop in gutters if " " not in line.ljust(stop)[start:stop]]
+    return not closed or (max(closed) == 1 and len(line) > gutters[-1][1])
 
 
 def _between_columns(gutters: Gutters, table: list[str]) -> Gutters:
@@ -104,17 +103,14 @@ def _between_columns(gutters: Gutters, table: list[str]) -> Gutters:
     for place, name in enumerate(header):
         values = [row[place] for row in body]
         is_index = not place and all(map(str.isdecimal, values))
-        if not (name and any(values)) and not is_index:
-            narrow = (
-                at for at in (place - 1, place) if at in kept and kept[at][1] - kept[at][0] == 1
-            )
-            # The side on which the values always touch the gutter is the one that they go on at.
-            sides = sorted(narrow, key=lambda at: -_touches(kept[at], table))
-            if sides:
-                del kept[sides[0]]
+        if (name and any(values)) or is_index:
+            continue
+        # Text that is set flush right has its name above its last word, and so has a timestamp.
+        is_before_numbers = any(values) and any(
+            looks_numeric(cell) for row in body for cell in row[place + 1 : place + 2]
+        )
+        for at in (place - 1, place) if is_before_numbers else (place, place - 1):
+            if at in kept and kept[at][1] - kept[at][0] == 1:
+                del kept[at]
+                break
     return list(kept.values())
-
-
-def _touches(gutter: tuple[int, int], table: list[str]) -> int:
-    start, stop = gutter
-    return sum(len(line[start - 1 : stop + 1].split()) == 2 for line in table)

@@ -122,9 +122,8 @@ def _is_better_aligned(aligned: Records, width: int, records: Records, delimiter
     if 2 * len(fitting) <= len(aligned):
         return False
     if usual == 1:  # one column of text may have a gap in the same place by chance
-        return bool(_body(aligned, width)[1]) or all(
-            sum(map(bool, aligned[number])) > 1 for number in fitting
-        )
+        is_filled = all(sum(map(bool, aligned[number])) > 1 for number in fitting)
+        return bool(_body(aligned, width)[1]) or (is_filled and fitting[0] - 1 not in aligned)
     rows = [records.get(number, []) for number in fitting if all(aligned[number][1:])]
     if delimiter != " ":
         return bool(rows) and len(rows[0]) == 1 and bool(_body(aligned, width)[1])

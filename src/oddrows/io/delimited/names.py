@@ -57,6 +57,9 @@ def _is_subheading(
         for column in used
         if any(names[:column]) and names[column] in ("", names[column - 1])
     ]
+    is_under_years = bool(numeric) and all(is_year(names[at]) for at in numeric)
+    if is_under_years and not names[0]:
+        unnamed.append(0)
     if not unnamed or not all(line[at] and line[at] != line[at - 1] for at in unnamed):
         return False
     words = [column for column in numeric if not is_missing(line[column])]

@@ -11,7 +11,7 @@ from oddrows.io.delimited.footnotes import LAST_LINES, count_notes, may_be_note,
 from oddrows.io.delimited.layout import as_lines, find_layout, split_record
 from oddrows.io.delimited.ragged import evened, field_counts, omits_last_fields
 from oddrows.io.file import File
-from oddrows.io.text.records import Chunk, TextSource
+from oddrows.io.text.records import LONGEST_RECORD, Chunk, TextSource
 from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import read_ahead, thread_count
@@ -38,22 +38,19 @@ class Delimited(TextSource):
 
     def chunks(self) -> Iterator[Chunk]:
         """The notes below the table are no rows, so a chunk that may end in notes is held back."""
-        width, held = len(self.names), None
+        width, before, held = len(self.names), None, None
         by_mark = self.delimiter == " " or width == 1 == len(self.starts_numeric)
         parting = (NO_DELIMITER, 1) if self.gutters else (ord(self.delimiter), width)
         for chunk in self.text.chunks(*parting, self.head, by_mark):
-            if held and chunk.is_row.sum() < LAST_LINES:
-                chunk = _joined(held, chunk)
-            elif held:
+            if held and (chunk.is_row.sum() >= LAST_LINES or held.bounds[-1] > LONGEST_RECORD):
                 yield held
-            held = chunk if self._may_end_in_notes(chunk) else None
-            if not held:
-                yield chunk
+                before, held = held, None
+            held = _joined(held, chunk) if held else chunk
+            if not self._may_end_in_notes(held):
+                yield held
+                before, held = held, None
         if held:
-            rows = np.flatnonzero(held.is_row)[-LAST_LINES:].tolist()
-            lines = as_lines({number: self._line(held, number) for number in rows})
-            self._notes = count_notes(lines, width, self.starts_numeric)
-            held.is_row[rows[len(rows) - self._notes :]] = False
+            self._pass_over_notes(held, _joined(before, held) if before else held)
             yield held
 
     def notices(self) -> list[str]:
@@ -124,9 +121,17 @@ class Delimited(TextSource):
 
     def _may_end_in_notes(self, chunk: Chunk) -> bool:
         last = len(chunk.is_row) - 1 - int(chunk.is_row[::-1].argmax())
-        return bool(chunk.is_row[last]) and may_be_note(
+        return not chunk.is_row[last] or may_be_note(
             self._line(chunk, last), len(self.names), self.starts_numeric
         )
+
+    def _pass_over_notes(self, last: Chunk, ending: Chunk) -> None:
+        """`ending` is the last chunk with some rows before it."""
+        numbers = np.flatnonzero(ending.is_row)[-LAST_LINES:].tolist()
+        lines = as_lines({number: self._line(ending, number) for number in numbers})
+        notes = count_notes(lines, len(self.names), self.starts_numeric)
+        rows = np.flatnonzero(last.is_row)[::-1][:notes]
+        last.is_row[rows], self._notes = False, len(rows)
 
     def _check_quotes(self, chunk: Chunk, lines: int) -> None:
         """Two stray quotes can swallow the rows between them, and still leave valid CSV."""

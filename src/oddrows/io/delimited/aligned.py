@@ -43,6 +43,8 @@ def split_aligned(line: str, gutters: Gutters) -> list[str]:
 def with_cell(line: str, gutters: Gutters, place: int, text: str) -> str | None:
     """The line with another text in one cell, or None if there is no room for it."""
     cuts = _cuts(line, gutters)
+    if len(cuts) != len(gutters) + 2:
+        return None
     start, stop = cuts[place], max(cuts[place + 1], cuts[place])
     old = line[start:stop]
     left = gutters[place - 1][1] if place else 0

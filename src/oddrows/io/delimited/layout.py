@@ -13,6 +13,7 @@ from oddrows.io.delimited.footnotes import NOTE_MARK, Line, count_notes
 from oddrows.io.delimited.header import find_header, padded
 from oddrows.io.delimited.names import header_rows, joined_names
 from oddrows.io.delimited.ragged import omits_last_fields, trimmed
+from oddrows.io.text.encodings import without_held_bytes
 from oddrows.io.text.records import LONGEST_RECORD, Chunk, DecodedFile
 from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError, counted, notify
@@ -202,7 +203,7 @@ def _wider_header(records: Records, width: int, numeric: list[int]) -> int | Non
 
 
 def _top_lines(text: DecodedFile, skip: int) -> list[str]:
-    top = next(text.blocks(), b"").decode()
+    top = without_held_bytes(next(text.blocks(), b"")).decode()
     lines = re.split(r"\r\n|\r|\n", top, maxsplit=skip + _SNIFFED_LINES)[skip:]
     if len(lines) > _SNIFFED_LINES or (len(lines) > 2 and len(top) > 100_000):
         lines.pop()  # cut short
@@ -292,6 +293,8 @@ def split_record(
     chunk: Chunk, number: int, delimiter: str, gutters: Gutters | None = None
 ) -> list[str]:
     record = chunk.record(number)
+    if chunk.has_strays:
+        record = without_held_bytes(record.encode()).decode()
     if gutters:
         return split_aligned(record.rstrip("\r\n"), gutters)
     if delimiter == " ":

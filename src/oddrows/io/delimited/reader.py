@@ -209,6 +209,7 @@ def _joined(first: Chunk, second: Chunk) -> Chunk:
         bounds=np.concatenate([first.bounds[:-1], second.bounds + end]),
         is_row=np.concatenate([first.is_row, second.is_row]),
         has_inner_breaks=first.has_inner_breaks or second.has_inner_breaks,
+        has_strays=second.has_strays,
     )
 
 

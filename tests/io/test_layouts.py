@@ -156,6 +156,26 @@ def test_rows_may_omit_their_empty_last_fields(notes, end):
     assert f"left out of {20 * notes.count('')} rows" in notices
 
 
+@pytest.mark.parametrize(
+    "text",
+    [CSV.replace("Bath,", ""), CSV.replace("Bath", "Bath, UK").replace("Leeds", "Leeds, UK")],
+)
+def test_rows_that_lack_another_field_are_refused(text):
+    with pytest.raises(InputError, match="fields and the table has"):
+        read(text)
+
+
+@pytest.mark.parametrize("title", ["", "Report,,\n"])
+def test_short_lines_with_numbers_above_the_header_are_its_title(title):
+    table, _ = read(f"{title}Lat,51.5\nLon,0.1\nHeight,12\nYear,2024\nRun,3\nStep,1\n{CSV}")
+    assert list(table) == list(FRAME)
+    assert_same(table)
+
+
+def test_a_row_like_the_others_is_no_note_after_a_gap():
+    assert len(read("a,b\n" + "z,\nx,y\n" * 9 + "\nw,\n")[0]) == 19
+
+
 def test_broken_lines_are_not_taken_for_short_rows():
     with pytest.raises(InputError, match="has 1 field"):
         read(CSV.replace("New York", "New\nYork", 3))
@@ -245,7 +265,8 @@ def as_ods(text):
         cells = [
             f'<table:table-cell office:value-type="float" office:value="{cell}"/>'
             if isinstance(typed(cell), float)
-            else f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
+            else '<table:table-cell office:value-type="string">'
+            f"<text:p>{cell}</text:p></table:table-cell>"
             for cell in row
         ]
         rows.append(f"<table:table-row>{''.join(cells)}</table:table-row>")

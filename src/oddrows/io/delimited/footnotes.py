@@ -29,14 +29,20 @@ def count_notes(lines: list[Line], width: int, numeric: list[int]) -> int:
     if not rows:
         return 0
     gaps_tell = width > 1 and 2 * sum(row.follows_gap for row in rows[1:]) < len(rows)
+    shapes = {_shape(row.fields) for row in rows[1:]}
     for place, (fields, follows_gap) in enumerate(lines[start:], start):
         column = next(at for at, cell in enumerate(fields) if cell.strip())
         above = (cell for row in rows for cell in row.fields[column : column + 1])
         usual = max((len(cell.split()) for cell in above), default=0)
         is_sentence = len(" ".join(fields).split()) >= max(_SENTENCE_WORDS, 2 * usual)
-        if (follows_gap and gaps_tell) or NOTE_MARK.match(fields[column]) or is_sentence:
+        is_apart = follows_gap and gaps_tell and _shape(fields) not in shapes
+        if is_apart or NOTE_MARK.match(fields[column]) or is_sentence:
             return len(lines) - place
     return 0
+
+
+def _shape(fields: list[str]) -> tuple[bool, ...]:
+    return tuple(bool(cell.strip()) for cell in fields)
 
 
 def may_be_note(fields: list[str], width: int, numeric: list[int]) -> bool:

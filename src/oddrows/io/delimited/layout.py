@@ -12,7 +12,7 @@ from oddrows.io.delimited.aligned import RULE, Gutters, find_gutters, split_alig
 from oddrows.io.delimited.footnotes import NOTE_MARK, Line, count_notes
 from oddrows.io.delimited.header import find_header, padded
 from oddrows.io.delimited.names import header_rows, joined_names
-from oddrows.io.delimited.ragged import omits_last_fields, trimmed
+from oddrows.io.delimited.ragged import are_shifted, omits_last_fields, trimmed
 from oddrows.io.text.encodings import without_held_bytes
 from oddrows.io.text.records import LONGEST_RECORD, Chunk, DecodedFile
 from oddrows.io.text.scanner import NO_DELIMITER
@@ -164,22 +164,32 @@ def _evened(records: Records, width: int) -> tuple[int, Records, bool]:
     records = {number: trimmed(fields, width) for number, fields in records.items()}
     header = _wider_header(records, width, numeric)
     if header is None:
-        start = min(number for number, fields in records.items() if len(fields) == width)
-        # Rows right below a short header may be as short.
-        while len(records.get(start - 1, [])) > 1 and _has_its_numbers(records[start - 1], numeric):
-            start -= 1
+        start = _first_row(records, width, numeric)
     else:
-        start, width = header, len(records[header])
+        start, width = header + 1, len(records[header])
     last = len(records) - count_notes(as_lines(records), width, numeric)
-    rows = [number for number in list(records)[:last] if number >= start]
-    if not omits_last_fields([len(records[number]) for number in rows], width):
-        return (
-            (width, records, False) if header is None else (_usual_width(records), records, False)
-        )
+    rows = {number: records[number] for number in list(records)[:last] if number >= start}
+    counts = list(map(len, rows.values()))
+    if not omits_last_fields(counts, width) or are_shifted(list(rows.values()), width):
+        return width, records, False
     for number in rows:
         fields = trimmed(records[number], width)
         records[number] = fields + [""] * (width - len(fields))
     return width, records, True
+
+
+def _first_row(records: Records, width: int, numeric: list[int]) -> int:
+    """Above it, a short line is a title."""
+    full = [number for number, fields in records.items() if len(fields) == width]
+    for number in reversed(full[:_TITLE_LINES] if numeric else full[:1]):
+        cells = [records[number][column] for column in numeric]
+        if not any(looks_numeric(cell) or is_missing(cell) for cell in cells):
+            return number + 1
+    # The header may be short too, and so may the rows right below it.
+    start = full[0]
+    while _has_its_numbers(records.get(start - 1, []), numeric):
+        start -= 1
+    return start
 
 
 def _wider_header(records: Records, width: int, numeric: list[int]) -> int | None:

@@ -8,8 +8,10 @@ import numpy as np
 
 from oddrows.io.text.records import Chunk
 from oddrows.runtime.arrays import Ints
+from oddrows.tables.numbers import is_missing, looks_numeric
 
 _QUOTE, _LF, _CR = b'"\n\r'
+_SHIFTED = 0.8
 
 
 def omits_last_fields(counts: Sequence[int], width: int) -> bool:
@@ -19,6 +21,24 @@ def omits_last_fields(counts: Sequence[int], width: int) -> bool:
         if first + second == width + 1 and place not in broken:
             broken |= {place, place + 1}
     return sum(count < width and place not in broken for place, count in enumerate(counts)) > 1
+
+
+def are_shifted(rows: list[list[str]], width: int) -> bool:
+    """Whether short rows have words where full rows have numbers, or the reverse.
+
+    They then lack some other field than the last.
+    """
+    short, full = ([row for row in rows if (len(row) < width) == is_so] for is_so in (True, False))
+    for column in range(width - 1):
+        first, second = (_share_of_numbers(own, column) for own in (short, full))
+        if first is not None and second is not None and abs(first - second) > _SHIFTED:
+            return True
+    return False
+
+
+def _share_of_numbers(rows: list[list[str]], column: int) -> float | None:
+    cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
+    return sum(map(looks_numeric, cells)) / len(cells) if cells else None
 
 
 def trimmed(fields: list[str], width: int) -> list[str]:

@@ -9,10 +9,11 @@ from pyarrow import csv
 
 from oddrows.io.delimited.footnotes import LAST_LINES, count_notes, may_be_note, notes_notice
 from oddrows.io.delimited.layout import as_lines, find_layout, split_record
-from oddrows.io.delimited.ragged import evened, field_counts, omits_last_fields
+from oddrows.io.delimited.ragged import are_shifted, evened, field_counts, omits_last_fields
 from oddrows.io.file import File
 from oddrows.io.text.records import LONGEST_RECORD, Chunk, TextSource
 from oddrows.io.text.scanner import NO_DELIMITER
+from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError, counted
 from oddrows.runtime.threads import read_ahead, thread_count
 from oddrows.tables.numbers import MISSING, is_missing, looks_numeric
@@ -92,10 +93,17 @@ class Delimited(TextSource):
         if self.delimiter == " ":  # there, nothing shows which field a row lacks
             return chunk
         counts, width = field_counts(chunk, self.delimiter), len(self.names)
-        if not (self._is_ragged or omits_last_fields(counts.tolist(), width)):
+        if not (self._is_ragged or self._omits_last_fields(chunk, counts)):
             counts = np.maximum(counts, width)
         self._short_rows += int((counts < width).sum())
         return evened(chunk, self.delimiter, width - counts)
+
+    def _omits_last_fields(self, chunk: Chunk, counts: Ints) -> bool:
+        """In a file whose top did not show it."""
+        width, numbers = len(self.names), np.flatnonzero(chunk.is_row)
+        some = [*numbers[counts < width][:_SAMPLE], *numbers[counts == width][:_SAMPLE]]
+        rows = [split_record(chunk, number, self.delimiter) for number in some]
+        return omits_last_fields(counts.tolist(), width) and not are_shifted(rows, width)
 
     def _parse_aligned(self, chunk: Chunk, lines: int) -> pa.Table:
         rows = []
@@ -213,5 +221,5 @@ def _joined(first: Chunk, second: Chunk) -> Chunk:
     )
 
 
-_WIDE = 500
+_WIDE, _SAMPLE = 500, 100
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())})

@@ -88,17 +88,10 @@ class Book:
     def rows(self, name: str) -> tuple[Rows, int]:
         """A sheet's rows, and the column in which they start. An error cell is its text."""
         survey = self.survey(name)
-        if survey.cells > max(_FREE_CELLS, _MOST_CELLS_PER_VALUE * survey.values):
-            raise InputError(
-                f"{self._label}: sheet {name!r} reaches to {survey.corner} with only "
-                f"{survey.values:,} values; delete the stray cells far from the others"
-            )
-        self._require_room(name, survey.cells, survey.values)
+        self._require_room(name, survey)
         with self._reading():
             is_binary = not (self.package.sheets or self._is_ods)
             sheet = self._open().get_sheet_by_name(name, load_merged_cells=is_binary)
-            if not self.package.sheets:  # its size is known only now
-                self._require_room(name, sheet.height * sheet.width, sheet.height * sheet.width)
             if is_binary:
                 self._merged[name] = sorted(Area(*a, *b) for a, b in sheet.merged_cell_ranges)
             if not sheet.start:
@@ -111,6 +104,10 @@ class Book:
                 if row.count(None) < len(row)
             }
         left = sheet.start[1]
+        if not self.package.sheets:  # its size is known only now
+            values = sum(len(row) - row.count(None) for row in rows.values())
+            columns = {left, left + sheet.width - 1}
+            self._require_room(name, SheetSurvey(sheet.start[0] + sheet.height, columns, values))
         self._mend_early_dates(name, rows, left)
         self._blank_uncalculated(name, rows, left)
         return rows, left
@@ -152,8 +149,13 @@ class Book:
     def _is_ods(self) -> bool:
         return "content.xml" in self.package.names
 
-    def _require_room(self, name: str, cells: int, values: int) -> None:
-        size = self._bytes + _CELL_BYTES * cells + _VALUE_BYTES * values
+    def _require_room(self, name: str, survey: SheetSurvey) -> None:
+        if survey.cells > max(_FREE_CELLS, _MOST_CELLS_PER_VALUE * survey.values):
+            raise InputError(
+                f"{self._label}: sheet {name!r} reaches to {survey.corner} with only "
+                f"{survey.values:,} values; delete the stray cells far from the others"
+            )
+        size = self._bytes + _CELL_BYTES * survey.cells + _VALUE_BYTES * survey.values
         allowance().require(size, f"{self._label}: sheet {name!r}", _ADVICE)
 
     def _mend_early_dates(self, name: str, rows: Rows, left: int) -> None:

@@ -166,7 +166,7 @@ class Workbook(Source):
 
     def _first_table(self) -> tuple[str, Rows, int] | None:
         """The first visible sheet that is no cover, or else the first that holds anything."""
-        covers = []
+        covers: list[tuple[str, Rows, int]] = []
         for sheet in self.book.sheets:
             if sheet.has_cells and not sheet.is_hidden:
                 rows, left = self.book.rows(sheet.name)

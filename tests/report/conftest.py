@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -6,15 +5,13 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from oddrows import Result
+from tests.report.browsers import launch
 
 
 @pytest.fixture(scope="module")
-def browser():
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    if not (path := next(found, None)):
-        pytest.skip("no Chromium on the PATH")
+def browser(tmp_path_factory):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield launch(playwright, tmp_path_factory.mktemp("downloads"))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tests.generate import clusters
+from tests.report.browsers import save
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 TYPOS, PLACEHOLDERS, WRONG_TOTALS, NO_DATES = [11, 211, 411], [20, 120, 220, 320], [35, 335], [50]
@@ -67,8 +68,6 @@ def cells(page, column):
 
 
 def download(page, path="decided.csv"):
-    with page.expect_download() as waiting:
-        page.click("#download")
-    waiting.value.save_as(path)
+    save(page, "#download", path)
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))

@@ -40,7 +40,7 @@ def check(show, monkeypatch):
 
 
 def rule_line(page, text):
-    return page.locator("#rules li", has_text=text).text_content()
+    return page.locator("#rules li", has_text=text).locator("> *").first.text_content()
 
 
 def test_each_metric_is_drawn_over_its_history(check):

@@ -74,6 +74,8 @@ class Excerpt(NamedTuple):
     times: Floats
     values: Floats
     marked: Ints  # the places of those that the finding is about
+    is_relative: bool = False  # whether the axis counts from the finding's row
+    here: float = 0.0  # that row's time
 
 
 def rounded(number: float, other: float, digits: int = 3) -> str:

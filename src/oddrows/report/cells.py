@@ -27,7 +27,7 @@ def coded_cells(
     for some, cells in spelled_cells(source, rows, places) if places else []:
         for field, own in zip(fields, texts, strict=True):
             pairs = zip(some.tolist(), cells[field.place], strict=True)
-            own |= {row: _clipped(text or "") for row, text in pairs if field.name in wanted[row]}
+            own |= {row: clipped(text or "") for row, text in pairs if field.name in wanted[row]}
     columns: list[dict[str, Any]] = []
     coded: dict[int, dict[int, int]] = {row: {} for row in wanted}
     for column, (field, own) in enumerate(zip(fields, texts, strict=True)):
@@ -39,7 +39,7 @@ def coded_cells(
     return columns, coded
 
 
-def _clipped(text: str) -> str:
+def clipped(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
 
 

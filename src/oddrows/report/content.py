@@ -14,6 +14,7 @@ from oddrows.engine.loop import Run
 from oddrows.report.binning import binned, closest_partners, pair_of, thinned
 from oddrows.report.causes import causes_of, rules_of
 from oddrows.report.cells import coded_cells
+from oddrows.report.columns import column_summaries
 from oddrows.report.common import common_content, leading
 from oddrows.report.download import carried_keeps, packed_file
 from oddrows.report.history import general_content
@@ -22,11 +23,11 @@ from oddrows.report.similar import similar_rows
 from oddrows.report.typing_rules import typing_rules
 from oddrows.runtime.arrays import Floats, Ints, taken
 from oddrows.tables.input import Input
-from oddrows.tables.schema import Field, Role, Schema
+from oddrows.tables.schema import Field, Role, Schema, Type
 
-# Rows are held whole up to this many cells. Of the others, a page has the id and the marked cells.
+# Rows are held whole up to this many cells. The others have their id, dates and marked cells.
 _WHOLE_CELLS, _FEWEST_WHOLE, _MOST_WHOLE = 15_000, 200, 1000
-_RARE_ROWS, _MOST_OTHERS, _EXACT_RANKS = 10, 30, 2000
+_RARE_ROWS, _MOST_OTHERS, _MOST_DATES, _EXACT_RANKS = 10, 30, 4, 2000
 _MOST_SERIES, _MOST_SERIES_OF_A_ROW = 300, 4
 
 #: The lines of the findings file: those about whole columns, and those of some ascending rows.
@@ -83,6 +84,7 @@ def detection_content(
         "carried": carried_keeps(earlier_keeps, table.schema),
         "typing": typing_rules(source, {one.column for one in found}),
         "general": general_content(run),
+        "summaries": column_summaries(run, fields, found),
         "marks": _marks(found, fields),
         "held_rows": len(held),
         "rows_with_findings": len(findings.rows),
@@ -109,8 +111,14 @@ def _shown_fields(schema: Schema, needed: set[str]) -> list[Field]:
     """In the input's order. A column that the user left out is never among them."""
     fields = [one for one in schema if one.place >= 0 and not one.withheld]
     others = [one.name for one in fields if one.role != Role.MEASUREMENT][:_MOST_OTHERS]
-    kept = {*needed, *others, schema.id_name}
+    kept = {*needed, *others, *_naming_columns(schema, fields)}
     return sorted((one for one in fields if one.name in kept), key=lambda one: one.place)
+
+
+def _naming_columns(schema: Schema, fields: list[Field]) -> set[str]:
+    """The id and the first dates, by which a reader looks a row up."""
+    dates = [one.name for one in fields if one.type == Type.TIME or one.role == Role.DATE]
+    return set(filter(None, [schema.id_name, schema.time_name, *dates[:_MOST_DATES]]))
 
 
 def _rows(
@@ -122,8 +130,8 @@ def _rows(
     similar: dict[int, list[int]],
 ) -> tuple[dict[int, dict[str, Any]], list[dict[str, Any]]]:
     """The rows with their cells, and the columns whose values those refer to."""
-    key, everything = run.table.schema.id_name or "", {one.name for one in fields}
-    wanted = {row: {key, *(one.column or "" for one in own)} for row, own in reasons.items()}
+    naming, everything = _naming_columns(run.table.schema, fields), {one.name for one in fields}
+    wanted = {row: {*naming, *(one.column or "" for one in own)} for row, own in reasons.items()}
     wanted |= dict.fromkeys(whole.tolist(), everything)
     wanted |= {row: everything for own in similar.values() for row in own}
     columns, cells = coded_cells(source, fields, wanted)
@@ -162,11 +170,11 @@ def _add_series(
     excerpts: list[Excerpt] = []
     for row in turns:
         for one in findings.excerpts(row)[:_MOST_SERIES_OF_A_ROW]:
-            if id(one) not in places and len(excerpts) < _MOST_SERIES:
-                places[id(one)] = len(excerpts)
+            if (key := id(one.times)) not in places and len(excerpts) < _MOST_SERIES:
+                places[key] = len(excerpts)
                 excerpts.append(one)
-            if id(one) in places:
-                rows[row].setdefault("series", []).append(places[id(one)])
+            if key in places:
+                rows[row].setdefault("series", []).append([places[key], _short(one.here)])
     return list(map(_drawn, excerpts))
 
 
@@ -174,10 +182,15 @@ def _drawn(excerpt: Excerpt) -> dict[str, Any]:
     return {
         "column": excerpt.column,
         "axis": excerpt.axis,
-        "times": [float(f"{time:.13g}") for time in excerpt.times],
+        "times": list(map(_short, excerpt.times)),
+        "is_relative": bool(excerpt.is_relative),
         "values": excerpt.values.tolist(),
         "marked": excerpt.marked.tolist(),
     }
+
+
+def _short(time: float) -> float:
+    return float(f"{time:.13g}")
 
 
 def _method_sections(

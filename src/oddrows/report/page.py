@@ -11,7 +11,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 # The scripts share one scope, in this order.
 _SHARED = "dom", "memory", "axes", "chart", "density", "methods"
-_DECIDING = "typing", "decisions", "controls", "bulk", "download"
+_DECIDING = "typing", "decisions", "controls", "bulk", "download", "rules", "progress"
 _REVIEW = "findings", "search", *_DECIDING, "choices", "table", "detail", "history"
 _SCRIPTS = {"review": (*_SHARED, *_REVIEW, "review"), "clusters": (*_SHARED, "clusters")}
 _STYLES = {"review": ("page", "review"), "clusters": ("page",)}

@@ -33,7 +33,7 @@ class SeriesGrounds(Grounds):
     """They are made at once, since the sorted rows are not kept."""
 
     sentences: list[str]
-    excerpts: list[Excerpt | None]
+    excerpts: list[Excerpt | None]  # the rows of one event share their arrays
 
     def sentence(self, number: int) -> str:
         return self.sentences[number]
@@ -79,7 +79,7 @@ class Marker:
             if trace and len(grounds.excerpts) < _DRAWN_EVENTS:
                 at = int(np.searchsorted(trace.moments, moment))
                 if at < len(trace.values) and trace.series[at] == self.stretch.series[moment]:
-                    excerpt = self._excerpt(trace, at, at + 1)
+                    excerpt = self._drawing(trace, at, at + 1)(at)
             grounds.sentences.append(why)
             grounds.excerpts.append(excerpt)
         yield Proposal("gap", None, rows, 0.0, f"{self.time} has a gap", grounds=grounds)
@@ -184,13 +184,16 @@ class Marker:
         rows, places, numbers = self._covered(trace, events)
         strongest = sorted(set(numbers.tolist()), key=lambda number: -odds[number])
         sentences = {number: why(number) for number in strongest}
-        excerpts = {
-            number: self._excerpt(trace, int(events.firsts[number]), int(events.lasts[number]))
+        drawings = {
+            number: self._drawing(trace, int(events.firsts[number]), int(events.lasts[number]))
             for number in strongest[:_DRAWN_EVENTS]
         }
         grounds = SeriesGrounds(
             [sentences[number] for number in numbers.tolist()],
-            [excerpts.get(number) for number in numbers.tolist()],
+            [
+                drawings[number](place) if number in drawings else None
+                for number, place in zip(numbers.tolist(), places.tolist(), strict=True)
+            ],
         )
         expected = None
         if kind == "spike" and len(rows):
@@ -205,18 +208,21 @@ class Marker:
         rows, owners = self._rows(trace.moments[places], trace.place)
         return rows, places[owners], numbers[firsts][owners]
 
-    def _excerpt(self, trace: Trace, first: int, last: int) -> Excerpt:
+    def _drawing(self, trace: Trace, first: int, last: int) -> Callable[[int], Excerpt]:
+        """What gives the excerpt for each of an event's places in the trace."""
         within = first + np.unique(np.append(evenly(last - first, _DRAWN_ROWS), last - first - 1))
         reach = np.arange(_DRAWN_ROWS) * max((last - first) // _DRAWN_ROWS, 1)
         places = np.concatenate([first - 1 - reach[::-1], within, last + reach])
         places = places[(places >= 0) & (places < len(trace.values))]
         places = places[trace.series[places] == trace.series[first]]
-        times, title = trace.times[places], self.time
+        title, start, size = self.time, 0.0, 1.0
         if self.has_dates:
-            unit, size = _unit(np.ptp(times) / 2)
-            times, title = (times - trace.times[first]) / size, f"{self.time}: {unit}s from here"
+            unit, size = _unit(np.ptp(trace.times[places]) / 2)
+            title, start = f"{self.time}: {unit}s from this row", trace.times[first]
+        times, values = (trace.times[places] - start) / size, trace.values[places]
         marked = np.flatnonzero((places >= first) & (places < last))
-        return Excerpt(trace.reading.column, title, times, trace.values[places], marked)
+        shared = trace.reading.column, title, times, values, marked, self.has_dates
+        return lambda place: Excerpt(*shared, (trace.times[place] - start) / size)
 
     def _spelled(self, wait: float) -> str:
         if not self.has_dates:

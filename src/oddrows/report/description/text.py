@@ -46,7 +46,7 @@ def _items(column: Mapping[str, Any], rows: int) -> list[str]:
     if "distinct" in column:
         items.append(f"distinct values: {column['distinct']:,}")
     if commonest := column.get("commonest"):
-        shares = [f"{_value(one['value'])}: {_percent(one['share'])}" for one in commonest]
+        shares = [f"{_value(one['value'])}: {percent(one['share'])}" for one in commonest]
         items.append(_nested("commonest", shares))
     if values := column.get("values"):
         items.append(_nested("known values", list(map(_value, values))))
@@ -58,10 +58,10 @@ def _nested(heading: str, items: list[str]) -> str:
 
 
 def _part(count: int, rows: int) -> str:
-    return f"{counted(count, 'row')} ({_percent(count / rows)})" if count else "none"
+    return f"{counted(count, 'row')} ({percent(count / rows)})" if count else "none"
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """Never 0% or 100% by rounding."""
     if 0 < share < 0.001:
         return "under 0.1%"
@@ -69,7 +69,7 @@ def _percent(share: float) -> str:
 
 
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
-    "share": _percent,
+    "share": percent,
     "date": str,
     "count": "{:,.0f}".format,
 }

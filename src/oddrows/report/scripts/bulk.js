@@ -3,7 +3,8 @@
 
 // `groups` has the findings by their column, or under null for whole rows.
 // `chosen` has those of the group that the reader chose, or else all of them.
-const bulk = { all: [], groups: new Map(), chosen: [], hasColumn: false };
+// `decided` has those that the bar has decided since the list was drawn.
+const bulk = { all: [], groups: new Map(), chosen: [], hasColumn: false, decided: new Set() };
 
 const onePerCell = (some) => [...groupedBy(some, (one) => ofSameCell(one)[0]).values()].map(([first]) => first);
 const cellsOf = (some) => `${counted(onePerCell(some).length, "cell")} of ${some[0].line.column}`;
@@ -77,20 +78,24 @@ function evidentGroup(query) {
   return fitting.length === 1 ? groups.indexOf(fitting[0]) : -1;
 }
 
-function drawBulk(listed, isNarrowed) {
-  const all = isNarrowed ? listed.filter((finding) => finding.line) : [];
-  const key = JSON.stringify([view.scope, view.query]);
+function drawBulk() {
+  const isNarrowed = !tabs.includes(scopes[view.scope]) || view.query.trim() || isFiltered();
+  // Under the filter, the bar spares what was decided by hand, though it is still listed.
+  const isSpared = (finding) => isFiltered() && !isPending(finding) && !bulk.decided.has(finding);
+  const all = isNarrowed ? listedFindings().filter((finding) => finding.line && !isSpared(finding)) : [];
+  const key = JSON.stringify([view.scope, view.query, isFiltered()]);
   byId("bulk").hidden = !all.length;
   // Sorting draws the list again, and must not undo the reader's choice of a column.
-  if (key === bulk.key) return;
+  const [isSameList, column] = [key === bulk.key, [...bulk.groups.keys()][byId("bulk-column").selectedIndex - 1]];
   Object.assign(bulk, { key, all, groups: groupedBy(all, ({ line }) => line.column) });
   const names = [...bulk.groups.values()].map((group) => (isCell(group[0]) ? cellsOf(group) : counted(byRow(group).size, "whole row")));
   refill(byId("bulk-column"), [`${counted(all.length, "finding")} in any column`, ...names].map((name) => html("option", {}, name)));
-  byId("bulk-column").selectedIndex = evidentGroup(view.query) + 1;
+  byId("bulk-column").selectedIndex = (isSameList ? [...bulk.groups.keys()].indexOf(column) : evidentGroup(view.query)) + 1;
   chooseColumn();
 }
 
 function decideAll(some, change, done) {
+  for (const finding of some.flatMap(ofSameCell)) bulk.decided.add(finding);
   undoable(() => some.forEach(change));
   byId("bulk-done").textContent = done;
 }

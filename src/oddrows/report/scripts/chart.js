@@ -5,7 +5,7 @@ const KEYS = {
   dot: (kind) => svg("circle", { class: `key ${kind}`, r: 4.5 }),
   beyond: () => svg("polygon", { class: "key", points: triangle(4) }),
   shade: () => svg("g", {}, ...[0.2, 0.5, 0.9].map((opacity, at) => svg("rect", { class: "shade", x: 6 * at - 9, y: -5, width: 6, height: 10, opacity }))),
-  band: () => svg("rect", { class: "expected", x: -6, y: -6, width: 12, height: 12 }),
+  band: (kind) => svg("rect", { class: kind || "expected", x: -6, y: -6, width: 12, height: 12 }),
   line: (kind) => svg("line", { class: kind || "line", x1: -9, x2: 9 }),
 };
 

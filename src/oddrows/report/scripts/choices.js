@@ -14,12 +14,13 @@ function scopeButton(scope, ...children) {
   return (scope.button = html("button", { onclick }, ...children));
 }
 
-function drawChoices(holder, some, noun) {
+function drawChoices(holder, some, noun, besideOf) {
   const items = some.map((scope, place) => {
     const count = html("span", { class: "count" }, scope.untested ? "–" : grouped(markCount(scope.findings)));
     const text = html("span", {}, scope.text, scope.flagged === false && html("small", {}, " not flagged"), scope.untested && html("em", {}, ` Not tested: ${scope.untested}.`));
     const kinds = [!scope.findings.some((finding) => finding.flagged) && "calm", place >= FIRST_CHOICES && "later"];
-    return html("li", { class: kinds.filter(Boolean).join(" ") }, scope.findings.length ? scopeButton(scope, count, text) : html("div", {}, count, text));
+    const main = scope.findings.length ? scopeButton(scope, count, text) : html("div", {}, count, text);
+    return html("li", { class: kinds.filter(Boolean).join(" ") }, main, ...besideOf(scope));
   });
   const toggle = html("button", { class: "link", hidden: some.length <= FIRST_CHOICES });
   const show = (isOpen) => {
@@ -37,6 +38,6 @@ function drawChoices(holder, some, noun) {
 
 function offerChoices() {
   byId("tabs").append(...tabs.map((tab) => scopeButton(tab, `${tab.name} `, html("b", {}, grouped(byRow(tab.findings).size)))));
-  if (causes.length) drawChoices(byId("causes"), causes, "cause");
-  if (rules.length) drawChoices(byId("rules"), rules, "rule");
+  if (causes.length) drawChoices(byId("causes"), causes, "cause", (cause) => [progressOf(cause)]);
+  if (rules.length) drawChoices(byId("rules"), rules, "rule", (rule) => ("choice" in rule ? ruleControl(rule) : []));
 }

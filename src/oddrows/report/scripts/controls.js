@@ -10,10 +10,12 @@ function cellText(text, tag = "span") {
 
 const beforeAndAfter = (before, after) => html("span", { class: "change" }, cellText(before), " → ", cellText(after, "b"));
 
-function proposal({ line }) {
+function proposal(finding) {
+  const { row, line } = finding;
   if (line.action === "replace") return ["Sure repair: ", beforeAndAfter(line.value, line.replacement)];
   if (line.replacement !== null) return ["Suggested: ", beforeAndAfter(line.value, line.replacement)];
-  return line.expected === null ? [] : ["Expected: ", cellText(line.expected)];
+  // The sentence about a whole column says what was expected, and in its own unit.
+  return line.expected === null || !(row || isAboutValue(finding)) ? [] : ["Expected: ", cellText(line.expected)];
 }
 
 function keepCoverage(finding) {
@@ -25,6 +27,7 @@ function keepCoverage(finding) {
 }
 
 function decisionNote(finding) {
+  if (isExcused(finding) && !(finding.place in view.decisions)) return "Its rule is turned off.";
   if (decisionOf(finding).action === "keep") return keepCoverage(finding);
   if (!isChanging(finding)) return ofSameCell(finding).some(isChanging) ? "Another finding changes this cell." : "";
   return problemOf(finding) ?? (finding.row ? "" : "Changes every cell of the column that holds this value.");
@@ -40,7 +43,10 @@ function everywhereLabel(finding) {
 function decisionControls(finding) {
   const { row, line } = finding;
   const subject = [line.column, row && `row ${row.label}`].filter(Boolean).join(" in ") || "the table";
-  const set = (changes, typedIn) => undoable(() => decide(finding, changes), typedIn);
+  const set = (changes, typedIn) => {
+    for (const one of ofSameCell(finding)) bulk.decided.delete(one);
+    undoable(() => decide(finding, changes), typedIn);
+  };
   const choose = ({ target }) => set(target.value === "replace" ? { action: "replace", replacement: startingText(finding) } : { action: target.value, replacement: view.decisions[finding.place]?.replacement ?? null });
   const options = actionsFor(finding).map((action) => html("option", { value: action }, ACTIONS[action]));
   const select = html("select", { "aria-label": `Action for ${subject}`, autocomplete: "off", onchange: choose }, ...options);
@@ -82,7 +88,7 @@ function findingItem(finding) {
   // A line would otherwise break at a date's hyphen, or after a minus sign.
   const parts = why.split(/(\d{0,4}(?:-\d{1,4}){1,2})/).map((part, at) => (at % 2 ? html("span", { class: "whole" }, part) : part));
   if (!line) return html("div", { class: "finding" }, html("span", {}, ...parts));
-  const words = html("span", {}, html("span", { class: "kind" }, line.kind), " ", ...parts, html("span", { class: "proposal" }, ...proposal(finding)));
+  const words = html("span", {}, html("span", { class: "kind" }, line.kind), " ", ...parts, " ", line.cell && html("span", { class: "address" }, line.cell), html("span", { class: "proposal" }, ...proposal(finding)));
   const [controls, showDecision] = decisionControls(finding);
   return Object.assign(html("div", { class: "finding" }, words, controls), { showDecision });
 }

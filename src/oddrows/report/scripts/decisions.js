@@ -7,8 +7,13 @@ const undoSteps = [];
 // By the finding's place: its `action`, the `replacement` last typed or taken for it, and
 // whether it keeps its value `everywhere`.
 view.decisions ??= {};
+// By a rule's `choice`: "keep" or "off".
+view.rules ??= {};
 
-const decisionOf = (finding) => view.decisions[finding.place] ?? { action: finding.line.action, replacement: finding.line.replacement };
+// A rule that is turned off must not repair a cell, unless something else blames that cell too.
+const isRuleOff = ({ rule }) => view.rules[rule?.choice] === "off";
+const isExcused = (finding) => isRuleOff(finding) && ofSameCell(finding).every(isRuleOff);
+const decisionOf = (finding) => view.decisions[finding.place] ?? { action: isExcused(finding) ? "keep" : finding.line.action, replacement: finding.line.replacement };
 const isUndecided = (finding) => decisionOf(finding).action === "review";
 const isChanging = (finding) => CHANGES.includes(decisionOf(finding).action);
 const isCell = ({ row, line }) => Boolean(row) && line.column !== null;
@@ -54,7 +59,7 @@ function startingText(finding) {
 
 // Keystrokes in one box make one step.
 function undoable(change, typedIn = null) {
-  if (!typedIn || undoSteps.at(-1)?.typedIn !== typedIn) undoSteps.push({ decisions: { ...view.decisions }, typedIn });
+  if (!typedIn || undoSteps.at(-1)?.typedIn !== typedIn) undoSteps.push({ decisions: { ...view.decisions }, rules: view.rules, typedIn });
   if (undoSteps.length > MOST_UNDO_STEPS) undoSteps.shift();
   change();
   view.isUnsaved = true;
@@ -62,7 +67,9 @@ function undoable(change, typedIn = null) {
 }
 
 function undo() {
-  view.decisions = undoSteps.pop().decisions;
+  const step = undoSteps.pop();
+  view.hasUnsavedRules ||= step.rules !== view.rules;
+  Object.assign(view, { decisions: step.decisions, rules: step.rules });
   view.isUnsaved = true;
   showDecisions();
 }
@@ -71,6 +78,9 @@ function showDecisions() {
   remember();
   for (const item of document.querySelectorAll(".finding")) item.showDecision?.();
   byId("undo").disabled = !undoSteps.length;
-  showBulk();
+  if (isFiltered()) drawBulk();
+  else showBulk();
   showTally();
+  showRules();
+  showProgress();
 }

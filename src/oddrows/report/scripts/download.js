@@ -46,14 +46,17 @@ function pointOut(finding) {
   byId(row ? "detail" : "general").querySelector('[aria-invalid="true"]').focus();
 }
 
+function save(name, type, text) {
+  html("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
+}
+
 function download() {
   const unfinished = findings.find(problemOf);
   if (unfinished) {
     pointOut(unfinished);
     return;
   }
-  const href = URL.createObjectURL(new Blob([findingsFile()], { type: "text/csv" }));
-  html("a", { href, download: "findings.csv" }).click();
+  save("findings.csv", "text/csv", findingsFile());
   view.isUnsaved = false;
   remember();
 }
@@ -70,12 +73,12 @@ function showTally() {
 
 function offerDownload() {
   const isPartial = content.held_rows < content.rows_with_findings;
-  byId("footer").hidden = byId("next").hidden = !findings.length && !content.carried.lines.length;
+  byId("download").hidden = byId("next").hidden = !findings.length && !content.carried.lines.length;
   byId("download").textContent = findings.length ? `Download ${isPartial ? "only these " : ""}${counted(findings.length, "finding")}` : "Download";
   byId("download").onclick = download;
   byId("undo").onclick = undo;
   addEventListener("beforeunload", (event) => {
-    if (view.isUnsaved) event.preventDefault();
+    if ((view.isUnsaved && findings.length) || (view.hasUnsavedRules && chosenRules().length)) event.preventDefault();
   });
   showTally();
 }

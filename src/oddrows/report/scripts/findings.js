@@ -27,6 +27,7 @@ const tabs = [
 const withFindings = (scope) => ({ ...scope, findings: scope.findings.map((place) => findings[place]) });
 const [causes, rules] = [content.causes.map(withFindings), content.rules.map(withFindings)];
 const scopes = [...tabs, ...causes, ...rules];
+for (const rule of rules) for (const finding of rule.findings) finding.rule = rule;
 
 // A cell's text, or undefined if the page does not hold it.
 const textOf = (row, column) => columns[column].values[row.cells[column]];

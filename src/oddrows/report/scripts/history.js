@@ -22,11 +22,16 @@ function expectedRange(low, high, spell) {
 function historyChart(holder, metric, level) {
   const unit = UNITS[metric.unit] ?? UNITS.number;
   const scaled = (value) => (value === null ? null : value * unit.factor);
-  const [past, [now, low, high]] = [metric.past.map(scaled), [metric.now, metric.low, metric.high].map(scaled)];
+  const whole = (end, round) => (end !== null && metric.unit === "count" ? round(end) : end);
+  const [past, [now, low, high]] = [metric.past.map(scaled), [metric.now, whole(metric.low, Math.ceil), whole(metric.high, Math.floor)].map(scaled)];
   const values = [...past, now].filter((value) => value !== null);
   // A very wide range would flatten the history, so it runs off the chart instead.
   const reach = 10 * Math.max(...values.map(Math.abs)) || 100;
-  const up = paddedAxis("", [...values, ...[low, high].filter((end) => end !== null && Math.abs(end) <= reach)]);
+  const shown = [...values, ...[low, high].filter((end) => end !== null && Math.abs(end) <= reach)];
+  // So would a change of unit, on a linear scale.
+  const [least, most] = [Math.min(...shown), Math.max(...shown)];
+  const isWide = metric.unit === "number" && least > 0 && most > 10 * least;
+  const up = isWide ? wideAxis("Log scale", least / 1.2, most * 1.2, least / 10) : paddedAxis("", shown);
   // Four digits would not tell 100.001 from 100.002.
   const digits = [4, 6, 8, 12].find((count) => [low, high].every((end) => end === null || now === null || number(end, count) !== number(now, count))) ?? 4;
   const spell = (value) => unit.spell(value, digits);
@@ -68,7 +73,7 @@ function drawGeneral() {
     const badge = BADGES[level] && html("b", { class: "badge" }, BADGES[level]);
     const holder = html("div");
     if (metric) histories.push(() => historyChart(holder, metric, level));
-    const figure = metric && html("figure", {}, html("figcaption", {}, metric.label), holder);
+    const figure = metric && html("figure", {}, html("figcaption", {}, [findings[finding].line.column, metric.label].filter(Boolean).join(": ")), holder);
     const isFlagging = level === "failure" || (level === "note" && findings[finding].flagged);
     return html("li", { class: isFlagging && "flagging", "data-level": level }, html("div", {}, badge, findingItem(findings[finding])), figure);
   }));

@@ -9,11 +9,28 @@ function searchTest(query) {
   return (text) => text.toLowerCase().includes(wanted) || ungrouped(text.toLowerCase()).includes(plain);
 }
 
+const ROW_WORD = /^\s*(row|#)\s*(?=\d[\d,.' \u00a0\u202f]*$)/i;
+
+// The function that says whether the query is a finding's row number or its cell's address.
+function namingTest(query) {
+  const wanted = query.replace(ROW_WORD, "").trim().toLowerCase();
+  const label = ungrouped(wanted.replace(/\.(?=\d{3}(?!\d))/g, ""));
+  return ({ row, line }) => {
+    const address = line?.cell?.toLowerCase();
+    return String(row.label) === label || address === wanted || Boolean(address?.endsWith(`!${wanted}`));
+  };
+}
+
 function matching(some, query) {
   if (!query.trim()) return some;
-  const has = searchTest(query);
-  return some.filter(({ row, why, line }) => {
-    row.searched ??= [row.label, ...columns.map((_, column) => textOf(row, column))].join("\n");
-    return has(row.searched) || has(`${line?.kind ?? ""}\n${why}`);
+  const [has, isNamed] = [searchTest(query), namingTest(query)];
+  // A cell may hold "#12" or "Row 12" itself.
+  const [isWanted, isForRow] = [(text) => text?.toLowerCase() === query.trim().toLowerCase(), ROW_WORD.test(query)];
+  return some.filter((finding) => {
+    const { row, why, line } = finding;
+    row.texts ??= columns.map((_, column) => textOf(row, column));
+    if (isForRow) return isNamed(finding) || row.texts.some(isWanted);
+    row.searched ??= row.texts.join("\n");
+    return isNamed(finding) || has(row.searched) || has([line?.kind, line?.cell, why].join("\n"));
   });
 }

@@ -5,9 +5,11 @@ const [FIRST_ROWS, MORE_ROWS] = [20, 200];
 // A column's values are in their true order, so a cell's code sorts it. The blank has code 0.
 const sortKey = (row, by) => (by === "label" || by === "score" ? row[by] : row.cells[by] || null);
 
+// A row that the search names comes first.
 function sorted(listed) {
-  const keyed = [...listed.keys()].map((row) => [sortKey(row, view.sortedBy), row]);
-  keyed.sort(([a], [b]) => (a === null) - (b === null) || view.direction * (a - b));
+  const isNamed = namingTest(view.query);
+  const keyed = [...listed].map(([row, own]) => [sortKey(row, view.sortedBy), row, own.some(isNamed)]);
+  keyed.sort(([a, , isA], [b, , isB]) => isB - isA || (a === null) - (b === null) || view.direction * (a - b));
   return keyed.map(([, row]) => row);
 }
 

@@ -22,6 +22,10 @@ FIREFOX_OFFLINE = {
     "network.trr.mode": 5,
     "toolkit.telemetry.unified": False,
 }
+# As in Playwright's Chromium, Back loads the page again and a scroll bar takes no room.
+FIREFOX_PAGES = {"browser.sessionhistory.max_total_viewers": 0, "ui.useOverlayScrollbars": 1}
+
+emulates_media = pytest.mark.skipif(BROWSER == "firefox", reason="Firefox emulates no media")
 
 
 def launch(playwright, downloads):
@@ -34,7 +38,7 @@ def launch(playwright, downloads):
     browser = playwright.firefox.launch(
         channel="moz-firefox",
         executable_path=path,
-        firefox_user_prefs=FIREFOX_OFFLINE,
+        firefox_user_prefs=FIREFOX_OFFLINE | FIREFOX_PAGES,
         downloads_path=downloads,
     )
     browser.downloads = downloads

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.generate import clusters
+from tests.report.browsers import emulates_media
 from tests.report.pages import cells, choose, listed, orders, show_all, sound_orders, table
 
 
@@ -140,17 +141,22 @@ def test_search_finds_a_number_however_it_is_grouped(show):
         assert listed(page) == [row]
 
 
-def test_print_has_every_row_and_cuts_nothing_off(show):
+def test_print_has_every_row(show):
     page = show(table(), "detect", "--top", 86)
     page.evaluate(
         """addEventListener("beforeprint", () => {
             window.printed = document.querySelectorAll("#rows tbody tr").length;
         })"""
     )
-    pdf = page.pdf()
+    page.pdf()
     assert page.evaluate("printed") == 86
-    assert len(re.findall(rb"/Type\s*/Page\b", pdf)) > 4
     assert len(listed(page)) < 86
+
+
+@emulates_media
+def test_print_cuts_nothing_off(show):
+    page = show(table(), "detect", "--top", 86)
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) > 4
     page.emulate_media(media="print")
     hides = "one => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth"
     assert page.evaluate(f"[...document.querySelectorAll('.scroll')].filter({hides}).length") == 0
@@ -202,6 +208,7 @@ def test_a_phone_shows_marked_cells_and_controls_without_scrolling_sideways(show
         assert 0 <= box["x"] < box["x"] + box["width"] <= 360
 
 
+@emulates_media
 def test_dark_mode_is_for_the_screen_alone(show):
     page, paper = show(orders(), "detect"), "getComputedStyle(document.body).backgroundColor"
     page.emulate_media(color_scheme="dark")

@@ -7,12 +7,15 @@ from itertools import accumulate, islice
 from math import isfinite
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from oddrows.detectors.findings import Action, Cell, Finding
 from oddrows.engine.findings import Findings
 from oddrows.engine.loop import Run
 from oddrows.gate.tally import spelled
+from oddrows.io.cell_names import CellNames
+from oddrows.io.xlsx.writer import CHOICES
 from oddrows.repairs.sure import Decisions, Standing
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.cells import spelled_cells
@@ -21,26 +24,35 @@ from oddrows.tables.input import Input, guarded
 _SPELLING_BATCHES, _SPELLING_ROWS = 3, 20_000
 
 COLUMNS = pa.schema(
-    {
-        "row": pa.int64(),
-        "id": pa.string(),
-        "column": pa.string(),
-        "value": pa.string(),
-        "kind": pa.string(),
-        "score": pa.float64(),
-        "flagged": pa.bool_(),
-        "expected": pa.string(),
-        "why": pa.string(),
-        "action": pa.string(),
-        "replacement": pa.string(),
-    }
+    [
+        ("row", pa.int64()),
+        ("id", pa.string()),
+        ("column", pa.string()),
+        ("value", pa.string()),
+        ("kind", pa.string()),
+        ("score", pa.float64()),
+        ("flagged", pa.bool_()),
+        ("expected", pa.string()),
+        ("why", pa.string()),
+        pa.field("action", pa.string(), metadata={CHOICES: ",".join(Action)}),
+        ("replacement", pa.string()),
+        ("cell", pa.string()),
+    ]
 )
 
 
 def findings_batches(
-    run: Run, findings: Findings, source: Input, decisions: Decisions, only: Ints | None = None
+    run: Run,
+    findings: Findings,
+    source: Input,
+    decisions: Decisions,
+    only: Ints | None = None,
+    names_cells: bool = True,
 ) -> Iterator[pa.Table]:
-    """Those about whole columns come first, and then those of rows, or `only` some, in order."""
+    """Those about whole columns come first, and then those of rows, or `only` some, in order.
+
+    Without `names_cells`, `cell` stays empty, which spares a text file a reading.
+    """
     schema = run.table.schema
 
     spell = _Replacements(source).spell
@@ -69,13 +81,20 @@ def findings_batches(
     id_field = schema[schema.id_name] if schema.id_name else None
     id_place = id_field.place if id_field and not id_field.withheld else -1
     places = sorted({id_place, *(one.place for one in schema if one.is_held)} - {-1})
-    for rows, cells in spelled_cells(source, findings.rows if only is None else only, places):
-        lines = []
+    wanted = findings.rows if only is None else only
+    names = CellNames(source, wanted) if names_cells else None
+    for rows, cells in spelled_cells(source, wanted, places):
+        lines, line_places = [], []
         for at, own in enumerate(findings.listed(rows).values()):
             key = cells[id_place][at] if id_place >= 0 else None
             for one in _agreed(own) if own[1:] else own:
                 place = -1 if one.column is None else schema[one.column].place
                 lines.append(line(one, key, cells[place][at] if place >= 0 else None))
+                line_places.append(place)
+        if names:
+            line_rows = np.array([one["row"] - 1 for one in lines], np.int64)
+            for entry, name in zip(lines, names.of(line_rows, line_places), strict=True):
+                entry["cell"] = name
         yield pa.Table.from_pylist(lines, COLUMNS)
 
 

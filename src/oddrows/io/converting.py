@@ -1,5 +1,7 @@
 """The input's rows with one type for each column, for handing back in another format."""
 
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -56,6 +58,12 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
             )
         ]
         yield pa.Table.from_arrays(converted, schema=schema)
+
+
+def number_or_text(text: str) -> float | str:
+    """For a sheet, where a column of `typed_batches` that had to be text may hold both."""
+    is_number = re.fullmatch(_DECIMAL, text, re.ASCII) and math.isfinite(float(text))
+    return float(text) if is_number else text
 
 
 @dataclass

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-LAST_ROW = 1_048_575
+LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
 
 Position = tuple[int, int]  # a row and a column
 

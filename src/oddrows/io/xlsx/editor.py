@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from oddrows.io.xlsx.areas import Position, address
 from oddrows.io.xlsx.editing import SheetEditor
-from oddrows.io.xlsx.macros import macro_parts, retyped
+from oddrows.io.xlsx.macros import notify_of_lost_macros, retyped
 from oddrows.io.xlsx.package import Package
 from oddrows.io.xlsx.reader import Workbook
 from oddrows.io.xlsx.removal import WouldBreak
@@ -76,8 +76,7 @@ def _write_edited(
             f"{source.label} has formulas, which keep their old results until a spreadsheet "
             "opens the output and calculates them again; in LibreOffice, press Ctrl+Shift+F9"
         )
-    if macro_parts(package) and not as_xlsm:
-        notify(f"{source.label}: its macros are not copied; an output named .xlsm keeps them")
+    notify_of_lost_macros(package, as_xlsm, source.label)
     return [cell for cell in cells if source.position(*cell) in refused]
 
 

@@ -4,6 +4,7 @@ import re
 
 from oddrows.io.xlsx.markup import attribute, elements
 from oddrows.io.xlsx.package import Package, Parts
+from oddrows.runtime.messages import notify
 
 _PLAIN = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _WITH_MACROS = b"application/vnd.ms-excel.sheet.macroEnabled.main+xml"
@@ -25,6 +26,11 @@ def retyped(package: Package, allows_macros: bool) -> Parts:
         texts[links] = elements(b"Relationship").sub(_unless_for_macros, package.read(links))
     changed = {name: [text] for name, text in texts.items() if text != package.read(name)}
     return {**changed, **dict.fromkeys(unwanted)}
+
+
+def notify_of_lost_macros(package: Package, allows_macros: bool, label: str) -> None:
+    if macro_parts(package) and not allows_macros:
+        notify(f"{label}: its macros are not copied; an output named .xlsm keeps them")
 
 
 def _unless_for_macros(entry: re.Match[bytes]) -> bytes:

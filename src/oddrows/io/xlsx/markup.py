@@ -15,6 +15,7 @@ from oddrows.io.xlsx.areas import column_of
 PREFIX = rb"(?:[\w.-]+:)?"
 #: The inside of a tag after its name. A quoted value may hold a ">".
 ATTRIBUTES = rb"""(?:\s+[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*'))*\s*"""
+DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
 _BLOCK = 1 << 20
 _DATA_START = re.compile(rb"<%ssheetData\b[^>]*>" % PREFIX)
@@ -28,6 +29,12 @@ _CELL = re.compile(
     re.DOTALL,
 )
 _LITERAL = re.compile(rb"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->", re.DOTALL)
+_ANY_TAG = re.compile(
+    rb"<(?P<closes>/?)(?P<prefix>%s)(?P<name>[\w.-]+)%s/?>" % (PREFIX, ATTRIBUTES)
+)
+_WITHOUT_PREFIX = re.compile(rb"(</?)(?=[\w.-]+[\s/>])")
+# What XML cannot hold is written as _x000B_, so text that looks like that is escaped too.
+_UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class Cell(NamedTuple):
@@ -121,6 +128,40 @@ def with_attribute(tag: bytes, name: bytes, value: bytes | None) -> bytes:
         return tag[: match.start("whole")] + text + tag[match.end() :]
     end = -2 if tag.endswith(b"/>") else -1
     return tag[:end] + text + tag[end:]
+
+
+def appended(text: bytes, name: bytes, children: bytes) -> bytes:
+    """With more children at the end of the first element of this name. They take its prefix."""
+    parent = elements(name).search(text)
+    assert parent
+    prefix, tag = parent["prefix"], parent["tag"].removesuffix(b"/>").removesuffix(b">")
+    content = (parent["content"] or b"") + prefixed(children, prefix)
+    new = b"%s>%s</%s%s>" % (tag, content, prefix, name)
+    return text[: parent.start()] + new + text[parent.end() :]
+
+
+def inserted(text: bytes, child: bytes, followers: list[bytes], depth: int = 0) -> bytes:
+    """With a new child of the root, before those that the format puts after it.
+
+    `depth` is the number of elements that are open where the text starts.
+    """
+    for tag in _ANY_TAG.finditer(text):
+        if depth == 1 and (tag["closes"] or tag["name"] in followers):
+            root = _ANY_TAG.match(text, text.rindex(b"</"))
+            assert root
+            return text[: tag.start()] + prefixed(child, root["prefix"]) + text[tag.start() :]
+        if not tag[0].endswith(b"/>"):
+            depth += -1 if tag["closes"] else 1
+    raise ValueError("its XML is cut short")
+
+
+def prefixed(text: bytes, prefix: bytes) -> bytes:
+    """With this prefix on each tag that has none."""
+    return _WITHOUT_PREFIX.sub(rb"\g<1>" + prefix, text) if prefix else text
+
+
+def escaped(text: str) -> bytes:
+    return html.escape(_UNWRITABLE.sub(lambda one: f"_x{ord(one[0]):04X}_", text), False).encode()
 
 
 def unescaped(text: bytes) -> str:

@@ -51,6 +51,10 @@ class Package:
         links = self._links(name)
         return [part for link, part in links if link.get("Type", "").endswith(f"/{kind}")]
 
+    def target(self, name: str, link_id: str) -> str:
+        """The part to which one of this part's links leads, or "" if it is missing."""
+        return next((part for link, part in self._links(name) if link.get("Id") == link_id), "")
+
     def links_part(self, name: str) -> str:
         folder, base = posixpath.split(_folded(name))
         return self.names.get(posixpath.join(folder, "_rels", f"{base}.rels"), "")
@@ -86,7 +90,7 @@ class Package:
         return [{key.rpartition("}")[2]: value for key, value in one.items()} for one in found]
 
     def copied(self, parts: Parts) -> bytes:
-        """The archive with these parts replaced. No part is ever unpacked whole."""
+        """The archive with these parts replaced or added. No part is ever unpacked whole."""
         if not parts:
             return self.content
         content = io.BytesIO()
@@ -99,6 +103,9 @@ class Package:
                     is_vast = self._archive.getinfo(name).file_size > zipfile.ZIP64_LIMIT // 2
                     with archive.open(name, "w", force_zip64=is_vast) as new:
                         new.writelines(pieces)
+            for name in (one for one in parts if _folded(one) not in self.names):
+                with archive.open(name, "w") as new:
+                    new.writelines(parts[name] or [])
         return content.getvalue()
 
     @cached_property

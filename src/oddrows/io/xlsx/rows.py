@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from oddrows.io.xlsx.areas import address
 from oddrows.io.xlsx.dates import Calendar, NumberDisplay
@@ -12,14 +11,13 @@ from oddrows.io.xlsx.markup import (
     PREFIX,
     attribute,
     cells_in,
+    escaped,
     tags,
     with_attribute,
 )
 
 _ROW_NUMBER = re.compile(rb"""(<%s(?:c|row)\s(?:[^>]*?\s)?r\s*=\s*["'][A-Za-z]*)\d+""" % PREFIX)
 _STATES_NUMBER = re.compile(rb"[^>]*?\sr\s*=")
-# What XML cannot hold is written as _x000B_, so text that looks like that is escaped too.
-_UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class NewCell(NamedTuple):
@@ -68,7 +66,7 @@ def _cell(tag: bytes, new: NewCell, calendar: Calendar) -> bytes:
     if value is None:
         return tag[:-1] + b"/>"
     if isinstance(value, str):
-        text = escape(_UNWRITABLE.sub(lambda one: f"_x{ord(one[0]):04X}_", value)).encode()
+        text = escaped(value)
         tag = with_attribute(tag, b"t", b"inlineStr")
         content = _element(prefix, b"is", _element(prefix, b"t", text, b' xml:space="preserve"'))
     elif isinstance(value, bool):

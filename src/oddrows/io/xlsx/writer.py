@@ -2,12 +2,12 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
@@ -20,6 +20,11 @@ from oddrows.tables.arrow import as_text, decoded, holds_numbers
 if TYPE_CHECKING:
     from oddrows.io.xlsx.reader import Workbook
 
+#: In a field's metadata, the values that its drop-down list offers, with commas between them.
+CHOICES = b"oddrows.choices"
+
+_ADVICE = "write CSV or Parquet"
+_MEASURED_ROWS, _BUTTON_WIDTH, _WIDEST = 200, 2, 80
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 # Measured. Much of it is taken only when the book is closed.
 _CELL_BYTES, _TEXT_COPIES = 300, 4
@@ -68,10 +73,39 @@ def plain_workbook(source: "Workbook", keep: Flags, with_rest: bool) -> bytes:
 
 
 def write_sheet(schema: pa.Schema, batches: Iterator[pa.Table], sink: BinaryIO) -> None:
+    write_grid(schema, sheet_rows(batches), sink)
+
+
+def sheet_rows(batches: Iterable[pa.Table]) -> Iterator[Sequence[Any]]:
     parts = (part for batch in batches for part in batch.to_batches(10_000))
-    rows = (row for part in parts for row in zip(*map(_cells, part.columns), strict=True))
+    return (row for part in parts for row in zip(*map(_cells, part.columns), strict=True))
+
+
+def write_grid(
+    schema: pa.Schema, rows: Iterator[Sequence[Any]], sink: BinaryIO, advice: str = _ADVICE
+) -> None:
+    """One sheet, with a frozen header, a filter, and columns as wide as their first cells."""
+    top = list(islice(rows, _MEASURED_ROWS))
     with _new_book(sink) as book:
-        _fill(book, book.add_worksheet(), enumerate(chain([schema.names], rows)))
+        sheet = book.add_worksheet()
+        last = _fill(book, sheet, enumerate(chain([schema.names], top, rows)), advice=advice)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, last, max(len(schema) - 1, 0))
+        for column, field in enumerate(schema):
+            lengths = [len(str(row[column])) for row in top if row[column] is not None]
+            width = max([len(field.name) + _BUTTON_WIDTH, *lengths])
+            sheet.set_column(column, column, min(width + 2, _WIDEST))
+            if choices := (field.metadata or {}).get(CHOICES):
+                rule = {"validate": "list", "source": choices.decode().split(",")}
+                sheet.data_validation(1, column, _MOST_ROWS - 1, column, rule)
+
+
+def require_room(rows: int, columns: int, advice: str) -> None:
+    if rows > _MOST_ROWS or columns > _MOST_COLUMNS:
+        raise InputError(
+            f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; {advice}"
+        )
 
 
 @contextmanager
@@ -89,17 +123,16 @@ def _new_book(sink: BinaryIO) -> Iterator[Any]:
     sink.write(content.getvalue())
 
 
-def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0) -> None:
+def _fill(
+    book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0, advice: str = _ADVICE
+) -> int:
+    """Return the last row."""
     style = cache(lambda pattern: book.add_format({"num_format": pattern}))
-    room, size = allowance(), 0
+    room, size, row = allowance(), 0, 0
     for row, cells in rows:
         size += _CELL_BYTES * (len(cells) - cells.count(None))
-        room.require(size, "xlsx output", "write CSV or Parquet")
-        if row >= _MOST_ROWS or left + len(cells) > _MOST_COLUMNS:
-            raise InputError(
-                f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; "
-                "write CSV or Parquet"
-            )
+        room.require(size, "xlsx output", advice)
+        require_room(row + 1, left + len(cells), advice)
         for column, cell in enumerate(cells, left):
             if cell is None:
                 continue
@@ -107,7 +140,7 @@ def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0)
                 cell = cell_text(cell)
             if isinstance(cell, str):
                 size += _TEXT_COPIES * len(cell)
-                require_short(cell, row)
+                require_short(cell, row, advice)
                 sheet.write_string(row, column, cell)
             elif isinstance(cell, bool):
                 sheet.write_boolean(row, column, cell)
@@ -117,13 +150,14 @@ def _fill(book: Any, sheet: Any, rows: Iterable[tuple[int, Any]], left: int = 0)
                 sheet.write_datetime(row, column, cell, style(pattern))
             else:
                 sheet.write_number(row, column, _Exact(cell))
+    return row
 
 
-def require_short(text: str, row: int) -> None:
+def require_short(text: str, row: int, advice: str = _ADVICE) -> None:
     if len(text) > _LONGEST_TEXT:
         raise InputError(
             f"a cell holds {_LONGEST_TEXT:,} characters, and one in row {row + 1:,} has more; "
-            "write CSV or Parquet"
+            f"{advice}"
         )
 
 

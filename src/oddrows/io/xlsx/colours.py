@@ -16,6 +16,7 @@ from oddrows.io.xlsx.markup import (
     with_attribute,
 )
 
+_PART = "xl/styles.xml"  # some readers look nowhere else
 _ORDER = [
     *(b"fonts", b"fills", b"borders", b"cellStyleXfs", b"cellXfs", b"cellStyles", b"dxfs"),
     *(b"tableStyles", b"colors", b"extLst"),
@@ -43,12 +44,11 @@ class Palette:
 
     def __init__(self, draft: Draft, sheet_head: bytes) -> None:
         self._draft, book = draft, draft.package.workbook
-        if parts := draft.package.linked(book, "styles"):
-            self._part, self._text = parts[0], draft.read(parts[0])
+        usual = draft.package.names.get(_PART, "")
+        if part := next(iter(draft.package.linked(book, "styles")), usual):
+            self._part, self._text = part, draft.read(part)
         else:
-            self._part, _ = draft.add(
-                "xl/styles{}.xml", b"spreadsheetml.styles+xml", book, b"styles"
-            )
+            self._part, _ = draft.add(_PART, b"spreadsheetml.styles+xml", book, b"styles")
             self._text = DECLARATION + b'<styleSheet xmlns="%s"/>' % draft.namespace
         self._text = appended(self._text, b"styleSheet", b"")  # an empty root gains its end tag
         self._items: dict[bytes, list[bytes]] = {}

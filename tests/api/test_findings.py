@@ -23,6 +23,7 @@ NAMES = [
     "why",
     "action",
     "replacement",
+    "cell",
 ]
 
 

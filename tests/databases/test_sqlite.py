@@ -31,7 +31,9 @@ def test_a_query_scores_as_its_rows_do_in_a_file(run, shop, orders):
     Path("orders.csv").write_text("\n".join(lines))
     found = json.loads(run("detect", shop, "--sql", ALL, "--json").stdout)
     assert [one["row"] for one in found["outliers"]] == [41]
-    assert found == json.loads(run("detect", "orders.csv", "--json").stdout)
+    from_file = json.loads(run("detect", "orders.csv", "--json").stdout)
+    from_file["findings"] = [line | {"cell": None} for line in from_file["findings"]]
+    assert found == from_file
 
 
 def test_every_command_takes_a_query(run, shop):

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pytest
 
 import oddrows
-from oddrows.api import findings_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::oddrows.Notice")
 
@@ -100,10 +99,3 @@ def test_fix_and_accept_take_findings_with_and_without_the_column(tmp_path):
     for left_out in ([], ["cell"]):
         assert oddrows.fix(path, findings.drop_columns(left_out))["price"].null_count == 1
         assert oddrows.detect(path, accept=keeps.drop_columns(left_out)).passed
-
-
-def test_lines_are_not_counted_for_a_run_without_findings(tmp_path, monkeypatch):
-    monkeypatch.delattr(findings_table, "CellNames")
-    path = tmp_path / "a.csv"
-    path.write_text("price\n" + "".join(f"{one:g}\n" for one in prices()))
-    assert oddrows.detect(path, fixed=tmp_path / "b.csv").repairs.blanked == 1

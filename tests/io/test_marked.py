@@ -104,7 +104,7 @@ def test_the_workbook_is_the_users_own(mark):
     assert notes(sheet).keys() == {"B5", "C11", "B124"}
     assert notes(sheet)["B5"] == "Ask Ann"
     assert re.fullmatch(r"price is -999.*\nRepair: blank", notes(sheet)["C11"])
-    assert notes(sheet)["B124"].startswith("Whole row: it repeats")
+    assert notes(sheet)["B124"].startswith("Whole row: it repeats row 6 in")
     assert sheet["C11"].number_format == "0.00 €"
     assert list(sheet.values) == list(opened(before).values)
     changed = {name for name in new if new[name] != old.get(name)}
@@ -187,6 +187,7 @@ def test_an_absent_cell_keeps_its_columns_style_and_white_text_turns_dark():
     assert (sheet["C3"].font.b, sheet["C3"].font.color) == (True, None)
 
 
+@pytest.mark.filterwarnings("ignore:Workbook contains no default style")
 def test_a_sheet_with_prefixes_and_no_styles():
     old = parts(workbook(orders()))
     del old["xl/styles.xml"]

@@ -1,8 +1,9 @@
 """The table as a workbook, with each suspect cell coloured and its reason as a note."""
 
 import io
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -27,6 +28,8 @@ _FLAGGED, _NOTED = b"FFC7CE", b"FFEB9C"
 _MOST_NOTES = 5000  # a spreadsheet keeps a drawing for each, and grows slow
 _LONGEST_NOTE = 2000
 _STRONGEST_FIRST = [("flagged", "descending"), ("score", "descending")]
+# How a reason names another row. Quoted text is the user's, and is passed over.
+_OTHER_ROW = re.compile(r'"[^"]*"|\b((?:as|as in|repeats|looks like) row )(\d+(?:,\d{3})*)')
 _ADVICE = "use --findings or --report in place of --marked"
 
 
@@ -35,6 +38,8 @@ class _Sheet(NamedTuple):
     name: str
     #: Where a cell of the table is, by its row and place. The row None is the header.
     position: Callable[[int | None, int], Position]
+    #: Cells under a merged range, each with that range's first cell, which alone shows a mark.
+    covered: Mapping[Position, Position]
 
 
 def require_workbook_name(path: Path) -> None:
@@ -54,7 +59,7 @@ def write_marked(result: Result, path: Path, sink: BinaryIO) -> None:
     require_sheet_size(source)
     own, label = _own_workbook(source), source.sources[0].label
     sheet = _own_sheet(own) if own else _new_sheet(source)
-    marks, batches = _Marks(sheet, source.names), result.findings_batches()
+    marks, batches = _Marks(sheet, source), result.findings_batches()
     general = next(batches)
     marks.colour(general)
     strongest, count = general.slice(0, 0), 0
@@ -77,8 +82,9 @@ def write_marked(result: Result, path: Path, sink: BinaryIO) -> None:
 class _Marks:
     """Findings by their cells in the sheet."""
 
-    def __init__(self, sheet: _Sheet, names: list[str]) -> None:
-        self._sheet, self._places = sheet, {name: place for place, name in enumerate(names)}
+    def __init__(self, sheet: _Sheet, source: Input) -> None:
+        self._sheet, self._rows = sheet, range(sum(source.row_counts))
+        self._places = {name: place for place, name in enumerate(source.names)}
         self.colours: dict[int, dict[int, bytes]] = defaultdict(dict)
 
     def colour(self, findings: pa.Table) -> None:
@@ -91,8 +97,16 @@ class _Marks:
     def notes(self, lines: Iterable[dict[str, Any]]) -> dict[Position, str]:
         texts = defaultdict(list)
         for line in lines:
-            texts[next(self._cells(line["row"], line["column"]))].append(_note(line))
+            why = _OTHER_ROW.sub(self._renumbered, line["why"])
+            texts[next(self._cells(line["row"], line["column"]))].append(_note(line, why))
         return {position: _shortened("\n\n".join(own)) for position, own in texts.items()}
+
+    def _renumbered(self, match: re.Match[str]) -> str:
+        """In a sheet, a row's number is the one in the margin."""
+        row = int(match[2].replace(",", "")) - 1 if match[2] else -1
+        if row not in self._rows:
+            return match[0]
+        return f"{match[1]}{self._sheet.position(row, 0)[0] + 1:,}"
 
     def _cells(self, number: int | None, name: str | None) -> Iterator[Position]:
         """What belongs to no row goes to the header, and if to no column, to its first cell."""
@@ -101,15 +115,16 @@ class _Marks:
             places: Iterable[int] = [self._places[name]]
         else:
             places = [0] if row is None else self._places.values()
-        return (self._sheet.position(row, place) for place in places)
+        cells = (self._sheet.position(row, place) for place in places)
+        return (self._sheet.covered.get(cell, cell) for cell in cells)
 
 
-def _note(line: dict[str, Any]) -> str:
+def _note(line: dict[str, Any], why: str) -> str:
     if line["row"] is None:
         scope = "Whole table: " if line["column"] is None else "Whole column: "
     else:
         scope = "Whole row: " if line["column"] is None else ""
-    note = f"{scope}{line['why']} ({line['kind']})"
+    note = f"{scope}{why} ({line['kind']})"
     if line["action"] != Action.REVIEW:
         change = "" if line["replacement"] is None else f" with {line['replacement']}"
         return f"{note}\nRepair: {line['action']}{change}"
@@ -134,14 +149,12 @@ def _own_sheet(own: Workbook) -> _Sheet:
     header = head[-1] if head else own.position(0, 0)[0]
 
     def position(row: int | None, place: int) -> Position:
-        """A merged range shows only its first cell's colour and note."""
         if row is not None:
-            cell = own.position(row, place)
-            return own.covered.get(cell, cell)
+            return own.position(row, place)
         cell = header, own.position(0, place)[1] if has_rows else own.left
         return next(((area.top, area.left) for area in merged if area.holds(*cell)), cell)
 
-    return _Sheet(own.book.package, own.sheet, position)
+    return _Sheet(own.book.package, own.sheet, position, own.covered)
 
 
 def _new_sheet(source: Input) -> _Sheet:
@@ -159,4 +172,4 @@ def _new_sheet(source: Input) -> _Sheet:
     write_grid(first.schema, rows, content, _ADVICE)
     package = Package(content.getvalue())
     (name,) = package.sheets
-    return _Sheet(package, name, lambda row, place: (0 if row is None else row + 1, place))
+    return _Sheet(package, name, lambda row, place: (0 if row is None else row + 1, place), {})

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from oddrows.api.accepting import Accepted
@@ -26,6 +25,7 @@ from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.rules.rules_file import RulesFile
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
+from oddrows.runtime.remote import located
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import NoRows
 from oddrows.tables.loading import empty_table, read_table
@@ -121,7 +121,7 @@ def check(
         report=report,
     )
     if update is not None:
-        check_outputs([*targets.values(), Path(update)], paths_in(data) + others)
+        check_outputs([*targets.values(), located(update)], paths_in(data) + others)
     applied = chosen_kinds(apply)
     reading = ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
     resources = Resources(memory, work_dir, scheduler, client)
@@ -164,8 +164,10 @@ def check(
             update=partial(updated_model, examined, scored, run),
         )
         if update is not None and run.passed:
-            targets["update"] = Path(update)
+            targets["update"] = located(update)
         elif update is not None:
-            notify(f"{update} was not written, since no model learns from a load that failed")
-        write_outputs(result, targets, command, accepted)
+            notify(
+                f"{located(update)} was not written, since no model learns from a load that failed"
+            )
+        write_outputs(result, targets, command, accepted, work_dir)
     return result

@@ -18,6 +18,7 @@ from oddrows.runtime.arguments import plain, with_plain_options
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import format_name
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
 from oddrows.tables.loading import read_table
@@ -188,5 +189,6 @@ def cluster(
                             clustering_content(result.to_dict(), store, source, command), sink
                         )
                     else:
-                        write_table(per_row(source, {"cluster": result.labels}), path, sink)
+                        batches = per_row(source, {"cluster": result.labels})
+                        write_table(batches, format_name(path), sink)
     return result

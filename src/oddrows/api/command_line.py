@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from oddrows.io.opening import paths_in, places_in
+from oddrows.io.opening import places_in
 
 # These decide no result.
 _OUTPUTS = {"scores", "outliers", "clean", "labels", "findings", "fixed", "report", "save_model"}
@@ -18,7 +18,7 @@ _SELECTIONS = "columns", "ignore", "id", "by"
 def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:
     """`arguments` are all of the function's, by name. Those at their defaults are left out.
 
-    So is the password of an address.
+    So are the passwords and keys in addresses.
     """
     parameters = inspect.signature(function).parameters
     defaults = {name: one.default for name, one in parameters.items()}
@@ -34,11 +34,11 @@ def command_line(function: Callable[..., Any], arguments: Mapping[str, Any]) -> 
             if not given[name]:
                 del given[name]
     # A table or a model in memory has no name to give.
-    if "accept" in given and not paths_in(given["accept"]):
-        given["accept"] = "FINDINGS"
-    if "rules" in given and not paths_in(given["rules"]):
-        given["rules"] = "RULES"
-    models = [*map(str, paths_in(arguments["model"]))] or ["MODEL"] if "model" in arguments else []
+    for name, stand_in in ("accept", "FINDINGS"), ("rules", "RULES"):
+        if name in given:
+            named = [*map(str, places_in(given[name]))] or [stand_in]
+            given[name] = named if len(named) > 1 else named[0]
+    models = [*map(str, places_in(arguments["model"]))] or ["MODEL"] if "model" in arguments else []
     if not (places := places_in(arguments["data"])):
         keywords = "".join(f", {name}={value!r}" for name, value in given.items())
         return f"oddrows.{function.__name__}({'model, ' * len(models)}table{keywords})"

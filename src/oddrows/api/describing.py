@@ -3,17 +3,17 @@
 import zipfile
 from copy import deepcopy
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from oddrows.api.detection import detect
 from oddrows.api.outputs import Target
 from oddrows.api.passages import documented
 from oddrows.io.opening import paths_in
-from oddrows.models.loading import load
+from oddrows.models.loading import load_from
 from oddrows.models.model import Model
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, listed, notify
+from oddrows.runtime.remote import Location
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.columns import Selection
 
@@ -134,17 +134,17 @@ def _model_in(data: Any) -> Model | None:
         return None
     if len(paths) > 1:
         raise InputError("describe takes one model, or the files of one table")
-    return load(paths[0])
+    return load_from(paths[0])
 
 
-def _is_model(path: Path) -> bool:
+def _is_model(path: Location) -> bool:
     """A model may have any name, and a workbook is a zip file too."""
     if path.suffix == ".oddrows":
         return True
     if not path.is_file():  # a pipe can be read only once
         return False
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as stream, zipfile.ZipFile(stream) as archive:
             return "model.json" in archive.namelist()
     except (OSError, zipfile.BadZipFile):
         return False

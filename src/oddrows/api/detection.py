@@ -182,5 +182,5 @@ def detect(
             applied=applied,
             loads=cut,
         )
-        write_outputs(result, targets, command, accepted)
+        write_outputs(result, targets, command, accepted, work_dir)
     return result

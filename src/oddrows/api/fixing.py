@@ -14,6 +14,7 @@ from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
 from oddrows.runtime.progress import phase
+from oddrows.runtime.remote import format_name
 from oddrows.runtime.threads import using_jobs
 from oddrows.tables.source import ReadOptions
 
@@ -93,7 +94,7 @@ def fix(
         if not targets:
             return plan.table()
         access = Access.of(inputs, reading.is_query)
-        with Outputs(access, source.sources) as outputs, phase("Writing"):
+        with Outputs(access, source.sources, work_dir) as outputs, phase("Writing"):
             with outputs.open(targets["output"]) as sink:
-                plan.write(targets["output"], sink)
+                plan.write(format_name(targets["output"]), sink)
             return plan.repairs

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +16,7 @@ from oddrows.io.writing import require_known_format, write_rows, write_table
 from oddrows.rules.rules_file import written_rules
 from oddrows.runtime.arrays import release
 from oddrows.runtime.progress import phase
+from oddrows.runtime.remote import Location, format_name, located
 from oddrows.tables.arrow import as_text
 from oddrows.tables.input import Input
 
@@ -25,22 +25,23 @@ _BATCH_ROWS = 1 << 20
 Target = str | os.PathLike[str] | None
 
 
-def planned_outputs(inputs: list[Path], **wanted: Target) -> dict[str, Path]:
+def planned_outputs(inputs: list[Location], **wanted: Target) -> dict[str, Location]:
     """The outputs that were asked for, checked before any work starts."""
-    targets = {kind: Path(path) for kind, path in wanted.items() if path is not None}
+    targets = {kind: located(path) for kind, path in wanted.items() if path is not None}
     check_outputs(targets.values(), inputs)
     for kind, path in targets.items():
         if kind not in ("model", "report", "rules"):
-            require_known_format(path)
+            require_known_format(format_name(path))
     return targets
 
 
 def write_outputs(
-    result: Result, targets: dict[str, Path], command: str, accepted: Accepted
+    result: Result, targets: dict[str, Location], command: str, accepted: Accepted, work_dir: Target
 ) -> None:
-    with Outputs(result.access, result.source.sources) as outputs, phase("Writing"):
-        for kind, path in targets.items():
-            with outputs.open(path) as sink:
+    with Outputs(result.access, result.source.sources, work_dir) as outputs, phase("Writing"):
+        for kind, target in targets.items():
+            path = format_name(target)
+            with outputs.open(target) as sink:
                 if kind == "scores":
                     columns = {"score": result.scores, "is_outlier": result.is_outlier}
                     write_table(per_row(result.source, columns), path, sink)

@@ -1,6 +1,5 @@
 """`oddrows check`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from oddrows.cli.terminal import running
 
 
 @click.command(epilog=f"MODEL is made by detect --save-model. {options.FILE_HELP}")
-@click.argument("model", type=Path)
+@click.argument("model")
 @options.files
 @options.top
 @options.threshold
@@ -31,7 +30,7 @@ from oddrows.cli.terminal import running
 @options.resources
 @options.reading
 @options.config
-def check(model: Path, files: tuple[str, ...], as_json: bool, **given: Any) -> None:
+def check(model: str, files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Check new data against a saved model.
 
     The exit status is 1 if too many rows are flagged, or if the load is broken: blank, junk,

@@ -1,6 +1,5 @@
 """`oddrows fix`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from oddrows.cli.terminal import running
 
 @click.command(epilog=f"{options.FILE_HELP} FINDINGS is made by --findings, and may be edited.")
 @options.files
-@click.argument("findings", type=Path)
+@click.argument("findings")
 @options.path("--output", "Write the repaired table; - is standard output.", required=True)
 @options.apply
 @options.as_json
@@ -22,7 +21,7 @@ from oddrows.cli.terminal import running
 @options.work_dir
 @options.reading
 @options.config
-def fix(files: tuple[str, ...], findings: Path, as_json: bool, **given: Any) -> None:
+def fix(files: tuple[str, ...], findings: str, as_json: bool, **given: Any) -> None:
     """Repair a table as a findings file says.
 
     The actions replace, blank and drop are carried out; keep changes nothing, and neither does

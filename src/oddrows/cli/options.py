@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +15,7 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 #: The commands' arguments have no help of their own.
 FILE_HELP = (
     "FILE is CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input. "
+    "It may be a folder, a glob or a Delta table, and any file may be at an s3:// address. "
     "With --sql, it is a SQLite file or a postgresql:// address."
 )
 
@@ -26,7 +26,8 @@ def option(name: str, metavar: str, help: str, kind: type = str, **settings: Any
 
 
 def path(name: str, help: str, **settings: Any) -> Decorator:
-    return option(name, "PATH", help, Path, **settings)
+    """As text, since a Path would cut the // of an address."""
+    return option(name, "PATH", help, **settings)
 
 
 def column_list(name: str, help: str) -> Decorator:
@@ -37,7 +38,6 @@ def _together(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, one: one(inner), reversed(options), command)
 
 
-# As text, since a Path would cut the // of an address.
 files = click.argument("files", metavar="FILE...", nargs=-1, required=True)
 neighbors = option("-k", "N", "Neighbours.  [default: 10]", int)
 seed = option("--seed", "N", "Seed for random draws.  [default: 0]", int)

@@ -18,7 +18,7 @@ from oddrows.runtime.streams import is_standard_output
 FAILED, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 _OUTPUTS = (
     *("scores", "outliers", "clean", "labels", "findings", "report", "save_model"),
-    *("fixed", "output", "update", "marked"),
+    *("fixed", "output", "update", "marked", "save_rules"),
 )
 _QUIET_SECONDS = 0.3
 # Arrow never looks for pandas again, which would harm a program that goes on after the command.

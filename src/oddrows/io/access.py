@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
+from oddrows.runtime.remote import Location
 from oddrows.runtime.streams import input_status
 
 _READ, _ENTER, _SHARED = 0o044, 0o011, 0o077
@@ -27,14 +28,15 @@ class Access:
     barriers: frozenset[_Barrier] = frozenset()
 
     @classmethod
-    def of(cls, inputs: Iterable[Path], is_private: bool = False) -> Self:
-        """Rows from a database are private, since no file's mode says who may see them."""
+    def of(cls, inputs: Sequence[Location], is_private: bool = False) -> Self:
+        """Rows from a database or a bucket are private, since no mode says who may see them."""
         if os.name != "posix":  # a new file takes its folder's access list
             return cls()
-        if is_private:
+        paths = [path for path in inputs if isinstance(path, Path)]
+        if is_private or len(paths) < len(inputs):
             return cls(frozenset([_Barrier(os.getegid(), _SHARED, None)]))
         return cls(
-            frozenset(barrier for path in inputs for barrier in _barriers(path) if barrier.denied)
+            frozenset(barrier for path in paths for barrier in _barriers(path) if barrier.denied)
         )
 
     def create(self, draft: Path, target: Path) -> BinaryIO:

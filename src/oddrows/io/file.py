@@ -11,15 +11,16 @@ import pyarrow as pa
 from oddrows.io.allowance import allowance
 from oddrows.io.packing import packing_of, unpacked, unpacked_size
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Location, NoSuchObject, Remote
 
 
 class File:
     """Bytes that can be read again, unpacked if they are packed. A pipe is held in memory."""
 
-    def __init__(self, path: Path | None, content: bytes | None = None) -> None:
+    def __init__(self, path: Location | None, content: bytes | None = None) -> None:
         self.path, self._content = path, content
         self.label = "standard input" if str(path) == "-" else str(path)
-        if content is None and path is not None:
+        if content is None and isinstance(path, Path):
             if str(path) == "-":
                 self._content = _whole(sys.stdin.buffer, self.label, "save it as a file")
             elif not path.is_file():
@@ -29,14 +30,18 @@ class File:
         self.path = path and path.absolute()  # workers have another current folder
         self._stamp = self._stamp_now()
         with self.open_raw() as stream:
+            self.is_empty = not stream.size()
             self._packing = packing_of(stream, self.label)
         self.is_packed = self._packing is not None
 
     def require_unchanged(self) -> None:
-        if self._stamp_now() != self._stamp:
-            raise InputError(f"{self.label} changed while it was being read")
+        self._require_stamp(self._stamp_now())
 
     def open_raw(self) -> Any:
+        if isinstance(self.path, Remote) and self._content is None:
+            stream = self._open_remote(self.path)
+            self._require_stamp(_version(stream))
+            return stream
         self.require_unchanged()
         if self._content is not None:
             return pa.BufferReader(self._content)
@@ -56,14 +61,36 @@ class File:
         with self.open() as stream:
             return io.BytesIO(_whole(stream, self.label, "unpack it"))
 
-    def _stamp_now(self) -> tuple[int, ...] | None:
+    def _require_stamp(self, stamp: object) -> None:
+        if stamp != self._stamp:
+            raise InputError(f"{self.label} changed while it was being read")
+
+    def _open_remote(self, path: Remote) -> Any:
+        try:
+            return path.open()
+        except NoSuchObject:
+            raise self._gone() from None
+
+    def _gone(self) -> InputError:
+        return InputError(f"{self.label} was deleted or moved while it was being read")
+
+    def _stamp_now(self) -> tuple[object, ...] | None:
         if self._content is not None or self.path is None:
             return None
+        if isinstance(self.path, Remote):
+            with self._open_remote(self.path) as stream:
+                return _version(stream)
         try:
             status = self.path.stat()
         except FileNotFoundError:
-            raise InputError(f"{self.label} was deleted or moved while it was being read") from None
+            raise self._gone() from None
         return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _version(stream: Any) -> tuple[object, ...]:
+    """Of an object. Its time would not do, since that counts only seconds."""
+    tags = (tag for name, tag in stream.metadata().items() if name.lower() == "etag")
+    return stream.size(), *tags
 
 
 def _whole(stream: Any, label: str, advice: str) -> bytes:

@@ -3,23 +3,48 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, Self
 
 from oddrows.io.access import Access
+from oddrows.io.upload import Upload
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Location, Remote
 from oddrows.runtime.streams import appending, descriptor_of, input_status, is_standard_output
 from oddrows.tables.source import Source
 
 _IN_USE = "it may be open in another program"
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+def check_outputs(outputs: Collection[Location], inputs: Collection[Location]) -> None:
     """Refuse, before any work, what would fail or do harm at the end."""
-    inputs = list(inputs)
+    _check_local(*([one for one in some if isinstance(one, Path)] for some in (outputs, inputs)))
+    remote = [output for output in outputs if isinstance(output, Remote)]
+    for output in remote:
+        if output in inputs:
+            raise InputError(f"{output} is an input; choose another name for the output")
+        if remote.count(output) > 1:
+            raise InputError(f"{output} is named for two outputs")
+        for folder in output.parents:
+            if folder in inputs:
+                raise InputError(f"{output} is inside the input folder {folder}")
+        kind = output.kind("write")
+        if kind == "Directory" or not output.name:
+            raise InputError(f"cannot write {output}: it is a folder")
+        if kind == "NotFound" and _lacks_bucket(output):
+            raise InputError(f"cannot write {output}: no such bucket")
+
+
+def _lacks_bucket(output: Remote) -> bool:
+    with suppress(InputError):  # the user may see only a folder of it
+        return not output.parents[-1].exists()
+    return False
+
+
+def _check_local(outputs: list[Path], inputs: list[Path]) -> None:
     taken = {_identity(input_status(path)) for path in inputs} - {None}
     seen: set[object] = set()
     for output in outputs:
@@ -67,12 +92,12 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 
-def _name(path: Path) -> str:
+def _name(path: Location) -> str:
     return "standard output" if str(path) == "-" else str(path)
 
 
 @contextmanager
-def _writing(path: Path, if_denied: str = "") -> Iterator[None]:
+def _writing(path: Location, if_denied: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -83,8 +108,15 @@ def _writing(path: Path, if_denied: str = "") -> Iterator[None]:
 class Outputs:
     """Files are written beside their targets, and renamed only when all of them are complete."""
 
-    def __init__(self, access: Access, sources: Sequence[Source] = ()) -> None:
+    def __init__(
+        self,
+        access: Access,
+        sources: Sequence[Source] = (),
+        work_dir: str | os.PathLike[str] | None = None,
+    ) -> None:
         self._access, self._sources = access, sources
+        self._work_dir = None if work_dir is None else Path(work_dir)
+        self._uploads: list[Upload] = []
         self._drafts: dict[Path, Path] = {}
 
     def __enter__(self) -> Self:
@@ -97,16 +129,24 @@ class Outputs:
             if error is None:
                 for source in self._sources:
                     source.require_unchanged()
+                for upload in self._uploads:
+                    upload.send()
                 self._replace_all()
         finally:
             for draft in self._drafts:
                 with suppress(OSError):
                     draft.unlink()
+            for upload in self._uploads:
+                upload.discard()
 
     @contextmanager
-    def open(self, path: Path) -> Iterator[BinaryIO]:
+    def open(self, path: Location) -> Iterator[BinaryIO]:
         with _writing(path):
-            if (number := descriptor_of(path)) is not None:
+            if isinstance(path, Remote):
+                self._uploads.append(upload := Upload(path, _draft_name(path), self._work_dir))
+                yield upload.file
+                upload.file.flush()
+            elif (number := descriptor_of(path)) is not None:
                 with appending(number) as stream:
                     yield stream
             elif _is_stream(path):
@@ -114,7 +154,7 @@ class Outputs:
                     yield stream
             else:
                 target = path.resolve()
-                draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+                draft = target.with_name(_draft_name(target))
                 self._drafts[draft] = target
                 with self._access.create(draft, target) as file:
                     yield file
@@ -122,21 +162,27 @@ class Outputs:
                     os.fsync(file.fileno())
 
     def _replace_all(self) -> None:
-        """If one target cannot be replaced, those before it are put back."""
+        """If one target cannot be replaced, the local files before it are put back."""
         spares = []
         with ExitStack() as undo:
             for number, (draft, target) in enumerate(self._drafts.items(), 1):
                 with _writing(target, _IN_USE):
                     if not target.exists():
                         undo.callback(target.unlink, missing_ok=True)
-                    elif number < len(self._drafts):
+                    elif number < len(self._drafts) or self._uploads:
                         spares.append(_set_aside(target, draft.with_suffix(".old")))
                         undo.callback(_put_back, spares[-1], target)
                     draft.replace(target)
+            for upload in self._uploads:
+                upload.publish()
             undo.pop_all()
         for spare in spares:
             with suppress(OSError):
                 spare.unlink()
+
+
+def _draft_name(target: Location) -> str:
+    return f".{target.name[:50]}.{secrets.token_hex(4)}.part"
 
 
 def _set_aside(target: Path, spare: Path) -> Path:

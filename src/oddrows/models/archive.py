@@ -1,6 +1,7 @@
 """The container of a model: a zip of one JSON manifest and some .npy arrays. Never a pickle."""
 
 import hashlib
+import io
 import json
 import zipfile
 import zlib
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import in_batches
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Location, Remote
 
 FORMAT, VERSION = "oddrows-model", 3
 _MANIFEST = "model.json"
@@ -40,13 +42,16 @@ def write_archive(stored: Archive, sink: BinaryIO) -> None:
                     member.write(rows.tobytes())
 
 
-def read_archive(path: Path) -> Archive:
+def read_archive(path: Location) -> Archive:
     if not path.is_file():
         raise InputError(f"no such file: {path}")
+    # Fetched first, so that a server that stops is not taken for damage.
+    fetched = io.BytesIO(path.read_bytes()) if isinstance(path, Remote) else path
     try:
-        with zipfile.ZipFile(path) as archive:
+        size = fetched.stat().st_size if isinstance(fetched, Path) else len(fetched.getvalue())
+        with zipfile.ZipFile(fetched) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > max(_MOST_GROWTH * path.stat().st_size, _FREE_BYTES):
+            if unpacked > max(_MOST_GROWTH * size, _FREE_BYTES):
                 raise InputError(
                     f"{path} would unpack to {unpacked / 1e6:,.0f} MB, past the limit of "
                     f"{_MOST_GROWTH} times a model's own size"

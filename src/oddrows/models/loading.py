@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from oddrows.detectors.base import Scorer
 from oddrows.detectors.inliers import Inliers
@@ -18,6 +17,7 @@ from oddrows.models.profile import Profile
 from oddrows.rules.rules_file import restored_rulebook
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.plugins import MissingPlugin
+from oddrows.runtime.remote import Location, located
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_spelling import DAY, OrderEvidence, TimeKind, Times
 
@@ -28,7 +28,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     Parameters
     ----------
     path : path
-        The model file. Opening it runs no code from it.
+        The model file, or its address in object storage. Opening it runs no code from it.
 
     Returns
     -------
@@ -48,7 +48,11 @@ def load(path: str | os.PathLike[str]) -> Model:
     >>> oddrows.load("readings.oddrows").method
     'auto'
     """
-    stored = read_archive(Path(path))
+    return load_from(located(path))
+
+
+def load_from(path: Location) -> Model:
+    stored = read_archive(path)
     try:
         if stored.version == 1:
             from oddrows.models.version1.migration import migrated, restorer
@@ -64,7 +68,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"{path} cannot be used: {error}") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged: its parts do not fit together") from error
-    return replace(model, access=Access.of([Path(path)]))
+    return replace(model, access=Access.of([path]))
 
 
 def _restored(stored: Archive, restore: Callable[[State, Schema], Scorer] | None) -> Model:

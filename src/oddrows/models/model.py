@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from oddrows.detectors.base import Scorer
@@ -15,6 +14,7 @@ from oddrows.models.history import History
 from oddrows.models.profile import Profile
 from oddrows.rules.rule import Rulebook
 from oddrows.rules.rules_file import rulebook_state
+from oddrows.runtime.remote import located
 from oddrows.tables.schema import Schema
 
 
@@ -75,7 +75,7 @@ class Model:
         Parameters
         ----------
         path : path
-            The file. It is replaced only once the new one is complete.
+            The file, or its address in object storage. It is replaced only once the new one is complete.
 
         Examples
         --------
@@ -83,8 +83,9 @@ class Model:
         >>> model = oddrows.detect(np.random.default_rng(0).normal(size=(200, 2))).model
         >>> model.save("readings.oddrows")
         """
-        check_outputs([Path(path)], [])
-        with Outputs(self.access) as outputs, outputs.open(Path(path)) as sink:
+        target = located(path)
+        check_outputs([target], [])
+        with Outputs(self.access) as outputs, outputs.open(target) as sink:
             self.write(sink)
 
     def write(self, sink: BinaryIO) -> None:

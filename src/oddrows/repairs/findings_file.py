@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time, timedelta
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddrows.detectors.findings import Action
@@ -16,6 +15,7 @@ from oddrows.io.opening import open_input, paths_in
 from oddrows.io.registry import CSV, WORKBOOK, format_of, open_file
 from oddrows.io.text.records import DecodedFile
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Location, format_name
 from oddrows.tables.arrow import json_values
 from oddrows.tables.input import Input, reading
 from oddrows.tables.one_value import number_in
@@ -96,7 +96,7 @@ def each_line(findings: Any) -> Iterator[FindingLine]:
         yield from filter(None, lines)
 
 
-def _grid(path: Path) -> tuple[Grid, str | None]:
+def _grid(path: Location) -> tuple[Grid, str | None]:
     """With the delimiter, if it is text."""
     if path.is_dir() or not (str(path) == "-" or path.exists()):
         return _table_grid(path), None
@@ -109,7 +109,7 @@ def _grid(path: Path) -> tuple[Grid, str | None]:
     lines = _text_lines(DecodedFile(file, None).blocks())
     top = list(islice(lines, _TOP_LINES))
     text = "".join(top)
-    if not text and ".jsonl" in path.suffixes:  # no findings, and so no keys
+    if not text and ".jsonl" in format_name(path).suffixes:  # no findings, and so no keys
         return iter([(0, _HEADINGS)]), None
     # The header settles the delimiter. The sentences below it hold commas and semicolons alike.
     found = re.search(r'(?i)\baction[" ]*([,;\t|])|([,;\t|])[" ]*action\b', text)

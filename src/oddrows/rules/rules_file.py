@@ -21,6 +21,7 @@ from oddrows.rules.rule import LEVELS, Rule, Rulebook, as_table, rule_that, try_
 from oddrows.runtime.addresses import is_address
 from oddrows.runtime.config import read_toml
 from oddrows.runtime.messages import InputError, listed
+from oddrows.runtime.remote import Location, located
 from oddrows.tables.schema import Schema
 from oddrows.tables.source import ReadOptions
 
@@ -88,7 +89,7 @@ class RulesFile:
     """Its keys are checked before the table is read, and its columns after."""
 
     content: Mapping[str, Any] = field(default_factory=dict)
-    path: Path | None = None
+    path: Location | None = None
 
     @classmethod
     def of(cls, given: Any) -> Self:
@@ -96,7 +97,8 @@ class RulesFile:
         if given is None:
             return cls()
         if isinstance(given, str | os.PathLike):
-            file = cls(read_toml(given, "--rules"), Path(given))
+            path = located(given)
+            file = cls(read_toml(path, "--rules"), path)
         elif isinstance(given, Mapping):
             file = cls(given)
         else:
@@ -108,7 +110,7 @@ class RulesFile:
         return file
 
     @property
-    def inputs(self) -> list[Path]:
+    def inputs(self) -> list[Location]:
         """The files that it stands on, which no output may replace."""
         references = (one["references"] for one in self._columns.values() if "references" in one)
         tables = [path for one in references for path in paths_in(self._located(one["table"]))]
@@ -155,7 +157,8 @@ class RulesFile:
             return list(map(self._located, table))
         if not isinstance(table, str) or is_address(table):
             return table
-        return (self.path.parent if self.path else Path()) / Path(table).expanduser()
+        path = Path(table).expanduser()
+        return self.path.parent / path if self.path and not path.is_absolute() else path
 
     def _check_keys(self) -> None:
         with self._at(None):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from oddrows.runtime.messages import InputError
@@ -44,7 +45,7 @@ class Address:
                 raise InputError(MALFORMED)
             raise InputError(
                 f"cannot read from a {scheme[0]} address; "
-                "give the path of a file or a SQLite database, or a postgresql:// address"
+                "give a path, or an s3://, gs://, abfs:// or postgresql:// address"
             )
         self.whole = "postgresql://" + given.partition("://")[2]
         self._secrets, self._settings = {match["password"] or ""}, []
@@ -62,7 +63,11 @@ class Address:
 
     def scrubbed(self, text: str) -> str:
         """A driver's message without the passwords, as they were written or as they were meant."""
-        forms = {form for one in self._secrets for form in (one, unquote(one)) if form}
-        for form in sorted(forms, key=len, reverse=True):
-            text = re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", "***", text)
-        return text
+        return without(self._secrets, text)
+
+
+def without(secrets: Iterable[str], text: str) -> str:
+    forms = {form for one in secrets for form in (one, unquote(one)) if form}
+    for form in sorted(forms, key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", "***", text)
+    return text

@@ -10,12 +10,15 @@ import numpy as np
 from oddrows.runtime.addresses import is_address
 from oddrows.runtime.config import COLUMN_LISTS, COMMANDS, overridden, read_config
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import is_remote
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 _DATA = ("data",)
 _MAY_HOLD_ADDRESS = *_DATA, "sql", "scheduler"
+_MAY_BE_REMOTE = {"model", "rules", "accept", "findings", "output", "update", "report", "labels"}
+_MAY_BE_REMOTE |= {"scores", "outliers", "clean", "fixed", "marked", "save_model", "save_rules"}
 
 
 def plain(value: Any) -> Any:
@@ -41,6 +44,8 @@ def with_plain_options(function: Callable[Arguments, Returned]) -> Callable[Argu
         placed = dict(zip(names, arguments, strict=False))
         for name, one in (placed | keywords).items():
             # Taken for a path, it would be shown in an error, password and all.
+            if name in _MAY_BE_REMOTE and is_remote(one):
+                continue
             if name not in _MAY_HOLD_ADDRESS and is_address(one):
                 raise InputError(f"an address can stand only in place of the data, not as {name}")
         if (config := keywords.pop("config", None)) is not None:

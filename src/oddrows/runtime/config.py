@@ -9,6 +9,7 @@ from typing import Any, Union, get_args, get_origin
 
 from oddrows.runtime.addresses import is_address
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Remote, located
 
 #: A run takes one of these, so giving one sets the others aside.
 CUTOFFS = "top", "contamination", "threshold"
@@ -65,15 +66,17 @@ def _as_list(columns: Any) -> list[Any]:
     return list(columns) if is_many else [columns]
 
 
-def read_toml(path: str | os.PathLike[str], option: str) -> dict[str, Any]:
+def read_toml(path: str | os.PathLike[str] | Remote, option: str) -> dict[str, Any]:
     import tomllib
 
     if is_address(path):
         raise InputError(f"{option} takes the path of a TOML file, not an address")
     try:
-        return tomllib.loads(Path(path).read_text("utf-8-sig"))
+        content = located(path).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
 

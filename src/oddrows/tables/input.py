@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import pyarrow as pa
@@ -16,8 +17,13 @@ Item = TypeVar("Item")
 class Input:
     """One or more sources as one table, their columns matched by name."""
 
-    def __init__(self, sources: list[Source], options: ReadOptions) -> None:
+    def __init__(
+        self, sources: list[Source], options: ReadOptions, sizes: list[int] | None = None
+    ) -> None:
         self.sources, self.options = sources, options
+        ends = accumulate(sizes or [1] * len(sources), initial=0)
+        #: The sources of each input that was named. A folder of CSV files has several.
+        self.inputs = [range(*pair) for pair in pairwise(ends)]
         # An index that only some of the sources store is no column of the whole.
         self._partial = {name for source in sources for name in source.index_names}
         self._partial -= set(sources[0].names).intersection(*(source.names for source in sources))

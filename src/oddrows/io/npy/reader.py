@@ -1,5 +1,6 @@
 """NumPy's .npy files."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class NpyFile(Array):
         self.label, self._file, self._array = file.label, file, None
         path = file.path
         is_plain = file.label != "standard input" and not file.is_packed
-        if path and is_plain and path.is_file() and file.size() > SMALL:
+        if isinstance(path, Path) and is_plain and path.is_file() and file.size() > SMALL:
             array = np.load(path, "r")  # for the header: no value is touched
             self._offset, self._dtype, self._row_shape = array.offset, array.dtype, array.shape[1:]
             self._is_by_column = not array.flags.c_contiguous

@@ -1,24 +1,21 @@
 """A folder of Parquet files, as one table."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import reduce
-from pathlib import Path
 
 import pyarrow as pa
 
 from oddrows.io.file import File
+from oddrows.io.listing import data_files, partition_type
 from oddrows.io.notes import shared_field, with_true_notes
 from oddrows.io.pandas_index import was_text, with_index
 from oddrows.io.parquet.int96 import Int96Columns
-from oddrows.io.parquet.listing import data_files, partition_values
 from oddrows.io.parquet.reader import ParquetFile
-from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.runtime.messages import InputError
+from oddrows.runtime.remote import Location
 from oddrows.tables import arrow
 from oddrows.tables.source import Source, tidy_names
-
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 class ParquetFolder(Source):
@@ -26,19 +23,16 @@ class ParquetFolder(Source):
 
     is_quick = True
 
-    def __init__(self, folder: Path) -> None:
-        self.label, self._folder = str(folder), folder.absolute()
-        paths = data_files(folder)
-        self._listing: list[Path] | None = [path.absolute() for path in paths]
-        self._empty = [File(path) for path in paths if not path.stat().st_size]
-        empty = {file.path for file in self._empty}
-        paths = [path for path in paths if path.absolute() not in empty]
-        partitions = partition_values([path.relative_to(folder) for path in paths])
-        self._files = list(zip(map(_opened, paths), partitions, strict=True))
-        if not self._files:
-            raise InputError(f"{folder} is a folder with no Parquet file in it")
-        if empty:
-            notify(f"{folder}: {counted(len(empty), 'file')} of 0 bytes passed over")
+    def __init__(
+        self,
+        folder: Location,
+        listing: list[Location],
+        partitions: list[tuple[File, dict[str, str | None]]],
+        empty: list[File],
+    ) -> None:
+        self.label, self._folder, self._empty = str(folder), folder.absolute(), empty
+        self._listing: list[Location] | None = [path.absolute() for path in listing]
+        self._files = [(_opened(file), values) for file, values in partitions]
         # A file with no rows has types that were guessed from nothing.
         files = [file for file, _ in self._files]
         files = [file for file in files if file.estimated_rows()] or files
@@ -55,7 +49,9 @@ class ParquetFolder(Source):
                 fields[name] = fields[name].with_type(pa.string())
         for key in dict.fromkeys(key for _, values in self._files for key in values):
             texts = {values.get(key) for _, values in self._files}
-            fields.setdefault(key, pa.field(key, _path_type(texts, was_text(files[0].stored, key))))
+            fields.setdefault(
+                key, pa.field(key, partition_type(texts, was_text(files[0].stored, key)))
+            )
         levels = {column: name for file in files for column, name in file.levels.items()}
         schema = pa.schema(fields.values(), files[0].schema.metadata)
         self._schema = with_index(with_true_notes(schema, files[0].schema), levels)
@@ -101,12 +97,12 @@ class ParquetFolder(Source):
                 yield pa.Table.from_arrays(columns, schema=self._schema)
 
 
-def _opened(path: Path) -> ParquetFile:
+def _opened(file: File) -> ParquetFile:
     try:
-        return ParquetFile(File(path))
+        return ParquetFile(file)
     except pa.ArrowInvalid as error:
         raise InputError(
-            f"{path} is not Parquet, or is damaged; a folder must hold only Parquet files"
+            f"{file.label} is not Parquet, or is damaged; a Parquet folder must hold nothing else"
         ) from error
 
 
@@ -151,14 +147,6 @@ def _misfits(file: ParquetFile, fields: dict[str, pa.Field]) -> set[str]:
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 found.add(name)
     return found
-
-
-def _path_type(texts: set[str | None], is_text: bool) -> pa.DataType:
-    """Numbers only if they spell the same, which 01234 does not."""
-    known = [text for text in texts if text is not None]
-    if is_text or not all(map(_WHOLE.fullmatch, known)):
-        return pa.string()
-    return pa.int32() if all(abs(int(text)) < 2**31 for text in known) else pa.int64()
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | pa.Array:

@@ -19,6 +19,8 @@ class Bucket:
             "AWS_ACCESS_KEY_ID": self.key,
             "AWS_SECRET_ACCESS_KEY": self.secret,
             "AWS_EC2_METADATA_DISABLED": "true",
+            # rclone takes no part that is sent in chunks, with a checksum after them.
+            "AWS_REQUEST_CHECKSUM_CALCULATION": "when_required",
         }
 
     def create(self):

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -39,7 +40,8 @@ class Bucket:
         from pyarrow import fs
 
         system, root = fs.FileSystem.from_uri(self.address)
-        return system, root
+        # A copy has pyarrow's usual three tries. The original would make thirty at each request.
+        return copy(system), root
 
     def scrubbed(self, text: str) -> str:
         names = (name for name in os.environ if name.startswith(_CLOUD_VARIABLES))

@@ -73,7 +73,7 @@ def _snapshot(table: Any, folder: Location, local: Path) -> Snapshot:
     files = adds.select([name for name in adds.column_names if name in wanted]).to_pylist()
     vectors = [file["deletion_vector"] for file in files if file.get("deletion_vector")]
     if any(re.match(r"/|\w+:/", file["path"]) for file in files) or any(
-        vector["storage_type"] == "p" for vector in vectors
+        vector["storageType"] == "p" for vector in vectors
     ):
         raise _unreadable(folder, "it is a shallow clone, whose files lie in another table")
     kept = _kept_rows(table, folder, local) if vectors else {}

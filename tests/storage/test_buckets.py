@@ -2,11 +2,13 @@
 
 import io
 import os
+import re
 import socket
 import threading
 import traceback
 import zipfile
 from contextlib import suppress
+from csv import DictReader
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +30,9 @@ ORDERS, LATER = EXAMPLES / "orders.csv", EXAMPLES / "orders-later.csv"
 
 
 def findings(content):
-    table = csv.read_csv(io.BytesIO(content))
-    return table.select([name for name in table.column_names if name != "cell"]).to_pylist()
+    """A typed column does not know that its 9.5 was once written 9.50."""
+    lines = DictReader(re.sub(r"(\.\d*?)0+\b", r"\1", content.decode()).splitlines())
+    return [{name: line[name].rstrip(".") for name in line if name != "cell"} for line in lines]
 
 
 def walk_through(run, orders, later, at, get, put):
@@ -61,9 +64,7 @@ def test_the_walk_through_from_a_bucket_and_from_delta(run, bucket):
     assert bucket.get("repaired.csv") == Path("repaired.csv").read_bytes()
     assert not [name for name in bucket.names() if name.startswith(".")]
     for path in ORDERS, LATER:
-        as_text = dict.fromkeys(csv.read_csv(path).column_names, pa.string())
-        table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=as_text))
-        write_deltalake(path.stem, table)
+        write_deltalake(path.stem, csv.read_csv(path))
     tables = [bucket.put_folder(Path(path.stem)) for path in (ORDERS, LATER)]
     assert walk_through(run, *tables, *remote) == expected
 
@@ -76,6 +77,15 @@ def test_each_format_goes_there_and_back(bucket, name):
     assert bucket.names() == [name]
     scores = [oddrows.detect(data, method="lof").scores for data in (name, bucket / name)]
     np.testing.assert_array_equal(*scores)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_large_array_is_read_in_pieces(bucket, monkeypatch, order):
+    monkeypatch.setattr("oddrows.io.npy.reader.SMALL", 10)
+    np.save("a.npy", np.arange(6.0).reshape(3, 2).copy(order))
+    monkeypatch.delattr(np, "load")
+    (batch,) = open_input(bucket.put("a.npy", Path("a.npy").read_bytes()), ReadOptions()).batches()
+    assert list(batch.to_pydict().values()) == [[0, 2, 4], [1, 3, 5]]
 
 
 def test_rules_refer_to_a_table_beside_them(bucket):

@@ -83,7 +83,7 @@ def _room(budget: float, held: float) -> float:
 def make_plan(
     source: Input, detector: Detector, memory: int | str | None, held: float = 0
 ) -> MemoryPlan:
-    rows, width = sum(one.estimated_rows() for one in source.sources), len(source.names)
+    rows, width = source.estimated_rows(), len(source.names)
     text = sum(one.text_bytes() for one in source.sources) / max(rows, 1)
     # The cost of a cell allows for a short text. Longer ones are held twice, up to their limit.
     text = max(min(text, LONGEST_TEXT * width) - 16 * width, 0)

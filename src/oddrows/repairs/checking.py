@@ -45,7 +45,7 @@ def read_cells(
 ) -> tuple[pa.ChunkedArray, Sample]:
     """In one pass: the cell of each line, which are in row order, and a sample of all rows."""
     width = max(len(source.names), 1)
-    total = max(sum(one.estimated_rows() for one in source.sources), 1)
+    total = max(source.estimated_rows(), 1)
     lines, cells, sample = iter(lines), [], []
     line, first, keys = next(lines, None), 0, list(range(len(source.names)))
     for origin, batch in source.numbered_batches(range(len(source.names))):

@@ -39,6 +39,13 @@ class Input:
         """Whether each column's type was given, and not guessed from its cells."""
         return not any(one.is_text or one.is_workbook for one in self.sources)
 
+    def estimated_rows(self) -> int:
+        total = 0
+        for source in self.sources:
+            with reading(source.label):
+                total += source.estimated_rows()
+        return total
+
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         return (batch for _, batch in self.numbered_batches(as_text))
 

@@ -57,7 +57,7 @@ class Part(NamedTuple):
 def survey(source: Input, context: Context) -> tuple[list[Part], list[Column]]:
     """The input's parts, and a sample of its columns with their numbers found."""
     width = max(len(source.names), 1)
-    estimate = max(sum(part.estimated_rows() for part in source.sources), 1)
+    estimate = max(source.estimated_rows(), 1)
     wanted = max(_SAMPLE_VALUES / width, min(_WIDE_SAMPLE_ROWS, _WIDE_SAMPLE_VALUES / width))
     parts: list[Part] = []
     sample, first = [], 0

@@ -1,6 +1,5 @@
 """NumPy's .npy files."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,8 @@ class NpyFile(Array):
 
     def __init__(self, file: File) -> None:
         self.label, self._file, self._array = file.label, file, None
-        path = file.path
-        is_plain = file.label != "standard input" and not file.is_packed
-        if isinstance(path, Path) and is_plain and path.is_file() and file.size() > SMALL:
-            array = np.load(path, "r")  # for the header: no value is touched
-            self._offset, self._dtype, self._row_shape = array.offset, array.dtype, array.shape[1:]
-            self._is_by_column = not array.flags.c_contiguous
-        else:
+        is_large = file.label != "standard input" and not file.is_packed and file.size() > SMALL
+        if not is_large or (array := self._read_header()) is None:
             self._array = array = np.load(file.seekable())
         self._describe(array)
 
@@ -36,6 +30,17 @@ class NpyFile(Array):
         if self._array is None or not 0 < len(keep) == self._count:
             return None
         return pa.concat_tables(self.batches(), promote_options="default").filter(keep)
+
+    def _read_header(self) -> Any:
+        """An array of the file's shape and type that holds nothing. None if it is no plain one."""
+        with self._file.open_raw() as stream:
+            if np.lib.format.read_magic(stream) != (1, 0):
+                return None
+            shape, self._is_by_column, self._dtype = np.lib.format.read_array_header_1_0(stream)
+            self._offset, self._row_shape = stream.tell(), shape[1:]
+            array = np.broadcast_to(np.empty((), self._dtype), shape)
+            is_whole = self._offset + array.nbytes <= stream.size()
+        return array if is_whole and not self._dtype.hasobject else None
 
     def _rows(self, first: int, last: int) -> Any:
         if self._array is not None:

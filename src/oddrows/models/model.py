@@ -75,7 +75,7 @@ class Model:
         Parameters
         ----------
         path : path
-            The file, or its address in object storage. It is replaced only once the new one is complete.
+            The file or its address. It is replaced only once the new one is complete.
 
         Examples
         --------

@@ -173,7 +173,8 @@ class Outputs:
                         spares.append(_set_aside(target, draft.with_suffix(".old")))
                         undo.callback(_put_back, spares[-1], target)
                     draft.replace(target)
-            for upload in self._uploads:
+            # Those that are still to be sent are the likeliest to fail.
+            for upload in sorted(self._uploads, key=lambda one: one.has_draft):
                 upload.publish()
             undo.pop_all()
         for spare in spares:

@@ -12,33 +12,43 @@ from pathlib import Path
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.remote import Remote
 
-_BLOCK = 1 << 25
-_MOST_COPIED = 5 << 30  # by S3
+_BLOCK = 30 << 20  # three whole parts of Arrow's
+# S3 copies at most 5 GiB, and Arrow gives up on a server that is silent for a few seconds.
+_MOST_COPIED = 64 << 20
 
 
 class Upload:
     def __init__(self, target: Remote, draft_name: str, work_dir: Path | None) -> None:
         self._target, self._draft = target, target.parent / draft_name
         self.file = tempfile.TemporaryFile(prefix="oddrows-", dir=work_dir)  # noqa: SIM115
-        self._has_draft = False
+        self.has_draft = self._is_under_way = False
 
     def send(self) -> None:
-        if self.file.seek(0, 2) <= _MOST_COPIED or not str(self._target).startswith("s3:"):
-            self._has_draft = True
+        if self.file.seek(0, 2) > _MOST_COPIED and str(self._target).startswith("s3:"):
+            return
+        self.has_draft = True
+        try:
             self._send_to(self._draft)
+        except InputError:
+            self.has_draft = False  # asking the server again would only delay the error
+            raise
 
     def publish(self) -> None:
-        if self._has_draft:
+        if self.has_draft:
             with self._target.reached("write") as (system, path):
                 system.copy_file(self._draft.path, path)
-        else:
-            # S3 completes no upload of which a part failed, and no Ctrl-C cuts a thread short.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(self._send_to, self._target).result()
+            return
+        # S3 completes no upload of which a part failed, and no Ctrl-C cuts a thread short.
+        self._is_under_way, thread = True, ThreadPoolExecutor(1)
+        sent = thread.submit(self._send_to, self._target)
+        sent.add_done_callback(lambda _: self.file.close())
+        thread.shutdown(wait=False)
+        sent.result()
 
     def discard(self) -> None:
-        self.file.close()
-        if self._has_draft:
+        if not self._is_under_way:
+            self.file.close()
+        if self.has_draft:
             with suppress(InputError), self._draft.reached() as (system, path):
                 system.delete_file(path)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import oddrows
+from oddrows.api import findings_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::oddrows.Notice")
 
@@ -99,3 +100,17 @@ def test_fix_and_accept_take_findings_with_and_without_the_column(tmp_path):
     for left_out in ([], ["cell"]):
         assert oddrows.fix(path, findings.drop_columns(left_out))["price"].null_count == 1
         assert oddrows.detect(path, accept=keeps.drop_columns(left_out)).passed
+
+
+def test_lines_are_not_counted_for_a_run_without_findings(tmp_path, monkeypatch):
+    monkeypatch.delattr(findings_table, "CellNames")
+    path = tmp_path / "a.csv"
+    path.write_text("price\n" + "".join(f"{one:g}\n" for one in prices()))
+    assert oddrows.detect(path, fixed=tmp_path / "b.csv").repairs.blanked == 1
+
+
+def test_a_file_of_a_partitioned_folder_is_named(tmp_path):
+    for year, wrong in ((2023, ()), (2024, (7,))):
+        (path := tmp_path / f"year={year}" / "part.csv").parent.mkdir()
+        path.write_text("price\n" + "".join(f"{one:g}\n" for one in prices(wrong=wrong)))
+    assert cells(tmp_path) == [f"{path}:9"]

@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 
 import oddrows
 from oddrows import InputError
@@ -242,6 +243,35 @@ def test_what_is_passed_over_is_copied(text, tmp_path):
     assert paths[1].read_bytes() == paths[2].read_bytes() == text.encode()
 
 
+@pytest.mark.parametrize(
+    ("text", "column", "new"),
+    [
+        (RAGGED, "qty", "7"),
+        (RAGGED, "note", "early"),
+        (ALIGNED, "city", "York"),
+        (ALIGNED, "qty", ""),
+    ],
+)
+def test_short_and_aligned_rows_are_repaired(text, column, new, tmp_path):
+    (tmp_path / "in.txt").write_text(text)
+    before, _ = read(text)
+    rows = range(1, 7)
+    cells = NOTED[column][:6].astype(str)
+    edits = {"row": rows, "column": column, "value": cells, "action": "replace" if new else "blank"}
+    oddrows.fix(
+        tmp_path / "in.txt", pd.DataFrame(edits | {"replacement": new}), output=tmp_path / "out.txt"
+    )
+    after, _ = read((tmp_path / "out.txt").read_text())
+    assert after.drop(columns=column).equals(before.drop(columns=column))
+    assert (
+        after[column][6:]
+        .astype(str)
+        .str.removesuffix(".0")
+        .equals(before[column][6:].astype(str).str.removesuffix(".0"))
+    )
+    assert {str(cell).removesuffix(".0") for cell in after[column][:6].fillna("")} == {new}
+
+
 @pytest.mark.parametrize(("line", "is_units"), [(",$,-", True), ("Bath,**,**", False)])
 def test_signs_are_units_and_marks_are_not(line, is_units, tmp_path):
     (tmp_path / "in.csv").write_text(f"{HEADER}\n{line}\n{BODY}")
@@ -305,7 +335,6 @@ def test_ods_is_read_and_written_as_a_new_xlsx(tmp_path):
 
 
 def test_xls_is_read():
-    xlwt = pytest.importorskip("xlwt")
     book, content = xlwt.Workbook(), io.BytesIO()
     book.add_sheet("Empty")
     sheet = book.add_sheet("Data")

@@ -170,6 +170,15 @@ def test_a_forbidden_equation_is_known_in_any_arrangement(text):
     assert "rule" not in set(oddrows.check(model, frame, rules=off).findings().kind)
 
 
+def test_a_key_that_is_turned_off_in_check_gives_no_findings(tmp_path):
+    frame = sales()
+    model = oddrows.detect(frame).model
+    frame.loc[9, "id"] = frame.id[300]
+    (tmp_path / "off.toml").write_text('[[rules]]\nkey = ["id"]\nlevel = "off"\n')
+    assert "id" in set(oddrows.check(model, frame).findings().column)
+    assert "id" not in set(oddrows.check(model, frame, rules="off.toml").findings().column)
+
+
 def test_a_run_without_a_rules_file_loads_no_parser():
     sales().to_csv("in.csv", index=False)
     program = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from oddrows.api.accepting import Accepted
 from oddrows.api.command_line import command_line
-from oddrows.api.outputs import Target, planned_outputs, write_outputs
+from oddrows.api.outputs import Target, planned_outputs, require_room_for, write_outputs
 from oddrows.api.passages import documented
 from oddrows.api.result import Result
 from oddrows.detectors.cutoff import Cutoff
@@ -144,6 +144,7 @@ def check(
             store = read_table(source, context, match)
         except NoRows:
             store = empty_table(source, context, match)
+        require_room_for(targets, source)
         access = Access(known.access.barriers | Access.of(inputs, reading.is_query).barriers)
         declared = known.declared.extended(rules_file.bound(store.schema))
         known = replace(known, declared=declared, access=access)

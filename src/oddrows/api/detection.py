@@ -6,7 +6,7 @@ from typing import Any
 
 from oddrows.api.accepting import Accepted
 from oddrows.api.command_line import command_line
-from oddrows.api.outputs import Target, planned_outputs, write_outputs
+from oddrows.api.outputs import Target, planned_outputs, require_room_for, write_outputs
 from oddrows.api.passages import documented
 from oddrows.api.result import Result
 from oddrows.detectors.base import Task
@@ -161,6 +161,7 @@ def detect(
         accepted = Accepted(accept)
         decide = partial(decide_schema, source, choices, detector.reads_all_columns)
         store = read_table(source, context, decide)
+        require_room_for(targets, source)
         cut = Cut.of(loads, source)
         keeps_model = store.is_resident or save_model is not None
         task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(store.schema))

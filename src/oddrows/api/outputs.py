@@ -30,9 +30,21 @@ def planned_outputs(inputs: list[Location], **wanted: Target) -> dict[str, Locat
     targets = {kind: located(path) for kind, path in wanted.items() if path is not None}
     check_outputs(targets.values(), inputs)
     for kind, path in targets.items():
-        if kind not in ("model", "report", "rules"):
+        if kind == "marked":
+            from oddrows.api.marking import require_workbook_name
+
+            require_workbook_name(format_name(path))
+        elif kind not in ("model", "report", "rules"):
             require_known_format(format_name(path))
     return targets
+
+
+def require_room_for(targets: dict[str, Location], source: Input) -> None:
+    """Once the rows are counted, and before they are scored."""
+    if "marked" in targets:
+        from oddrows.api.marking import require_sheet_size
+
+        require_sheet_size(source)
 
 
 def write_outputs(

@@ -209,7 +209,7 @@ class Result:
         table
             It is the caller's kind of table, or an Arrow table for a file or an array. Its columns
             are `row`, `id` if the table has one, `column`, `value`, `kind`, `score`, `flagged`,
-            `expected`, `why`, `action` and `replacement`.
+            `expected`, `why`, `action`, `replacement` and `cell`.
 
         Examples
         --------
@@ -518,10 +518,12 @@ class Result:
     @cached_property
     def _plan(self) -> "Plan":
         """By way of the findings as they are written, so that `fix` gives the same bytes."""
+        from oddrows.api.findings_table import findings_batches
         from oddrows.repairs.plan import plan_of
 
         with using_jobs(self.jobs):
-            lines = self.findings_batches(self.found.rows_with_proposals())
+            parts = self.run, self.found, self.source, self._decisions
+            lines = findings_batches(*parts, self.found.rows_with_proposals(), names_cells=False)
             return plan_of(self.source, lines, self.applied)
 
     def _reasons(self, findings: list[Finding]) -> list[Reason]:

@@ -128,7 +128,12 @@ class AutoModel(Scorer):
         return replace(fresh if moved else self, checks=checks, excuses=excuses)
 
     def rules(self) -> list[str]:
-        learned = [rule for check in self.checks.values() for rule in check.learned()]
+        learned = [
+            rule
+            for check in self.checks.values()
+            for rule in check.learned()
+            if rule not in _replaced(check, self.declared)
+        ]
         return [*map(str, self.declared.in_force), *learned]
 
     def learned_rules(self) -> list[Rule]:
@@ -246,12 +251,18 @@ def _ranking_meanwhile(rarity: Rarity | None, table: Store) -> Iterator[Floats |
 
 def _wanted(check: Check, found: Iterable[Proposal], declared: Rulebook) -> list[Proposal]:
     """With the check's name, and without those that the owner has turned off."""
-    replaced = {str(one) for one in check.rules() if declared.replaces(one)} if declared else set()
+    replaced = _replaced(check, declared)
     return [
         replace(one, check=check.name)
         for one in found
         if len(one.rows) and one.rule not in replaced and not declared.skips(one.column, one.kind)
     ]
+
+
+def _replaced(check: Check, declared: Rulebook) -> set[str]:
+    """The check's rules that the owner has restated or turned off, with or without a support."""
+    rules = filter(declared.replaces, check.rules()) if declared else ()
+    return {str(form) for rule in rules for form in (rule, replace(rule, support=None))}
 
 
 def _empty(found: list[Proposal]) -> list[Proposal]:

@@ -31,14 +31,14 @@ class CellNames:
         self._files = short if len(set(short)) == len(set(labels)) else labels
         self._lines = np.zeros(len(rows), np.int64)
         for origin, start, stop in self._runs(rows):
-            if isinstance(text := source.sources[origin], TextSource):
+            if isinstance(text := source.sources[origin].underlying(), TextSource):
                 self._lines[start:stop] = _lines_of(text, rows[start:stop] - self._starts[origin])
 
     def of(self, rows: Ints, places: list[int]) -> list[str | None]:
         """The rows ascend, and may repeat. The place -1 stands for a whole row."""
         names: list[str | None] = [None] * len(rows)
         for origin, start, stop in self._runs(rows):
-            own, file = self._source.sources[origin], self._files[origin]
+            own, file = self._source.sources[origin].underlying(), self._files[origin]
             if isinstance(own, TextSource):
                 lines = self._lines[np.searchsorted(self._rows, rows[start:stop])]
                 names[start:stop] = [f"{file}:{line}" for line in lines.tolist()]

@@ -76,6 +76,9 @@ class Partition(Source):
             part._file = own
         return parts
 
+    def underlying(self) -> Source:
+        return self._file
+
     def estimated_rows(self) -> int:
         return self._file.estimated_rows()
 

@@ -154,7 +154,9 @@ def _format(path: Path) -> BuiltInFormat | None:
 
 def _are_alike(texts: list[TextSource], source: Input) -> bool:
     """Whether these files' bytes can follow one another."""
-    dialects = {(type(file), file.delimiter, *file.names) for file in texts}
+    dialects = {
+        (type(file), file.delimiter, *getattr(file, "gutters", ()), *file.names) for file in texts
+    }
     encodings = {file.text.encoding or "utf-8" for file in texts}
     one_mark = all(len(set(field.marks)) <= 1 for field in source.schema)
     return len(dialects) == len(encodings) == 1 and one_mark

@@ -97,6 +97,10 @@ class Source(ABC):
         """Pieces that can be read apart, in order."""
         return [self]
 
+    def underlying(self) -> "Source":
+        """The file itself, without the columns that its folders add."""
+        return self
+
     def notices(self) -> list[str]:
         """What the user should know of how the rows were read, once they all have been."""
         return []

@@ -1,7 +1,9 @@
 """Change fields of a delimited record, and no other byte."""
 
+import csv
 import re
 
+from oddrows.io.delimited.aligned import split_aligned, with_cell
 from oddrows.io.delimited.reader import Delimited
 from oddrows.io.delimited.writer import runs_as_formula
 from oddrows.io.edits.changes import Edits, Value
@@ -27,8 +29,12 @@ class DelimitedEditor:
 
     def edit(self, record: str, edits: Edits) -> str:
         """The record has no line end."""
-        spans = [found.span() for found in self._field.finditer(record)]
-        if len(spans) != len(self._source.names):
+        if self._source.gutters:
+            return self._edit_aligned(record, edits)
+        spans, width = self._spans(record), len(self._source.names)
+        if not self._is_spaced and max(edits) >= len(spans):  # the row omits its last fields
+            spans = self._spans(record := record + self._parting * (max(edits) + 1 - len(spans)))
+        if not self._are_its_fields(record, spans, width):
             raise InputError(
                 f"{self._source.label}: stray quotes make it unclear where the fields of "
                 f"{record[:60]!r} end"
@@ -41,6 +47,31 @@ class DelimitedEditor:
         if not record.strip(f" \t{self._parting}"):  # readers pass over a line with nothing on it
             start = spans[min(edits)][0]
             record = f'{record[:start]}""{record[start:]}'
+        return record
+
+    def _spans(self, record: str) -> list[tuple[int, int]]:
+        return [found.span() for found in self._field.finditer(record)]
+
+    def _are_its_fields(self, record: str, spans: list[tuple[int, int]], width: int) -> bool:
+        if len(spans) == width or self._is_spaced:
+            return len(spans) == width
+        return len(spans) == len(next(csv.reader([record], delimiter=self._parting)))
+
+    def _edit_aligned(self, record: str, edits: Edits) -> str:
+        gutters = self._source.gutters
+        for place, value in edits.items():
+            text = value.text or ""
+            if value.number is None and _becomes_formula(
+                split_aligned(record, gutters)[place], text
+            ):
+                text, self.escaped = f"'{text}", self.escaped + 1
+            edited = with_cell(record, gutters, place, text)
+            if edited is None:
+                raise InputError(
+                    f"{self._source.label}: the aligned columns of {record[:60]!r} have no room "
+                    f"for {text!r}; write a .csv file instead"
+                )
+            record = edited
         return record
 
     def _text(self, old: str, value: Value, place: int) -> str:

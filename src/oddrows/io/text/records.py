@@ -93,8 +93,8 @@ class DecodedFile:
                 if not offset:
                     if b"\0" in block:
                         raise InputError(
-                            f"{self.file.label} holds NUL bytes, so it is no table of a known "
-                            "format; if it is UTF-16, give --encoding utf-16-le"
+                            f"{self.file.label} holds NUL bytes, so it is damaged or no table of a "
+                            "known format; if it is UTF-16, give --encoding utf-16-le"
                         )
                     self.has_mark = block.startswith(codecs.BOM_UTF8)
                     block = block.removeprefix(codecs.BOM_UTF8)

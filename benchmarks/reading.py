@@ -78,7 +78,7 @@ def formats() -> dict[str, Format]:
 
     def sheet(path: Path) -> object:
         book = CalamineWorkbook.from_path(path)
-        return book.get_sheet_by_index(0).to_python()
+        return book.get_sheet_by_index(0, load_merged_cells=path.suffix == ".xls").to_python()
 
     def database(table: pa.Table, path: Path) -> None:
         with duckdb.connect(path) as link:

@@ -114,7 +114,7 @@ def test_a_file_that_is_cut_short_is_refused(format):
         ("out.orc", pd.read_orc),
         ("out.csv.bz2", pd.read_csv),
         ("out.csv.xz", pd.read_csv),
-        ("out.zip", pd.read_csv),
+        ("out.csv.zip", pd.read_csv),
         ("out.csv.zst", lambda path: pl.read_csv(path).to_pandas()),
         ("out.orc.zip", lambda path: pd.read_orc(zipfile.ZipFile(path).extract("out.orc"))),
     ],
@@ -122,6 +122,12 @@ def test_a_file_that_is_cut_short_is_refused(format):
 def test_outputs(name, read):
     oddrows.detect(FRAME.astype({"city": "category"}), clean=name)
     assert read(name).to_dict("records") == FRAME.drop(7).to_dict("records")
+
+
+def test_a_zip_must_name_the_format_inside():
+    with pytest.raises(ValueError, match=r"such as out\.csv\.zip"):
+        oddrows.detect(FRAME, clean="out.zip")
+    assert not Path("out.zip").exists()
 
 
 @pytest.mark.parametrize("name", ["out.feather", "out.orc"])

@@ -99,5 +99,5 @@ def test_an_emptied_table_has_no_rows():
 def test_the_extra_is_named(monkeypatch):
     write_deltalake(TABLE, pa.table({"x": [1]}))
     monkeypatch.setitem(sys.modules, "deltalake", None)
-    with pytest.raises(oddrows.InputError, match=r"oddrows\[delta\]"):
+    with pytest.raises(oddrows.InputError, match=r"extra, \[delta\]"):
         read(TABLE)

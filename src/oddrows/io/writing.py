@@ -39,6 +39,11 @@ _NOT_WRITTEN = re.compile(
 def require_known_format(path: Path) -> None:
     """A name that promises another format must not be filled with text."""
     extension = extension_of(path)
+    if not extension and path.suffix.lower() == ".zip":
+        raise InputError(
+            f"cannot write {path}: a .zip file needs the format of what it holds in its name, "
+            f"such as {path.stem}.csv.zip"
+        )
     if extension not in BY_EXTENSION and (
         _NOT_WRITTEN.fullmatch(extension) or outside_format(path)
     ):

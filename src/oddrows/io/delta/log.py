@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from oddrows.io.extras import import_extra
 from oddrows.io.listing import DELTA_LOG, children, matches
 from oddrows.runtime.messages import InputError, listed
 from oddrows.runtime.remote import Location, Remote
@@ -34,12 +35,7 @@ class Snapshot(NamedTuple):
 
 
 def read_log(folder: Location, work_dir: Path | None) -> Snapshot:
-    try:
-        import deltalake
-    except ImportError:
-        raise InputError(
-            f"{folder} is a table in Delta Lake format; to read it, pip install 'oddrows[delta]'"
-        ) from None
+    deltalake = import_extra("deltalake", "delta", "a table in Delta Lake format")
     with ExitStack() as stack:
         if isinstance(folder, Path):
             local = folder.resolve()

@@ -63,7 +63,7 @@ def test_any_budget_gives_the_same_answer(method, rows, k, share, cut, scale, bl
 @pytest.mark.parametrize("decimals", [1, 9])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"top": 150}, {"param": GRID | {"refine": False, "representative": "corner"}}],
+    [{}, {"top": 150}, {"param": GRID | {"prove": False}}],
 )
 @pytest.mark.usefixtures("always_a_grid")
 def test_cell_rdos_gives_the_same_answer(decimals, options):
@@ -72,6 +72,23 @@ def test_cell_rdos_gives_the_same_answer(decimals, options):
     assert outside.details["partitions"] > 5
     assert outside.details["cells"] == inside.details["cells"]
     assert_same(inside, outside)
+
+
+@pytest.mark.parametrize("decimals", [1, 9])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "haversine"])
+@pytest.mark.parametrize("form", [{"prove": False}, {"refine": False, "representative": "corner"}])
+def test_cell_rdos_needs_no_index_where_it_proves_nothing(decimals, metric, form):
+    rows = clusters(40_000, 2 if metric == "haversine" else 3)
+    rows = (rows * 80 / np.abs(rows).max()).round(decimals)
+    inside, outside = both(rows, "cell-rdos", "4MB", top=20, metric=metric, param=GRID | form)
+    assert "partitions" not in outside.details
+    assert outside.details["cells"] == inside.details["cells"]
+    assert_same(inside, outside)
+    if "prove" in form:
+        exact, flags = oddrows.detect(rows, "rdos", top=20, metric=metric), outside.is_outlier
+        np.testing.assert_array_equal(outside.scores[flags], exact.scores[flags])
+        assert exact.is_outlier[flags].sum() >= 18
+        assert outside.details["top_is_proven"] is False
 
 
 @pytest.mark.parametrize("method", ["auto", "rdos", "lof"])

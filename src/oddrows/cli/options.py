@@ -14,9 +14,10 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 #: The commands' arguments have no help of their own.
 FILE_HELP = (
-    "FILE is CSV, TSV, text, Parquet, JSON Lines, xlsx or .npy, gzipped too; - is standard input. "
+    "FILE is CSV, TSV, text, JSON, Parquet, Arrow, ORC, .npy, Stata, SPSS, SAS or a workbook, "
+    "packed or not; - is standard input. "
     "It may be a folder, a glob or a Delta table, and any file may be at an s3:// address. "
-    "With --sql, it is a SQLite file or a postgresql:// address."
+    "With --sql or --table, it is a SQLite or DuckDB file or a postgresql:// address."
 )
 
 

@@ -85,6 +85,9 @@ class CellRDOS(RDOS):
         The point that stands for a cell.
     refine : bool, default True
         Whether the rows near the top get exact scores.
+    prove : bool, default True
+        Whether to prove that no other row belongs in the top. If not, only the rows of the best
+        cells get exact scores.
     {cutoff, n_jobs}
 
     Attributes
@@ -122,6 +125,7 @@ class CellRDOS(RDOS):
         max_cells: int = 30_000,
         representative: str = "centroid",
         refine: bool = True,
+        prove: bool = True,
         contamination: float | str = "auto",
         n_outliers: int | None = None,
         novelty: bool = False,

@@ -6,14 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from oddrows.detectors.base import Fit, Scored
+from oddrows.detectors.base import Fit, Scored, Task
 from oddrows.detectors.cell_rdos.grid import count_cells, grid_over
 from oddrows.detectors.cell_rdos.grid_search import find_intervals
 from oddrows.detectors.cell_rdos.partitioned import PartitionedRows
-from oddrows.detectors.cell_rdos.refinement import IndexRows, Refined, Rows, refine
+from oddrows.detectors.cell_rdos.refinement import (
+    IndexedRows,
+    IndexRows,
+    Refined,
+    Rows,
+    candidate_rows,
+    refine,
+    refine_best_cells,
+)
+from oddrows.detectors.cell_rdos.streamed import StreamedRows
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.base import GraphModel, Learned, PartitionScores
 from oddrows.detectors.neighbor.rdos import Rdos, rdos_scores
+from oddrows.detectors.points import Forgetful, Points
 from oddrows.neighbors.graph import whole_graph
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.partitioned.partitions import Partitions
@@ -37,6 +47,7 @@ class CellRdos(Rdos):
     max_cells: int = 30_000
     representative: str = "centroid"
     refine: bool = True
+    prove: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,6 +55,7 @@ class CellRdos(Rdos):
         require_whole("max_cells", self.max_cells, MIN_ROWS)
         require_choice("representative", self.representative, "centroid", "corner")
         require_choice("refine", self.refine, True, False)
+        require_choice("prove", self.prove, True, False)
         if self.min_cells > self.max_cells:
             raise InputError(
                 f"min_cells ({self.min_cells:,}) is above max_cells ({self.max_cells:,}); set both"
@@ -59,15 +71,36 @@ class CellRdos(Rdos):
         model = GraphModel.fitted(self, index, found.details["k"], found.learned)
         return Fit(scored, model, found.details, found.sample_scores, found.cell_index.points)
 
+    def fit_partitioned(self, points: Points, task: Task) -> Fit:
+        rows = StreamedRows(points, self.metric) if self._can_stream(points, task) else None
+        if rows is None or rows.location_count <= self.max_cells:
+            return super().fit_partitioned(points, task)
+        found = self.over_cells(rows, task.cutoff)
+        if found is None:
+            return self._without_grid().fit_partitioned(points, task)
+        scored = Scored(rows.scores(found.rough, *found.exact()))
+        return Fit(scored, Forgetful(), found.details, cells=found.cell_index.points)
+
+    def _can_stream(self, points: Points, task: Task) -> bool:
+        """A proof, a model, filled blanks and a cut by score each need the index."""
+        if task.keeps_model or points.table.summary.incomplete:
+            return False
+        count = task.cutoff.count(len(points.table))
+        has_few = count is not None and candidate_rows(count) <= self.max_cells
+        return not self.refine or (has_few and not self.prove)
+
+    def _without_grid(self) -> Rdos:
+        if self.depth == "optimal":
+            raise InputError("the optimal depth needs a grid, or the whole table in memory")
+        return Rdos(self.n_neighbors, self.metric)
+
     def over_partitions(
         self, partitions: Partitions, context: Context, cutoff: Cutoff
     ) -> PartitionScores:
         rows = PartitionedRows(partitions, context.workers)
         found = self.over_cells(rows, cutoff)
         if found is None:
-            if self.depth == "optimal":
-                raise InputError("the optimal depth needs a grid, or the whole table in memory")
-            return super().over_partitions(partitions, context, cutoff)
+            return self._without_grid().over_partitions(partitions, context, cutoff)
         by_location = rows.scores_by_location(found.rough, *found.exact())
         cells = found.cell_index.points
         return PartitionScores(
@@ -79,6 +112,7 @@ class CellRdos(Rdos):
 
     def pays(self, rows: Rows, k: int, cutoff: Cutoff) -> bool:
         """Whether the cells are a quicker way to the top than scoring every row."""
+        assert isinstance(rows, IndexedRows)
         is_large = rows.location_count > _LOCATIONS_PER_CELL * self.max_cells
         return is_large and rows.can_prune(k, cutoff)
 
@@ -96,8 +130,9 @@ class CellRdos(Rdos):
         width, coarse, cells = rows.box.shape[1], _FEWEST_INTERVALS - 1, None
         is_wide = (coarse + 1) ** width >= self.min_cells and self.refine
         if not (is_wide and count(coarse) >= self.min_cells):
-            # With the cells' own scores or depth, the answer is not that of RDOS.
-            if self.refine and self.depth == "full" and not self.pays(rows, k, cutoff):
+            # Unproven, or with the cells' own scores or depth, the answer is not that of RDOS.
+            is_exact = self.refine and self.prove and self.depth == "full"
+            if is_exact and not self.pays(rows, k, cutoff):
                 return None
             intervals, passes = find_intervals(count, width, self.min_cells, self.max_cells)
             grid = grid_over(rows.box, intervals)
@@ -119,8 +154,9 @@ class CellRdos(Rdos):
         }
         refined = None
         if self.refine:
-            refined = refine(rows, learned["depth"], rough, cells.rows, cutoff)
-            details |= {"refined_rows": refined.row_count, "top_is_proven": True}
+            method = refine if self.prove else refine_best_cells
+            refined = method(rows, learned["depth"], rough, cells.rows, cutoff)
+            details |= {"refined_rows": refined.row_count, "top_is_proven": self.prove}
             # The rough scores keep their order, under the least exact one.
             others = rough.max(where=~refined.whole_cells, initial=rough.min())
             rough = rough - others + np.nextafter(refined.scores.min(), -np.inf)

@@ -8,7 +8,7 @@ those beside a dense node.
 
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -122,13 +122,21 @@ class Rows(Protocol):
     location_count: int
     box: Floats
 
-    def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
-        """False if a small sample shows that scoring every row is the quicker way."""
-
     def occupied(self, grid: Grid, most: int) -> list[Occupied]: ...
 
     def tally(self, grid: Grid) -> Cells:
         """The cells of the grid that the later calls refer to."""
+
+    def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
+        """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
+
+
+@runtime_checkable
+class IndexedRows(Rows, Protocol):
+    """What a proof or an automatic cut asks besides."""
+
+    def can_prune(self, depth: int, cutoff: Cutoff) -> bool:
+        """False if a small sample shows that scoring every row is the quicker way."""
 
     def sample_scores(self, depth: int) -> Floats:
         """The exact scores of SAMPLE_ROWS drawn rows."""
@@ -136,11 +144,8 @@ class Rows(Protocol):
     def bound(self, depth: int, bar: float) -> Outline:
         """Find the branches that could reach `bar`. They are the suspects."""
 
-    def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
-        """The candidates that reach `bar`. Those that an earlier call gave may be left out."""
-
     def search_exposed(self, depth: int, bar: float) -> ScoredLocations:
-        """The same for those beside a dense node."""
+        """As `search`, for the locations beside a dense node."""
 
 
 @dataclass(frozen=True)
@@ -154,20 +159,30 @@ class Refined:
     sample_scores: Floats | None
 
 
+def refine_best_cells(
+    table: Rows, depth: int, cell_scores: Floats, cell_rows: Ints, cutoff: Cutoff
+) -> Refined:
+    """Score the best cells' rows, many for each outlier, and prove nothing of the others."""
+    count, sample, level = _cut(table, depth, cutoff)
+    rows_before, rows = _rows_before(cell_scores, cell_rows), candidate_rows(count)
+    known = table.search(depth, Round(rows_before < rows), -np.inf)
+    while rows < min(candidate_rows(int(known.reaching(level).rows.sum())), table.row_count):
+        rows *= 2
+        known = known.united(table.search(depth, Round(rows_before < rows), -np.inf))
+    return Refined(known.locations, known.scores, int(known.rows.sum()), rows_before < rows, sample)
+
+
 def refine(
     table: Rows, depth: int, cell_scores: Floats, cell_rows: Ints, cutoff: Cutoff
 ) -> Refined:
     """Widen the candidates until no other row can reach the cut, and seek the top beyond it."""
-    sample, level = None, np.inf
-    count = cutoff.count(table.row_count)
-    if count is None:
-        sample = table.sample_scores(depth) if cutoff.threshold is None else np.empty(0)
-        level = cutoff.level(sample)
-    top, order = _top(count), np.argsort(-cell_scores, kind="stable")
-    rows_before = np.empty(len(order))
-    rows_before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
-
-    rows = _CANDIDATES_PER_OUTLIER * top
+    assert isinstance(table, IndexedRows)
+    count, sample, level = _cut(table, depth, cutoff)
+    top, rows_before, rows = (
+        _top(count),
+        _rows_before(cell_scores, cell_rows),
+        candidate_rows(count),
+    )
     whole_cells = rows_before < rows
     first = known = table.search(depth, Round(whole_cells), -np.inf)
 
@@ -203,6 +218,27 @@ def refine(
     # Which other rows were looked at depends on the tree, so they keep their cells' scores.
     kept = first.united(known.reaching(min(level, known.score_at_rank(top))))
     return Refined(kept.locations, kept.scores, int(kept.rows.sum()), whole_cells, sample)
+
+
+def candidate_rows(count: int | None) -> int:
+    """How many rows the best cells give for so many outliers."""
+    return _CANDIDATES_PER_OUTLIER * _top(count)
+
+
+def _cut(table: Rows, depth: int, cutoff: Cutoff) -> tuple[int | None, Floats | None, float]:
+    """The rows to flag if that is known, or else a sample of scores and the score to exceed."""
+    if (count := cutoff.count(table.row_count)) is not None:
+        return count, None, np.inf
+    assert isinstance(table, IndexedRows)
+    sample = table.sample_scores(depth) if cutoff.threshold is None else np.empty(0)
+    return None, sample, cutoff.level(sample)
+
+
+def _rows_before(cell_scores: Floats, cell_rows: Ints) -> Floats:
+    """For each cell, the rows of all better ones."""
+    order, before = np.argsort(-cell_scores, kind="stable"), np.empty(len(cell_scores))
+    before[order] = np.cumsum(cell_rows[order]) - cell_rows[order]
+    return before
 
 
 def _top(count: int | None) -> int:

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Index:
         self.metric = metric
 
     @classmethod
-    def weighted(cls, points: Floats, weights: Floats, metric: str) -> "Index":
+    def weighted(cls, points: Floats, weights: Floats, metric: str) -> Self:
         """Each point stands for so many rows."""
         index = cls(points, metric)
         index.weights = np.asarray(np.bincount(index.of_row, weights), float)

@@ -17,7 +17,7 @@ class CellMap:
     """Every row lies within `slack` of its cell's middle."""
 
     def __init__(self, grid: Grid, cells: Cells, box: Floats, metric: str) -> None:
-        self._middles, self._rows = cells.corners - grid.step / 2, cells.rows
+        self._middles, self._rows = cells.corners - grid.step / 2, cells.rows.astype(float)
         self._index, self._metric = Index(self._middles, metric), metric
         sides = grid.step / 2 + _ROUNDING * np.abs(box).sum(axis=0)
         self._slack = float(np.linalg.norm(sides, 1 + self._index.squared))

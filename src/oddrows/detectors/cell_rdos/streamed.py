@@ -61,8 +61,8 @@ class StreamedRows:
             self._tasks.nearest, self._map.near(queries, depth) & ~new.cells, queries, depth
         )
         found = [(points, np.ones(len(points))), *self._table.map("Finding neighbours", task)]
-        around = _Around.weighted(*map(np.concatenate, zip(*found, strict=True)), self._metric)
-        assert isinstance(around, _Around)
+        points, weights = map(np.concatenate, zip(*found, strict=True))
+        around = _Around.weighted(points, weights, self._metric)
         around.count = self._rows_within
         chosen, places = np.unique(around.of_row[: len(rows)], return_inverse=True)
         scores = rdos_scores(graph_at(around, chosen, depth), depth)

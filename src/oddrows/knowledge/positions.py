@@ -22,6 +22,8 @@ def could_be_degrees(values: Floats) -> Flags:
 
 def could_be_positions(pairs: Floats) -> bool:
     """Whether one of two columns of degrees can be a latitude, and few rows lie in the open sea."""
+    if not (np.abs(pairs) > OPEN_SEA).any():
+        return False
     is_blank = np.isnan(pairs)
     if np.mean(is_blank[:, 0] == is_blank[:, 1]) <= _NEARLY_ALL:  # half a position is of no use
         return False

@@ -27,7 +27,7 @@ def sign_of_code(column: Column, columns: list[Column]) -> str | None:
     assert column.numbers is not None
     values = column.numbers[:: len(column) // _MOST_ROWS + 1]
     values = values[values > 0]
-    if len(values) < 10 or np.mean(values % 1 == 0) < _SAME_WIDTH:
+    if len(values) < 10 or np.mean(values == np.floor(values)) < _SAME_WIDTH:
         return None
     if has_leading_zeros(column):
         return "it has leading zeros"

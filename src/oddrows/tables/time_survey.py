@@ -73,9 +73,11 @@ def are_mostly_days(values: Floats) -> bool:
 
 def read_as_days(values: Floats) -> Flags:
     """Which of them could be a day that is written as 20240131."""
-    month, day = np.divmod(values % 10_000, 100)
-    fits = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
-    return fits & (values >= 1900_01_01) & (values <= 2100_12_31)
+    fits = (values >= 1900_01_01) & (values <= 2100_12_31)
+    if fits.any():
+        month, day = np.divmod(values % 10_000, 100)
+        fits &= np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+    return fits
 
 
 def _of_stored(parts: list[pa.Array]) -> Times:

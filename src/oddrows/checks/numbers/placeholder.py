@@ -131,6 +131,8 @@ def _at_the_top(values: Floats, side: int) -> Iterator[tuple[float, float]]:
     ends, found = ends[-max(len(values) // 50, 3) - 1 :], list[float]()
     distinct, counts = values[ends[1:] - 1], np.diff(ends)
     is_code = np.array([side * one in CODES for one in distinct.tolist()], bool)
+    if not is_code.any() and counts.max(initial=0) <= 1:
+        return
     is_repeated = (lead(counts, 0) > 1) & (distinct != 0)
     is_repeated[:-3] = False
     uncoded = np.where(is_code, 0, counts)

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TESTS ?= not slow
 
 .PHONY: demo test lint bench
 
@@ -7,7 +8,7 @@ demo: .venv/has-oddrows
 	$(BIN)/oddrows detect examples/orders.csv
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "$(TESTS)"
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -18,6 +18,8 @@ from benchmarks.measure import THREADS, measure, print_header, print_row
 from benchmarks.tables import mixture
 
 MILLION = 1_000_000
+UNPROVEN = {"prove": False}
+PAPER_FORM = {"representative": "corner", "refine": False}
 
 
 def table(folder: Path, millions: int) -> Path:
@@ -70,9 +72,15 @@ def runs(method: str, place: str, *sizes: int, report: bool = False) -> list[tup
 
 RUNS = [
     ("PyArrow streaming read", stream, 100),
-    *runs("rdos", "from disk", 3, 10, 30, 100),
+    *runs("rdos", "from disk", 3, 10, 20, 30, 100),
     *runs("rdos", "in memory", 30),
-    *runs("cell-rdos", "from disk", 100, 10),
+    *runs("cell-rdos", "from disk", 100, 20, 10),
+    ("cell-rdos from disk, unproven", partial(detect, "cell-rdos", "1GB", param=UNPROVEN), 20),
+    (
+        "cell-rdos from disk, as the paper",
+        partial(detect, "cell-rdos", "1GB", param=PAPER_FORM),
+        20,
+    ),
     *runs("cell-rdos", "from disk", 10, report=True),
     *runs("auto", "from disk", 100, 30, 10),
     *runs("auto", "from disk", 10, report=True),

@@ -92,6 +92,8 @@ def lines(name: str, table: pd.DataFrame, folder: Path, word: str) -> Iterator[L
     for option in "clean", "findings", "fixed", "report", "save-model":
         work = partial(run, f"--{option}", folder / option)
         yield f"--{option}, {name}", "the command alone", seconds(work), plain
+    work = partial(run, "--marked", folder / "marked.xlsx")
+    yield f"--marked, {name}", "the command alone", seconds(work), plain
     work = partial(command, "-m", "oddrows", "check", folder / "save-model", path)
     yield f"check, {name}", "detect", seconds(work), plain
     grouped = table.assign(group=np.arange(len(table)) % (len(table) // 50))

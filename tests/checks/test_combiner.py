@@ -13,6 +13,8 @@ from oddrows.detectors.proposals import Claim, Proposal
 from tests.checks.tables import findings, sales, spoilt
 from tests.generate import awkward_tables
 
+pytestmark = pytest.mark.slow
+
 KINDS = {"not-a-number": 5, "placeholder": 10, "exception": 4, "extreme": 6, "inconsistent": 5}
 
 

@@ -14,6 +14,8 @@ from tests.checks.tables import beside_noise, export, findings, flagged, repairs
 from tests.checks.test_saved import parts_with
 from tests.models.test_misfits import is_refused, spoil
 
+pytestmark = pytest.mark.slow
+
 ERRORS = [
     lambda row: {"land": row.land[:3] + row.land[4:]},
     lambda row: {"amount": round(row.amount * 1.1, 2)},

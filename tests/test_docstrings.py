@@ -11,6 +11,8 @@ import pytest
 import oddrows
 from oddrows.api import extending
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = {name: getattr(oddrows, name) for name in oddrows.__all__}
 # Of what a plug-in is handed, only the members that the class's docstring lists are public.
 FOR_PLUGINS = [name for name in extending.__all__ if inspect.isclass(PUBLIC[name])]

@@ -6,6 +6,8 @@ import oddrows
 from oddrows.detectors.registry import METHODS
 from oddrows.neighbors.donors import fill_blanks
 
+pytestmark = pytest.mark.slow
+
 
 def related_columns(count):
     random = np.random.default_rng(0)

@@ -17,6 +17,8 @@ import oddrows
 from tests.checks import outside_package
 from tests.checks.outside_package import LOG, Shouting
 
+pytestmark = pytest.mark.slow
+
 WHY = 'note is "help!", which shouts'
 
 

@@ -6,6 +6,8 @@ import pytest
 
 import oddrows
 
+pytestmark = pytest.mark.slow
+
 RANDOM = np.random.default_rng(0)
 BELL, OTHER = RANDOM.normal(50, 5, (2, 300))
 ROWS = np.arange(300)

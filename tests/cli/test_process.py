@@ -13,7 +13,10 @@ import pytest
 
 import oddrows
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bash and /dev/full")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs bash and /dev/full"),
+]
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,8 @@ from oddrows.neighbors.reached import graph_at
 from tests.generate import assert_close, awkward_tables, clusters
 from tests.reference import ranks
 
+pytestmark = pytest.mark.slow
+
 SMALL_GRID = {"min_cells": 1900, "max_cells": 2000}
 
 

@@ -10,6 +10,8 @@ from oddrows.neighbors.index import Index
 from oddrows.neighbors.samples import Samples
 from tests.generate import clusters
 
+pytestmark = pytest.mark.slow
+
 NAMES = "RDOS CellRDOS KNN RBDA ODMR ODMRD LOF INFLO COF LDOF LoOP MultiSampling"
 
 

@@ -13,6 +13,8 @@ from oddrows.detectors.mooda.deviation import Deviation
 from tests.generate import assert_close, awkward_tables
 from tests.reference import ranks
 
+pytestmark = pytest.mark.slow
+
 
 def ratios(fitted, new=None, k=10):
     return ranks.knn(fitted, k, new) / (np.sqrt(np.mean(ranks.knn(fitted, k) ** 2)) or 1)

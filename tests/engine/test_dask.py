@@ -18,6 +18,8 @@ from tests.detectors.test_cell_rdos import assert_same_top, crowded_tables
 from tests.engine.test_from_disk import GRID, assert_same
 from tests.generate import awkward_tables, clusters
 
+pytestmark = pytest.mark.slow
+
 FRAME = pd.DataFrame(clusters(20_000, 3).round(1), columns=["x", "y", "z"])
 
 

@@ -21,6 +21,8 @@ from oddrows.engine.plan import parse_size
 from oddrows.tables import statistics, survey
 from tests.generate import assert_close, awkward_tables, clusters
 
+pytestmark = pytest.mark.slow
+
 EXACT = ["auto", "rdos", "rbda", "knn", "lof", "cof", "ldof"]
 GRID = {"min_cells": 1900, "max_cells": 2000}
 

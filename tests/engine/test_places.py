@@ -11,6 +11,8 @@ import oddrows
 from oddrows.detectors.registry import METHODS, make_detector
 from tests.generate import assert_close, awkward_tables, clusters
 
+pytestmark = pytest.mark.slow
+
 FROM_DISK = [name for name in METHODS if not make_detector(name, {}).obstacle_to_disk()]
 # These add over the whole table, in another order.
 SUMMED = {"inflo", "loop", "mooda"}

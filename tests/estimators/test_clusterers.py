@@ -8,6 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from oddrows import FSNLMOGA, NLMOGA
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("kind", [NLMOGA, FSNLMOGA])

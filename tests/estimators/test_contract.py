@@ -15,6 +15,8 @@ from oddrows.estimators.base import OutlierEstimator
 from oddrows.neighbors.index import Index
 from tests.generate import clusters
 
+pytestmark = pytest.mark.slow
+
 DETECTORS = [
     kind
     for kind in vars(estimators).values()

@@ -16,6 +16,8 @@ from oddrows.gate.forecast import forecast
 from oddrows.models.archive import read_archive, write_archive
 from oddrows.models.history import MOST_LOADS, Measure, Metric
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 MONDAY = pd.Timestamp("2022-01-03")
 STREETS = [f"{number} {name} Road" for number in range(10, 99) for name in ("Mill", "Station")]

@@ -13,6 +13,8 @@ from oddrows import RDOS
 from oddrows.runtime.threads import meanwhile, run_blocks, run_tasks, using_jobs
 from tests.generate import clusters
 
+pytestmark = pytest.mark.slow
+
 
 def scores(seed):
     return RDOS(n_jobs=2).fit(clusters(20_000, 3, seed)).outlier_scores_.tolist()

@@ -25,6 +25,8 @@ from oddrows.io.output import Outputs
 from oddrows.runtime.remote import located
 from oddrows.tables.source import ReadOptions
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ORDERS, LATER = EXAMPLES / "orders.csv", EXAMPLES / "orders-later.csv"
 

@@ -93,6 +93,20 @@ def test_cell_rdos_needs_no_index_where_it_proves_nothing(decimals, metric, form
         assert outside.details["top_is_proven"] is False
 
 
+@pytest.mark.parametrize("stray", [1e3, 1e9, 1e30])
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_streamed_scores_are_exact_beside_a_pile_and_a_stray(client, on_dask, stray):
+    rows = np.vstack([clusters(30_000, 3), np.full((10_000, 3), 7.0), [stray, -stray, 0]])
+    rows = rows[np.argsort(rows[:, 0])]
+    options = {"top": 20, "columns": [1, 2, 3]}
+    place = {"memory": "4MB"} | ({"client": client} if on_dask else {})
+    found = oddrows.detect(rows, "cell-rdos", param=GRID | {"prove": False}, **options, **place)
+    exact, flags = oddrows.detect(rows, "rdos", **options), found.is_outlier
+    np.testing.assert_array_equal(found.scores[flags], exact.scores[flags])
+    assert flags[-1]
+    assert "partitions" not in found.details
+
+
 @pytest.mark.parametrize("method", ["auto", "rdos", "lof"])
 def test_skew_and_sizes_beyond_every_sample(method):
     """Sorted input, a pile of repeats, a far stray and blanks."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 from oddrows.detectors.state import State, require
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Held
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.batch import Batch
 from oddrows.tables.exchange import (
     Arrays,
@@ -21,7 +22,6 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.store import Store
 

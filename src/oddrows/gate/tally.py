@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from oddrows.knowledge.error_values import ERROR_VALUE
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.hashing import mixed
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.batch import Batch, Text, folded
 from oddrows.tables.digests import cell_digests, is_exact
 from oddrows.tables.input import Input
 from oddrows.tables.loading import parse_batch
 from oddrows.tables.numbers import are_missing
-from oddrows.tables.sampling import mixed
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.source import Source
 from oddrows.tables.store import Store

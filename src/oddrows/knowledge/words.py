@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.hashing import text_digests
 
 LANGUAGES = (
     *("en", "es", "fr", "de", "pt", "it", "nl", "sv"),
@@ -45,17 +46,15 @@ class Lexicon:
                 waiting = []
         self.words = pa.concat_arrays([*parts, pa.array(waiting, pa.string())])
         bands = np.clip(_TOP + -np.arange(len(lengths)) // _STEPS, 1, BANDS - 1)
-        self._bands = np.repeat(bands.astype(np.int8), lengths)
-        self.sizes = np.bincount(self._bands, minlength=BANDS)
+        bands, digests = np.repeat(bands.astype(np.int8), lengths), text_digests(self.words)
+        order = np.argsort(digests)
+        self._digests, self._bands = digests[order], bands[order]
+        self.sizes = np.bincount(bands, minlength=BANDS)
 
     def bands(self, words: pa.Array) -> Ints:
-        """Of distinct words."""
-        import pyarrow.compute as pc
-
-        places = pc.index_in(self.words, words).fill_null(-1).to_numpy()
-        bands = np.zeros(len(words) + 1, np.int8)
-        bands[places] = self._bands
-        return bands[:-1]
+        digests = text_digests(words)
+        places = np.searchsorted(self._digests, digests).clip(max=len(self._digests) - 1)
+        return np.where(self._digests[places] == digests, self._bands[places], 0)
 
     def chances(self, words: list[str]) -> Floats:
         """That a new word of the language would have just these letters."""
@@ -95,10 +94,9 @@ def are_words(words: list[str]) -> Flags:
     """Whether each is a word or a name somewhere. The English list has the world's names."""
     if not words:
         return np.zeros(0, bool)
-    coded = pa.array(words, pa.string()).dictionary_encode()
+    texts = pa.array(words, pa.string())
     lists = [lexicon("en", RARE), *(lexicon(one, _EVERYDAY) for one in LANGUAGES[1:])]
-    is_listed = np.any([one.bands(coded.dictionary) for one in lists], axis=0)
-    return np.asarray(is_listed[coded.indices.to_numpy()])
+    return np.asarray(np.any([one.bands(texts) for one in lists], axis=0))
 
 
 def _lists(language: str) -> Iterator[list[str]]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from oddrows.runtime.arrays import Flags, Ints, distinct
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.arrow import as_text, rows_at
 from oddrows.tables.input import Input
-from oddrows.tables.sampling import mixed, text_digests
 
 
 def are_exact(source: Input, rows: Ints, earlier: Ints) -> Flags:

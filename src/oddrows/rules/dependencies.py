@@ -17,6 +17,7 @@ from oddrows.rules.repeats import Scope, key_digests
 from oddrows.rules.rule import Rule, Support
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.context import Held
+from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 from oddrows.tables.exchange import (
     Arrays,
@@ -28,7 +29,6 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.tables.sampling import mixed
 from oddrows.tables.store import Store
 
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from oddrows.detectors.findings import Cell
 from oddrows.runtime.arrays import Ints
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import are_missing
-from oddrows.tables.sampling import mixed, text_digests
 
 UNKNOWN, BLANK = -1, -2
 

@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from oddrows.io.opening import open_input, places_in
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.arrow import as_text, decoded
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.columns import find_columns
 from oddrows.tables.numbers import are_missing, read_numbers
-from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Field, Type
 from oddrows.tables.source import ReadOptions
 from oddrows.tables.times import read_times

@@ -9,6 +9,7 @@ import numpy as np
 from oddrows.rules.levels import level_digests
 from oddrows.runtime.arrays import Flags, Ints, distinct
 from oddrows.runtime.context import Held
+from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, is_exact, row_digests
 from oddrows.tables.exchange import (
@@ -21,7 +22,6 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.tables.sampling import mixed
 from oddrows.tables.store import Store
 
 #: A count is no accident if it is this many times what chance gives, or this many times less.

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.ends import column_ends
-from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from oddrows.runtime.arrays import Flags, Ints
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.batch import Batch
-from oddrows.tables.sampling import mixed, text_digests
 
 # From here on, different whole numbers are read as the same float.
 _INEXACT = 2.0**53

@@ -1,10 +1,10 @@
 """Draw the rows to learn from in a way that no reordering or change of unit disturbs."""
 
 import numpy as np
-import pyarrow as pa
 
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.hashing import mixed_key
+from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import at
 from oddrows.runtime.threads import run_blocks
 
@@ -59,50 +59,18 @@ def evenly(count: int, most: int) -> Ints:
     return np.arange(min(count, most)) * count // min(count, most)
 
 
-def text_digests(texts: pa.Array) -> Ints:
-    """A hash of each string. That of "" is 0."""
-    digests, (_, offsets, data) = np.empty(len(texts), np.uint64), texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    content = np.frombuffer(data or b"", np.uint8)
-    bounds.flags.writeable = content.flags.writeable = False
-    _hash_texts(content, bounds, digests)
-    return digests
-
-
-def mixed(keys: Ints) -> Ints:
-    """Every bit of a result depends on every bit of its key."""
-    return _mixed.py_func(keys)  # type: ignore[attr-defined,no-any-return]
-
-
-@kernel
-def _hash_texts(content: Ints, bounds: Ints, out: Ints) -> None:
-    for text in range(len(out)):
-        digest = np.uint64(0)
-        for place in range(bounds[text], bounds[text + 1]):
-            digest = (digest + np.uint64(at(content, place) + 1)) * np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(29)
-        out[text] = _mixed(digest)
-
-
-@inline
-def _mixed(key: np.uint64) -> np.uint64:
-    key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
-    return key ^ (key >> np.uint64(32))
-
-
 @kernel
 def _hash(scaled: Floats, codes: Ints, seed: int, keys: Ints, first: int, last: int) -> None:
     """The high bits ignore the order of columns and rounding. The low bits break their ties."""
-    width, salt = scaled.shape[1], _mixed(np.uint64(seed + 1))
+    width, salt = scaled.shape[1], mixed_key(np.uint64(seed + 1))
     for row in range(first, last):
         loose = exact = salt
         for column in range(width):
             value = at(scaled, row * width + column) + 0.0
             value = 1e300 if np.isnan(value) else value
             step = np.float64(np.floor(value * _STEPS_PER_UNIT + 0.3))
-            loose += _mixed(step.view(np.uint64) ^ salt)
-            exact = _mixed(exact ^ np.float64(value).view(np.uint64))
+            loose += mixed_key(step.view(np.uint64) ^ salt)
+            exact = mixed_key(exact ^ np.float64(value).view(np.uint64))
         for column in range(codes.shape[1]):
-            exact = _mixed(exact + np.uint64(codes[row, column]))
-        keys[row] = (_mixed(loose) << np.uint64(40)) | (exact >> np.uint64(24))
+            exact = mixed_key(exact + np.uint64(codes[row, column]))
+        keys[row] = (mixed_key(loose) << np.uint64(40)) | (exact >> np.uint64(24))

@@ -15,11 +15,11 @@ from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.repeats import BEYOND_CHANCE, held_names, match_rate, repeated_digests
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
+from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.numbers import are_missing
-from oddrows.tables.sampling import mixed, text_digests
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
 

@@ -13,7 +13,8 @@ _NOT_WESTERN = re.compile(
 # A byte that does not fit is read as U+FFFD, and then a private character that holds the byte.
 _FIRST_HELD = 0x10FE00
 _STRAY = re.compile("\ufffd([\U0010fe00-\U0010feff])")
-_HELD = re.compile(rb"(?<=\xef\xbf\xbd)\xf4\x8f[\xb8-\xbb].", re.DOTALL)
+# A pattern that starts with a plain byte is searched for many times as fast.
+_HELD = re.compile(rb"\xf4(?<=\xef\xbf\xbd\xf4)\x8f[\xb8-\xbb].", re.DOTALL)
 _LEAD, _FEWEST_LETTERS = 2.5, 5
 KEEP_STRAYS = "oddrows-strays"
 

@@ -174,8 +174,8 @@ def without_packing(name: str) -> str:
 
 
 @contextmanager
-def packed(path: Path, sink: BinaryIO, extension: str = ".csv") -> Iterator[Any]:
-    """Pack as the path says. `extension` is for a zip's member, if the path gives it none."""
+def packed(path: Path, sink: BinaryIO) -> Iterator[Any]:
+    """Pack as the path says."""
     with ExitStack() as stack:
         out: Any
         match path.suffix.lower():
@@ -189,8 +189,7 @@ def packed(path: Path, sink: BinaryIO, extension: str = ".csv") -> Iterator[Any]
                 out = pa.CompressedOutputStream(pa.PythonFile(KeptOpen(sink), "w"), "zstd")
             case ".zip":
                 archive = zipfile.ZipFile(KeptOpen(sink), "w", zipfile.ZIP_DEFLATED)
-                name = path.stem if Path(path.stem).suffix else path.stem + extension
-                out = stack.enter_context(archive).open(name, "w", force_zip64=True)
+                out = stack.enter_context(archive).open(path.stem, "w", force_zip64=True)
             case _:
                 yield sink
                 return

@@ -121,12 +121,11 @@ def join_texts(
                 last = text
 
     wanted, pieces = _format(path), joined()
-    extension = ".csv" if first.delimiter else ".jsonl"
     if wanted is JSON_ARRAY or (wanted is None and first.is_array):
-        pieces, extension = as_array(pieces), ".json"
+        pieces = as_array(pieces)
     elif first.is_array:
         pieces = as_lines(pieces)
-    with packed(path, sink, extension) as out:
+    with packed(path, sink) as out:
         if first.text.has_mark:
             out.write(first.text.encoded(codecs.BOM_UTF8))
         for piece in pieces:

@@ -21,7 +21,7 @@ def embed(rows: Floats, metric: str) -> Floats:
     if rows.shape[1] != 2:
         raise InputError(f"haversine needs 2 columns, latitude then longitude, not {rows.shape[1]}")
     for name, values, limit in zip(("latitude", "longitude"), rows.T, (90, 360), strict=True):
-        if abs(worst := values[np.abs(values).argmax()]) > limit:
+        if len(values) and abs(worst := values[np.abs(values).argmax()]) > limit:
             raise InputError(f"{worst:g} is no {name}; haversine takes latitude, then longitude")
     # One place must be one point: 180 is -180, and a pole has no longitude.
     latitude = np.radians(rows[:, 0])

@@ -120,7 +120,9 @@ class Rows(Protocol):
 
     row_count: int
     location_count: int
-    box: Floats
+
+    @property
+    def box(self) -> Floats: ...
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]: ...
 
@@ -178,11 +180,8 @@ def refine(
     """Widen the candidates until no other row can reach the cut, and seek the top beyond it."""
     assert isinstance(table, IndexedRows)
     count, sample, level = _cut(table, depth, cutoff)
-    top, rows_before, rows = (
-        _top(count),
-        _rows_before(cell_scores, cell_rows),
-        candidate_rows(count),
-    )
+    top, rows = _top(count), candidate_rows(count)
+    rows_before = _rows_before(cell_scores, cell_rows)
     whole_cells = rows_before < rows
     first = known = table.search(depth, Round(whole_cells), -np.inf)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -39,7 +39,10 @@ class StreamedRows:
         self._tasks = _Tasks(points.scaling, metric, self._table.context.scratch.subfolder())
         self.row_count = len(self._table)
         self.location_count = len(merge_rows(points.sample).points)  # or more
-        self.box = box_of(np.concatenate(self._table.map("Measuring", self._tasks.box)))
+
+    @cached_property
+    def box(self) -> Floats:
+        return box_of(np.concatenate(self._table.map("Measuring", self._tasks.box)))
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
         task = partial(self._tasks.occupied, self.box, grid, most)
@@ -158,6 +161,4 @@ class _Tasks:
         return Index(points, self.metric).rows_within(centres, radii)
 
     def _points(self, values: Floats) -> Floats:
-        if not len(values):
-            return np.empty((0, 3 if self.metric == "haversine" else values.shape[1]))
         return embed(self.scaling.apply(values), self.metric)

@@ -14,12 +14,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
+from benchmarks.cell_rdos_paper import PAPER_FORM
 from benchmarks.measure import THREADS, measure, print_header, print_row
 from benchmarks.tables import mixture
 
 MILLION = 1_000_000
 UNPROVEN = {"prove": False}
-PAPER_FORM = {"representative": "corner", "refine": False}
 
 
 def table(folder: Path, millions: int) -> Path:

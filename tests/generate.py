@@ -1,5 +1,8 @@
 """Seeded tables with the traits that trip neighbour searches."""
 
+import io
+import zipfile
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -40,3 +43,11 @@ def clusters(rows, columns, seed=0):
 def assert_close(actual, expected, tolerance=1e-9):
     assert np.isfinite(actual).all()
     np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance * 1e-3)
+
+
+def zipped(parts):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return content.getvalue()

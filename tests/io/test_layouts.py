@@ -2,7 +2,6 @@
 
 import csv
 import io
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from oddrows.io.text import records
 from oddrows.io.xlsx.reader import Workbook
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.source import ReadOptions
+from tests.generate import zipped
 
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -310,15 +310,7 @@ def as_ods(text):
         f'<table:table table:name="Data">{body}</table:table>'
         "</office:spreadsheet></office:body></office:document-content>"
     )
-    return package({"mimetype": ODS, "META-INF/manifest.xml": "<a/>", "content.xml": content})
-
-
-def package(parts):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, text in parts.items():
-            archive.writestr(name, text)
-    return content.getvalue()
+    return zipped({"mimetype": ODS, "META-INF/manifest.xml": "<a/>", "content.xml": content})
 
 
 ODS = "application/vnd.oasis.opendocument.spreadsheet"
@@ -354,9 +346,9 @@ def test_xls_is_read():
         (OLE + "EncryptedPackage".encode("utf-16-le"), "password-protected"),
         (OLE + "WordDocument".encode("utf-16-le"), "a Word document"),
         (OLE, "cannot read in as a workbook"),
-        (package({"word/document.xml": "", "word/embeddings/workbook.xlsx": ""}), "a Word doc"),
-        (package({"ppt/presentation.xml": ""}), "PowerPoint"),
-        (package({"content.xml": "", "META-INF/manifest.xml": "<encryption-data/>"}), "password"),
+        (zipped({"word/document.xml": "", "word/embeddings/workbook.xlsx": ""}), "a Word doc"),
+        (zipped({"ppt/presentation.xml": ""}), "PowerPoint"),
+        (zipped({"content.xml": "", "META-INF/manifest.xml": "<encryption-data/>"}), "password"),
     ],
     ids=range(6),
 )

@@ -16,6 +16,7 @@ from oddrows.api import marking
 from oddrows.io.xlsx import writer
 from oddrows.io.xlsx.marks import marked_copy
 from oddrows.io.xlsx.package import Package
+from tests.generate import zipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::oddrows.Notice")
 
@@ -45,14 +46,6 @@ def workbook(rows, extras=lambda book, sheet: None):
 def parts(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
-
-
-def packed(texts):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, text in texts.items():
-            archive.writestr(name, text)
-    return content.getvalue()
 
 
 def with_notes(content, notes):
@@ -173,7 +166,7 @@ def test_a_note_steps_aside_for_a_thread():
     links = "xl/worksheets/_rels/sheet1.xml.rels"
     link = b'<Relationship Id="t" Type="x/threadedComment" Target="../threads.xml"/></'
     old[links] = old[links].replace(b"</", link)
-    sheet = opened(with_notes(packed(old), {(10, 2): "why"}))
+    sheet = opened(with_notes(zipped(old), {(10, 2): "why"}))
     assert notes(sheet) == {"C11": "[Thread]", "D11": "C11: why"}
 
 
@@ -195,7 +188,7 @@ def test_a_sheet_with_prefixes_and_no_styles():
         old[name] = re.sub(rb"<[^<]*styles.xml[^>]*>", b"", old[name])
     text = re.sub(rb' s="\d+"', b"", old[SHEET]).replace(b"xmlns=", b"xmlns:x=")
     old[SHEET] = re.sub(rb"(</?)(?=\w)", rb"\1x:", text)
-    new = with_notes(packed(old), {(10, 2): "why"})
+    new = with_notes(zipped(old), {(10, 2): "why"})
     assert (colours(opened(new)), notes(opened(new))) == ({"C11": RED}, {"C11": "why"})
     assert b"<x:legacyDrawing" in parts(new)[SHEET]
 
@@ -208,7 +201,7 @@ def test_findings_about_a_column_are_on_its_header(tmp_path):
 
 
 def test_macros_stay_only_in_xlsm(mark):
-    before = packed(parts(workbook(orders())) | {"xl/vbaProject.bin": b"code"})
+    before = zipped(parts(workbook(orders())) | {"xl/vbaProject.bin": b"code"})
     kept = parts(mark(before, "in.xlsm", "out.xlsm"))
     assert b"macroEnabled" in kept["[Content_Types].xml"]
     assert kept["xl/vbaProject.bin"] == b"code"

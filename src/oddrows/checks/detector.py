@@ -1,7 +1,6 @@
 """The default detector. Checks find wrong cells, and rarity ranks the rows that have none."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from oddrows.checks.excuses import Excuse
 from oddrows.checks.explanations.hearing import explained, learn_excuses
 from oddrows.checks.numbers.within import Within
 from oddrows.checks.ranking.combinations import Combinations
+from oddrows.checks.ranking.meanwhile import ranking_meanwhile
 from oddrows.checks.ranking.rarity import Rarity
 from oddrows.checks.registry import all_checks, restored_check
 from oddrows.checks.verdict import THRESHOLD, decided, row_scores
@@ -29,7 +29,6 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import require_whole
 from oddrows.runtime.progress import phase
-from oddrows.runtime.threads import meanwhile
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.schema import Schema
@@ -39,8 +38,6 @@ if TYPE_CHECKING:
     from oddrows.neighbors.space import Space
 
 _INLIERS = 10_000
-# Learning takes a time that does not grow with the rows, so it matters little in a longer table.
-_RANKED_MEANWHILE, _TASK_VALUES = range(1000, 2_000_000), 1 << 17
 
 
 @dataclass(frozen=True)
@@ -193,16 +190,15 @@ class Auto(Detector):
             scaling = fit_scaling(sample.batch.values[:_INLIERS], "robust")
             if task.is_pooled and table.schema.measurements:
                 sample = replace(sample, centres=Centres.fit(table))
-            rarity = Rarity.fit(sample.centred(), self.n_neighbors)
-            with _ranking_meanwhile(None if task.is_pooled else rarity, table) as known:
+            with ranking_meanwhile(sample, self.n_neighbors) as ranking:
                 combinations = Combinations.fit(sample)
                 for kind in all_checks():
                     if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
                         checks[kind.name] = check
                         own = _wanted(check, check.propose(sample.batch), declared)
                         sample = sample.after(_misleading(own), check.rules())
-        model = AutoModel(checks, [], rarity, combinations, declared)
-        model, scored = model.judge(table, sample, known)
+        model = AutoModel(checks, [], ranking.rarity(), combinations, declared)
+        model, scored = model.judge(table, sample, ranking.scores)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
         remarks = [one for one in remarks if not declared.skips(one.column, one.kind)]
         return Fit(
@@ -232,21 +228,6 @@ class Auto(Detector):
 
     def tail_fence(self, scores: Floats) -> float:
         return THRESHOLD
-
-
-@contextmanager
-def _ranking_meanwhile(rarity: Rarity | None, table: Store) -> Iterator[Floats | None]:
-    """The checks learn in turn, which leaves the other threads free to score rarity."""
-    if not (rarity and table.is_resident and len(table) in _RANKED_MEANWHILE):
-        yield None
-        return
-    scores, step = np.empty(len(table)), _TASK_VALUES // len(rarity.is_log) + 1
-
-    def work(first: int) -> None:
-        scores[first : first + step] = rarity.score(table.values_between(first, first + step))
-
-    with meanwhile(work, range(0, len(table), step)):
-        yield scores
 
 
 def _wanted(check: Check, found: Iterable[Proposal], declared: Rulebook) -> list[Proposal]:

@@ -88,8 +88,9 @@ def rounded(number: float, other: float, digits: int = 3) -> str:
 def decimals_in(values: Floats) -> int:
     """The decimal places that nearly all of some numbers need, up to 10."""
     values = values[:: len(values) // 200 + 1].clip(-1e15, 1e15)
-    misfits = np.abs(values[:, None] * 10.0 ** np.arange(11) % 1 - 0.5) < 0.5 - 1e-4
-    return int(np.append(misfits.mean(axis=0) <= 0.02, True).argmax().clip(max=10))
+    shifted = np.outer(10.0 ** np.arange(10), values)
+    misfits = (np.abs(shifted - np.rint(shifted)) > 1e-4).sum(axis=1).tolist()
+    return next((places for places in range(10) if misfits[places] <= 0.02 * len(values)), 10)
 
 
 def shown(cell: Cell) -> str:

@@ -8,7 +8,6 @@ from oddrows.gate.tally import KEY_ROLES, ColumnTally, LoadTally
 from oddrows.models.history import History, Load, Measure, Metric
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch, Text
-from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_spelling import DAY
 
@@ -122,8 +121,7 @@ def _of_numbers(values: Floats, role: Role) -> Measured:
 
 
 def _of_text(text: Text) -> Measured:
-    is_blank = are_missing(text.distinct).to_numpy(zero_copy_only=False)
-    if (counts := text.counts() * ~is_blank).sum() < _FEWEST_VALUES:
+    if (counts := text.counts() * ~text.is_blank).sum() < _FEWEST_VALUES:
         return
     yield Measure.LENGTH, np.average(list(map(len, text.words)), weights=counts)
     has_lower = np.array([one != one.upper() for one in text.words])

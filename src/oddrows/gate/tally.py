@@ -16,7 +16,6 @@ from oddrows.tables.batch import Batch, Text, folded
 from oddrows.tables.digests import cell_digests, is_exact
 from oddrows.tables.input import Input
 from oddrows.tables.loading import parse_batch
-from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.source import Source
 from oddrows.tables.store import Store
@@ -208,9 +207,7 @@ def _most_alike(digests: Ints) -> int:
 def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnTally, Flags]:
     own, is_filled = ColumnTally(), ~np.isnan(numbers)
     if texts is not None:
-        own.junk = int(
-            np.count_nonzero(~_flags(are_missing(texts.distinct))[texts.codes[~is_filled]])
-        )
+        own.junk = int(np.count_nonzero(~texts.is_blank[texts.codes[~is_filled]]))
     numbers = numbers[is_filled] + 0.0
     values, counts = np.unique(numbers, return_counts=True)
     top = _highest(counts, most)
@@ -226,7 +223,7 @@ def _of_numbers(numbers: Floats, texts: Text | None, most: int) -> tuple[ColumnT
 def _of_text(column: Field, text: Text, most: int) -> tuple[ColumnTally, Flags]:
     import pyarrow.compute as pc
 
-    is_blank = _flags(are_missing(text.distinct))
+    is_blank = text.is_blank
     if is_blank.any() and not is_blank.all():
         # Among codes of two capitals, NA is one too, and to lose it is a known accident.
         is_code = _flags(pc.match_substring_regex(text.distinct, "^[A-Z]{2}$"))

@@ -88,7 +88,7 @@ class _Conversion:
             self._observe_size(values)
             return
         texts = values.unique()
-        texts = texts.filter(pc.invert(are_missing(texts)))
+        texts = texts.filter(~are_missing(texts))
         plain = plain_numbers(texts, self.numeric.marks[source])
         if not plain.equals(pc.utf8_trim_whitespace(texts)):
             self.is_ornate = True

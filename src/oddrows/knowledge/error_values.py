@@ -12,5 +12,7 @@ _NAMED = "|".join(map(re.escape, _SPREADSHEET.split()))
 
 #: A column that was too narrow is saved as hashes.
 ERROR_VALUE = rf"(?i)^\s*({_NAMED}|#{{4,}}|Err:5\d\d|\[object Object\])\s*$"
+#: Each of those has one of these.
+ERROR_SIGNS = b"#", b":5", b"["
 #: What a database writes in a column of dates.
 ZERO_DATE = r"^\s*(0+([-/.]0+){2}([ T]0+(:0+)+(\.0+)?Z?)?|0{8})\s*$"

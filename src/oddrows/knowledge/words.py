@@ -53,7 +53,8 @@ class Lexicon:
 
     def bands(self, words: pa.Array) -> Ints:
         digests = text_digests(words)
-        places = np.searchsorted(self._digests, digests).clip(max=len(self._digests) - 1)
+        order, places = np.argsort(digests), np.empty(len(digests), np.int64)
+        places[order] = np.searchsorted(self._digests[:-1], digests[order])  # quicker in order
         return np.where(self._digests[places] == digests, self._bands[places], 0)
 
     def chances(self, words: list[str]) -> Floats:

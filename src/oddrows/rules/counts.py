@@ -10,7 +10,8 @@ _STANDARD_ERRORS = 2.0
 
 def least_share(some: ArrayLike, others: ArrayLike) -> Floats:
     """The share that `some` surely have of both: the lower end of Wilson's interval."""
-    some, others = np.asarray(some, float), np.asarray(others, float)
+    # Single counts become scalars, whose arithmetic is ten times as fast as that of arrays.
+    some, others = np.asarray(some, float)[()], np.asarray(others, float)[()]
     total, slack = some + others, _STANDARD_ERRORS**2
     margin = np.sqrt(slack * (some * others / np.maximum(total, 1) + slack / 4))
     return np.asarray(np.maximum(some + slack / 2 - margin, 0) / (total + slack))
@@ -21,5 +22,5 @@ def lead(some: ArrayLike, others: ArrayLike) -> Floats:
 
     It allows for the counts' size: 4 against 0 lead by 1, 20 against 1 by 3, and 800 by 140.
     """
-    share = least_share(some, others)
+    share = least_share(some, others)[()]
     return np.asarray(share / (1 - share))

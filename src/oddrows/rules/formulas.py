@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.rules.learned import MOST_TRIED
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.blas import serial_blas
 
 ROWS = 400
@@ -56,7 +56,7 @@ def _usable(rows: Floats) -> tuple[Floats, Ints]:
     if len(columns) < 2 or not len(rows):
         return rows[:, :0], columns[:0]
     reach = (np.abs(rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-300)).max(axis=1)
-    rows = rows[reach <= max(np.quantile(reach, 0.9), 4)]
+    rows = rows[reach <= np.maximum(quantile(reach, 0.9), 4)]
     varies = _varies(rows)
     return rows[:, varies], columns[varies]
 
@@ -76,23 +76,45 @@ def _best_fitted(rows: Floats) -> Iterator[tuple[Floats, Ints]]:
     places = np.argsort(-ties, axis=1)[:, : min(_MOST_TERMS, len(rows) // 12) + 1]
     centred = rows - np.median(rows, axis=0)
     scales = np.abs(centred).mean(axis=0) + 1e-300
-    others = (centred / scales).T[places]  # by target, column and row
-    targets = others[:, :1].copy()
-    others[:, 0] = 1
-    misses, half = np.abs(targets), len(rows) // 2
-    for _ in range(6):
-        kept = others * (misses <= np.partition(misses, half)[..., half, None])
-        gram = kept @ kept.mT + 1e-9 * np.eye(places.shape[1])
-        weights = np.linalg.solve(gram, kept @ targets.mT).mT
-        misses = np.abs(targets - weights @ others)
+    columns, half = np.ascontiguousarray((centred / scales).T), len(rows) // 2
+    # A few targets at a time fit in the cache.
+    fits = [_trimmed(columns[places[at : at + 16]]) for at in range(0, len(places), 16)]
+    weights, misses = map(np.concatenate, zip(*fits, strict=True))
     # Many small weights make a mere likeness, though two columns that are alike may share one.
     sizes = np.abs(weights[:, 0, 1:]) * scales[:, None] / scales[places[:, 1:]]
     for at in np.flatnonzero(sizes.max(axis=1, initial=0) > 2 * _MOST_OFF).tolist():
         best, own_places = np.argsort(misses[at, 0])[:half], places[at]
-        if np.mean(misses[at, 0, best] ** 2) < _MOST_LEFT * targets[at, 0, best].var():
+        if np.mean(misses[at, 0, best] ** 2) < _MOST_LEFT * columns[own_places[0], best].var():
             part = rows[best][:, own_places]
             if (varies := _varies(part))[0]:
                 yield part[:, varies], own_places[varies]
+
+
+def _trimmed(others: Floats) -> tuple[Floats, Floats]:
+    """The weights and the misses of several fits. `others` is by fit, column and row.
+
+    The first column is the target, and its weight is the intercept.
+    """
+    targets, half = others[:, :1].copy(), others.shape[2] // 2
+    others[:, 0], misses = 1, np.abs(targets)
+    for _ in range(6):
+        kept = others * (misses <= np.partition(misses, half)[..., half, None]).astype(float)
+        gram = kept @ others.mT + 1e-9 * np.eye(others.shape[1])
+        weights = np.linalg.solve(gram, kept @ targets.mT).mT
+        misses = np.abs(targets - weights @ others)
+    return weights, misses
+
+
+def _whole(targets: Ints, operands: Ints, weights: Floats, is_product: bool) -> Iterator[Formula]:
+    """Those of some fits whose weights are small whole numbers. Each fit has a row."""
+    whole = weights.round().clip(-3, 3)
+    greatest = np.abs(whole).max(axis=1)
+    is_whole = (np.abs(weights - whole).max(axis=1) < _MOST_OFF) & (operands != targets).all(axis=1)
+    for at in np.flatnonzero(is_whole & (greatest >= 1) & (greatest <= 1 + is_product)).tolist():
+        order = np.argsort(operands[at])
+        order = order[whole[at, order] != 0]
+        own = operands[at, order].tolist(), whole[at, order].astype(int).tolist()
+        yield Formula(int(targets[at, 0]), *own, is_product)
 
 
 def _selected(rows: Floats, columns: Ints, targets: Ints, is_product: bool) -> Iterator[Formula]:
@@ -121,20 +143,12 @@ def _selected(rows: Floats, columns: Ints, targets: Ints, is_product: bool) -> I
         left -= part**2
         chosen, removed = np.column_stack([chosen, best]), np.hstack([removed, part[:, None]])
         rest = left[places, targets]
-        for place in np.flatnonzero(rest < most_left).tolist():
-            target, own = targets[place], chosen[place]
-            inner = gram[np.ix_(own, own)] + 1e-12 * np.eye(step + 1)
-            weights = np.linalg.solve(inner, gram[own, target]) * spreads[target] / spreads[own]
-            whole = weights.round().clip(-3, 3).astype(int)
-            is_whole = np.abs(weights - whole).max() < _MOST_OFF
-            if is_whole and target not in own and 1 <= np.abs(whole).max() <= 1 + is_product:
-                order = np.argsort(own[whole != 0])
-                yield Formula(
-                    int(columns[target]),
-                    columns[own[whole != 0]][order].tolist(),
-                    whole[whole != 0][order].tolist(),
-                    is_product,
-                )
+        if (is_fixed := rest < most_left).any():
+            fixed, own = targets[is_fixed, None], chosen[is_fixed]
+            inner = gram[own[:, :, None], own[:, None]] + 1e-12 * np.eye(step + 1)
+            weights = np.linalg.solve(inner, gram[own, fixed][..., None])[..., 0]
+            weights = weights * spreads[fixed] / spreads[own]
+            yield from _whole(columns[fixed], columns[own], weights, is_product)
         # A target is done once it is fixed, or once a further column adds next to nothing.
         goes_on = (rest > 1e-9) & (gains[places, best] > 0.03 * rest)
         if step == steps - 1:

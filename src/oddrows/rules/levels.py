@@ -9,7 +9,6 @@ from oddrows.detectors.findings import Cell
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.batch import Batch
-from oddrows.tables.numbers import are_missing
 
 UNKNOWN, BLANK = -1, -2
 
@@ -29,8 +28,8 @@ class Levels(NamedTuple):
             numbers = pa.array(values[~np.isnan(values)] + 0.0).unique().to_pylist()
         words: list[str] = []
         if text := batch.texts.get(name):
-            used = text.distinct.take(pa.array(text.codes).unique())
-            words = used.filter(~are_missing(used).to_numpy(zero_copy_only=False)).to_pylist()
+            used = pa.array(text.codes).unique().to_numpy()
+            words = text.distinct.take(used[~text.is_blank[used]]).to_pylist()
         return (levels := cls(numbers, words)), levels.coded(batch, name)
 
     @property
@@ -47,8 +46,7 @@ class Levels(NamedTuple):
         codes = np.full(len(batch), BLANK, np.int32)
         if text := batch.texts.get(name):
             known = _places(text.distinct, pa.array(self.words, pa.string()), len(self.numbers))
-            is_blank = are_missing(text.distinct).to_numpy(zero_copy_only=False)
-            codes = np.where(is_blank, np.int32(BLANK), known)[text.codes]
+            codes = np.where(text.is_blank, np.int32(BLANK), known)[text.codes]
         if batch.holds_numbers(name):
             values = batch.numbers(name) + 0.0
             known = _places(pa.array(values), pa.array(self.numbers, pa.float64()), 0)
@@ -61,7 +59,7 @@ def level_digests(batch: Batch, name: str) -> Ints:
     digests: Ints = np.zeros(len(batch), np.uint64)
     if text := batch.texts.get(name):
         distinct = text_digests(text.distinct)
-        distinct[are_missing(text.distinct).to_numpy(zero_copy_only=False)] = 0
+        distinct[text.is_blank] = 0
         digests = distinct[text.codes]
     if batch.holds_numbers(name):
         values = batch.numbers(name) + 0.0

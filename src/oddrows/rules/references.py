@@ -62,6 +62,6 @@ def _digests(numbers: Floats, text: Text) -> Ints:
     import pyarrow.compute as pc
 
     words = pc.utf8_trim_whitespace(text.distinct)
-    of_words = np.where(np.asarray(are_missing(words)), np.uint64(0), text_digests(words))
+    of_words = np.where(are_missing(words), np.uint64(0), text_digests(words))
     of_numbers = mixed(~(numbers + 0.0).view(np.uint64))
     return np.where(np.isnan(numbers), of_words[text.codes], of_numbers)

@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.ends import column_ends
+from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
 
@@ -51,6 +52,11 @@ class Text:
     def folded_words(self) -> list[str]:
         return list(map(folded, self.words))
 
+    @cached_property
+    def is_blank(self) -> Flags:
+        """Whether each distinct value stands for none."""
+        return are_missing(self.distinct)
+
     def at(self, row: int) -> str:
         return str(self.distinct[self.codes[row]].as_py())
 
@@ -71,6 +77,8 @@ class Text:
         else:
             is_kept = np.zeros(len(self.distinct), bool)
             is_kept[codes] = True
+            if is_kept.all():
+                return Text(codes.astype(np.int32), self.distinct)
             kept, codes = np.flatnonzero(is_kept), (np.cumsum(is_kept) - 1)[codes]
         return Text(codes.astype(np.int32), self.distinct.take(kept))
 

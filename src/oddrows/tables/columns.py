@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -176,11 +177,15 @@ def _place_of(names: list[str], wanted: str) -> int | None:
 
 def probe(part: pa.Array, count: int) -> list[str]:
     """Some of the values that are there: one from each stretch, at a place that has no rhythm."""
-    step = len(part) // count + 1
-    draw = random.Random(0).randrange
-    rows = (min(row + draw(step), len(part) - 1) for row in range(0, len(part), step))
-    values = (part[row].as_py() for row in rows)
+    values = part.take(_probed_rows(len(part), count)).to_pylist()
     return [value.strip() for value in values if value is not None and not is_missing(value)]
+
+
+@lru_cache(maxsize=64)
+def _probed_rows(length: int, count: int) -> pa.Array:
+    step, draw = length // count + 1, random.Random(0).randrange
+    rows = [min(row + draw(step), length - 1) for row in range(0, length, step)]
+    return pa.array(rows, pa.int64())
 
 
 def _is_mostly_numeric(column: Column) -> bool:

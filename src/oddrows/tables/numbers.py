@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ def read_numbers(texts: pa.Array) -> Readings:
     with_point, with_comma = (
         _plain(values, mark).cast(pa.float64()).to_numpy(zero_copy_only=False) for mark in ".,"
     )
-    is_blank = are_missing(encoded.dictionary).to_numpy(zero_copy_only=False)
+    is_blank = are_missing(encoded.dictionary)
     return Readings(with_point[places], with_comma[places], is_blank[places])
 
 
@@ -93,11 +94,16 @@ def plain_numbers(texts: pa.Array, mark: str) -> pa.Array:
     return _plain(_bare(encoded.dictionary), mark).take(encoded.indices)
 
 
-def are_missing(texts: pa.Array) -> pa.Array:
+def are_missing(texts: pa.Array) -> Flags:
     import pyarrow.compute as pc
 
-    folded = pc.utf8_lower(pc.utf8_trim_whitespace(texts.fill_null("")))
-    return pc.is_in(folded, pa.array(sorted(MISSING), texts.type))
+    folded = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+    return np.asarray(pc.is_in(folded, _missing_or_null()).to_numpy(zero_copy_only=False))
+
+
+@cache
+def _missing_or_null() -> pa.Array:
+    return pa.array([*MISSING, None], pa.string())
 
 
 def currencies_in(texts: pa.Array) -> set[str]:

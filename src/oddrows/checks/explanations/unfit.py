@@ -8,7 +8,7 @@ import numpy as np
 
 from oddrows.checks.excuses import SETTLING, TELLING, Answer, Excuse
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
-from oddrows.checks.text.edits import WORD
+from oddrows.checks.text.edits import long_words
 from oddrows.checks.text.patterns import texts_at
 from oddrows.detectors.proposals import Basis, Claim, Proposal
 from oddrows.knowledge.words import are_words
@@ -65,7 +65,7 @@ def _open_vocabulary(proposal: Proposal, doubted: Doubted) -> Iterator[Answer]:
 
 
 def _words(text: str) -> set[str]:
-    return set(WORD.findall(text.lower()))
+    return set(long_words(text.lower()))
 
 
 def _are_two_names(text: str, other: str) -> bool:

@@ -166,7 +166,7 @@ def _least_size(positive: Floats, scale_up: float) -> float:
     if tenth < 2 or positive[tenth] == positive[-1 - tenth]:
         return 0.0
     tiny = math.exp(limits(np.log(positive), scale_up)[0])
-    fractions = np.count_nonzero(positive % 1)
+    fractions = np.count_nonzero(positive != np.rint(positive))
     if lead(len(positive) - fractions, fractions) > _RARE_LEAD:
         # A count may be small, but is no fraction of one.
         return max(min(tiny, float(positive[len(positive) // 100]) / 5), 1.0)
@@ -175,7 +175,7 @@ def _least_size(positive: Floats, scale_up: float) -> float:
 
 def _sign_odds(values: Floats) -> float:
     """The odds that a negative one among ascending values has lost its sign."""
-    negative, positive = values[values < 0], values[values > 0]
+    negative, positive = values[values < 0][::-1], values[values > 0]
     if not len(positive):
         return 0.0
     # A lost sign leaves a size like the others'. A tail that runs on through 0 has small ones.

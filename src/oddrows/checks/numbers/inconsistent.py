@@ -29,7 +29,7 @@ from oddrows.detectors.findings import rounded, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import CACHED_VALUES, Floats, Ints, distinct
+from oddrows.runtime.arrays import CACHED_VALUES, Floats, Ints, distinct, quantile
 from oddrows.runtime.messages import listed
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -233,7 +233,7 @@ def _raw_error(batch: Batch, term: Term, residuals: Floats) -> float:
     if term.is_log:
         errors *= batch.numbers(term.column).clip(max=1e150)
     errors = errors[~np.isnan(errors)]
-    return float(np.quantile(errors, 0.9)) if len(errors) else np.inf
+    return float(quantile(errors, 0.9)) if len(errors) else np.inf
 
 
 def _is_judged(sample: Sample, sigma: float, term: Term) -> bool:

@@ -130,7 +130,7 @@ def _at_the_top(values: Floats, side: int) -> Iterator[tuple[float, float]]:
     # Other errors may lie among the placeholders or beyond them.
     ends, found = ends[-max(len(values) // 50, 3) - 1 :], list[float]()
     distinct, counts = values[ends[1:] - 1], np.diff(ends)
-    is_code = np.array([side * one in CODES for one in distinct.tolist()], bool)
+    is_code = np.fromiter(map(CODES.__contains__, (side * distinct).tolist()), bool)
     if not is_code.any() and counts.max(initial=0) <= 1:
         return
     is_repeated = (lead(counts, 0) > 1) & (distinct != 0)

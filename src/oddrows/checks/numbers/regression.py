@@ -6,7 +6,7 @@ import numpy as np
 
 from oddrows.detectors.state import State, require
 from oddrows.neighbors.row_products import product
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.blas import serial_blas
 
 _ROUNDS, _TRIM_SIGMAS, _LEAST_KEPT = 3, 4.0, 0.8
@@ -30,31 +30,31 @@ class Regression(NamedTuple):
     def fit(cls, rows: Floats, codes: Ints, sizes: list[int]) -> Self:
         """`rows` has NaN for a blank, and `codes` -1 for a level that is rare or unknown."""
         (count, width), starts = rows.shape, np.cumsum([1, *sizes])
-        design = np.zeros((count, width + starts[-1]))
-        design[:, :width], design[:, width] = np.nan_to_num(rows).clip(-1e3, 1e3), 1.0
+        design, blank = np.zeros((count, width + starts[-1])), np.isnan(rows)
+        design[:, :width], design[:, width] = np.where(blank, 0, rows).clip(-1e3, 1e3), 1.0
         row, category = np.nonzero(codes >= 0)
         design[row, width + starts[category] + codes[row, category]] = 1.0
-        is_whole = ~np.isnan(rows).any(axis=1) & (codes >= 0).all(axis=1)
+        is_whole = ~blank.any(axis=1) & (codes >= 0).all(axis=1)
         usable = is_whole if 3 * is_whole.sum() > count else np.ones(count, bool)
-        design = design[usable]
+        design = design if usable.all() else design[usable]
         # Far rows would pull the first fit toward themselves.
         reach = np.abs(design[:, :width]).max(axis=1)
-        keep = reach <= max(np.quantile(reach, 0.95), 3)
+        keep = reach <= np.maximum(quantile(reach, 0.95), 3)
         with serial_blas():
             whole = design.T @ design
             for _ in range(_ROUNDS):
                 # A level that lost most of its rows is only far from the others.
-                levels = design[:, width + 1 :]
-                keep |= levels[:, keep @ levels < levels.sum(axis=0) / 2].any(axis=1)
-                gram = whole - design[~keep].T @ design[~keep]
-                precision = np.linalg.inv(gram + _RIDGE * len(design) * np.eye(len(gram)))[
-                    :, :width
-                ]
+                out, levels = design[~keep], slice(width + 1, None)
+                is_far = 2 * out[:, levels].sum(axis=0) > whole[width, levels]
+                out = out[~out[:, levels][:, is_far].any(axis=1)]
+                gram = whole - out.T @ out
+                ridge = _RIDGE * len(design) * np.eye(len(gram))
+                precision = np.linalg.inv(gram + ridge)[:, :width]
                 weights = precision / precision.diagonal()
-                sizes_ = np.abs(design @ weights)
-                sigmas = np.maximum(np.quantile(sizes_, 0.8, axis=0) / 1.28, _FINEST)
-                worst = (sizes_ / sigmas).max(axis=1)
-                keep = worst <= max(_TRIM_SIGMAS, np.quantile(worst, _LEAST_KEPT))
+                misses = np.abs(weights.T @ design.T)  # by target and row
+                sigmas = np.maximum(quantile(misses, 0.8) / 1.28, _FINEST)
+                worst = (misses / sigmas[:, None]).max(axis=0)
+                keep = worst <= np.maximum(quantile(worst, _LEAST_KEPT), _TRIM_SIGMAS)
         sigmas *= np.sqrt(len(design) / max(len(design) - len(gram), 1))
         return cls(
             np.ascontiguousarray(weights[:width]),

@@ -14,7 +14,7 @@ from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.simd import at, put
@@ -228,7 +228,7 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats]:
             whitening = np.triu(np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T)
             white = (rows - mean) @ whitening
             distances = np.einsum("ij,ij->i", white, white)
-            kept = rows[distances <= np.quantile(distances, _KEPT)]
+            kept = rows[distances <= quantile(distances, _KEPT)]
     return mean, np.ascontiguousarray(whitening)
 
 

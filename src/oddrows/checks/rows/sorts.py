@@ -58,7 +58,7 @@ class Contents(NamedTuple):
             sorts[places] = _sorts_of_texts(texts.take(places))
         else:
             sorts = _sorts_of_texts(texts)
-        sorts[are_missing(texts).to_numpy(zero_copy_only=False)] = EMPTY
+        sorts[are_missing(texts)] = EMPTY
         if times:
             sorts[~np.isnan(read_times(texts, times)[0])] = OWN
         return sorts

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist
 
+from oddrows.checks.text.near_words import is_inner_edit
 from oddrows.runtime.arrays import Ints
 
 _PAIRS_AT_ONCE = 1 << 19
@@ -31,10 +32,11 @@ _MARKS = "".join(
 _LETTER = rf"(?:[^\W\d_]|[{_MARKS}])"
 _LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}")
 # A language has a near word for most of its shorter ones.
-WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}]){{5,}}")
-# Turkish has two letters i, and folding their capitals gives neither.
-_ONE_I = str.maketrans({"\u0131": "i", "\u0130": "i"})
-_RUNS = re.compile(r"([Aa9])\1+")
+LONG_WORD = 5
+_WORD = re.compile(rf"[\w{_MARKS}]{{{LONG_WORD},}}")
+_RUNS = {one: re.compile(f"{one}{one}+") for one in "Aa9"}
+_LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
+_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
 _CASES = {
     code: "A" if one.isupper() else "a" if one.islower() else "9"
     for code, one in enumerate(map(chr, range(0x530)))
@@ -43,11 +45,24 @@ _CASES = {
 _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 
+def long_words(text: str) -> list[str]:
+    return _WORD.findall(text.replace("_", " "))
+
+
+def with_words(text: str, change: Callable[[str], str]) -> str:
+    """With each of its long words changed."""
+    return "_".join(_WORD.sub(lambda word: change(word[0]), part) for part in text.split("_"))
+
+
+def gist(text: str) -> bytes:
+    """Texts that have one skeleton have one gist, which is far quicker to find."""
+    plain = text if text.isascii() else unicodedata.normalize("NFD", _folded(text))
+    return plain.encode("ascii", "ignore").translate(_LOWER, _NOT_ALPHANUMERIC)
+
+
 def skeleton(text: str) -> str:
     """What is left without case, accents on Latin letters, spaces and light punctuation."""
-    if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text.translate(_ONE_I).casefold()))
-    text = " ".join(text.lower().split())
+    text = " ".join((text if text.isascii() else _unaccented(text)).lower().split())
     # The pattern is slow, and most texts need little of it.
     if (joined := text.replace(" ", "")).isalpha():
         return joined
@@ -58,7 +73,10 @@ def skeleton(text: str) -> str:
 
 def casing(text: str) -> str:
     """Such as Aa a-A 9, for Grand old-TV 55."""
-    return _RUNS.sub(r"\1", text.translate(_CASES))
+    text = text.translate(_CASES)
+    for one, run in _RUNS.items():
+        text = run.sub(one, text)
+    return text
 
 
 def differ_in_meaning(text: str, variant: str) -> bool:
@@ -126,9 +144,7 @@ def is_plain_slip(text: str, right: str) -> bool:
 
 
 def is_inner_slip(word: str, right: str) -> bool:
-    """Another first letter makes another word, and another last one may be its plural."""
-    has_same_ends = word[0] == right[0] and word[-1] == right[-1]
-    return has_same_ends and OSA.distance(word, right) == 1 and skeleton(word) != skeleton(right)
+    return is_inner_edit(word, right) and skeleton(word) != skeleton(right)
 
 
 def chance_of_slip(word: str, right: str) -> float:
@@ -155,6 +171,15 @@ def is_smudged(text: str, right: str) -> bool:
         changes = {pair for pair in zip(right, text, strict=True) if pair[0] != pair[1]}
         return len(changes) == 1 and not differ_in_digits(text, right)
     return text.startswith(right) and not any(map(str.isalnum, text[len(right) :]))
+
+
+def _unaccented(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", _folded(text)))
+
+
+def _folded(text: str) -> str:
+    """Turkish has two letters i, and folding their capitals gives neither."""
+    return text.replace("\u0131", "i").replace("\u0130", "i").casefold()
 
 
 def _has_four_letters(text: str) -> bool:

@@ -10,10 +10,10 @@ from oddrows.checks.check import CERTAIN, SeparateFactsCheck
 from oddrows.checks.text.patterns import matches, texts_at
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
-from oddrows.knowledge.error_values import ERROR_VALUE, ZERO_DATE
+from oddrows.knowledge.error_values import ERROR_SIGNS, ERROR_VALUE, ZERO_DATE
 from oddrows.rules.sample import Sample
+from oddrows.tables.arrow import joined_bytes
 from oddrows.tables.batch import Batch
-from oddrows.tables.numbers import are_missing
 
 
 class ReadColumn(NamedTuple):
@@ -31,6 +31,9 @@ class ErrorValues(SeparateFactsCheck[ReadColumn]):
     def find(self, fact: ReadColumn, batch: Batch) -> Iterator[Proposal]:
         name = fact.column
         if (text := batch.texts.get(name)) is None:
+            return
+        content = joined_bytes(text.distinct)[1]
+        if name not in batch.times and not any(sign in content for sign in ERROR_SIGNS):
             return
         kind, is_error = "format", matches(text.distinct, ERROR_VALUE)
         if name in batch.times:
@@ -56,6 +59,6 @@ def _holds_tags(sample: Sample, name: str) -> bool:
     if sample.batch.holds_numbers(name):
         return False
     text = sample.batch.text(name)
-    counts = text.counts() * ~are_missing(text.distinct).to_numpy(zero_copy_only=False)
+    counts = text.counts() * ~text.is_blank
     tags = counts[matches(text.distinct, "^#")]
     return bool(np.count_nonzero(tags) > 1 and 2 * tags.sum() > counts.sum())

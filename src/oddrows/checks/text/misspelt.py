@@ -6,17 +6,24 @@ it has a new word with just these letters. A column of names has many new words.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import compress, permutations
+from itertools import chain, compress, permutations
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from oddrows.checks.check import Review, SeparateFactsCheck
-from oddrows.checks.text.edits import WORD, chance_of_slip, is_inner_slip, near_pairs
+from oddrows.checks.text.edits import (
+    LONG_WORD,
+    chance_of_slip,
+    is_inner_slip,
+    long_words,
+    with_words,
+)
+from oddrows.checks.text.near_words import NearWords
 from oddrows.checks.text.patterns import COMMON, matches
 from oddrows.checks.text.spellings import MOST_REMEMBERED, MOST_SPELLINGS, only_common
 from oddrows.checks.text.vocabulary import LEAST_CHANCE
@@ -36,8 +43,6 @@ from oddrows.tables.survey import is_clipped
 _SLIP_PRIOR = 5e7
 _ADDRESS = re.compile(r"[@_\\]|://|www\.")
 _SENTENCE = r"(?: [a-z]+\b.*){6}"
-
-Blocks = dict[str, list[str]]
 
 
 class Mending(NamedTuple):
@@ -95,8 +100,9 @@ class Wording(NamedTuple):
     def _pairs(self, words: list[str]) -> list[tuple[str, str]]:
         """Each doubtful word, with those that are one edit away and have the same two ends."""
         is_sound = known.lexicon(self.language, known.RARE).bands(pa.array(words)) > 0
-        rights = _listed_by_ends(self.language), _by_ends(only_common(self.counts))
-        return sorted(set(_slips_between(compress(words, ~is_sound), *rights)))
+        doubtful = list(compress(words, ~is_sound))
+        rights = _listed(self.language), NearWords(list(only_common(self.counts)))
+        return sorted({pair for near in rights for pair in near.pairs(doubtful)})
 
 
 @dataclass(frozen=True)
@@ -180,9 +186,9 @@ class Misspelt(SeparateFactsCheck[Wording]):
     def _mendings(self, fact: Wording, parts: list[str]) -> dict[str, list[Mending]]:
         """For those of some texts between spaces that have any."""
         judged = self._judged.setdefault(fact.column, {})
-        new = {one: _words_of(one) for one in parts if one not in judged}
+        new = {one: _words_of(one) for one in parts if len(one) >= LONG_WORD and one not in judged}
         found = {one: own for one in parts if (own := judged.get(one))}
-        if words := list({word for own in new.values() for word in own}):
+        if words := list(set(chain.from_iterable(new.values()))):
             mendings = fact.mendings(words)
             found |= {
                 part: [mendings[word] for word in own if word in mendings]
@@ -190,7 +196,7 @@ class Misspelt(SeparateFactsCheck[Wording]):
                 if not mendings.keys().isdisjoint(own)
             }
         if len(judged) < MOST_REMEMBERED:
-            judged.update({one: found.get(one) for one in new})
+            judged.update(zip(new, map(found.get, new), strict=True))
         return found
 
 
@@ -198,60 +204,58 @@ def _wording(sample: Sample, name: str) -> Wording | None:
     """None if it has too few words to show a language, or is prose, whose spelling is its own."""
     levels, codes = sample.levels(name)
     values = levels.words[:MOST_SPELLINGS]
-    if lead(sum(map(str.isalpha, WORD.findall(" ".join(values[:RANKED_ROWS])))), 0) < COMMON:
+    if lead(sum(map(str.isalpha, long_words(" ".join(values[:RANKED_ROWS])))), 0) < COMMON:
         return None
     if 2 * matches(pa.array(values, pa.string()), _SENTENCE).sum() > len(values):
         return None
     parts = {value: set(_words_of(value)) for value in values}
-    counts = Counter(word for own in parts.values() for word in own)
-    if lead(len(counts), 0) < COMMON:
+    found = Counter(chain.from_iterable(parts.values()))
+    if lead(len(found), 0) < COMMON:
         return None
-    words = pa.array(sorted(counts))
+    counts = {word: found[word] for word in sorted(found)}
+    words = pa.array(list(counts), pa.string())
     language = known.language_of(words)
     if not known.lexicon(language, known.ESTABLISHED).bands(words).any():
         return None
-    bands = dict(zip(sorted(counts), known.lexicon(language).bands(words).tolist(), strict=True))
+    bands = dict(zip(counts, known.lexicon(language).bands(words).tolist(), strict=True))
     rows = dict(zip(values, np.bincount(codes[codes >= 0]).tolist(), strict=False))
     profile = np.bincount(list(bands.values()), minlength=known.BANDS).tolist()
     twins, crowding = _twins(parts, rows, bands), _crowding(list(only_common(counts)))
-    return Wording(name, language, profile, dict(sorted(counts.items())), twins, crowding)
+    return Wording(name, language, profile, counts, twins, crowding)
 
 
 def _crowding(words: list[str]) -> float:
-    near = {first for first, _ in _slips_between(words, _by_ends(words))}
+    near = {first for first, _ in NearWords(words).pairs(words)}
     return float(least_share(len(near), len(words) - len(near)))
-
-
-def _slips_between(words: Iterable[str], *others: Blocks) -> Iterator[tuple[str, str]]:
-    for ends, own in _by_ends(words).items():
-        rights = [word for blocks in others for word in blocks.get(ends, [])]
-        for row, at in zip(*near_pairs(own, rights, 1)[:2], strict=True):
-            yield own[row], rights[at]
 
 
 def _twins(
     parts: dict[str, set[str]], rows: dict[str, int], bands: dict[str, int]
 ) -> dict[str, str]:
     """Each unlisted word, and the better one in a value that is otherwise the same."""
-    settings: dict[str, Counter[str]] = defaultdict(Counter)
-    for value, words in sorted(parts.items()):
-        for word in sorted(words) if len(words) > 1 else ():
-            settings[value.lower().replace(word, "*")][word] += rows[value]
+    settings = defaultdict(list)
+    for value in sorted(one for one, words in parts.items() if len(words) > 1):
+        lowered = value.lower()
+        for word in sorted(parts[value]):
+            settings[lowered.replace(word, "*")].append((word, value))
     found = {}
-    # A setting that many words fill, as that of "* County", tells nothing of any of them.
-    for alike in (one for one in settings.values() if 1 < len(one) < COMMON):
-        for wrong, right in permutations(alike, 2):
+    for filled in (one for one in settings.values() if len(one) > 1):
+        alike = Counter[str]()
+        for word, value in filled:
+            alike[word] += rows[value]
+        # A setting that many words fill, as that of "* County", tells nothing of any of them.
+        for wrong, right in permutations(alike, 2) if len(alike) < COMMON else ():
             is_worse = not bands[wrong] and (bands[right] or alike[wrong] < alike[right])
             if is_worse and is_inner_slip(wrong, right):
                 found[wrong] = right
     return found
 
 
-def _words_of(text: str) -> list[str]:
+def _words_of(text: str) -> tuple[str, ...]:
     """In lower case. Links are left out, and so are words such as McLean and iPhone."""
     if not text.isalpha() and _ADDRESS.search(text):
-        return []
-    return [one.lower() for one in WORD.findall(text) if _is_plain(one)]
+        return ()
+    return tuple(map(str.lower, filter(_is_plain, long_words(text))))
 
 
 def _is_plain(word: str) -> bool:
@@ -261,14 +265,13 @@ def _is_plain(word: str) -> bool:
 def _mended(value: str, mendings: list[Mending]) -> str:
     rights = {one.wrong: one.right for one in mendings}
 
-    def word_of(match: re.Match[str]) -> str:
-        word = match[0]
+    def word_of(word: str) -> str:
         if not (_is_plain(word) and (right := rights.get(word.lower()))):
             return word
         return right.upper() if word.isupper() else word[0] + right[1:]
 
     parts = re.split(r"(\s+)", value)
-    return "".join(one if _ADDRESS.search(one) else WORD.sub(word_of, one) for one in parts)
+    return "".join(one if _ADDRESS.search(one) else with_words(one, word_of) for one in parts)
 
 
 def _mendings_of(proposal: Proposal) -> list[Mending]:
@@ -276,14 +279,7 @@ def _mendings_of(proposal: Proposal) -> list[Mending]:
     return proposal.grounds.mendings
 
 
-def _by_ends(words: Iterable[str]) -> Blocks:
-    blocks = defaultdict(list)
-    for word in words:
-        blocks[word[0] + word[-1]].append(word)
-    return blocks
-
-
 @cache
-def _listed_by_ends(language: str) -> Blocks:
+def _listed(language: str) -> NearWords:
     words = known.lexicon(language, known.RARE).words.to_pylist()
-    return _by_ends(filter(str.isalpha, words))
+    return NearWords(list(filter(str.isalpha, words)))

@@ -1,6 +1,7 @@
 """Patterns over many texts at once, and the outline that several checks count odd texts by."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -16,14 +17,10 @@ from oddrows.tables.batch import Text, folded
 #: A value is common from so many rows on. A model holds no other.
 COMMON = 4
 
-# Arrow compiles a pattern at each call, which takes milliseconds with all of Unicode's letters.
-_IN_ASCII = {
-    r"[\pL\pN]": "[A-Za-z0-9]",
-    r"[\pL\pM]": "[A-Za-z]",
-    r"\pL": "[A-Za-z]",
-    r"\p{Lu}": "[A-Z]",
-    r"\pM*": "",
-}
+_ASCII, _MOST_LISTED = bytes(range(128)), 200
+_CLASS, _CATEGORY = re.compile(r"\[[^]]*]|\\p(\w|{\w+})"), re.compile(r"\\p(\w|{\w+})")
+# What a category has in ASCII. One mark stands in for none, as a class cannot be empty.
+_IN_ASCII = {"L": "A-Za-z", "Lu": "A-Z", "N": "0-9", "M": "\u0300"}
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d_]+")
 
 
@@ -81,12 +78,24 @@ def filled_rows(text: Text) -> int:
 
 
 def suited(pattern: str, texts: pa.Array) -> str:
-    import pyarrow.compute as pc
+    """With each of Unicode's categories narrowed to what these texts have of it.
 
-    if r"\p" in pattern and pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        for wide, narrow in _IN_ASCII.items():
-            pattern = pattern.replace(wide, narrow)
-    return pattern
+    Arrow compiles a pattern at each call, which takes milliseconds with all of Unicode's letters.
+    """
+    if r"\p" not in pattern:
+        return pattern
+    others = set(joined_bytes(texts)[1].translate(None, _ASCII).decode(errors="ignore"))
+    if len(others) > _MOST_LISTED:
+        return pattern
+
+    def members(found: re.Match[str]) -> str:
+        name = found[1].strip("{}")
+        return _IN_ASCII[name] + "".join(
+            one for one in others if unicodedata.category(one).startswith(name)
+        )
+
+    bracketed = _CLASS.sub(lambda found: f"[{found[0]}]" if found[1] else found[0], pattern)
+    return _CATEGORY.sub(members, bracketed)
 
 
 def flags_of(array: pa.Array) -> Flags:

@@ -45,12 +45,12 @@ class Shapes(NamedTuple):
     is_padded: bool  # whether its numbers have leading zeros
 
     def are_odd(self, texts: pa.Array) -> Flags:
-        return ~_among(_reduced(texts, self.reduction), self.shapes) & ~flags_of(are_missing(texts))
+        return ~_among(_reduced(texts, self.reduction), self.shapes) & ~are_missing(texts)
 
 
 def learn_shapes(sample: Sample, name: str) -> Shapes | None:
     text = sample.batch.text(name)
-    is_value = ~flags_of(are_missing(text.distinct)) & (text.counts() > 0)
+    is_value = ~text.is_blank & (text.counts() > 0)
     texts, counts = text.distinct.filter(is_value), text.counts()[is_value]
     # A few repeated values are a category, whose rare members may look like anything.
     if len(counts) < _FEWEST_VALUES:

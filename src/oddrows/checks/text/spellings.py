@@ -2,11 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.text.edits import WORD, casing, differ_in_meaning, skeleton
+from oddrows.checks.text.edits import (
+    casing,
+    differ_in_meaning,
+    gist,
+    long_words,
+    skeleton,
+    with_words,
+)
 from oddrows.checks.text.patterns import COMMON
 from oddrows.checks.text.vocabulary import Nearness, Slip, Vocabulary, noise_of
 from oddrows.rules.counts import lead, least_share
@@ -70,9 +78,12 @@ class Spellings(NamedTuple):
     def _variants(self, texts: list[str]) -> Iterator[tuple[str, Doubt]]:
         if not texts or not self.usual:
             return
-        usual = {skeleton(one): one for one in reversed(self.usual)}
-        for text in texts:
-            if (right := usual.get(skeleton(text))) and text != right.strip():
+        gists, known = list(map(gist, texts)), list(map(gist, self.usual))
+        shared = set(known).intersection(gists)
+        alike = [one for one, key in zip(self.usual, known, strict=True) if key in shared]
+        usual = {skeleton(one): one for one in reversed(alike)}
+        for text, key in zip(texts, gists, strict=True):
+            if key in shared and (right := usual.get(skeleton(text))) and text != right.strip():
                 # Where values come again, a variant is likelier one of them than a new one.
                 is_clear = not differ_in_meaning(text, right)
                 slip = Slip(right, _VARIANT_PRIOR, self.recurrence, is_clear)
@@ -87,7 +98,8 @@ class _Style(NamedTuple):
 
     @classmethod
     def of(cls, texts: list[str]) -> Self:
-        return cls(Counter(map(casing, texts)), Counter(" ".join(texts).split()))
+        casings = casing("\0".join(texts)).split("\0")
+        return cls(Counter(casings), Counter(" ".join(texts).split()))
 
     def fit(self, text: str) -> tuple[bool, int, int, int, str]:
         """It is greater for the variant that suits the column. Accents are lost, and not gained."""
@@ -127,9 +139,10 @@ def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[s
     counts = np.bincount(codes[codes >= 0])
     order = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS].tolist()
     rows = dict(zip([levels.words[code] for code in order], counts[order].tolist(), strict=True))
-    groups = defaultdict(list)
-    for text in rows:
-        groups[skeleton(text)].append(text)
+    gists = list(map(gist, rows))
+    sharing, groups = Counter(gists), defaultdict(list)
+    for text, key in zip(rows, gists, strict=True):
+        groups[key if key and sharing[key] == 1 else skeleton(text)].append(text)
     groups.pop("", None)
     contested = [own for own in groups.values() if len(own) > 1]
     if tied := [own for own in contested if rows[own[0]] == rows[own[1]]]:
@@ -143,19 +156,18 @@ def _words_in(counts: dict[str, int]) -> dict[str, int]:
     """If most values have several. One common value does not make its words the column's."""
     words = Counter[str]()
     if 2 * sum(" " in text.strip() for text in counts) > len(counts):
-        for text, rows in counts.items():
-            words.update(WORD.findall(text) * min(rows, COMMON))
+        for weight, texts in groupby(counts, lambda text: min(counts[text], COMMON)):
+            words.update(long_words(" ".join(texts)) * weight)
     return dict(words.most_common())
 
 
 def _misspelt(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[str, Doubt]]:
-    words = list(map(WORD.findall, texts))
-    slips = vocabulary.slips(sorted({one for own in words for one in own} - set(vocabulary.counts)))
-    for text, own in zip(texts, words, strict=True):
-        if not (wrong := [one for one in own if one in slips]):
+    slips = vocabulary.slips(sorted(set(long_words(" ".join(texts))) - set(vocabulary.counts)))
+    for text in texts if slips else ():
+        if not (wrong := [one for one in long_words(text) if one in slips]):
             continue
         slip = slips[wrong[0]]
-        expected = WORD.sub(lambda one: slips[one[0]].right if one[0] in slips else one[0], text)
+        expected = with_words(text, lambda one: slips[one].right if one in slips else one)
         # A stray space leaves a broken word, and to complete that is no repair.
         is_broken = slip.right in wrong[0] or wrong[0] in slip.right
         slip = slip._replace(is_clear=slip.is_clear and len(wrong) == 1 and not is_broken)

@@ -225,7 +225,7 @@ def _sniff(lines: list[str]) -> str:
     lines = [line for line in lines if not re.match(r"[\s,;]*$", line)]
     unmarked = [line for line in lines if not re.match(r"#[# ]|#$", line)]
     rows = "\n".join(unmarked if len(unmarked) > 1 else lines)
-    lines = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "q", rows).split("\n")[:_HEAD_RECORDS]
+    lines = re.sub(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"', "q", rows).split("\n")[:_HEAD_RECORDS]
     notes = (at for at, line in enumerate(lines) if 2 * at > len(lines) and NOTE_MARK.match(line))
     top = lines[: next(notes, None)]
     # In a short file, the very last lines may be notes with no mark.

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from oddrows.report.description.values import MOST_COMMON, value_of
 from oddrows.tables.batch import Batch
-from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Field, Type
 from oddrows.tables.store import Store
 
@@ -42,7 +41,7 @@ def counted_column(table: Store, field: Field) -> dict[str, Any]:
 def _of_batch(field: Field, batch: Batch, _: int) -> tuple[pa.Table, int]:
     """The rows of each value, and the rows that hold no number or date where one belongs."""
     text = batch.text(field.name)
-    is_written = ~are_missing(text.distinct).to_numpy(zero_copy_only=False)
+    is_written = ~text.is_blank
     if field.type == Type.TEXT:
         counts = pa.table({"value": text.distinct, "rows": text.counts()})
         return counts.filter(is_written & (text.counts() > 0)), 0

@@ -1,0 +1,45 @@
+"""The checks learn in turn, which leaves the other threads free to fit and to score rarity."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+
+import numpy as np
+
+from oddrows.checks.ranking.rarity import Rarity
+from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import Floats
+from oddrows.runtime.threads import meanwhile
+
+# Learning takes a time that does not grow with the rows, so it matters little in a longer table.
+_ROWS, _TASK_VALUES = range(1000, 2_000_000), 1 << 17
+
+
+class Ranking:
+    def __init__(self, sample: Sample, k: int) -> None:
+        self.scores: Floats | None = None  # of the whole table, if they were worked out meanwhile
+        self._fit, self._lock = cache(partial(Rarity.fit, sample.centred(), k)), threading.Lock()
+
+    def rarity(self) -> Rarity | None:
+        with self._lock:
+            return self._fit()
+
+
+@contextmanager
+def ranking_meanwhile(sample: Sample, k: int) -> Iterator[Ranking]:
+    ranking, table, names = Ranking(sample, k), sample.table, sample.schema.measurements
+    if not (names and sample.centres is None and table.is_resident and len(table) in _ROWS):
+        yield ranking
+        return
+    for name in names:
+        sample.ordered(name)  # so that no other thread adds to the sample's cache
+    ranking.scores = scores = np.empty(len(table))
+    step = _TASK_VALUES // len(names) + 1
+
+    def work(first: int) -> None:
+        if rarity := ranking.rarity():
+            scores[first : first + step] = rarity.score(table.values_between(first, first + step))
+
+    with meanwhile(work, range(0, len(table), step)):
+        yield ranking

@@ -1,0 +1,58 @@
+"""Find the words that are one edit apart, without comparing all pairs.
+
+Two such words become the same when one letter is left out of one or of both.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from oddrows.runtime.arrays import Ints, distinct, ranges
+from oddrows.runtime.hashing import mixed
+
+# A key is a hash, with the place of its word in the low bits.
+_PLACE_BITS = np.uint64(24)
+_PLACE = (np.uint64(1) << _PLACE_BITS) - np.uint64(1)
+
+
+class NearWords:
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words, self._keys = words, _keys(words)
+
+    def pairs(self, words: Sequence[str]) -> list[tuple[str, str]]:
+        """Each of these, with each indexed word that is one edit away and has the same ends."""
+        keys = _keys(words)
+        starts = np.searchsorted(self._keys, keys & ~_PLACE)
+        ends = np.searchsorted(self._keys, keys | _PLACE, "right")
+        owners, met = np.repeat(keys, ends - starts), self._keys[ranges(starts, ends)]
+        places = distinct((owners & _PLACE) << _PLACE_BITS | met & _PLACE)
+        pairs = zip((places >> _PLACE_BITS).tolist(), (places & _PLACE).tolist(), strict=True)
+        found = ((words[own], self._words[other]) for own, other in pairs)
+        return [pair for pair in found if is_inner_edit(*pair)]
+
+
+def is_inner_edit(word: str, other: str) -> bool:
+    """Another first letter makes another word, and another last one may be its plural."""
+    return word[0] == other[0] and word[-1] == other[-1] and OSA.distance(word, other) == 1
+
+
+def _keys(words: Sequence[str]) -> Ints:
+    """In order: one for each word, and one for it without each of its letters."""
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    letters = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    ends, places = np.cumsum(lengths), np.arange(len(words), dtype=np.uint64)
+    starts = ends - lengths
+    within = np.arange(len(letters)) - np.repeat(starts, lengths)
+    # A hash is a sum of letters, weighted by place. Those after a gap move up by one place.
+    weights = mixed(np.arange(1, lengths.max(initial=0) + 2, dtype=np.uint64))
+    kept, moved = (_running_sums(letters * own[within]) for own in (weights[1:], weights))
+    gapped = kept[:-1] - moved[1:] + np.repeat(moved[ends] - kept[starts], lengths)
+    whole = kept[ends] - kept[starts]
+    keys = np.concatenate([whole & ~_PLACE | places, gapped & ~_PLACE | np.repeat(places, lengths)])
+    keys.sort()
+    return keys
+
+
+def _running_sums(terms: Ints) -> Ints:
+    return np.cumsum(np.concatenate([np.zeros(1, terms.dtype), terms]))

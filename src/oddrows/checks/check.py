@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from oddrows.detectors.findings import Finding
@@ -11,6 +11,7 @@ from oddrows.detectors.state import State, require_columns
 from oddrows.rules.rule import Rule
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
@@ -140,7 +141,7 @@ class Check(ABC):
     def restore(cls, state: State, schema: Schema) -> Self: ...
 
 
-@dataclass(frozen=True)
+@record
 class FactsCheck(Check, Generic[Fact]):
     """A check that learns a list of facts. The fields of their type are keys of the model file."""
 

@@ -1,7 +1,7 @@
 """What an owner has declared needs no evidence and takes no excuse."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,12 +18,13 @@ from oddrows.rules.rule import Rule, Rulebook, columns_of, is_chosen, outcomes_o
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.context import Held, hold
 from oddrows.runtime.messages import listed
+from oddrows.runtime.records import record
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.store import Piece, Store
 
 
-@dataclass(frozen=True)
+@record
 class BrokenRule(Grounds):
     """As in: qty is 9 and price is 2, which breaks the declared rule that qty * price < 10."""
 
@@ -38,7 +39,7 @@ class BrokenRule(Grounds):
         return " and ".join(cells) + self.rest
 
 
-@dataclass(frozen=True)
+@record
 class OtherRow(Grounds):
     start: str
     rows: Ints

@@ -29,6 +29,7 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import require_whole
 from oddrows.runtime.progress import phase
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.schema import Schema
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 _INLIERS = 10_000
 
 
-@dataclass(frozen=True)
+@record
 class AutoModel(Scorer):
     """Propose, explain away, decide. A row with no finding scores by its rarity."""
 

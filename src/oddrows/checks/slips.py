@@ -1,7 +1,7 @@
 """A cell is likelier wrong if undoing a known slip makes it ordinary, and chance would not."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from oddrows.detectors.findings import Action, Excerpt, shown
 from oddrows.detectors.proposals import Grounds, Proposal
 from oddrows.knowledge.slips import EXTRA_DIGIT, LOST_DIGIT, POINTS, SIGN, undone_dates
 from oddrows.runtime.arrays import LARGEST, Flags, Floats, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.time_spelling import Times
 
 
@@ -49,7 +50,7 @@ class Undoing(NamedTuple):
         return Undoing(*(one[keep] for one in self))
 
 
-@dataclass(frozen=True)
+@record
 class Slipped(Grounds):
     """Other grounds, and then the slip that accounts for them."""
 

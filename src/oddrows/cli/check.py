@@ -40,9 +40,9 @@ def check(model: str, files: tuple[str, ...], as_json: bool, **given: Any) -> No
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import checking
 
         options.notify_of_idle_apply(keywords)
-        result = api.check(model, list(files), **keywords)
+        result = checking.check(model, list(files), **keywords)
         show(run_text(result, given["top"], as_json, given["fixed"] is not None))
     raise Exit(int(not result.passed))

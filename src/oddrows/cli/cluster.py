@@ -26,7 +26,7 @@ def cluster(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Cluster the rows by NLMOGA, or by FS-NLMOGA with --select-columns."""
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import clustering
 
-        found = api.cluster(list(files), **keywords).to_dict()
+        found = clustering.cluster(list(files), **keywords).to_dict()
         show(as_json_text(found) if as_json else clusters_text(found))

@@ -30,7 +30,7 @@ def compare(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Run several methods side by side, and show where they agree."""
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import comparison
 
-        found = api.compare(list(files), **keywords).to_dict()
+        found = comparison.compare(list(files), **keywords).to_dict()
         show(as_json_text(found) if as_json else comparison_text(found))

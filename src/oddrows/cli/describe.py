@@ -26,7 +26,7 @@ def describe(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import describing
 
-        found = api.describe(list(files), **keywords)
+        found = describing.describe(list(files), **keywords)
         show(as_json_text(found.to_dict()) if as_json else str(found))

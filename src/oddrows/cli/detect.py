@@ -56,8 +56,8 @@ def detect(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import detection
 
         options.notify_of_idle_apply(keywords)
-        result = api.detect(list(files), **keywords)
+        result = detection.detect(list(files), **keywords)
         show(run_text(result, given["top"], as_json, given["fixed"] is not None))

@@ -10,7 +10,7 @@ from oddrows.cli.terminal import printable
 from oddrows.runtime.messages import counted
 
 if TYPE_CHECKING:
-    from oddrows.api import Result
+    from oddrows.api.result import Result
     from oddrows.engine.verdict import Line
 
 _MOST_SHOWN, _FEWEST_UNUSUAL, _MOST_UNUSUAL, _MOST_NAMES = 20, 3, 10, 30

@@ -30,7 +30,7 @@ def fix(files: tuple[str, ...], findings: str, as_json: bool, **given: Any) -> N
     """
     keywords = options.keywords(given)
     with running(keywords, as_json) as show:
-        from oddrows import api
+        from oddrows.api import fixing
 
-        repairs = api.fix(list(files), findings, **keywords)
+        repairs = fixing.fix(list(files), findings, **keywords)
         show(as_json_text(repairs.counts()) if as_json else repairs_text(repairs))

@@ -11,6 +11,7 @@ import numpy as np
 
 from oddrows.detectors.findings import Action, Cell, Excerpt, shown
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.records import record
 
 
 class Claim(Enum):
@@ -53,7 +54,7 @@ class Testimony(NamedTuple):
     keys: int = 0  # that it knows, if it looks values up
 
 
-@dataclass(frozen=True)
+@record
 class Grounds(ABC):
     """What a proposal's sentences are made from. Each list or array has an item for each row.
 

@@ -1,7 +1,7 @@
 """A date that stands for "no date", and a date, time or duration past a gap in its column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from oddrows.knowledge.slips import CENTURY, years_later
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import MOST_ROWS, Sample
 from oddrows.runtime.arrays import LARGEST, Floats
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
@@ -41,7 +42,7 @@ class Period(NamedTuple):
     conventions: list[float]  # the column's own way to say "not yet" or "always"
 
 
-@dataclass(frozen=True)
+@record
 class _Dated(Grounds):
     period: Period
     times: Times

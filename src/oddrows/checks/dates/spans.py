@@ -1,7 +1,7 @@
 """Two dates that are ordinary alone, and far further apart than in the other rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -14,6 +14,7 @@ from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require_columns
 from oddrows.rules.sample import MOST_COMPARED, RANKED_ROWS, Sample
 from oddrows.runtime.arrays import Floats
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.time_spelling import DAY, Times, spell_span
@@ -34,7 +35,7 @@ class Span(NamedTuple):
     rows: int  # that have an ordinary span, in the sample
 
 
-@dataclass(frozen=True)
+@record
 class _Apart(Grounds):
     span: Span
     times: Times

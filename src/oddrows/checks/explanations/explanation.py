@@ -1,7 +1,6 @@
 """What an explanation is, and what it has to go on."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +9,12 @@ from oddrows.checks.excuses import Answer, Excuse
 from oddrows.detectors.proposals import Claim, Proposal, Testimony
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 
 
-@dataclass(frozen=True)
+@record
 class Case:
     """All the proposals of a table that make one claim against one column, for one cause."""
 
@@ -36,7 +36,7 @@ class Case:
         return self.sample.table_rows / len(self.sample) * len(self.batch) / self.count
 
 
-@dataclass(frozen=True)
+@record
 class Doubted:
     """Rows that have proposals, as they are written."""
 

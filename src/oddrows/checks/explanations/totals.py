@@ -1,7 +1,7 @@
 """The row is a total: the sum of the other rows of its group. One that is not is a finding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
 from typing import NamedTuple, Self
@@ -16,6 +16,7 @@ from oddrows.rules.counts import lead
 from oddrows.rules.sample import MOST_COMPARED, Sample
 from oddrows.runtime.arrays import LARGEST, Flags, Floats, Ints
 from oddrows.runtime.messages import listed
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.digests import row_digests
 from oddrows.tables.exchange import joined
@@ -49,7 +50,7 @@ class _Sums(NamedTuple):
     add_up: Flags
 
 
-@dataclass(frozen=True)
+@record
 class _Missed(Grounds):
     total: Total
     values: Floats

@@ -1,7 +1,7 @@
 """A column that repeats a date, or its weekday, day, month or year, and here contradicts it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from oddrows.knowledge.calendars import are_calendar_names
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch, folded
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.time_parts import PARTS, part_of
@@ -49,7 +50,7 @@ class DatePart(NamedTuple):
         return number
 
 
-@dataclass(frozen=True)
+@record
 class AgainstDate(Grounds):
     column: str
     values: list[Cell]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from oddrows.knowledge.languages import bare
 from oddrows.knowledge.registers import REGISTERS, hinted, is_code, register
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
     holds_codes: bool
 
 
-@dataclass(frozen=True)
+@record
 class Meant(Grounds):
     column: str
     values: list[str]
@@ -44,7 +44,7 @@ class Meant(Grounds):
         return f"{self.column} is {value}, which looks like {right}: {self.slip}"
 
 
-@dataclass(frozen=True)
+@record
 class OtherCode(Grounds):
     column: str
     names: list[str]

@@ -1,7 +1,7 @@
 """Latitudes and longitudes: the position 0, 0, a lost sign, and the two in each other's place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -23,6 +23,7 @@ from oddrows.knowledge.positions import (
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
@@ -57,7 +58,7 @@ class FarRows(NamedTuple):
     odds: Floats  # 0 if even that one does not
 
 
-@dataclass(frozen=True)
+@record
 class Misplaced(Grounds):
     columns: str
     pairs: Floats

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from oddrows.knowledge.languages import bare
 from oddrows.knowledge.registers import Register, is_code, register
 from oddrows.rules.counts import lead
+from oddrows.runtime.records import record
 from oddrows.tables.numbers import is_missing
 
 
@@ -19,7 +19,7 @@ class Slip(NamedTuple):
     rights: dict[str, str]  # for each wrong value
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     key: str  # of the register
     counts: Counter[str]  # of the rows of each value, the commonest first

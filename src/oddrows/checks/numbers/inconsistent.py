@@ -5,7 +5,7 @@ scale. A column is judged on the scale that predicts it better, and only if that
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
@@ -31,6 +31,7 @@ from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import CACHED_VALUES, Floats, Ints, distinct, quantile
 from oddrows.runtime.messages import listed
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 
@@ -45,7 +46,7 @@ _LEAST_CHANGE = 0.5
 _BEND = 0.25
 
 
-@dataclass(frozen=True)
+@record
 class _Prediction(Grounds):
     column: str
     predictors: str
@@ -65,7 +66,7 @@ class Relations(NamedTuple):
     regression: Regression
 
 
-@dataclass(frozen=True)
+@record
 class Inconsistent(Check):
     name, compares_sizes = "inconsistent", True
 

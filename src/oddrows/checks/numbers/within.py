@@ -1,7 +1,7 @@
 """A number that is extreme for its own small group, by the spread of all such groups."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from oddrows.detectors.state import State
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.messages import listed
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import ordered
 from oddrows.tables.schema import Schema
@@ -24,7 +25,7 @@ from oddrows.tables.schema import Schema
 _FEWEST_SPREADS = 8.0
 
 
-@dataclass(frozen=True)
+@record
 class _InGroup(Grounds):
     column: str
     group: str
@@ -36,7 +37,7 @@ class _InGroup(Grounds):
         return f"{self.column} is {value}; its median is {median} in rows of the same {self.group}"
 
 
-@dataclass(frozen=True)
+@record
 class Within(Check):
     name = "within"
 

@@ -1,7 +1,6 @@
 """How rare a row's categories are together. This ranks rows, and flags none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations, compress
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +13,7 @@ from oddrows.detectors.state import State, require, require_columns
 from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 
@@ -26,7 +26,7 @@ class Crosstab(NamedTuple):
     counts: Floats  # by the two levels; the last of each is any other value
 
 
-@dataclass(frozen=True)
+@record
 class Combinations:
     """A pair of levels is surprising if it is far rarer than the two would be by chance.
 

@@ -1,6 +1,5 @@
 """How rare a row's numbers are together. This ranks rows, and flags none."""
 
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +16,7 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.records import record
 from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.schema import Schema
@@ -78,7 +78,7 @@ class Scales(NamedTuple):
         return views
 
 
-@dataclass(frozen=True)
+@record
 class Rarity:
     """A mean of two measures: how isolated a row is, and how far from the bulk.
 

@@ -1,7 +1,7 @@
 """A cell that differs from what another column nearly always decides."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -19,13 +19,14 @@ from oddrows.rules.lookups import Dependency, chosen_dependencies, counted
 from oddrows.rules.rule import Rule
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints, distinct
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
 
 
-@dataclass(frozen=True)
+@record
 class Dissent(Grounds):
     key: str
     column: str
@@ -68,7 +69,7 @@ class _Match(NamedTuple):
         return (self.keys >= 0) & ~self.agrees
 
 
-@dataclass(frozen=True)
+@record
 class Conflict(Check):
     name, version = "conflict", 2
 

@@ -1,7 +1,7 @@
 """The repeat of an id that is otherwise unique, or of a row that chance would not repeat."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
 from math import comb
@@ -29,6 +29,7 @@ from oddrows.rules.repeats import (
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import MOST_COMPARED, Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.roles import NAMED_ID, names_a_postcode
@@ -50,7 +51,7 @@ class RealKey(NamedTuple):
     support: Support
 
 
-@dataclass(frozen=True)
+@record
 class Repetition(Grounds):
     key: str | None
     is_whole: bool
@@ -64,7 +65,7 @@ class Repetition(Grounds):
         return f"it repeats {earlier} in every column, {reason}"
 
 
-@dataclass(frozen=True)
+@record
 class Duplicate(Check):
     """Its findings never raise a score, as that would then depend on the order of the rows."""
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Generic, Self
 
@@ -25,17 +25,18 @@ from oddrows.rules.rule import (
 )
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Store
 
 
-@dataclass(frozen=True)
+@record
 class RuleGrounds(Grounds):
     rule: str  # in words, with its support
 
 
-@dataclass(frozen=True)
+@record
 class Miscalculation(RuleGrounds):
     column: str
     values: Floats
@@ -46,7 +47,7 @@ class Miscalculation(RuleGrounds):
         return f"{self.column} is {value}, but {self.rule}; here {self.column} would be {expected}"
 
 
-@dataclass(frozen=True)
+@record
 class RuleCheck(Check, Generic[Blame]):
     """A sample finds its rules, and the whole table gives their support."""
 

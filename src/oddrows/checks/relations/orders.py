@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from oddrows.rules.learned import GLANCED_ROWS, MOST_RULES, MOST_TRIED, Learned
 from oddrows.rules.rule import Rule, columns_of, outcomes_of, rule_that, support_in
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Floats
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
@@ -29,7 +30,7 @@ _EDGE_ROWS, _LEAST_DENSITY, _DROP = 30, 0.4, 20
 _NARROW_WEIGHT = 50
 
 
-@dataclass(frozen=True)
+@record
 class Disorder(RuleGrounds):
     relation: str
     column: str

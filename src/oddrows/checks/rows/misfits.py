@@ -1,7 +1,7 @@
 """A row in which several cells do not belong in their columns: a header, junk, or a shifted row."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -15,6 +15,7 @@ from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require
 from oddrows.rules.sample import MOST_COMPARED, RANKED_ROWS, Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 from oddrows.tables.store import Store
@@ -23,7 +24,7 @@ from oddrows.tables.store import Store
 _PRIOR = 8
 
 
-@dataclass(frozen=True)
+@record
 class Junk(Grounds):
     blank: Ints
     foreign: Ints
@@ -49,7 +50,7 @@ class Shift(NamedTuple):
     home: str  # and where it belongs
 
 
-@dataclass(frozen=True)
+@record
 class Shifts(Grounds):
     shifts: list[Shift]
 

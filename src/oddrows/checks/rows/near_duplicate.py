@@ -1,7 +1,6 @@
 """A record that was entered twice, under another id or with slips in its text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from math import comb
 from typing import Any, Self
@@ -17,6 +16,7 @@ from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.runtime.messages import listed
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.numbers import are_missing
@@ -24,7 +24,7 @@ from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
 
 
-@dataclass(frozen=True)
+@record
 class Resemblance(Grounds):
     earlier: Ints | None
     differing: list[list[str]]
@@ -37,7 +37,7 @@ class Resemblance(Grounds):
         )
 
 
-@dataclass(frozen=True)
+@record
 class NearDuplicate(Check):
     """Rows are compared only within blocks that share a digest, each with its block's first row.
 

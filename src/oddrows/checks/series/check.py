@@ -1,6 +1,6 @@
 """The check that follows each series through time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
 from oddrows.runtime.messages import notify
+from oddrows.runtime.records import record
 from oddrows.tables.exchange import joined, keeping
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
@@ -27,7 +28,7 @@ _STRETCH_CELLS, _MOST_ROWS = 1 << 21, 1 << 17
 _PARTS = 16
 
 
-@dataclass(frozen=True)
+@record
 class Series(Check):
     name = "series"
 

@@ -1,7 +1,7 @@
 """Turn the events of a stretch into proposals, each with its sentence and a piece of its series."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from oddrows.detectors.findings import Excerpt, decimals_in, rounded, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.rules.counts import lead
 from oddrows.runtime.arrays import Floats, Ints, ranges
+from oddrows.runtime.records import record
 from oddrows.tables.sampling import evenly
 from oddrows.tables.time_spelling import DAY
 
@@ -28,7 +29,7 @@ _DAILY_PRIOR = 16.0
 _DRAWN_EVENTS, _DRAWN_ROWS = 100, 30
 
 
-@dataclass(frozen=True)
+@record
 class SeriesGrounds(Grounds):
     """They are made at once, since the sorted rows are not kept."""
 
@@ -42,7 +43,7 @@ class SeriesGrounds(Grounds):
         return self.excerpts[number]
 
 
-@dataclass(frozen=True)
+@record
 class Marker:
     stretch: Stretch
     own: range  # of its positions; the others are only there as neighbours

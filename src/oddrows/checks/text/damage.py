@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from oddrows.checks.text.patterns import texts_at
 from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Text
 from oddrows.tables.survey import is_clipped
 
 
-@dataclass(frozen=True)
+@record
 class Damage(Grounds):
     """It names the damaged part, which may be invisible or far into a long text."""
 

@@ -7,7 +7,7 @@ it has a new word with just these letters. A column of names has many new words.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from itertools import chain, compress, permutations
 from typing import NamedTuple, Self
@@ -34,6 +34,7 @@ from oddrows.detectors.state import State, require
 from oddrows.knowledge import words as known
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import RANKED_ROWS, Sample
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
@@ -105,7 +106,7 @@ class Wording(NamedTuple):
         return sorted({pair for near in rights for pair in near.pairs(doubtful)})
 
 
-@dataclass(frozen=True)
+@record
 class UnknownWord(Grounds):
     column: str
     mendings: list[Mending]
@@ -115,12 +116,12 @@ class UnknownWord(Grounds):
         return f"{self.column} has {shown(wrong)}, which looks like {shown(right)} misspelt"
 
 
-@dataclass(frozen=True)
+@record
 class Misspelt(SeparateFactsCheck[Wording]):
     name, fact = "misspelt", Wording
     column_types = (Type.TEXT,)
 
-    _judged: dict[str, dict[str, list[Mending] | None]] = field(default_factory=dict, compare=False)
+    _judged: dict[str, dict[str, list[Mending] | None]] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Wording | None]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Self
 
@@ -16,13 +16,14 @@ from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require
 from oddrows.rules.levels import Levels
 from oddrows.rules.sample import Sample
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.store import Store
 from oddrows.tables.survey import is_clipped
 
 
-@dataclass(frozen=True)
+@record
 class NearSpelling(Grounds):
     column: str
     doubts: list[Doubt]
@@ -33,12 +34,12 @@ class NearSpelling(Grounds):
         return f"{start}; {doubt.right_rows:,} rows have {shown(doubt.slip.right)}"
 
 
-@dataclass(frozen=True)
+@record
 class Typo(SeparateFactsCheck[Spellings]):
     name, fact = "typo", Spellings
     column_types = (Type.TEXT,)
 
-    _known: dict[str, dict[str, Doubt | None]] = field(default_factory=dict, compare=False)
+    _known: dict[str, dict[str, Doubt | None]] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Spellings]:

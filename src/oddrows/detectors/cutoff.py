@@ -114,7 +114,8 @@ def spaced_scores(values: Floats, counts: Ints) -> Floats:
 def top_positions(scores: Floats, count: int, skip: Flags | None = None) -> tuple[Ints, Floats]:
     """As `oddest_first`, with the scores too, in batches, and passing over NaN and `skip`."""
     rows, best = np.empty(0, np.int64), np.empty(0)
-    for first, batch in in_batches(scores):
+    # All of the first batch is new, so batches are short.
+    for first, batch in in_batches(scores, max(1 << 18, 8 * count)):
         new = np.flatnonzero(batch > (best[-1] if count and len(best) == count else -np.inf))
         new = new if skip is None else new[~skip[first + new]]
         rows, best = np.append(rows, first + new), np.append(best, batch[new])

@@ -38,8 +38,7 @@ def cut(
         if guard:
             threshold = _guarded(scores, threshold, guard)
         return _flags(scores, threshold), threshold
-    least = ((np.nan_to_num(batch, nan=np.inf), first) for first, batch in in_batches(scores))
-    lowest = min((batch.min(), first + batch.argmin()) for batch, first in least)[1]
+    lowest = _lowest_row(scores)
     rows, values = top_positions(scores, count + 1)
     rows, places = np.unique(np.append(rows, lowest), return_index=True)
     values = np.append(values, scores[lowest])[places]
@@ -58,6 +57,14 @@ def lower_quantile(scores: Floats, share: float) -> float:
     rank -= sum(int((batch < low).sum()) for _, batch in in_batches(scores))
     inside = [batch[(batch >= low) & (batch <= high)] for _, batch in in_batches(scores)]
     return float(np.partition(np.concatenate(inside), rank)[rank])
+
+
+def _lowest_row(scores: Floats) -> int:
+    least, row = np.inf, 0
+    for first, batch in in_batches(scores):
+        if (own := np.fmin.reduce(batch)) < least:
+            least, row = own, first + int((batch == own).argmax())
+    return row
 
 
 def _flags(scores: Floats, threshold: float) -> Flags:

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import threading
 import weakref
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrows.runtime.arrays import release
+from oddrows.runtime.arrays import Floats, release
 from oddrows.runtime.scratch import DiskArray, Scratch, working_in
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers
@@ -103,8 +104,27 @@ class Context:
         """An array that only this process writes."""
         if self.scratch is None:
             return np.empty(shape, dtype)
+        return self._local_array(dtype, *shape).mapped(writable=True)
+
+    def joined(
+        self,
+        label: str,
+        task: Callable[[Any], Floats],
+        items: Sequence[Any],
+        spans: Sequence[tuple[int, int]],
+    ) -> Floats:
+        """As `per_row`, where each item's outcome fills its span of the rows."""
+        if self.scratch is None:
+            return np.concatenate(self.workers.map(label, task, items))
+        # Writing to the file takes half as long as writing to its map.
+        array = self._local_array(np.float64, spans[-1][1])
+        self.workers.each(label, task, items, lambda item, own: array.write(spans[item][0], own))
+        return array.mapped(writable=True)
+
+    def _local_array(self, dtype: type, *shape: int) -> DiskArray:
+        assert self.scratch
         local = Scratch(self.scratch.folder)
-        return local.array(local.new_name("per-row"), dtype, *shape).mapped(writable=True)
+        return local.array(local.new_name("per-row"), dtype, *shape)
 
     def discard(self, array: NDArray[Any]) -> None:
         """Give back the room of a `per_row` array that is no longer needed."""

@@ -14,6 +14,7 @@ from oddrows.runtime.threads import run_blocks
 
 # A sentinel such as 1e308 stays the oddest value by far, and its square stays finite.
 _FURTHEST = 1e100
+_TILE = 256
 _LARGEST = float(np.finfo(float).max) / 4
 
 
@@ -29,10 +30,11 @@ class Scaling:
         rows, width = read_only(rows), len(self.centre)
         require_width(rows, width)
         scaled = np.empty(rows.shape)
-        flat = rows.reshape(-1), read_only(self.centre), read_only(self.spread), scaled.reshape(-1)
-        run_blocks(
-            lambda *span: _scale(*flat, *span), rows.size // max(width, 1), 2**18 // max(width, 1)
-        )
+        # Several rows are taken as one long one, which LLVM vectorises.
+        copies = min(_TILE // max(width, 1), rows.size) + 1
+        centre, spread = (np.tile(read_only(one), copies) for one in (self.centre, self.spread))
+        work = partial(_scale, rows.reshape(-1), centre, spread, scaled.reshape(-1))
+        run_blocks(work, rows.size, copies * width * (2**18 // max(copies * width, 1) + 1))
         return scaled
 
     def undo(self, scaled: Floats) -> Floats:
@@ -44,12 +46,11 @@ class Scaling:
 def _scale(
     rows: Floats, centre: Floats, spread: Floats, out: Floats, first: int, last: int
 ) -> None:
-    width = len(centre)
-    for row in range(first, last):
-        for column in range(width):
-            value = (at(rows, row * width + column) - at(centre, column)) / at(spread, column)
+    for start in range(first, last, len(centre)):
+        for place in range(min(len(centre), last - start)):
+            value = (at(rows, start + place) - at(centre, place)) / at(spread, place)
             value = _FURTHEST if value > _FURTHEST else value  # NaN passes both tests
-            put(out, row * width + column, -_FURTHEST if value < -_FURTHEST else value)
+            put(out, start + place, -_FURTHEST if value < -_FURTHEST else value)
 
 
 def check_scale(scale: str) -> None:

@@ -72,8 +72,10 @@ class CellRdos(Rdos):
         return Fit(scored, model, found.details, found.sample_scores, found.cell_index.points)
 
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
-        rows = StreamedRows(points, self.metric) if self._can_stream(points, task) else None
-        if rows is None or rows.location_count <= self.max_cells:
+        if not self._can_stream(points, task):
+            return super().fit_partitioned(points, task)
+        rows = StreamedRows(points, self.metric, self.representative == "centroid")
+        if rows.location_count <= self.max_cells:
             return super().fit_partitioned(points, task)
         found = self.over_cells(rows, task.cutoff)
         if found is None:

@@ -15,6 +15,7 @@ from oddrows.runtime.threads import run_blocks, thread_count
 # Where there are far too many cells, one in this many is counted.
 _THINNING = 64
 _LIMB = 2.0**30
+_KEYS_AT_ONCE = 256
 
 
 class Grid(NamedTuple):
@@ -83,7 +84,9 @@ class Cells(NamedTuple):
         return self.corners - shares * grid.step
 
 
-def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
+def tally_cells(
+    grid: Grid, tree: Tree, weights: Floats, with_depths: bool = True
+) -> tuple[Cells, Runs]:
     """The cells, and runs by their numbers. Sums are whole, so no order of adding changes them."""
     keys, starts = _cell_runs(grid, tree, keys_only=False)
     most = 1 << 16
@@ -93,10 +96,11 @@ def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
     corners = tree.points[starts[first]]
     _move_to_marks(grid, corners)
     parts: list[tuple[Ints, Ints]] = []
+    summed = len(grid.low) if with_depths else 0
 
     def add(low: int, high: int) -> None:
         some = Runs(cell_of[low:high], starts[low : high + 1])
-        sums = np.zeros(len(first), np.int64), np.zeros((len(first), 2, len(grid.low)), np.int64)
+        sums = np.zeros(len(first), np.int64), np.zeros((len(first), 2, summed), np.int64)
         _add_depths(grid, tree.points, weights, some, corners, *sums)
         parts.append(sums)
 
@@ -108,12 +112,15 @@ def tally_cells(grid: Grid, tree: Tree, weights: Floats) -> tuple[Cells, Runs]:
 
 
 def merge_cells(parts: Sequence[Cells]) -> Cells:
-    keys, rows, corners, depths = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(keys)
-    starts = np.unique(keys[order], return_index=True)[1]
-    first = order[starts]
-    rows, depths = (np.add.reduceat(sums[order], starts) for sums in (rows, depths))
-    return Cells(keys[first], rows, corners[first], depths)
+    keys = distinct(np.concatenate([part.keys for part in parts]))
+    rows, corners = np.zeros(len(keys), np.int64), np.empty((len(keys), parts[0].corners.shape[1]))
+    depths = np.zeros((len(keys), *parts[0].depths.shape[1:]), np.int64)
+    for part in parts:
+        places = np.searchsorted(keys, part.keys)
+        corners[places] = part.corners
+        rows[places] += part.rows
+        depths[places] += part.depths
+    return Cells(keys, rows, corners, depths)
 
 
 def _cell_runs(grid: Grid, tree: Tree, keys_only: bool) -> Runs:
@@ -124,7 +131,8 @@ def _cell_runs(grid: Grid, tree: Tree, keys_only: bool) -> Runs:
         size = last - first + 3  # a node that either end cuts may give a key more than its points
         room = Runs(np.empty(size, np.uint64), np.empty(size, np.int32))
         pending = np.empty(tree.depth + 1, np.int32)
-        count = _find_runs(grid, tree, corners, keys_only, pending, room, first, last)
+        block = np.empty(_KEYS_AT_ONCE), np.empty(_KEYS_AT_ONCE, np.uint64)
+        count = _find_runs(grid, tree, corners, keys_only, pending, *block, room, first, last)
         found[first] = Runs(room.labels[:count].copy(), room.starts[:count].copy())
 
     run_blocks(work, len(tree.points), 2**18 // tree.points.shape[1])
@@ -146,27 +154,37 @@ def _numbered(keys: Ints, most: int) -> tuple[Ints, Ints] | None:
 
 
 @inline
-def _mark(grid: Grid, column: int, value: float) -> float:
+def _mark(low: float, step: float, intervals: float, value: float) -> float:
     """The first mark at or above a value. Division only suggests it; the marks decide."""
-    low, step = at(grid.low, column), at(grid.step, column)
-    if step == 0.0:
-        return 0.0
     mark = np.ceil((value - low) / step)
-    mark += (low + mark * step < value) - ((mark > 0.0) & (low + (mark - 1.0) * step >= value))
-    return float(min(mark, grid.intervals))
+    up = 1.0 if low + mark * step < value else 0.0
+    down = 1.0 if (mark > 0.0) & (low + (mark - 1.0) * step >= value) else 0.0
+    return float(min(mark + (up - down), intervals)) if step else 0.0
 
 
 @inline
-def _key(grid: Grid, points: Floats, point: int) -> np.uint64:
-    """64 bits for a point's cell. Among 30,000 cells two collide once in 4e10 grids."""
-    key, width = np.uint64(0), len(grid.low)
+def _fill_keys(
+    grid: Grid, points: Floats, first: int, count: int, values: Floats, keys: Ints
+) -> None:
+    """64 bits for each point's cell. Among 30,000 cells two collide once in 4e10 grids.
+
+    A column at a time, so that LLVM vectorises the loop.
+    """
+    width = len(grid.low)
+    for point in range(count):
+        put(keys, point, np.uint64(0))
     for column in range(width):
-        mark = np.float64(_mark(grid, column, at(points, point * width + column)))
-        key ^= mark.view(np.uint64)
-        key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
-        key += np.uint64(1)
-    return key ^ (key >> np.uint64(32))
+        low, step = at(grid.low, column), at(grid.step, column)
+        for point in range(count):
+            put(values, point, at(points, (first + point) * width + column))
+        for point in range(count):
+            mark = np.float64(_mark(low, step, grid.intervals, at(values, point)))
+            key = at(keys, point) ^ mark.view(np.uint64)
+            key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
+            put(keys, point, key + np.uint64(1))
+    for point in range(count):
+        put(keys, point, at(keys, point) ^ (at(keys, point) >> np.uint64(32)))
 
 
 @inline
@@ -175,7 +193,8 @@ def _marks_crossed(grid: Grid, boxes: Floats, node: int) -> float:
     width, crossed = len(grid.low), 0.0
     for column in range(width):
         low, high = at(boxes, 2 * node * width + column), at(boxes, (2 * node + 1) * width + column)
-        crossed += _mark(grid, column, high) - _mark(grid, column, low)
+        marks = at(grid.low, column), at(grid.step, column), grid.intervals
+        crossed += _mark(*marks, high) - _mark(*marks, low)
         if crossed > 1:
             break
     return crossed
@@ -188,6 +207,8 @@ def _find_runs(
     corners: Floats,
     keys_only: bool,
     pending: Ints,
+    values: Floats,
+    keys: Ints,
     out: Runs,
     first: int,
     last: int,
@@ -210,12 +231,16 @@ def _find_runs(
             top += 2
             continue
         points, offset = (corners, 2 * node) if by_corners else (tree.points, start)
-        for point in range(offset, offset + (2 if by_corners else stop - start if crossed else 1)):
-            key = _key(grid, points, point)
-            put(out.labels, count, key)
-            put(out.starts, count, point)
-            count += (key != previous) | (count == 0)
-            previous = key
+        end = offset + (2 if by_corners else stop - start if crossed else 1)
+        for block in range(offset, end, len(keys)):
+            size = min(len(keys), end - block)
+            _fill_keys(grid, points, block, size, values, keys)
+            for place in range(size):
+                key = at(keys, place)
+                put(out.labels, count, key)
+                put(out.starts, count, block + place)
+                count += (key != previous) | (count == 0)
+                previous = key
     return count
 
 
@@ -243,8 +268,9 @@ def _number_cells(
 def _move_to_marks(grid: Grid, points: Floats) -> None:
     for point in range(len(points)):
         for column in range(points.shape[1]):
-            mark = _mark(grid, column, points[point, column])
-            points[point, column] = grid.low[column] + mark * grid.step[column]
+            low, step = grid.low[column], grid.step[column]
+            mark = _mark(low, step, grid.intervals, points[point, column])
+            points[point, column] = low + mark * step
 
 
 @kernel
@@ -257,7 +283,7 @@ def _add_depths(
     rows: Ints,
     depths: Ints,
 ) -> None:
-    width = points.shape[1]
+    width = depths.shape[2]
     for run in range(len(runs.labels)):
         cell, first, last = at(runs.labels, run), at(runs.starts, run), at(runs.starts, run + 1)
         for point in range(first, last):

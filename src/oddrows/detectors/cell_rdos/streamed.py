@@ -24,7 +24,7 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import embed
 from oddrows.neighbors.reached import graph_at
 from oddrows.neighbors.tree import box_of, single_leaf
-from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered, release
+from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling
@@ -33,8 +33,8 @@ from oddrows.tables.scaling import Scaling
 class StreamedRows:
     """A table on disk with no blanks, as `refinement.Rows`. Its locations are its rows."""
 
-    def __init__(self, points: Points, metric: str) -> None:
-        self._table, self._metric = points.table, metric
+    def __init__(self, points: Points, metric: str, with_depths: bool) -> None:
+        self._table, self._metric, self._with_depths = points.table, metric, with_depths
         assert self._table.context.scratch
         self._tasks = _Tasks(points.scaling, metric, self._table.context.scratch.subfolder())
         self.row_count = len(self._table)
@@ -49,7 +49,7 @@ class StreamedRows:
         return self._table.map("Searching for a grid", task)
 
     def tally(self, grid: Grid) -> Cells:
-        task = partial(self._tasks.tally, self.box, grid)
+        task = partial(self._tasks.tally, self.box, grid, self._with_depths)
         cells = merge_cells(self._table.map("Counting cells", task))
         self._tasks.scratch.save("cells", keys=cells.keys)
         self._map = CellMap(grid, cells, self.box, self._metric)
@@ -73,15 +73,9 @@ class StreamedRows:
 
     def scores(self, by_cell: Floats, rows: Ints, exact: Floats) -> Floats:
         """Each row has its cell's score, but for some that have an exact one."""
-        context, pieces = self._table.context, self._table.pieces
-        scores = context.per_row(self.row_count)
-
-        def take(number: int, own: Floats) -> None:
-            scores[pieces[number].first : pieces[number].last] = own
-            release(scores)
-
-        task = partial(self._tasks.by_row, by_cell)
-        context.workers.each("Gathering scores", task, [one.first for one in pieces], take)
+        spans = [(piece.first, piece.last) for piece in self._table.pieces]
+        task, firsts = partial(self._tasks.by_row, by_cell), [first for first, _ in spans]
+        scores = self._table.context.joined("Gathering scores", task, firsts, spans)
         self._tasks.scratch.remove("batch-*")
         scores[rows] = exact
         return scores
@@ -124,9 +118,9 @@ class _Tasks:
     def occupied(self, box: Floats, grid: Grid, most: int, batch: Batch, _: int) -> Occupied:
         return occupied_cells(grid, single_leaf(self._points(batch.values), box), most)
 
-    def tally(self, box: Floats, grid: Grid, batch: Batch, first: int) -> Cells:
+    def tally(self, box: Floats, grid: Grid, with_depths: bool, batch: Batch, first: int) -> Cells:
         leaf = single_leaf(self._points(batch.values), box)
-        cells, runs = tally_cells(grid, leaf, np.ones(len(batch)))
+        cells, runs = tally_cells(grid, leaf, np.ones(len(batch)), with_depths)
         labels = runs.labels.astype(np.min_scalar_type(len(cells.keys)))
         labels = labels.repeat(np.diff(runs.starts))
         self.scratch.save(f"batch-{first}", keys=cells.keys, labels=labels)

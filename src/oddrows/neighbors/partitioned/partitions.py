@@ -1,7 +1,7 @@
 """Send rows to partitions, each with its own index on disk, and bring their scores back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -17,6 +17,9 @@ from oddrows.runtime.arrays import Flags, Floats, Ints, gathered, release
 from oddrows.runtime.context import Context
 from oddrows.runtime.scratch import DiskArray, Scratch
 from oddrows.tables.store import Piece, Span
+
+# For each row of its own, a task may keep so many values of other partitions mapped.
+_KEPT_VALUES = 32
 
 
 class _Part(NamedTuple):
@@ -46,6 +49,7 @@ class Partitions:
     starts: Ints
     depths: list[int]
     row_count: int
+    kept: dict[int, Index] | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -53,12 +57,21 @@ class Partitions:
     def name(self, partition: int) -> str:
         return f"partition-{self.numbers[partition]}"
 
+    def for_one_task(self) -> "Partitions":
+        """A copy that keeps the first indexes that it opens, since mapping one again is slow."""
+        return replace(self, kept={})
+
     def index(self, partition: int) -> Index:
+        if self.kept and partition in self.kept:
+            return self.kept[partition]
         *tree, weights, node_weights = self.scratch.load_all(self.name(partition), "index")
         if not len(weights):
             weights = self.scratch.load("all", "ones")[: len(tree[0])]
         tree_depth = self.depths[partition]
-        return Index.of_parts(Tree._make([*tree, tree_depth]), weights, node_weights, self.metric)
+        index = Index.of_parts(Tree._make([*tree, tree_depth]), weights, node_weights, self.metric)
+        if self.kept is not None and len(self.kept) <= _KEPT_VALUES // (self.boxes.shape[-1] + 1):
+            self.kept[partition] = index
+        return index
 
 
 @dataclass(frozen=True)
@@ -153,13 +166,8 @@ def collect_scores(
     workers.map("Gathering scores", task, range(len(partitions)))
     if is_last:
         scratch.remove("partition-*")
-    scores = context.per_row(rows)
-
-    def take(number: int, own: Floats) -> None:
-        scores[slice(*routes.spans[number])] = own
-        release(scores)
-
-    workers.each("Gathering scores", partial(_reorder, routes.order, routed), routes.spans, take)
+    reorder = partial(_reorder, routes.order, routed)
+    scores = context.joined("Gathering scores", reorder, routes.spans, routes.spans)
     routed.remove()
     if is_last:
         routes.order.remove()

@@ -25,7 +25,8 @@ _NODE_SHARE = 1 / 4
 # Bounding a row by itself costs about this share of scoring it. A few leaves show whether it pays.
 _COST_OF_BOUND, _PROBED_LEAVES, _WORTH_A_PROBE = 1 / 4, 32, 512
 # How coarsely the rows near a node, and near a row, are counted. Coarser is quicker and looser.
-_NODE_GRAIN, _ROW_GRAIN = 2.0, 1.0
+_COARSE_GRAIN, _NODE_GRAIN, _ROW_GRAIN = 3.0, 2.0, 1.0
+_FEWEST_COUNTED_TWICE = 4096  # from disk, each count opens the partitions around
 _ROUNDING = 1.0 + 1e-9
 
 # As `rows_near` and `beside_a_dense_node`, over the whole table.
@@ -144,10 +145,19 @@ class Screen:
         radii, sizes = row_radii(self._index, self._depth, leaves), self._sizes(leaves)
         radii = np.minimum(radii, self._radii[leaves].repeat(sizes))
         widest = np.maximum.reduceat(radii, np.cumsum(sizes) - sizes)
-        high = self._ceilings(*self._corners(leaves), widest, _ROW_GRAIN) >= bar
+        high = self._may_reach(*self._corners(leaves), widest, bar)
         locations = ranges(*self._spans(leaves[high]))
         points, radii = self._tree.points.take(locations, axis=0), radii[high.repeat(sizes)]
-        return locations[self._ceilings(points, points, radii, _ROW_GRAIN) >= bar]
+        return locations[self._may_reach(points, points, radii, bar)]
+
+    def _may_reach(self, lows: Floats, highs: Floats, radii: Floats, bar: float) -> Flags:
+        """A coarse count clears most boxes, in a quarter of the time of a fine one."""
+        if len(radii) <= _FEWEST_COUNTED_TWICE:
+            return self._ceilings(lows, highs, radii, _ROW_GRAIN) >= bar
+        high = self._ceilings(lows, highs, radii, _COARSE_GRAIN) >= bar
+        left = (one.compress(high, axis=0) for one in (lows, highs, radii))
+        high[high] = self._ceilings(*left, _ROW_GRAIN) >= bar
+        return high
 
     def _ceilings(self, lows: Floats, highs: Floats, radii: Floats, grain: float) -> Floats:
         """A row that outranks p, seen from p's neighbour, lies within twice the radius of p."""

@@ -13,6 +13,7 @@ import numpy as np
 
 THREADS = 2
 _REPEATS, _ENOUGH_SECONDS = 5, 8.0
+Line = tuple[str, str, float, float]  # the work, its peer, and the seconds of each
 
 
 class Cost(NamedTuple):
@@ -38,6 +39,16 @@ def _measure_here(work: Callable[[Any], Any], rows: np.ndarray | Path, keep: boo
         times.append(time.perf_counter() - start)
         outcome = outcome if keep else None
     return Cost(min(times), peak_megabytes(), outcome)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The better of two runs in this process, unless one takes long."""
+    times: list[float] = []
+    while len(times) < 2 and sum(times) < 3:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def peak_megabytes() -> float:

@@ -1,14 +1,14 @@
 """Every method and feature on tables of many shapes: python -m benchmarks.shapes [WORD]
 
 It lists the worst ratios to a peer: IsolationForest for `auto`, and scikit-learn's LOF for the
-other methods. A feature is set against the same run without it.
+other methods. A feature is set against the same run without it. The WORD `feature` runs only
+the rules, the gate, the readers and a million findings.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -21,7 +21,8 @@ from sklearn.ensemble import IsolationForest
 import oddrows
 from benchmarks.commands import ISOLATION_FOREST
 from benchmarks.contenders import ours, sklearn_lof
-from benchmarks.measure import THREADS, print_header, print_row
+from benchmarks.features import FEATURES
+from benchmarks.measure import THREADS, Line, print_header, print_row, seconds
 from benchmarks.tables import binary, factors, mixture, orders, with_blanks
 
 ESTIMATORS = {
@@ -43,17 +44,7 @@ SHAPES: dict[str, Callable[[int], np.ndarray | pd.DataFrame]] = {
     "text-heavy": lambda size: orders(30 * size, seed=7),
 }
 SIZES = 100, 1500
-Line = tuple[str, str, float, float]  # the work, its peer, and the seconds of each
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The better of two runs, unless one takes long."""
-    times: list[float] = []
-    while len(times) < 2 and sum(times) < 3:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+PEERS = "IsolationForest", "scikit-learn LOF", "a script"
 
 
 def command(*arguments: object) -> None:
@@ -113,10 +104,13 @@ def main() -> None:
                 table = pd.DataFrame(make(size)).rename(columns=lambda one: f"{one}_")
                 name = f"{shape} {len(table):,} x {table.shape[1]}"
                 found += lines(name, table, Path(folder), options.word)
+        for feature, timed in FEATURES.items():
+            if options.word in f"feature, {feature}":
+                found += timed(Path(folder))
     print_header("Work", "Against", "Ours: s", "Other: s", "Times as long")
     for work, peer, own, other in sorted(found, key=lambda one: one[3] / one[2])[: options.worst]:
         print_row([work, peer, f"{own:.3g}", f"{other:.3g}", f"{own / other:.2f}"])
-    ratios = [own / other for _, peer, own, other in found if peer[0] in "Isa"]
+    ratios = [own / other for _, peer, own, other in found if peer in PEERS]
     won = sum(one <= 0.5 for one in ratios)
     print(f"\nOf {len(ratios)} races against a peer, {won} took half its time or less.")
 

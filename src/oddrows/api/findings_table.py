@@ -23,6 +23,8 @@ from oddrows.tables.input import Input, guarded
 
 _SPELLING_BATCHES, _SPELLING_ROWS = 3, 20_000
 
+Texts = list[str | None]
+
 COLUMNS = pa.schema(
     [
         ("row", pa.int64()),
@@ -53,49 +55,55 @@ def findings_batches(
 
     Without `names_cells`, `cell` stays empty, which spares a text file a reading.
     """
-    schema = run.table.schema
+    schema, spell = run.table.schema, _Replacements(source).spell
+    place_of = {one.name: one.place for one in schema} | {None: -1}
+    heading = {name: source.names[at] if at >= 0 else name for name, at in place_of.items()}
 
-    spell = _Replacements(source).spell
+    def table(found: list[Finding], ids: Texts, values: Texts, cells: Texts) -> pa.Table:
+        standings = decisions.of(found)
+        columns = (
+            [None if one.row is None else one.row + 1 for one in found],
+            ids,
+            [heading[one.column] for one in found],
+            values,
+            [one.kind for one in found],
+            [one.score for one in found],
+            [one.flagged for one in found],
+            [spelled_value(one.expected) for one in found],
+            [one.why for one in found],
+            [
+                one.action if standing is Standing.SURE else Action.REVIEW
+                for one, standing in zip(found, standings, strict=True)
+            ],
+            [
+                spell(one, place_of[one.column], value)
+                if standing is not Standing.WITHDRAWN and one.action == Action.REPLACE
+                else None
+                for one, standing, value in zip(found, standings, values, strict=True)
+            ],
+            cells,
+        )
+        return pa.table(list(columns), schema=COLUMNS)
 
-    def line(one: Finding, key: str | None, value: str | None) -> dict[str, Any]:
-        place = -1 if one.column is None else schema[one.column].place
-        expected, standing = spelled_value(one.expected), decisions.of(one)
-        is_offered = one.action == Action.REPLACE and standing != Standing.WITHDRAWN
-        return {
-            "row": None if one.row is None else one.row + 1,
-            "id": key,
-            "column": source.names[place] if place >= 0 else one.column,
-            "value": value,
-            "kind": one.kind,
-            "score": one.score,
-            "flagged": one.flagged,
-            "expected": expected,
-            "why": one.why,
-            "action": (one.action if standing == Standing.SURE else Action.REVIEW).value,
-            "replacement": spell(one, place, value) if is_offered else None,
-        }
-
-    yield pa.Table.from_pylist(
-        [line(one, None, _general_value(one, source)) for one in run.general], COLUMNS
-    )
+    nothing: Texts = [None] * len(run.general)
+    yield table(run.general, nothing, [_general_value(one, source) for one in run.general], nothing)
     id_field = schema[schema.id_name] if schema.id_name else None
     id_place = id_field.place if id_field and not id_field.withheld else -1
     places = sorted({id_place, *(one.place for one in schema if one.is_held)} - {-1})
     wanted = findings.rows if only is None else only
     names = CellNames(source, wanted) if names_cells else None
     for rows, cells in spelled_cells(source, wanted, places):
-        lines, line_places = [], []
-        for at, own in enumerate(findings.listed(rows).values()):
-            key = cells[id_place][at] if id_place >= 0 else None
-            for one in _agreed(own) if own[1:] else own:
-                place = -1 if one.column is None else schema[one.column].place
-                lines.append(line(one, key, cells[place][at] if place >= 0 else None))
-                line_places.append(place)
-        if names:
-            line_rows = np.array([one["row"] - 1 for one in lines], np.int64)
-            for entry, name in zip(lines, names.of(line_rows, line_places), strict=True):
-                entry["cell"] = name
-        yield pa.Table.from_pylist(lines, COLUMNS)
+        by_row = findings.listed(rows).values()
+        found = [one for own in by_row for one in (_agreed(own) if len(own) > 1 else own)]
+        owners = np.repeat(np.arange(len(rows)), list(map(len, by_row)))
+        own_places, at = [place_of[one.column] for one in found], owners.tolist()
+        cells[-1] = [None] * len(rows)
+        yield table(
+            found,
+            [cells[id_place][row] for row in at],
+            [cells[place][row] for place, row in zip(own_places, at, strict=True)],
+            names.of(rows[owners], own_places) if names else [None] * len(found),
+        )
 
 
 class _Replacements:
@@ -106,9 +114,10 @@ class _Replacements:
         self._spellings: dict[tuple[int, int], Any] = {}
 
     def spell(self, one: Finding, place: int, cell: str | None) -> str | None:
-        text, origin = spelled_value(one.expected), bisect_right(self._ends, one.row or 0)
+        text = spelled_value(one.expected)
         if text is None or not isinstance(one.expected, float) or one.column is None:
             return text
+        origin = bisect_right(self._ends, one.row or 0)
         marks, own = self._source.schema[one.column].marks, self._source.sources[origin]
         if not (marks and own.is_text and isfinite(one.expected)):
             return text
@@ -124,6 +133,8 @@ class _Replacements:
 
 def _agreed(own: list[Finding]) -> list[Finding]:
     """A cell gets one repair. A value beats a blank, and two that differ are both withdrawn."""
+    if len({one.column for one in own}) == len(own):
+        return own
     sure: dict[str | None, set[Cell]] = {}
     for one in own:
         if one.action == Action.REPLACE:

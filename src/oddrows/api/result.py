@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
+from oddrows.api.json_result import result_dict
 from oddrows.api.passages import documented
 from oddrows.detectors.cutoff import top_positions
 from oddrows.detectors.findings import Cell, Finding, contrasted
@@ -415,20 +416,7 @@ class Result:
         >>> result.to_dict()["outliers"][0]["row"]
         8
         """
-        found, scores = top_positions(self.scores, self.flagged_count)
-        rows = found.tolist()
-        return {
-            **({"passed": self.passed, "warnings": self.warnings} if self.run.gate else {}),
-            "rows": len(self.scores),
-            "method": self.method,
-            "threshold": self.threshold,
-            "details": self.details,
-            "columns": [asdict(column) for column in self.columns],
-            "drift": [asdict(one) for one in self.drift],
-            "notices": self.notices,
-            "outliers": list(map(_entry, rows, scores.tolist(), self.reasons(rows).values())),
-            "findings": [line for batch in self.findings_batches() for line in batch.to_pylist()],
-        }
+        return result_dict(self)
 
     @documented
     def summary(self, count: int) -> list[Line]:
@@ -539,9 +527,3 @@ class Result:
 
         own = self.source.sources[0].select(keep)
         return pa.concat_tables(typed_batches(self.source, keep)) if own is None else own
-
-
-def _entry(row: int, score: float, why: list[Reason]) -> dict[str, Any]:
-    kind = {"evidence": why[0].evidence} if why and why[0].evidence else {}
-    reasons = [{"column": r.column, "value": r.value, "expected": r.expected} for r in why]
-    return {"row": row + 1, "score": score, **kind, "reasons": reasons}

@@ -35,7 +35,7 @@ class BrokenRule(Grounds):
 
     def sentence(self, number: int) -> str:
         row = int(self.places[number])
-        cells = (f"{name} is {shown(self.batch.cell(name, row))}" for name in self.names)
+        cells = [f"{name} is {shown(self.batch.cell(name, row))}" for name in self.names]
         return " and ".join(cells) + self.rest
 
 

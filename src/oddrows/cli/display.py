@@ -23,8 +23,9 @@ def as_json_text(result: Mapping[str, Any]) -> str:
 
 def run_text(result: "Result", top: int | None, as_json: bool, is_fixed: bool) -> str:
     if as_json:
-        repairs = {"repairs": result.repairs.counts()} if is_fixed else {}
-        return as_json_text(result.to_dict() | repairs)
+        from oddrows.api.json_result import result_json
+
+        return result_json(result, {"repairs": result.repairs.counts()} if is_fixed else {})
     return result_text(result, top) + (f"\n\n{repairs_text(result.repairs)}" if is_fixed else "")
 
 

@@ -1,5 +1,6 @@
 """What checks say against cells, in a compact form. Sentences are made only when asked for."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -177,14 +178,11 @@ class Proposal:
         said = self.grounds.sentence(number)
         return f"{said}; but {self.because}" if self.because else said
 
-    def score_of(self, number: int) -> float:
-        return float(self.scores[number] if isinstance(self.scores, np.ndarray) else self.scores)
-
     def expected_of(self, number: int) -> Cell:
         value = None if self.expected is None else self.expected[number]
         if value is None or isinstance(value, str):
             return value
-        return None if np.isnan(value) else float(value)
+        return None if math.isnan(value) else float(value)
 
 
 def among(found: Iterable[Proposal], rows: Ints) -> list[Proposal]:

@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -73,12 +74,11 @@ class Findings:
 
     def main_causes(self, rows: Ints) -> Ints:
         """For each row, a number for the cause of its strongest hit, or -1."""
-        (hit_rows, order, starts), numbers = self._index, dict[str, int]()
+        (hit_rows, _, starts), numbers = self._index, dict[str, int]()
         if not len(hit_rows):
             return np.full(len(rows), -1)
         causes = np.array([numbers.setdefault(one.cause, len(numbers)) for _, one in self._hits])
-        firsts, lasts = (np.searchsorted(hit_rows, rows, side) for side in ("left", "right"))
-        own, owners = order[ranges(firsts, lasts)], np.repeat(np.arange(len(rows)), lasts - firsts)
+        own, owners = self._hits_in(rows)
         sizes = [np.broadcast_to(one.scores, len(one.rows)) for _, one in self._hits]
         scores, found = np.concatenate(sizes)[own], np.full(len(rows), -1)
         weakest_first = np.argsort(scores, kind="stable")
@@ -89,10 +89,11 @@ class Findings:
 
     def excerpts(self, row: int) -> list[Excerpt]:
         """The series around those of a row's findings that have one."""
-        (hit_rows, order, _), found = self._index, []
-        for number in order[slice(*np.searchsorted(hit_rows, [row, row + 1]))].tolist():
-            hits, place = self._hit(number)
-            found.append(hits.grounds.excerpt(place) if hits.grounds else None)
+        starts, found = self._index[2], []
+        for number in self._hits_in(np.array([row]))[0].tolist():
+            block = bisect_right(starts, number) - 1
+            grounds = self._hits[block][1].grounds
+            found.append(grounds.excerpt(number - int(starts[block])) if grounds else None)
         return [one for one in found if one]
 
     def group_of(self, rows: Ints) -> Iterator[tuple[GroupRun, Ints, Ints]]:
@@ -118,11 +119,11 @@ class Findings:
         order = np.argsort(rows, kind="stable")
         return rows[order], order, np.cumsum([0, *map(len, parts)])
 
-    def _hit(self, number: int) -> tuple[Proposal, int]:
-        """The block that holds this one of all the hits, and its place there."""
-        starts = self._index[2]
-        block = bisect_right(starts, number) - 1
-        return self._hits[block][1], number - int(starts[block])
+    def _hits_in(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The numbers of some rows' hits among all, and which of the rows has each."""
+        hit_rows, order, _ = self._index
+        firsts, lasts = (np.searchsorted(hit_rows, rows, side) for side in ("left", "right"))
+        return order[ranges(firsts, lasts)], np.repeat(np.arange(len(rows)), lasts - firsts)
 
     def _flags_of(self, group: GroupRun, hits: Proposal) -> np.ndarray:
         rows = group.positions(hits.rows)
@@ -142,7 +143,7 @@ class Findings:
         lacks = np.array(
             [
                 not any(one.flagged for one in own) if flag else with_ranks and not own
-                for own, flag in zip(found, flags, strict=True)
+                for own, flag in zip(found, flags.tolist(), strict=True)
             ],
             bool,
         )
@@ -164,32 +165,34 @@ class Findings:
         return dict(zip(rows.tolist(), found, strict=True))
 
     def _from_hits(self, rows: Ints, batch: Batch) -> list[list[Finding]]:
-        hit_rows, order, _ = self._index
-        firsts, lasts = (
-            np.searchsorted(hit_rows, rows, side).tolist() for side in ("left", "right")
-        )
-        found = []
-        for at, (row, first, last) in enumerate(zip(rows.tolist(), firsts, lasts, strict=True)):
-            own = []
-            for number in order[first:last].tolist():
-                hits, place = self._hit(number)
-                score = hits.score_of(place)
-                own.append(
-                    Finding(
-                        row,
-                        hits.column,
-                        hits.kind,
-                        score,
-                        hits.sentence(place),
-                        hits.cause,
-                        None if hits.column is None else batch.cell(hits.column, at),
-                        hits.expected_of(place),
-                        hits.action,
-                        bool(self._is_flagging(np.asarray(score), np.asarray(row))),
-                    )
-                )
-            found.append(sorted(own, key=lambda one: -one.score))
-        return found
+        """Block by block, and then sorted by row, with the strongest first."""
+        numbers, owners = self._hits_in(rows)
+        order, starts = np.argsort(numbers), self._index[2]
+        numbers, owners = numbers[order], owners[order]
+        bounds = np.searchsorted(numbers, starts)
+        found: list[Finding] = []
+        scores = np.empty(len(numbers))
+        for block in np.flatnonzero(np.diff(bounds)).tolist():
+            hits, span = self._hits[block][1], slice(*bounds[block : block + 2])
+            places, own = numbers[span] - starts[block], owners[span]
+            scores[span] = np.broadcast_to(hits.scores, len(hits.rows))[places]
+            column, in_block = hits.column, places.tolist()
+            found += map(
+                Finding,
+                rows[own].tolist(),
+                repeat(column),
+                repeat(hits.kind),
+                scores[span].tolist(),
+                map(hits.sentence, in_block),
+                repeat(hits.cause),
+                repeat(None) if column is None else map(partial(batch.cell, column), own.tolist()),
+                map(hits.expected_of, in_block),
+                repeat(hits.action),
+                self._is_flagging(scores[span], rows[own]).tolist(),
+            )
+        found = [found[at] for at in np.lexsort((-scores, owners)).tolist()]
+        ends = np.cumsum(np.bincount(owners, minlength=len(rows))).tolist()
+        return [found[first:last] for first, last in pairwise([0, *ends])]
 
     def _explained_causes(self) -> Counter[str]:
         """Among the oddest flagged rows that no check accounts for."""
@@ -197,7 +200,7 @@ class Findings:
         known = [
             group.positions(hits.rows)[self._flags_of(group, hits)] for group, hits in self._hits
         ]
-        rows = np.setdiff1d(rows, np.concatenate([rows[:0], *known]))
+        rows = np.sort(rows[~np.isin(rows, np.concatenate([rows[:0], *known]))])
         explained = self.of_rows(rows.tolist()).values()
         return Counter(named_causes([one for own in explained for one in own if one.flagged]))
 

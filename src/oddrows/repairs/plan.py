@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from oddrows.detectors.findings import Action
+from oddrows.detectors.findings import REMOVING_KINDS, Action
 from oddrows.io.converting import typed_batches
 from oddrows.io.edits.changes import BLANK, Changes, Sweep, Value
 from oddrows.io.edits.typed import RepairedInput
@@ -234,7 +234,17 @@ class Plan:
 
 def plan_of(source: Input, findings: Iterable[pa.Table], applied: Collection[str]) -> Plan:
     """For a run's own findings."""
-    return Plan(source, (line for batch in findings for line in each_line(batch)), applied)
+    lines = (line for batch in findings for line in each_line(batch.filter(_may_change(batch))))
+    return Plan(source, lines, applied)
+
+
+def _may_change(findings: pa.Table) -> pa.ChunkedArray:
+    """The other lines neither ask for a change nor suggest one."""
+    import pyarrow.compute as pc
+
+    asks = pc.not_equal(findings["action"], Action.REVIEW.value)
+    removes = pc.is_in(findings["kind"], pa.array(REMOVING_KINDS))
+    return pc.or_(asks, pc.or_(removes, findings["replacement"].is_valid()))
 
 
 def _require_complete(line: FindingLine) -> None:

@@ -53,13 +53,22 @@ class Decisions:
             order = np.argsort(rows)
             self._known[key] = rows[order], standings[order]
 
-    def of(self, finding: Finding) -> Standing:
-        if finding.action == Action.REVIEW:
-            return Standing.WITHDRAWN
-        if finding.row is None:  # what fills most of a column is that column's convention
-            return Standing.SUGGESTED
-        rows, standings = self._known[finding.column, finding.kind, finding.action]
-        return Standing(standings[rows.searchsorted(finding.row)])
+    def of(self, findings: list[Finding]) -> list[Standing]:
+        found, asked = [Standing.WITHDRAWN] * len(findings), defaultdict(list)
+        for at, one in enumerate(findings):
+            if one.action == Action.REVIEW:
+                continue
+            if one.row is None:  # what fills most of a column is that column's convention
+                found[at] = Standing.SUGGESTED
+            else:
+                asked[one.column, one.kind, one.action].append(at)
+        by_value = list(Standing)
+        for key, places in asked.items():
+            rows, standings = self._known[key]
+            own = standings[rows.searchsorted([findings[at].row or 0 for at in places])]
+            for at, value in zip(places, own.tolist(), strict=True):
+                found[at] = by_value[value]
+        return found
 
 
 def _decided(run: Run, group: GroupRun, source: Input) -> Iterator[tuple[Proposal, Ints]]:

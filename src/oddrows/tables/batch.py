@@ -1,5 +1,6 @@
 """Some rows of a table, parsed by its schema."""
 
+import math
 import unicodedata
 import zlib
 from collections.abc import Mapping, Sequence
@@ -164,9 +165,9 @@ class Batch:
 
     def cell(self, name: str, row: int) -> float | str | None:
         """The number, or else the text. None is a blank. A date or a time is text."""
-        if self.holds_numbers(name) and not np.isnan(number := self.numbers(name)[row]):
+        if self.holds_numbers(name) and not math.isnan(number := float(self.numbers(name)[row])):
             if name not in self.times:
-                return float(number)
+                return number
             return (name in self.texts and self.texts[name].at(row)) or self.spell(name, number)
         return (self.texts[name].at(row) or None) if name in self.texts else None
 

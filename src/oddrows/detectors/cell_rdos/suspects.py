@@ -155,8 +155,8 @@ class Screen:
         if len(radii) <= _FEWEST_COUNTED_TWICE:
             return self._ceilings(lows, highs, radii, _ROW_GRAIN) >= bar
         high = self._ceilings(lows, highs, radii, _COARSE_GRAIN) >= bar
-        left = (one.compress(high, axis=0) for one in (lows, highs, radii))
-        high[high] = self._ceilings(*left, _ROW_GRAIN) >= bar
+        lows, highs, radii = (one.compress(high, axis=0) for one in (lows, highs, radii))
+        high[high] = self._ceilings(lows, highs, radii, _ROW_GRAIN) >= bar
         return high
 
     def _ceilings(self, lows: Floats, highs: Floats, radii: Floats, grain: float) -> Floats:

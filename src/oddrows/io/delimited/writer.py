@@ -39,9 +39,9 @@ def write_delimited(
         texts = as_text(values)
         if values.type == pa.bool_():
             return texts if len(schema) == 1 else values
-        runs = pc.and_not(
-            pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, HARMLESS)
-        )
+        if not (runs := pc.match_substring_regex(texts, FORMULA)).true_count:
+            return texts
+        runs = pc.and_not(runs, pc.match_substring_regex(texts, HARMLESS))
         escaped += runs.true_count
         return pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
 

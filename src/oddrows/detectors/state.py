@@ -14,6 +14,8 @@ from oddrows.tables.schema import Schema, Type
 
 Value = TypeVar("Value")
 
+_PLAIN = frozenset({str, int, float, bool, types.NoneType})
+
 
 class Misfit(ValueError):
     """A part of a model is missing, or of the wrong type or shape."""
@@ -94,6 +96,8 @@ def packed(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     if isinstance(value, dict):
         return {key: packed(item, arrays) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        if _PLAIN.issuperset(map(type, value)):
+            return list(value)
         return [packed(item, arrays) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
@@ -110,6 +114,8 @@ def _checked(value: Any, kind: Any, key: str) -> Any:
         )
     require(type(value) is origin or (origin is float and type(value) is int), key)
     if parts and origin is list:
+        if set(map(type, value)) == {parts[0]}:  # a lookup's long lists need no call for each item
+            return list(value)
         return [_checked(item, parts[0], key) for item in value]
     if parts and origin is dict:
         return {name: _checked(item, parts[1], key) for name, item in value.items()}

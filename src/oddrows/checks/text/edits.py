@@ -34,6 +34,7 @@ _LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}"
 # A language has a near word for most of its shorter ones.
 LONG_WORD = 5
 _WORD = re.compile(rf"[\w{_MARKS}]{{{LONG_WORD},}}")
+_ASCII_WORD = re.compile(f"[A-Za-z0-9]{{{LONG_WORD},}}")  # the same there, and far quicker
 _RUNS = {one: re.compile(f"{one}{one}+") for one in "Aa9"}
 _LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
 _NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
@@ -46,7 +47,7 @@ _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 
 def long_words(text: str) -> list[str]:
-    return _WORD.findall(text.replace("_", " "))
+    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.replace("_", " "))
 
 
 def with_words(text: str, change: Callable[[str], str]) -> str:

@@ -209,7 +209,8 @@ def _wording(sample: Sample, name: str) -> Wording | None:
         return None
     if 2 * matches(pa.array(values, pa.string()), _SENTENCE).sum() > len(values):
         return None
-    parts = {value: set(_words_of(value)) for value in values}
+    # Tuples of text, unlike sets, are not traced by the garbage collector.
+    parts = {value: tuple(set(_words_of(value))) for value in values}
     found = Counter(chain.from_iterable(parts.values()))
     if lead(len(found), 0) < COMMON:
         return None
@@ -231,16 +232,20 @@ def _crowding(words: list[str]) -> float:
 
 
 def _twins(
-    parts: dict[str, set[str]], rows: dict[str, int], bands: dict[str, int]
+    parts: dict[str, tuple[str, ...]], rows: dict[str, int], bands: dict[str, int]
 ) -> dict[str, str]:
     """Each unlisted word, and the better one in a value that is otherwise the same."""
-    settings = defaultdict(list)
-    for value in sorted(one for one, words in parts.items() if len(words) > 1):
-        lowered = value.lower()
-        for word in sorted(parts[value]):
-            settings[lowered.replace(word, "*")].append((word, value))
+    uses = [
+        (value, word, lowered.replace(word, "*"))
+        for value, words in parts.items()
+        if len(words) > 1 and (lowered := value.lower())
+        for word in words
+    ]
+    counts, settings = Counter(setting for _, _, setting in uses), defaultdict(list)
+    for value, word, setting in sorted(one for one in uses if counts[one[2]] > 1):
+        settings[setting].append((word, value))
     found = {}
-    for filled in (one for one in settings.values() if len(one) > 1):
+    for filled in settings.values():
         alike = Counter[str]()
         for word, value in filled:
             alike[word] += rows[value]
@@ -256,7 +261,7 @@ def _words_of(text: str) -> tuple[str, ...]:
     """In lower case. Links are left out, and so are words such as McLean and iPhone."""
     if not text.isalpha() and _ADDRESS.search(text):
         return ()
-    return tuple(map(str.lower, filter(_is_plain, long_words(text))))
+    return tuple([word.lower() for word in long_words(text) if _is_plain(word)])
 
 
 def _is_plain(word: str) -> bool:

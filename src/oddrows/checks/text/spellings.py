@@ -140,16 +140,23 @@ def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[s
     order = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS].tolist()
     rows = dict(zip([levels.words[code] for code in order], counts[order].tolist(), strict=True))
     gists = list(map(gist, rows))
-    sharing, groups = Counter(gists), defaultdict(list)
-    for text, key in zip(rows, gists, strict=True):
-        groups[key if key and sharing[key] == 1 else skeleton(text)].append(text)
-    groups.pop("", None)
-    contested = [own for own in groups.values() if len(own) > 1]
-    if tied := [own for own in contested if rows[own[0]] == rows[own[1]]]:
+    sharing = Counter[str | bytes](gists)
+    keys = [
+        key if key and sharing[key] == 1 else skeleton(text)
+        for text, key in zip(rows, gists, strict=True)
+    ]
+    sharing, groups = Counter(keys), defaultdict(list)
+    for text, key in zip(rows, keys, strict=True):
+        if key and sharing[key] > 1:
+            groups[key].append(text)
+    if tied := [own for own in groups.values() if rows[own[0]] == rows[own[1]]]:
         style = _Style.of(list(rows))
         for own in tied:
             own.sort(key=lambda text: (rows[text], style.fit(text)), reverse=True)
-    return {own[0]: rows[own[0]] for own in groups.values()}, [own[0] for own in contested]
+    contested = {key: own[0] for key, own in groups.items()}
+    best = dict(zip(keys, rows, strict=True)) | contested
+    best.pop("", None)
+    return {text: rows[text] for text in best.values()}, list(contested.values())
 
 
 def _words_in(counts: dict[str, int]) -> dict[str, int]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from oddrows.knowledge.error_values import ERROR_VALUE
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.hashing import mixed
 from oddrows.runtime.messages import collect_notices
+from oddrows.tables.arrow import flags_of
 from oddrows.tables.batch import Batch, Text, folded
 from oddrows.tables.digests import cell_digests, is_exact
 from oddrows.tables.input import Input
@@ -226,21 +226,17 @@ def _of_text(column: Field, text: Text, most: int) -> tuple[ColumnTally, Flags]:
     is_blank = text.is_blank
     if is_blank.any() and not is_blank.all():
         # Among codes of two capitals, NA is one too, and to lose it is a known accident.
-        is_code = _flags(pc.match_substring_regex(text.distinct, "^[A-Z]{2}$"))
+        is_code = flags_of(pc.match_substring_regex(text.distinct, "^[A-Z]{2}$"))
         is_blank = is_blank & ~(is_code & (is_code[~is_blank].mean() > 0.9))
     # A method that takes no dates leaves them as text, and every date has such a digit.
     junk = r"^[^1-9]*$" if column.role == Role.DATE else ERROR_VALUE
-    is_junk = _flags(pc.match_substring_regex(text.distinct, junk)) & ~is_blank
+    is_junk = flags_of(pc.match_substring_regex(text.distinct, junk)) & ~is_blank
     counts, is_value = text.counts(), ~is_blank & ~is_junk
     own = ColumnTally(junk=int(counts[is_junk].sum()))
     top = _highest(counts * is_value, most)
     for word, count in zip(text.distinct.take(top).to_pylist(), counts[top].tolist(), strict=True):
         own.common[folded(word) if column.role in LEVEL_ROLES else word] += count
     return own, is_value[text.codes]
-
-
-def _flags(answers: pa.Array) -> Flags:
-    return np.asarray(answers.to_numpy(zero_copy_only=False), bool)
 
 
 def _highest(counts: Ints, most: int) -> Ints:

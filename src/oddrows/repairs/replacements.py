@@ -17,7 +17,7 @@ from oddrows.repairs.findings_file import FindingLine
 from oddrows.repairs.same_cell import decoded_again, truth_in
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import collect_notices
-from oddrows.tables.arrow import as_text, holds_text
+from oddrows.tables.arrow import as_text, flags_of, holds_text
 from oddrows.tables.columns import Column
 from oddrows.tables.number_spelling import NumberSpelling
 from oddrows.tables.numbers import is_missing, is_padded, plain_numbers
@@ -81,7 +81,7 @@ class Habits:
         words = pa.array([given] if is_label else [given, (value.text or "").strip()])
 
         def find(texts: pa.Array) -> Flags:
-            found = pc.is_in(pc.utf8_trim_whitespace(texts), words).to_numpy(zero_copy_only=False)
+            found = flags_of(pc.is_in(pc.utf8_trim_whitespace(texts), words))
             if value.seconds is not None and self._times:
                 return np.asarray(found | (read_times(texts, self._times)[0] == value.seconds))
             if value.number is None or not self._spelling or self._spelling.has_zeros or is_label:
@@ -93,7 +93,7 @@ class Habits:
             if given.lstrip("-").isdecimal() and not self._is_single:
                 close = texts.filter(near).unique().to_pylist()
                 same = [one for one in close if number_in(one, self._mark) == value.number]
-                near = pc.is_in(texts, pa.array(same, pa.string())).to_numpy(zero_copy_only=False)
+                near = flags_of(pc.is_in(texts, pa.array(same, pa.string())))
             return np.asarray(found | near)
 
         return find

@@ -7,6 +7,7 @@ import numpy as np
 
 from oddrows.detectors.findings import Finding
 from oddrows.engine.loop import Run
+from oddrows.gate.tally import spelled
 from oddrows.report.cells import clipped
 from oddrows.report.description.counting import counted_column
 from oddrows.report.description.text import percent
@@ -49,10 +50,6 @@ def _worded(facts: dict[str, Any], rows: int) -> dict[str, Any]:
         "blank": percent(facts["blank"] / rows),
         "junk": percent(facts["junk"] / rows),
         "distinct": f"{facts['distinct']:,}" if "distinct" in facts else "",
-        "range": list(map(_spelled, facts.get("range", []))),
-        "commonest": [[_spelled(one["value"]), percent(one["share"])] for one in commonest],
+        "range": [clipped(spelled(one)) for one in facts.get("range", [])],
+        "commonest": [[clipped(spelled(one["value"])), percent(one["share"])] for one in commonest],
     }
-
-
-def _spelled(value: float | str) -> str:
-    return clipped(value) if isinstance(value, str) else f"{value:.15g}"

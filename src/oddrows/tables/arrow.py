@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.tables.duckdb_bytes import duckdb_texts, is_duckdb_bytes
 from oddrows.tables.intervals import spell_interval
 
@@ -113,6 +113,10 @@ def as_text(array: pa.Array) -> pa.Array:
     else:
         return array.cast(pa.string())
     return pa.array(texts, pa.string())
+
+
+def flags_of(answers: pa.Array) -> Flags:
+    return np.asarray(answers.to_numpy(zero_copy_only=False), bool)
 
 
 def json_values(array: pa.Array) -> list[Any]:

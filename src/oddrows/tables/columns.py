@@ -15,6 +15,7 @@ from oddrows.tables.arrow import (
     as_text,
     copy_numbers,
     decoded,
+    flags_of,
     holds_numbers,
     holds_text,
 )
@@ -240,7 +241,7 @@ def _fill(column: Column, texts: dict[int, Readings], marks: Sequence[str]) -> F
             wrong = np.isinf(out)
         else:
             out[:] = np.nan
-            wrong = part.is_valid().to_numpy(zero_copy_only=False)
+            wrong = flags_of(part.is_valid())
         if wrong.any():
             out[wrong] = np.nan
             junk.append(first + np.flatnonzero(wrong))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats
+from oddrows.tables.arrow import flags_of
 
 MISSING = frozenset(
     [
@@ -98,7 +99,7 @@ def are_missing(texts: pa.Array) -> Flags:
     import pyarrow.compute as pc
 
     folded = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
-    return np.asarray(pc.is_in(folded, _missing_or_null()).to_numpy(zero_copy_only=False))
+    return flags_of(pc.is_in(folded, _missing_or_null()))
 
 
 @cache

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.tables.arrow import flags_of
 from oddrows.tables.batch import Batch
 from oddrows.tables.numbers import MISSING, are_missing
 from oddrows.tables.schema import Field, Role
@@ -54,7 +55,7 @@ class Contents(NamedTuple):
         sorts = np.full(len(texts), OWN)
         if self.common:
             is_new = pc.index_in(texts, pa.array(self.common, texts.type)).is_null()
-            places = np.flatnonzero(is_new.to_numpy(zero_copy_only=False))
+            places = np.flatnonzero(flags_of(is_new))
             sorts[places] = _sorts_of_texts(texts.take(places))
         else:
             sorts = _sorts_of_texts(texts)
@@ -85,8 +86,8 @@ def _sorts_of_numbers(numbers: Floats) -> Ints:
 def _sorts_of_texts(texts: pa.Array) -> Ints:
     import pyarrow.compute as pc
 
-    def have(pattern: str) -> Ints:
-        return np.asarray(pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False))
+    def have(pattern: str) -> Flags:
+        return flags_of(pc.match_substring_regex(texts, pattern))
 
     if not len(texts) or not (has_digit := have(r"\d")).any():
         return np.full(len(texts), WORDS)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.check import SeparateFactsCheck
-from oddrows.checks.text.patterns import flags_of, texts_at
+from oddrows.checks.text.patterns import texts_at
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Claim, Contrast, Proposal
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.tables.arrow import joined_bytes
+from oddrows.tables.arrow import flags_of, joined_bytes
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Type
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from oddrows.rules.counts import lead
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.tables.arrow import joined_bytes
+from oddrows.tables.arrow import flags_of, joined_bytes
 from oddrows.tables.batch import Text, folded
 
 #: A value is common from so many rows on. A model holds no other.
@@ -96,7 +96,3 @@ def suited(pattern: str, texts: pa.Array) -> str:
 
     bracketed = _CLASS.sub(lambda found: f"[{found[0]}]" if found[1] else found[0], pattern)
     return _CATEGORY.sub(members, bracketed)
-
-
-def flags_of(array: pa.Array) -> Flags:
-    return np.asarray(array.to_numpy(zero_copy_only=False), bool)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oddrows.checks.text.patterns import COMMON, Exceptions, flags_of, matches, suited
+from oddrows.checks.text.patterns import COMMON, Exceptions, matches, suited
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.tables.arrow import joined_bytes, masked
+from oddrows.tables.arrow import flags_of, joined_bytes, masked
 from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Role
 from oddrows.tables.time_layouts import NINES

@@ -13,7 +13,7 @@ from oddrows.io.edits.typed import Patcher, typed, widened
 from oddrows.io.mixed import LARGEST_EXACT
 from oddrows.runtime.arrays import Flags
 from oddrows.runtime.messages import collect_notices
-from oddrows.tables.arrow import holds_text, rows_at
+from oddrows.tables.arrow import flags_of, holds_text, rows_at
 
 Cells = dict[int, dict[int, Value]]  # by column, and then by row
 Values = dict[int, list[Value]]  # all that each column is to take, in any partition
@@ -175,7 +175,7 @@ def _numpy_values(column: Any, values: list[Value], name: str) -> Any:
         if not holds_text(kind := widened(old, values, name)):
             new = typed(values, kind)
             if np.ma.isMaskedArray(column) and column.dtype.kind in "iuf":
-                blanks = new.is_null().to_numpy(zero_copy_only=False)
+                blanks = flags_of(new.is_null())
                 return np.ma.array(new.fill_null(0).to_numpy(), mask=blanks)
             return new.to_numpy(zero_copy_only=False)
     usual = usual_cell(column)

@@ -45,14 +45,15 @@ class Position(NamedTuple):
     site: str | None  # the column whose labels lie closest together
     areas: list[Area]  # of its common labels, or the one of the whole table
 
-    def of(self, batch: Batch) -> Floats:
-        return _pairs(batch, self.column, self.second)
+    def of(self, batch: Batch) -> tuple[Floats, Floats]:
+        return batch.numbers(self.column), batch.numbers(self.second)
 
 
 class FarRows(NamedTuple):
     """Rows that lie far from their areas."""
 
     rows: Ints
+    pairs: Floats
     areas: Ints
     slips: Ints  # the one that accounts best for each
     odds: Floats  # 0 if even that one does not
@@ -84,16 +85,16 @@ class Positions(SeparateFactsCheck[Position]):
         found = list(_columns(sample))
         # A row may have a start and an end. More such columns than that are measurements.
         for first, second in found if len(found) <= 2 else []:
-            pairs = _pairs(sample.batch, first, second)
+            pairs = _pairs(sample.batch.numbers(first), sample.batch.numbers(second))
             fact = Position(first, second, _zero_odds(pairs), *_sites(sample, pairs))
-            yield _with_strays(fact, sample.batch, pairs) if fact.areas else fact
+            yield _with_strays(fact, sample.batch) if fact.areas else fact
 
     def find(self, fact: Position, batch: Batch) -> Iterator[Proposal]:
-        pairs = fact.of(batch)
         if fact.zero_odds > 1:
-            yield from _null_island(fact, np.flatnonzero(~pairs.any(axis=1)))
+            first, second = fact.of(batch)
+            yield from _null_island(fact, np.flatnonzero((first == 0) & (second == 0)))
         if fact.areas:
-            yield from _misplaced(fact, batch, pairs)
+            yield from _misplaced(fact, batch)
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -117,21 +118,21 @@ def _columns(sample: Sample) -> Iterator[tuple[str, str]]:
             yield columns
 
 
-def _pairs(batch: Batch, first: str, second: str) -> Floats:
+def _pairs(first: Floats, second: Floats) -> Floats:
     """What is too large for degrees is left to other checks."""
-    pairs = np.column_stack([batch.numbers(first), batch.numbers(second)])
+    pairs = np.column_stack([first, second])
     return np.where(np.abs(pairs) <= 360, pairs, np.nan)
 
 
 def _zero_odds(pairs: Floats) -> float:
     """Each row near 0, 0 makes it likelier that these are amounts, which may well be 0."""
-    sizes = np.abs(pairs).max(axis=1)
+    sizes = np.maximum(*np.abs(pairs).T)
     near = np.count_nonzero((sizes > 0) & (sizes < OPEN_SEA))
     return float(lead(np.count_nonzero(sizes >= OPEN_SEA), near) / SOUND_ODDS / (1 + near))
 
 
 def _sites(sample: Sample, pairs: Floats) -> tuple[str | None, list[Area]]:
-    is_placed = ~np.isnan(pairs).any(axis=1) & pairs.any(axis=1)
+    is_placed = np.maximum(*np.abs(pairs).T) > 0
     labelled: dict[str | None, tuple[list[str], Ints]] = {None: ([""], np.zeros(len(pairs), int))}
     for name in sample.labelling:
         if sample.schema[name].type == Type.TEXT:
@@ -143,9 +144,11 @@ def _sites(sample: Sample, pairs: Floats) -> tuple[str | None, list[Area]]:
         rows = np.flatnonzero(is_placed & is_common[codes])
         if 2 * len(rows) <= is_placed.sum():
             continue
-        used, groups = np.unique(codes[rows], return_inverse=True)
-        centres = np.column_stack([_medians(one, groups) for one in pairs[rows].T]).round()
-        radii = np.floor(2 * _medians(degrees_apart(pairs[rows], centres[groups]), groups)) + 1
+        used, placed = np.flatnonzero(is_common), pairs.take(rows, axis=0)
+        groups = (np.cumsum(is_common) - 1)[codes[rows]]
+        centres = np.column_stack([_medians(one, groups) for one in placed.T]).round()
+        distances = degrees_apart(placed, centres.take(groups, axis=0))
+        radii = np.floor(2 * _medians(distances, groups)) + 1
         # Labels that place fewer rows must place them better.
         spread = radii[groups].mean() * is_placed.sum() / len(rows)
         if spread < best[0]:
@@ -169,20 +172,28 @@ def _null_island(fact: Position, rows: Ints) -> Iterator[Proposal]:
         yield replace(found, action=Action.BLANK, claim=Claim.FACT)
 
 
-def _far(fact: Position, batch: Batch, pairs: Floats) -> FarRows:
-    places = np.zeros(len(batch), int)
+def _far(fact: Position, batch: Batch) -> FarRows:
+    places = np.zeros(1, int)
     if fact.site is not None:
         places = batch.text(fact.site).coded([one.label for one in fact.areas])
-    areas = np.array([one[1:] for one in fact.areas], float)[places]
-    distances = degrees_apart(pairs, areas[:, :2])
-    is_far = (places >= 0) & (distances > np.maximum(2 * areas[:, 2], OPEN_SEA))
-    rows = np.flatnonzero(is_far & pairs.any(axis=1))
-    centres, radii, strays = areas[rows, :2], areas[rows, 2], areas[rows, 3]
-    left = np.array([degrees_apart(one, centres) for one in _undone(fact, pairs[rows]).values()])
+    areas, (first, second) = np.array([one[1:] for one in fact.areas], float), fact.of(batch)
+    reaches = np.maximum(2 * areas[:, 2], OPEN_SEA)
+    # No distance is over the sum of its two steps, which is quicker and clears most rows.
+    with np.errstate(over="ignore"):
+        steps = np.abs(first - areas[places, 0]) + np.abs(second - areas[places, 1])
+    rows = np.flatnonzero((places >= 0) & (steps > reaches[places]))
+    pairs, places = _pairs(first[rows], second[rows]), np.broadcast_to(places, len(batch))[rows]
+    distances = degrees_apart(pairs, areas[places, :2])
+    is_far = (distances > reaches[places]) & pairs.any(axis=1)
+    rows, pairs, places, distances = (one[is_far] for one in (rows, pairs, places, distances))
+    centres, radii, strays = areas[places, :2], areas[places, 2], areas[places, 3]
+    left = np.array([degrees_apart(one, centres) for one in _undone(fact, pairs).values()])
     nearest = left.min(axis=0)
     # Among rows from all over the world, some mirror the area by chance.
-    odds = odds_of(distances[rows] / (2 * np.maximum(radii, nearest))) / SOUND_ODDS / (1 + strays)
-    return FarRows(rows, places[rows], left.argmin(axis=0), np.where(nearest <= 2 * radii, odds, 0))
+    odds = odds_of(distances / (2 * np.maximum(radii, nearest))) / SOUND_ODDS / (1 + strays)
+    return FarRows(
+        rows, pairs, places, left.argmin(axis=0), np.where(nearest <= 2 * radii, odds, 0)
+    )
 
 
 def _undone(fact: Position, pairs: Floats) -> dict[str, Floats]:
@@ -193,17 +204,17 @@ def _undone(fact: Position, pairs: Floats) -> dict[str, Floats]:
     }
 
 
-def _with_strays(fact: Position, batch: Batch, pairs: Floats) -> Position:
-    far = _far(fact, batch, pairs)
+def _with_strays(fact: Position, batch: Batch) -> Position:
+    far = _far(fact, batch)
     counts = np.bincount(far.areas[far.odds == 0], minlength=len(fact.areas)).tolist()
     areas = [one._replace(strays=count) for one, count in zip(fact.areas, counts, strict=True)]
     return fact._replace(areas=areas)
 
 
-def _misplaced(fact: Position, batch: Batch, pairs: Floats) -> Iterator[Proposal]:
+def _misplaced(fact: Position, batch: Batch) -> Iterator[Proposal]:
     """Far from its area, and inside it once a slip is undone. Far alone may be an island."""
-    rows, _, slips, odds = _far(fact, batch, pairs)
-    names, pairs = (fact.column, fact.second), pairs[rows]
+    rows, pairs, _, slips, odds = _far(fact, batch)
+    names = fact.column, fact.second
     relies_on = () if fact.site is None else (fact.site,)
     others = " of its ".join(["the other rows", *relies_on])
     for at, (slip, rights) in enumerate(_undone(fact, pairs).items()):

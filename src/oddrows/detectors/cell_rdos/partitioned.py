@@ -31,9 +31,6 @@ from oddrows.tables.statistics import draw_rows
 # A graph of chosen locations takes more memory for each than the plan allows a whole partition's.
 _FEWEST_HALVED = 50_000
 
-# Gives the locations to score in one partition.
-Choose = Callable[[Partitions, int], Ints]
-
 
 class PartitionedRows:
     """A table on disk, as `refinement.Rows`."""
@@ -74,18 +71,18 @@ class PartitionedRows:
         return Outline._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def search(self, depth: int, new: Round, bar: float) -> ScoredLocations:
-        choose = partial(_candidates, depth, bar, new, self._is_bounded)
+        choose = partial(_candidates, self._partitions, depth, bar, new, self._is_bounded)
         return self._found(choose, depth, bar)
 
     def search_exposed(self, depth: int, bar: float) -> ScoredLocations:
-        return self._found(partial(_exposed, depth, bar), depth, bar)
+        return self._found(partial(_exposed, self._partitions, depth, bar), depth, bar)
 
     def scores_by_location(
         self, rough: Floats, locations: Ints, exact: Floats
     ) -> Callable[[int], Floats]:
         return partial(_all_scores, self._partitions, rough, locations, exact)
 
-    def _found(self, choose: Choose, depth: int, bar: float) -> ScoredLocations:
+    def _found(self, choose: Callable[[int], Ints], depth: int, bar: float) -> ScoredLocations:
         task = partial(_scored, self._partitions, choose, self._known, depth, bar)
         parts = self._workers.map("Refining", task, self._each)
         found = ScoredLocations._make(map(np.concatenate, zip(*parts, strict=True)))
@@ -118,7 +115,7 @@ def _screen(partitions: Partitions, depth: int, partition: int) -> Screen:
 
 
 def _bound(partitions: Partitions, depth: int, bar: float, partition: int) -> Outline:
-    suspects, sample = _screen(partitions.for_one_task(), depth, partition).suspects(bar)
+    suspects, sample = _screen(partitions, depth, partition).suspects(bar)
     partitions.scratch.save_all(partitions.name(partition), "suspects", suspects)
     return Outline.of(sample)
 
@@ -145,34 +142,31 @@ def _scores_of(partitions: Partitions, depth: int, locations: Ints, partition: i
 
 
 def _candidates(
-    depth: int, bar: float, new: Round, is_bounded: bool, partitions: Partitions, partition: int
+    partitions: Partitions, depth: int, bar: float, new: Round, is_bounded: bool, partition: int
 ) -> Ints:
     (cells, runs), screen = _own_cells(partitions, partition), _screen(partitions, depth, partition)
     suspects = _suspects(partitions, partition) if is_bounded else None
     return new._replace(cells=new.cells[cells]).locations(runs, screen, suspects, bar)
 
 
-def _exposed(depth: int, bar: float, partitions: Partitions, partition: int) -> Ints:
+def _exposed(partitions: Partitions, depth: int, bar: float, partition: int) -> Ints:
     return _screen(partitions, depth, partition).exposed(_suspects(partitions, partition), bar)
 
 
 def _scored(
     partitions: Partitions,
-    choose: Choose,
+    choose: Callable[[int], Ints],
     known: Ints,
     depth: int,
     bar: float,
     partition: int,
 ) -> ScoredLocations:
     known = known[_own(partitions, partition, known)] - partitions.starts[partition]
-    near = partitions.for_one_task()
-    chosen = np.setdiff1d(choose(near, partition), known, assume_unique=True)
-    halves = [chosen]
-    if len(chosen) > _FEWEST_HALVED:
-        near, halves = partitions, np.array_split(chosen, 2)
-    graph_of = partial(graph_among, near, partition)
+    chosen = np.setdiff1d(choose(partition), known, assume_unique=True)
+    graph_of = partial(graph_among, partitions, partition)
+    halves = np.array_split(chosen, 1 + (len(chosen) > _FEWEST_HALVED))
     scores = np.concatenate([screened_scores(graph_of, half, depth, bar) for half in halves])
-    rows = near.index(partition).weights[chosen]
+    rows = partitions.index(partition).weights[chosen]
     return ScoredLocations(chosen + partitions.starts[partition], scores, rows).reaching(bar)
 
 

@@ -1,7 +1,7 @@
 """Send rows to partitions, each with its own index on disk, and bring their scores back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -17,9 +17,6 @@ from oddrows.runtime.arrays import Flags, Floats, Ints, gathered, release
 from oddrows.runtime.context import Context
 from oddrows.runtime.scratch import DiskArray, Scratch
 from oddrows.tables.store import Piece, Span
-
-# For each row of its own, a task may keep so many values of other partitions mapped.
-_KEPT_VALUES = 32
 
 
 class _Part(NamedTuple):
@@ -49,7 +46,6 @@ class Partitions:
     starts: Ints
     depths: list[int]
     row_count: int
-    kept: dict[int, Index] | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -57,21 +53,12 @@ class Partitions:
     def name(self, partition: int) -> str:
         return f"partition-{self.numbers[partition]}"
 
-    def for_one_task(self) -> "Partitions":
-        """A copy that keeps the first indexes that it opens, since mapping one again is slow."""
-        return replace(self, kept={})
-
     def index(self, partition: int) -> Index:
-        if self.kept and partition in self.kept:
-            return self.kept[partition]
         *tree, weights, node_weights = self.scratch.load_all(self.name(partition), "index")
         if not len(weights):
             weights = self.scratch.load("all", "ones")[: len(tree[0])]
         tree_depth = self.depths[partition]
-        index = Index.of_parts(Tree._make([*tree, tree_depth]), weights, node_weights, self.metric)
-        if self.kept is not None and len(self.kept) <= _KEPT_VALUES // (self.boxes.shape[-1] + 1):
-            self.kept[partition] = index
-        return index
+        return Index.of_parts(Tree._make([*tree, tree_depth]), weights, node_weights, self.metric)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 import oddrows
@@ -91,11 +90,11 @@ def readers(folder: Path) -> Iterator[Line]:
 
 
 def findings(folder: Path) -> Iterator[Line]:
-    """Every row breaks a rule, or a third have a cell that `--fixed` repairs."""
+    """Every row breaks a rule, and a third have a cell that `--fixed` repairs."""
     path, sound = folder / "many.csv", folder / "sound.csv"
     (table := orders(MILLION)).to_csv(sound, index=False)
     table["country"] = table["country"].where(np.arange(MILLION) % 3 > 0, table["country"] + " ")
-    pd.DataFrame(table).to_csv(path, index=False)
+    table.to_csv(path, index=False)
     many = partial(detect, path, rules={"columns": {"price": {"max": 0}}})
     few = partial(detect, sound)
     yield "a million findings", "none", seconds(many), seconds(few)

@@ -113,9 +113,7 @@ class Context:
         items: Sequence[Any],
         spans: Sequence[tuple[int, int]],
     ) -> Floats:
-        """As `per_row`, where each item's outcome fills its span of the rows."""
-        if self.scratch is None:
-            return np.concatenate(self.workers.map(label, task, items))
+        """As `per_row` on disk, where each item's outcome fills its span of the rows."""
         # Writing to the file takes half as long as writing to its map.
         array = self._local_array(np.float64, spans[-1][1])
         self.workers.each(label, task, items, lambda item, own: array.write(spans[item][0], own))

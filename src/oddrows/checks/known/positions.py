@@ -132,7 +132,7 @@ def _zero_odds(pairs: Floats) -> float:
 
 
 def _sites(sample: Sample, pairs: Floats) -> tuple[str | None, list[Area]]:
-    is_placed = np.maximum(*np.abs(pairs).T) > 0
+    is_placed = np.maximum(*np.abs(pairs).T) > 0  # neither half blank, and not 0, 0
     labelled: dict[str | None, tuple[list[str], Ints]] = {None: ([""], np.zeros(len(pairs), int))}
     for name in sample.labelling:
         if sample.schema[name].type == Type.TEXT:
@@ -173,7 +173,7 @@ def _null_island(fact: Position, rows: Ints) -> Iterator[Proposal]:
 
 
 def _far(fact: Position, batch: Batch) -> FarRows:
-    places = np.zeros(1, int)
+    places = np.zeros(1, int)  # one area for all rows, by broadcasting
     if fact.site is not None:
         places = batch.text(fact.site).coded([one.label for one in fact.areas])
     areas, (first, second) = np.array([one[1:] for one in fact.areas], float), fact.of(batch)

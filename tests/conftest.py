@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from oddrows.cli import app
 from oddrows.detectors.cell_rdos.detector import CellRdos
 from oddrows.neighbors.index import Index
+from oddrows.runtime.jit import expect_seconds
 from oddrows.runtime.plugins import OUTSIDE_CHECKS, OUTSIDE_FORMATS
 
 settings.register_profile(
@@ -19,6 +20,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+expect_seconds(float("inf"))  # or the order of the tests would decide what runs compiled
 
 ROOT = Path(__file__).parent.parent
 SLOW_FIXTURES = {"browser", "client", "public_data"}

@@ -113,8 +113,9 @@ def imports_of(*arguments):
 
 def test_heavy_libraries_stay_off_paths_that_do_not_need_them(table):
     assert not imports_of("--help") & {"numba", "pyarrow", "numpy"}
-    imports_of("detect", table)  # compiling imports more
-    assert imports_of("detect", table) & {"numba", "sklearn", "numba.np.linalg"} == {"numba"}
+    assert not imports_of("detect", table, "--clean", table.with_name("clean.csv")) & {"numba"}
+    imports_of(*(lof := ("detect", table, "--method", "lof")))  # compiling imports more
+    assert imports_of(*lof) & {"numba", "sklearn", "numba.np.linalg"} == {"numba"}
 
 
 @pytest.mark.parametrize("method", METHODS)

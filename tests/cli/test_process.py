@@ -134,16 +134,24 @@ def test_a_hang_up_cleans_up_unless_it_was_ignored(handler, status):
     assert {path.name for path in Path().iterdir()} == {"in.csv", *["c.csv"] * (status == 0)}
 
 
-def test_after_compile_a_run_compiles_nothing(tmp_path, weather):
-    def cached_after(*arguments):
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, "-m", "oddrows", *map(str, arguments)]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
-        return set((tmp_path / "cache").rglob("*.nbc"))
+def compiled_after(folder, *arguments):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-m", "oddrows", *map(str, arguments)]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    return set((folder / "cache").rglob("*.nbc"))
 
-    ahead = cached_after("compile")
-    assert len(ahead) > 10
-    assert cached_after("detect", weather, "--clean", tmp_path / "clean.csv") == ahead
+
+def test_after_compile_a_run_compiles_nothing(tmp_path, weather):
+    ahead = compiled_after(tmp_path, "compile")
+    assert len(ahead) >= 9
+    assert compiled_after(tmp_path, "detect", weather, "--clean", tmp_path / "clean.csv") == ahead
+
+
+def test_only_a_cache_that_has_outlasted_a_run_is_filled_and_scores_stay(tmp_path, weather):
+    first, later = tmp_path / "first.csv", tmp_path / "later.csv"
+    assert not compiled_after(tmp_path, "detect", weather, "--scores", first)
+    assert compiled_after(tmp_path, "detect", weather, "--scores", later)
+    assert first.read_bytes() == later.read_bytes()
 
 
 def test_arrow_still_knows_pandas_after_a_command_inside_another_program(weather):

@@ -23,7 +23,7 @@ del caching.Cache._load_overload, caching.Cache._guard_against_spurious_io_error
 from numba.core import caching, compiler_lock, cpu
 names = {caching: "FunctionCache", compiler_lock: "global_compiler_lock", cpu: "CPUTargetOptions"}
 hidden = {module: vars(module).pop(name) for module, name in names.items()}
-import oddrows.runtime.jit
+import oddrows.runtime.compiler
 for module, name in names.items():  # Numba itself would know the new names
     setattr(module, name, hidden[module])
 """,

@@ -60,7 +60,7 @@ def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_pa
     helper = "from oddrows.runtime.jit import inline\n@inline\ndef answer(): return {}\n"
     (tmp_path / "user.py").write_text(
         "from oddrows.runtime.jit import kernel\nfrom helper import answer\n"
-        "@kernel\ndef ask(): return answer()\nprint(ask(), len(ask.stats.cache_hits))\n"
+        "@kernel\ndef ask(): return answer()\nprint(ask(), len(ask.compiled.stats.cache_hits))\n"
     )
     outputs = []
     for value in (1, 1, 22):

@@ -1,5 +1,6 @@
 """Fill the cache of kernels by running on made-up tables, since Numba compiles on first use."""
 
+import math
 import tempfile
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 from oddrows.api.checking import check
 from oddrows.api.detection import detect
 from oddrows.detectors.registry import detector_class
+from oddrows.runtime.jit import expect_seconds
 from oddrows.runtime.messages import collect_notices
 
 # Rows and columns: enough for a grid of cells and for work from disk, for twigs, and a wide table.
@@ -16,6 +18,7 @@ _SHAPES = (30_000, 3), (2000, 5), (600, 40)
 
 def compile_ahead(methods: list[str]) -> None:
     detectors = {name: detector_class(name) for name in methods}
+    expect_seconds(math.inf)
     with tempfile.TemporaryDirectory() as name, collect_notices():
         folder = Path(name)
         for path in (_table(folder, *shape) for shape in _SHAPES):

@@ -12,7 +12,7 @@ from click.exceptions import Exit
 
 from oddrows.runtime.messages import InputError, collect_notices
 from oddrows.runtime.messages import printable as printable
-from oddrows.runtime.progress import Advance, shown_by
+from oddrows.runtime.progress import Advance, on_compiling, shown_by
 from oddrows.runtime.streams import is_standard_output
 
 FAILED, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
@@ -97,7 +97,6 @@ def _showing_notices() -> Iterator[None]:
 
 @contextmanager
 def _progress_bars() -> Iterator[None]:
-    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
 
@@ -115,17 +114,6 @@ def _progress_bars() -> Iterator[None]:
             reveal.join()
             bars.update(task, visible=False)
 
-    class Compiling(event.Listener):  # type: ignore[misc]
-        task = bars.add_task("Compiling for this machine (once)", total=None, visible=False)
-        depth = 0
-
-        def on_start(self, _: Any) -> None:
-            self.depth += 1
-            bars.update(self.task, visible=True)
-
-        def on_end(self, _: Any) -> None:
-            self.depth -= 1
-            bars.update(self.task, visible=self.depth > 0)
-
-    with bars, shown_by(show), event.install_listener("numba:compile", Compiling()):
+    compiling = bars.add_task("Compiling for this machine (once)", total=None, visible=False)
+    with bars, shown_by(show), on_compiling(lambda is_on: bars.update(compiling, visible=is_on)):
         yield

@@ -3,8 +3,6 @@
 import numpy as np
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at
 
 _SIMILAR_ROWS = 7
 _MOST_REASONS = 4
@@ -61,34 +59,24 @@ def outer_limits(inliers: Floats) -> Floats:
 
 
 def nearest_without_each(row: Floats, inliers: Floats, active: Flags) -> tuple[Floats, Ints]:
-    """For each active column, the nearest rows in the others, and their mean squared distance."""
-    k = min(_SIMILAR_ROWS, len(inliers))
+    """For each active column, the nearest rows in the others, and their mean squared distance.
+
+    It is quickest if `inliers` are laid out by column.
+    """
+    k, squares = min(_SIMILAR_ROWS, len(inliers)), inliers.T[active]
+    squares -= row[active, None]
+    np.square(squares.clip(-_WIDEST_GAP, _WIDEST_GAP, out=squares), out=squares)
+    totals = squares.sum(axis=0)
+    if len(inliers) > k and not totals.all():
+        totals[totals.argmin()] = np.inf  # the row itself, if it is not flagged
+    # Leaving a column out brings no row further away, so k are at least as near as this.
+    reach = np.partition(totals, k - 1)[k - 1]
+    near = np.flatnonzero(totals - squares.max(axis=0) <= reach)
+    # A trace of the column stays, to settle ties and the case of a single column.
+    distances = totals[near] - squares.take(near, axis=1) * (1 - 1e-9)
     best, rows = np.full((len(row), k), np.inf), np.zeros((len(row), k), np.int64)
-    _search(row, inliers, np.flatnonzero(active), np.empty(len(row)), best, rows)
+    for rank in range(k):
+        least = np.arange(len(distances)), distances.argmin(axis=1)
+        best[active, rank], rows[active, rank] = distances[least], near[least[1]]
+        distances[least] = np.inf
     return best.mean(axis=1), rows
-
-
-@kernel
-def _search(
-    row: Floats, inliers: Floats, active: Ints, squares: Floats, best: Floats, rows: Ints
-) -> None:
-    width, k = best.shape
-    may_be_there = len(inliers) > k  # the row itself, if it is not flagged
-    for other in range(len(inliers)):
-        total = 0.0
-        for column in active:
-            gap = min(abs(at(row, column) - at(inliers, other * width + column)), _WIDEST_GAP)
-            squares[column] = gap * gap
-            total += gap * gap
-        if total == 0.0 and may_be_there:
-            may_be_there = False
-            continue
-        for column in active:
-            # A trace of the column stays, to settle ties and the case of a single column.
-            distance, place = total - at(squares, column) * (1 - 1e-9), k - 1
-            if distance < at(best, column * k + place):
-                while place and distance < best[column, place - 1]:
-                    best[column, place] = best[column, place - 1]
-                    rows[column, place] = rows[column, place - 1]
-                    place -= 1
-                best[column, place], rows[column, place] = distance, other

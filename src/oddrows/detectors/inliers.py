@@ -1,5 +1,6 @@
 """Rows that are not flagged: what odd rows are compared with, and what fills blanks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -35,23 +36,26 @@ class Inliers:
     @classmethod
     def draw(cls, table: Store, scaling: Scaling, flags: Flags, most: int) -> Self:
         """Drawn by their values, so that row order does not matter."""
+        from oddrows.neighbors.donors import fill_blanks  # the default does without its tree
+
         width = len(scaling.centre)
         stride = Summary.stride(len(table), width) if len(table) * width > _MOST_DRAWN_FROM else 1
         values, flags = table.summary.sample if stride > 1 else table.values, flags[::stride]
         positions = np.flatnonzero(~flags | flags.all())
         scaled = scaling.apply(values if len(positions) == len(values) else values[positions])
         drawn = draw(row_keys(scaled), most)
-        return cls.of(scaling, scaled[drawn], positions[drawn] * stride)
+        rows = scaled[drawn]
+        return cls.of(scaling, rows, positions[drawn] * stride, partial(fill_blanks, donors=rows))
 
     @classmethod
-    def of(cls, scaling: Scaling, rows: Floats, positions: Ints) -> Self:
+    def of(
+        cls, scaling: Scaling, rows: Floats, positions: Ints, fill: Callable[[Floats], Floats]
+    ) -> Self:
         """From scaled rows. Those with blanks are dropped if they are few, and else filled."""
         is_complete = ~np.isnan(rows).any(axis=1)
         if 2 * is_complete.sum() > len(rows):
             return cls(scaling, rows[is_complete], positions[is_complete])
-        from oddrows.neighbors.donors import fill_blanks
-
-        return cls(scaling, fill_blanks(rows, rows), positions)
+        return cls(scaling, fill(rows), positions)
 
     def thinned(self, most: int) -> "Inliers":
         kept = evenly(len(self.rows), most)
@@ -90,7 +94,7 @@ class Inliers:
             active &= np.isin(np.arange(len(row)), subspace)
         if not active.any():
             return np.empty(0, np.int64)
-        distances, nearest = nearest_without_each(row, self.rows, active)
+        distances, nearest = nearest_without_each(row, self._by_column, active)
         return np.asarray(
             nearest[blamed[0] if blamed and active[blamed[0]] else distances.argmin()]
         )
@@ -106,6 +110,10 @@ class Inliers:
         return cls(restore_scaling(state, width), rows, ends=ends)
 
     @cached_property
+    def _by_column(self) -> Floats:
+        return np.asfortranarray(self.rows)
+
+    @cached_property
     def _limits(self) -> Floats:
         return outer_limits(self.rows)
 
@@ -113,7 +121,9 @@ class Inliers:
         self, scaled: Floats, subspaces: list[Subspace], found: list[Blamed], first: int, last: int
     ) -> None:
         for row in range(first, last):
-            for column, similar in blame(scaled[row], self.rows, self._limits, subspaces[row]):
+            for column, similar in blame(
+                scaled[row], self._by_column, self._limits, subspaces[row]
+            ):
                 expected = np.median(self.scaling.undo(self.rows[similar])[:, column])
                 found[row].append((column, tidied(float(expected))))
 

@@ -12,6 +12,7 @@ from oddrows.engine.plan import budget_of, make_plan, most_held
 from oddrows.io.allowance import allowing
 from oddrows.io.opening import open_input
 from oddrows.runtime.context import Context
+from oddrows.runtime.jit import expect_cells
 from oddrows.runtime.messages import InputError, notify
 from oddrows.runtime.scratch import scratch_folder
 from oddrows.runtime.threads import thread_count
@@ -42,6 +43,7 @@ def opened(
         whole = stack.enter_context(allowing(most_held(budget_of(resources.memory))))
         source = open_input(data, reading, resources.work_dir)
         plan, context = make_plan(source, detector, resources.memory, whole.held), Context()
+        expect_cells(plan.rows * len(source.names))
         if cluster or not plan.fits:
             if obstacle:
                 raise InputError(

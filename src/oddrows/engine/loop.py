@@ -10,6 +10,7 @@ import numpy as np
 
 from oddrows.checks.declared import without_codes
 from oddrows.checks.detector import AutoModel
+from oddrows.checks.ranking.filling import filled_from_fullest
 from oddrows.detectors.base import Detector, Fit, Task
 from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.findings import Finding
@@ -73,7 +74,8 @@ class GroupRun:
                 self._inliers = Inliers.draw(table, scaling, own, MOST_INLIERS)
             else:
                 drawn = drawn[~own[drawn] | own[drawn].all()]
-                self._inliers = Inliers.of(scaling, scaling.apply(table.take(drawn).values), drawn)
+                scaled = scaling.apply(table.take(drawn).values)
+                self._inliers = Inliers.of(scaling, scaled, drawn, filled_from_fullest)
         return self._inliers
 
 

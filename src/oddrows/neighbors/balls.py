@@ -19,19 +19,9 @@ from oddrows.neighbors.distances import (
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.neighbors.twigs import Sieve, is_in_twig, sift
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import (
-    LANES,
-    Lanes,
-    at,
-    bits,
-    greater,
-    load,
-    put,
-    select,
-    splat,
-    store,
-)
+from oddrows.runtime.simd import LANES, Lanes, at, greater, load, put, select, splat, store
 
 RINGS = 12
 

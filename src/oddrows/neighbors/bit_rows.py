@@ -6,8 +6,9 @@ import numpy as np
 
 from oddrows.neighbors.products import Singles, runs_outward
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bit_count
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at, bit_count, put
+from oddrows.runtime.simd import at, put
 
 
 class BitRows:

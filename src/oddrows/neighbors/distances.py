@@ -44,6 +44,13 @@ def set_lane(tile: Floats, lane: int, points: Floats, point: int) -> None:
 
 
 @inline
+def set_lanes(tile: Floats, points: Floats, first: int) -> None:
+    """Fill a tile with the points from `first` on. Past the end, the last one repeats."""
+    for lane in range(LANES):
+        set_lane(tile, lane, points, lesser(first + lane, len(points) - 1))
+
+
+@inline
 def _term(difference: Lanes, squared: bool) -> Lanes:
     return difference * difference if squared else magnitude(difference)
 
@@ -70,30 +77,31 @@ def four_point_powers(
     """Four independent sums keep the processor busy. Past `last`, the final point repeats."""
     width = points.shape[1]
     row_a = first * width
-    row_b = min(first + 1, last - 1) * width
-    row_c = min(first + 2, last - 1) * width
-    row_d = min(first + 3, last - 1) * width
+    row_b = lesser(first + 1, last - 1) * width
+    row_c = lesser(first + 2, last - 1) * width
+    row_d = lesser(first + 3, last - 1) * width
     a = b = c = d = splat(0.0)
     if squared:
         for column in range(width):
             queries = load(tile, column * LANES)
-            a = a + _square(queries - splat(at(points, row_a + column)))
-            b = b + _square(queries - splat(at(points, row_b + column)))
-            c = c + _square(queries - splat(at(points, row_c + column)))
-            d = d + _square(queries - splat(at(points, row_d + column)))
+            a += _square(queries - splat(at(points, row_a + column)))
+            b += _square(queries - splat(at(points, row_b + column)))
+            c += _square(queries - splat(at(points, row_c + column)))
+            d += _square(queries - splat(at(points, row_d + column)))
     else:
         for column in range(width):
             queries = load(tile, column * LANES)
-            a = a + magnitude(queries - splat(at(points, row_a + column)))
-            b = b + magnitude(queries - splat(at(points, row_b + column)))
-            c = c + magnitude(queries - splat(at(points, row_c + column)))
-            d = d + magnitude(queries - splat(at(points, row_d + column)))
+            a += magnitude(queries - splat(at(points, row_a + column)))
+            b += magnitude(queries - splat(at(points, row_b + column)))
+            c += magnitude(queries - splat(at(points, row_c + column)))
+            d += magnitude(queries - splat(at(points, row_d + column)))
     return a, b, c, d
 
 
 @inline
 def _square(difference: Lanes) -> Lanes:
-    return difference * difference
+    difference *= difference  # uncompiled, this and += spare an array each
+    return difference
 
 
 @inline

@@ -12,21 +12,9 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.nearest import SearchBuffers, begin_group, narrowed, new_buffers
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bit_count, bits
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import (
-    LANES,
-    Lanes,
-    at,
-    bit_count,
-    bits,
-    greater,
-    lesser,
-    load,
-    put,
-    select,
-    splat,
-    store,
-)
+from oddrows.runtime.simd import LANES, Lanes, at, greater, lesser, load, put, select, splat, store
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.sampling import draw, row_keys
 

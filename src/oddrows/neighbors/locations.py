@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.neighbors.sorting import COPY, sort_rows
-from oddrows.runtime.arrays import Floats, Ints, in_batches, read_only
+from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints, in_batches, read_only
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.simd import LANES, at, put
 from oddrows.runtime.threads import run_blocks
 
-# Within these bounds a squared difference neither overflows nor rounds to zero.
-LARGEST_VALUE = 1e150
+# From this size on, a squared difference does not round to zero.
 SMALLEST_VALUE = 1e-130
 _SMALLEST_PEAK = 1e-100
 MAX_ROWS = 2**31 - 2 * LANES

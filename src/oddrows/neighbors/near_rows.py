@@ -6,8 +6,9 @@ from oddrows.neighbors.distances import aligned, set_lane
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.tree import CHILD, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, bits, greater, load, put, select, splat, store
+from oddrows.runtime.simd import LANES, at, greater, load, put, select, splat, store
 from oddrows.runtime.threads import run_blocks
 
 # So many nodes are opened together, so that none waits for the one before it.

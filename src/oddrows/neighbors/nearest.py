@@ -16,26 +16,17 @@ from oddrows.neighbors.distances import (
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.neighbors.twigs import TWIG_LEAVES, Sieve, is_in_twig, sift
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import (
-    LANES,
-    Lanes,
-    at,
+from oddrows.runtime.intrinsics import (
     bit_count,
     bits,
     fetch_add,
-    greater,
     greatest,
     lane_numbers,
     least,
-    lesser,
-    load,
     lowest_bit,
-    put,
-    select,
-    splat,
-    store,
 )
+from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.simd import LANES, Lanes, at, greater, lesser, load, put, select, splat, store
 
 # Powers within this factor of the k-th may have the same root, and so be ties.
 TIE_MARGIN = 1.0 + 2.0**-50

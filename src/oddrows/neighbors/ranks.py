@@ -5,8 +5,9 @@ import numpy as np
 from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.graph import Graph, Lists
 from oddrows.runtime.arrays import Floats
+from oddrows.runtime.intrinsics import bit_count, bits, exchange
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, at, bit_count, bits, exchange, load, put, splat
+from oddrows.runtime.simd import LANES, at, load, put, splat
 
 
 def reverse_ranks(graph: Graph, k: int) -> tuple[Graph, Floats]:

@@ -6,8 +6,9 @@ from oddrows.neighbors.distances import aligned, point_powers, set_lane, sibling
 from oddrows.neighbors.graph import Graph
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, bits, load, put, select, splat, store
+from oddrows.runtime.simd import LANES, at, load, put, select, splat, store
 from oddrows.runtime.threads import run_blocks
 
 

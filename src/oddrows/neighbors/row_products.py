@@ -2,23 +2,20 @@
 
 import numpy as np
 
-from oddrows.neighbors.distances import aligned, set_lane
+from oddrows.neighbors.distances import aligned, set_lanes
 from oddrows.runtime.arrays import Floats, read_only, require_width
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, load, put, splat, store
+from oddrows.runtime.jit import dual_kernel, inline
+from oddrows.runtime.simd import LANES, Lanes, abreast, at, lesser, load, private, put, splat, store
 from oddrows.runtime.threads import run_blocks
 
 
 def product(rows: Floats, weights: Floats) -> Floats:
     require_width(rows, len(weights))
-    rows, weights, out = (
-        read_only(rows),
-        read_only(weights),
-        np.empty((len(rows), weights.shape[1])),
-    )
+    out = np.empty((len(rows), weights.shape[1]))
+    rows, weights = read_only(rows), read_only(weights)
 
     def work(first: int, last: int) -> None:
-        _multiply(rows, weights, aligned(len(weights) + 1), out, first, last)
+        _multiply(rows[first:last], weights, aligned(len(weights) + 1), out[first:last])
 
     run_blocks(work, len(rows), 2**25 // max(weights.size, 256))
     return out
@@ -32,38 +29,34 @@ def squared_norms(rows: Floats, triangle: Floats) -> Floats:
     return out[:-LANES]
 
 
-@kernel
-def _norms(rows: Floats, triangle: Floats, tile: Floats, out: Floats) -> None:
-    width = len(triangle)
-    for group in range(0, len(rows), LANES):
-        for lane in range(LANES):
-            set_lane(tile, lane, rows, min(group + lane, len(rows) - 1))
-        norm = splat(0.0)
-        for target in range(width):
-            total = splat(0.0)
-            for column in range(target + 1):
-                total = total + load(tile, column * LANES) * splat(
-                    at(triangle, column * width + target)
-                )
+@inline
+def _weighted_sum(tile: Floats, weights: Floats, target: int, count: int) -> Lanes:
+    total = splat(0.0)
+    for column in range(count):
+        weight = splat(at(weights, column * weights.shape[1] + target))
+        total = total + load(tile, column * LANES) * weight
+    return total
+
+
+@dual_kernel
+def _norms(rows: Floats, triangle: Floats, room: Floats, out: Floats) -> None:
+    for group in abreast(0, len(rows), LANES):
+        tile, norm = private(room, group), splat(0.0)
+        set_lanes(tile, rows, group)
+        for target in range(len(triangle)):
+            total = _weighted_sum(tile, triangle, target, target + 1)
             norm = norm + total * total
         store(out, group, norm)
 
 
-@kernel
-def _multiply(
-    rows: Floats, weights: Floats, tile: Floats, out: Floats, first: int, last: int
-) -> None:
+@dual_kernel
+def _multiply(rows: Floats, weights: Floats, room: Floats, out: Floats) -> None:
     width, targets = weights.shape
-    for group in range(first, last, LANES):
-        size = min(LANES, last - group)
-        for lane in range(LANES):
-            set_lane(tile, lane, rows, group + min(lane, size - 1))
+    for group in abreast(0, len(rows), LANES):
+        tile = private(room, group)
+        set_lanes(tile, rows, group)
         for target in range(targets):
-            total = splat(0.0)
-            for column in range(width):
-                total = total + load(tile, column * LANES) * splat(
-                    at(weights, column * targets + target)
-                )
-            store(tile, width * LANES, total)
-            for lane in range(size):
-                put(out, (group + lane) * targets + target, at(tile, width * LANES + lane))
+            store(tile, width * LANES, _weighted_sum(tile, weights, target, width))
+            for lane in range(LANES):
+                row = lesser(group + lane, len(rows) - 1)
+                put(out, row * targets + target, at(tile, width * LANES + lane))

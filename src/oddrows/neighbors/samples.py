@@ -1,15 +1,26 @@
 """Distances to small random samples of the rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from oddrows.neighbors.distances import aligned, four_point_powers, set_lane, to_distances
-from oddrows.neighbors.locations import locations_of, merge_rows
+from oddrows.neighbors.distances import aligned, four_point_powers, set_lanes, to_distances
 from oddrows.neighbors.metrics import embed, true_distances
-from oddrows.runtime.arrays import Floats, Ints, in_batches, read_only, require_width, taken
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, Lanes, at, lesser, select, splat, store
+from oddrows.runtime.arrays import Floats, read_only, require_width
+from oddrows.runtime.jit import dual_kernel, inline
+from oddrows.runtime.simd import (
+    LANES,
+    Lanes,
+    abreast,
+    abreast_within,
+    at,
+    lesser,
+    private,
+    select,
+    splat,
+    store,
+)
 from oddrows.runtime.threads import run_blocks
 
 
@@ -26,57 +37,53 @@ class Samples:
         """The mean over rounds of the distance to the nearest drawn row."""
         rounds, size, width = self.points.shape
         require_width(queries, width)
-        queries, drawn = read_only(queries), read_only(self.points.reshape(-1, width))
-        out = np.empty(len(queries))
+        queries, (drawn, alone), out = read_only(queries), self._laid_out, np.empty(len(queries))
 
         def work(first: int, last: int) -> None:
-            nearest = np.zeros((rounds, last - first + LANES))
+            nearest = np.zeros((4 * len(alone), last - first + LANES))
             squared = self.metric != "manhattan"
-            _nearest_drawn(queries[first:last], drawn, self.alone, squared, aligned(width), nearest)
-            out[first:last] = true_distances(nearest, self.metric).mean(axis=0)[:-LANES]
+            _nearest_drawn(queries[first:last], drawn, alone, squared, aligned(width), nearest)
+            out[first:last] = true_distances(nearest[:rounds], self.metric).mean(axis=0)[:-LANES]
 
         block = min(2**18 // rounds, 2**26 // (rounds * size * width))
         run_blocks(work, len(queries), max(block, LANES), "Scoring")
         return out
 
+    @cached_property
+    def _laid_out(self) -> tuple[Floats, Floats]:
+        return _by_fours(self.points).reshape(-1, self.points.shape[2]), _by_fours(self.alone)
 
-def draw_samples(
-    points: Floats, rounds: int, size: int, metric: str, seed: int, weights: Floats | None = None
-) -> Samples:
-    """Draw rows by position. `weights` counts the rows at each point, if they are distinct."""
-    count = len(points) if weights is None else sum(int(w.sum()) for _, w in in_batches(weights))
-    random, shape = np.random.default_rng(seed), (rounds, min(size, count))
-    rows = [random.choice(count, shape[1], replace=False) for _ in range(rounds)]
-    drawn: Ints = np.concatenate(rows)
-    if weights is None:
-        locations = merge_rows(points)
-        copies = locations.weights[locations.of_row[drawn]]
-    else:
-        copies = taken(weights, drawn := locations_of(drawn, weights))
-    alone = 1.0 * (copies == 1).reshape(shape)
-    return Samples(taken(points, drawn).reshape(*shape, -1), alone, metric)
+
+def _by_fours(values: Floats) -> Floats:
+    """Put each draw beside those of the next three rounds. The last round fills the last four."""
+    rounds = np.minimum(np.arange(-(-len(values) // 4) * 4), len(values) - 1)
+    return read_only(values[rounds].reshape(-1, 4, *values.shape[1:]).swapaxes(1, 2))
 
 
 @inline
 def _other(powers: Lanes, alone: Floats, draw: int) -> Lanes:
-    own_power = 0.0 if at(alone, draw) else -1.0
+    own_power = select(at(alone, draw) > 0, 0.0, -1.0)
     return select(powers == splat(own_power), splat(np.inf), powers)
 
 
-@kernel
+@dual_kernel
 def _nearest_drawn(
-    queries: Floats, drawn: Floats, alone: Floats, squared: bool, tile: Floats, out: Floats
+    queries: Floats, drawn: Floats, alone: Floats, squared: bool, room: Floats, out: Floats
 ) -> None:
-    """Draws are measured in fours, across the ends of rounds."""
-    size, draws = alone.shape[1], len(drawn)
-    for group in range(0, len(queries), LANES):
-        for lane in range(LANES):
-            set_lane(tile, lane, queries, min(group + lane, len(queries) - 1))
-        best, round_end, place = splat(np.inf), size, group
-        for first in range(0, draws, 4):
-            powers = four_point_powers(tile, drawn, first, draws, squared)
-            for offset in range(4):
-                best = lesser(best, _other(powers[offset], alone, min(first + offset, draws - 1)))
-                if first + offset + 1 == round_end <= draws:
-                    store(out, place, to_distances(best, squared))
-                    best, round_end, place = splat(np.inf), round_end + size, place + out.shape[1]
+    size, stride = alone.shape[1], out.shape[1]
+    for group in abreast(0, len(queries), LANES):
+        tile = private(room, group)
+        set_lanes(tile, queries, group)
+        for round_ in abreast_within(0, len(out), 4):
+            a = b = c = d = splat(np.inf)
+            for draw in range(size):
+                first = round_ * size + 4 * draw
+                powers = four_point_powers(tile, drawn, first, len(drawn), squared)
+                a = lesser(a, _other(powers[0], alone, first))
+                b = lesser(b, _other(powers[1], alone, first + 1))
+                c = lesser(c, _other(powers[2], alone, first + 2))
+                d = lesser(d, _other(powers[3], alone, first + 3))
+            store(out, round_ * stride + group, to_distances(a, squared))
+            store(out, (round_ + 1) * stride + group, to_distances(b, squared))
+            store(out, (round_ + 2) * stride + group, to_distances(c, squared))
+            store(out, (round_ + 3) * stride + group, to_distances(d, squared))

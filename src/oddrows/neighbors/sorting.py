@@ -7,24 +7,10 @@ rows. That is why no score depends on row order.
 import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bit_count, bits, greatest, lane_numbers, least
 from oddrows.runtime.jit import inline, kernel
 from oddrows.runtime.progress import phase
-from oddrows.runtime.simd import (
-    LANES,
-    at,
-    bit_count,
-    bits,
-    greater,
-    greatest,
-    lane_numbers,
-    least,
-    lesser,
-    load,
-    put,
-    select,
-    splat,
-    store,
-)
+from oddrows.runtime.simd import LANES, at, greater, lesser, load, put, select, splat, store
 from oddrows.runtime.threads import run_tasks, thread_count
 
 # What parts a sorted row from the one before it, where that is not the depth of a split.

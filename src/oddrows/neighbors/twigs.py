@@ -16,22 +16,9 @@ import numpy as np
 from oddrows.neighbors.products import Singles
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, Tree
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bit_count, bits, lowest_bit, narrow
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import (
-    LANES,
-    Lanes,
-    at,
-    bit_count,
-    bits,
-    greater,
-    lesser,
-    load,
-    lowest_bit,
-    narrow,
-    put,
-    splat,
-    store,
-)
+from oddrows.runtime.simd import LANES, Lanes, at, greater, lesser, load, put, splat, store
 from oddrows.runtime.threads import run_blocks
 
 TWIG_LEAVES = 32

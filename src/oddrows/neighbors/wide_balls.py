@@ -6,8 +6,9 @@ from oddrows.neighbors.balls import RINGS, Balls, Rings, add_inside, report_weig
 from oddrows.neighbors.distances import aligned, point_powers
 from oddrows.neighbors.products import GROUPS_PER_BLOCK, DistanceBounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits, widen
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, at, bits, greater, load, splat, widen
+from oddrows.runtime.simd import LANES, at, greater, load, splat
 
 
 def weigh_by_products(

@@ -8,8 +8,9 @@ from oddrows.neighbors.distances import keep_least, point_powers
 from oddrows.neighbors.nearest import Edges, SearchBuffers, begin_group, finish_group, offer_hits
 from oddrows.neighbors.products import DistanceBounds, Singles
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, Lanes, at, bits, load, put, splat, store
+from oddrows.runtime.simd import LANES, Lanes, at, load, put, splat, store
 
 
 class Proposals(NamedTuple):

@@ -16,6 +16,8 @@ Flags = NDArray[np.bool_]
 
 #: Larger sizes may be taken as this, so that their differences stay finite.
 LARGEST = 1e300
+#: The same, for their squared differences.
+LARGEST_VALUE = 1e150
 #: Work on this many values at a time stays in the processor's cache.
 CACHED_VALUES = 1 << 16
 

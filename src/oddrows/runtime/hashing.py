@@ -1,11 +1,15 @@
 """64-bit hashes of strings and numbers."""
 
+from typing import TypeVar
+
 import numpy as np
 import pyarrow as pa
 
 from oddrows.runtime.arrays import Ints
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import at
+from oddrows.runtime.jit import dual_kernel, expect_seconds, inline
+from oddrows.runtime.simd import abreast, at, lesser, longest, put, select
+
+Key = TypeVar("Key", np.uint64, Ints)
 
 
 def text_digests(texts: pa.Array) -> Ints:
@@ -14,27 +18,26 @@ def text_digests(texts: pa.Array) -> Ints:
     bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
     content = np.frombuffer(data or b"", np.uint8)
     bounds.flags.writeable = content.flags.writeable = False
+    # Uncompiled, every text waits for the longest.
+    expect_seconds(int(np.diff(bounds).max(initial=0)) * (1e-5 + 5e-9 * len(texts)))
     _hash_texts(content, bounds, digests)
     return digests
 
 
-def mixed(keys: Ints) -> Ints:
-    """Every bit of a result depends on every bit of its key."""
-    return mixed_key.py_func(keys)  # type: ignore[attr-defined,no-any-return]
-
-
-@kernel
+@dual_kernel
 def _hash_texts(content: Ints, bounds: Ints, out: Ints) -> None:
-    for text in range(len(out)):
-        digest = np.uint64(0)
-        for place in range(bounds[text], bounds[text + 1]):
-            digest = (digest + np.uint64(at(content, place) + 1)) * np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(29)
-        out[text] = mixed_key(digest)
+    for text in abreast(0, len(out)):
+        digest, start, stop = np.uint64(0), at(bounds, text), at(bounds, text + 1)
+        for offset in range(longest(stop - start)):
+            byte = np.uint64(at(content, lesser(start + offset, stop - 1)))
+            longer = (digest + byte + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            digest = select(start + offset < stop, longer ^ (longer >> np.uint64(29)), digest)
+        put(out, text, mixed(digest))
 
 
 @inline
-def mixed_key(key: np.uint64) -> np.uint64:
+def mixed(key: Key) -> Key:
+    """Every bit of a result depends on every bit of its key."""
     key = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     key = (key ^ (key >> np.uint64(29))) * np.uint64(0xD6E8FEB86659FD93)
     return key ^ (key >> np.uint64(32))

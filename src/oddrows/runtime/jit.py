@@ -1,107 +1,90 @@
-"""Compile kernels on first use and keep them on disk.
+"""Mark the functions that are compiled. Numba is imported only when one of them needs it.
 
-Kernels allocate nothing, so they are built without reference counting, which would otherwise
-cost an atomic operation for each array handed to a helper. `fastmath` stays off: it breaks ties.
+Importing Numba and loading kernels takes longer than a small table's work, and compiling takes
+seconds. So the default detector's kernels also run as they are written, on NumPy.
 """
 
-import hashlib
-import os
-import sys
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from pkgutil import resolve_name
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_LOADING_SECONDS, _COMPILING_SECONDS = 0.25, 2.5
+_SECONDS_PER_CELL = 1.5e-6  # uncompiled
 
-def _private(name: str) -> Any:
-    """Something of `numba.core`, or None: any release may rename it."""
-    try:
-        return resolve_name(f"numba.core.{name}")
-    except (ImportError, AttributeError):
-        return None
+HELPERS: set[Callable[..., Any]] = set()
+_compiled: dict["Kernel", Callable[..., Any]] = {}
 
 
-def _known(**options: bool) -> dict[str, bool]:
-    """Numba refuses an option that it does not know."""
-    listed = _private("cpu:CPUTargetOptions")
-    return {name: value for name, value in options.items() if hasattr(listed, name)}
+class _Tier:
+    """Dual kernels run uncompiled until that has cost as much as their compiled code would."""
+
+    def __init__(self) -> None:
+        self.is_compiled, self.spent = False, 0.0
+
+    def expect(self, seconds: float) -> None:
+        if not self.is_compiled and (total := self.spent + seconds) > _LOADING_SECONDS:
+            from oddrows.runtime.compiler import is_cache_new
+
+            # A new cache may go with its container, so only a later run pays to fill it.
+            self.is_compiled = total > _COMPILING_SECONDS or not is_cache_new()
 
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", **_known(_nrt=False, no_cfunc_wrapper=True)}
-_HELPER_OPTIONS = _OPTIONS | _known(forceinline=True, no_cpython_wrapper=True)
-_modules_with_compiled_code = {__name__}
-
-if hasattr(os, "register_at_fork") and (_lock := _private("compiler_lock:global_compiler_lock")):
-    # A child forked while another thread compiles would inherit a lock that nobody releases.
-    _renew = _private("compiler_lock:global_compiler_lock._lock._at_fork_reinit")
-    with suppress(AttributeError):
-        os.register_at_fork(
-            before=_lock.acquire,
-            after_in_parent=_lock.release,
-            after_in_child=_renew or _lock.release,
-        )
+_tier = _Tier()
 
 
-class _QuickCache:
-    """Numba's cache, which only saves time: a full, locked or damaged one is passed over."""
+class Kernel:
+    def __init__(self, function: Callable[..., Any], is_dual: bool) -> None:
+        update_wrapper(self, function)
+        self.function, self._is_dual = function, is_dual
 
-    def __init__(self, inner: Any) -> None:
-        self._inner = inner
+    @property
+    def compiled(self) -> Callable[..., Any]:
+        if self not in _compiled:  # with no lock, which a forked child could inherit
+            from oddrows.runtime.compiler import compile_kernel
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._inner, name)
+            _compiled.setdefault(self, compile_kernel(self.function))
+        return _compiled[self]
 
-    def load_overload(self, *key: Any) -> Any:
-        # Numba first imports all that it could compile, which takes a second. Kernels need none.
-        if "_nrt" in _OPTIONS:
-            with suppress(Exception):
-                return self._inner._load_overload(*key)
-        with suppress(Exception):
-            return self._inner.load_overload(*key)
-        with suppress(Exception):
-            self._inner.flush()  # a damaged index would keep the new code from being saved
-        return None
-
-    def save_overload(self, *entry: Any) -> None:
-        with suppress(Exception):
-            self._inner.save_overload(*entry)
+    def __call__(self, *arguments: Any) -> Any:
+        if _tier.is_compiled or not self._is_dual:
+            return self.compiled(*arguments)
+        start = time.thread_time()
+        with np.errstate(all="ignore"):
+            outcome = self.function(*arguments)
+        _tier.spent += time.thread_time() - start
+        if _tier.spent > 2 * _LOADING_SECONDS:  # any sooner, a table's last blocks would pay
+            _tier.expect(0)
+        return outcome
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
-    # Numba checks only the kernel's own file for changes, but names the cache after the function.
-    function.__qualname__ += f"_{_source_digest(function.__module__)}"
-    try:
-        compiled = njit(cache=True, **_OPTIONS)(function)
-    except (RuntimeError, OSError):  # No folder is writable: compile in every process.
-        compiled = njit(**_OPTIONS)(function)
-    with suppress(AttributeError):
-        compiled._cache = _QuickCache(compiled._cache)
-    return cast(Function, compiled)
+    return cast(Function, Kernel(function, is_dual=False))
+
+
+def dual_kernel(function: Function) -> Function:
+    """A kernel that runs uncompiled while there is little work, with the very same results.
+
+    It may use only `simd`'s operations, and its long loops must be `abreast`.
+    """
+    return cast(Function, Kernel(function, is_dual=True))
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
-    holds_compiled_code(function.__module__)
-    return cast(Function, njit(**_HELPER_OPTIONS)(function))
+    HELPERS.add(function)
+    return function
 
 
-def holds_compiled_code(module: str) -> None:
-    """Note that kernels which import from `module` go stale when it changes."""
-    _modules_with_compiled_code.add(module)
+def expect_seconds(uncompiled: float) -> None:
+    """Say how long some work would take uncompiled, so that none is lost if that is too long."""
+    _tier.expect(uncompiled)
 
 
-@cache
-def _source_digest(module: str) -> str:
-    """Hash a module with all the compiled code that it imports, directly or not."""
-    digest = hashlib.sha256(Path(str(sys.modules[module].__file__)).read_bytes())
-    origins = {getattr(value, "__module__", None) for value in vars(sys.modules[module]).values()}
-    for origin in sorted(_modules_with_compiled_code.intersection(origins) - {module}):
-        digest.update(_source_digest(origin).encode())
-    return digest.hexdigest()[:12]
+def expect_cells(count: int) -> None:
+    _tier.expect(count * _SECONDS_PER_CELL)

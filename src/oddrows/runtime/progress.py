@@ -8,6 +8,7 @@ Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
+compile_watchers: list[Callable[[bool], object]] = []
 
 
 def phase(label: str | None, total: int | None = None) -> AbstractContextManager[Advance]:
@@ -26,3 +27,13 @@ def shown_by(display: Display) -> Iterator[None]:
         yield
     finally:
         _display.reset(token)
+
+
+@contextmanager
+def on_compiling(tell: Callable[[bool], object]) -> Iterator[None]:
+    """Tell whether any thread is compiling, whenever that may have changed."""
+    compile_watchers.append(tell)
+    try:
+        yield
+    finally:
+        compile_watchers.remove(tell)

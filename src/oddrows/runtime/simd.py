@@ -1,286 +1,103 @@
-"""Sixteen floats as one value in compiled code.
+"""The operations that kernels are written in, as they run on NumPy. `intrinsics` compiles them.
 
-LLVM will not vectorise a tree search by itself, so kernels spell the vectors out, and LLVM lowers
-them to whatever the processor has. Each lane rounds exactly as scalar code does: nothing is fused
-or reordered. Arrays are addressed by flat offset, and nothing is bounds-checked.
+Uncompiled, an `abreast` loop takes all its steps at once. Its counter is then an array, as is
+each number that depends on it, and a vector is an array with a row for each lane.
+Arrays are contiguous, and are addressed by flat offset.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import types
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
-from oddrows.runtime.jit import holds_compiled_code
-
-holds_compiled_code(__name__)
+import numpy as np
 
 LANES = 16
 
 # Vectors exist only inside kernels, where a type checker cannot follow.
 Lanes = Any
 
-
-class VectorType(types.Type):  # type: ignore[misc]
-    """Numba's name for an LLVM vector."""
-
-    def __init__(self, element: str) -> None:
-        self.element = element
-        super().__init__(f"oddrows.{element}x{LANES}")
+_EACH_LANE = np.arange(LANES)[:, None]
+_quote_or_line_end = re.compile(b'["\n\r]').search
 
 
-_INT32 = ir.IntType(32)
-_ELEMENTS = {"f64": ir.DoubleType(), "f32": ir.FloatType(), "i32": _INT32, "i1": ir.IntType(1)}
-_DOUBLES, _SINGLES, _LABELS, _MASK = map(VectorType, _ELEMENTS)
-# Lanes of int32 label the others. They can be compared, selected and added.
-_VECTOR_OF = {types.float64: _DOUBLES, types.float32: _SINGLES, types.int32: _LABELS}
+class _Copies(NamedTuple):
+    values: Any  # offset, step
 
 
-def _llvm_type(vector: VectorType) -> Any:
-    return ir.VectorType(_ELEMENTS[vector.element], LANES)
+def abreast(start: int, stop: int, step: int = 1) -> Iterator[Any]:
+    """`range`, for steps that do not depend on each other. They branch only by `select`."""
+    if start < stop:
+        yield np.arange(start, stop, step)
 
 
-register_model(VectorType)(
-    lambda manager, vector: models.PrimitiveModel(manager, vector, _llvm_type(vector))
-)
+def abreast_within(start: int, stop: int, step: int) -> Iterator[Any]:
+    """The same, inside another such loop."""
+    yield np.arange(start, stop, step)[:, None, None]
 
 
-def _define_operator(
-    symbol: Callable[..., Any], emit: Callable[..., Any], result: Callable[[Any], Any]
-) -> None:
-    def typer(left: Any, right: Any) -> Any:
-        return result(left) if isinstance(left, VectorType) and left == right else None
-
-    type_callable(symbol)(lambda context: typer)
-    lower_builtin(symbol, VectorType, VectorType)(
-        lambda context, builder, signature, values: emit(builder, *values)
-    )
+def private(room: Any, counter: Any) -> Any:
+    """Working room for each step of an `abreast` loop. Compiled, they take turns with one."""
+    return _Copies(np.empty((len(room), len(counter)), room.dtype))
 
 
-def _comparison(sign: str) -> Callable[..., Any]:
-    def emit(builder: Any, left: Any, right: Any) -> Any:
-        compare = builder.icmp_signed if left.type.element == _INT32 else builder.fcmp_ordered
-        return compare(sign, left, right)
-
-    return emit
-
-
-def _add(builder: Any, left: Any, right: Any) -> Any:
-    return (builder.add if left.type.element == _INT32 else builder.fadd)(left, right)
-
-
-for _symbol, _emit in [
-    (operator.add, _add),
-    (operator.sub, ir.IRBuilder.fsub),
-    (operator.mul, ir.IRBuilder.fmul),
-    (operator.and_, ir.IRBuilder.and_),
-    (operator.or_, ir.IRBuilder.or_),
-]:
-    _define_operator(_symbol, _emit, lambda operand: operand)
-for _symbol, _sign in [(operator.lt, "<"), (operator.le, "<="), (operator.eq, "==")]:
-    _define_operator(_symbol, _comparison(_sign), lambda operand: _MASK)
-
-
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    offset = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.gep(array.data, [offset], inbounds=True)
-
-
-def _call_llvm(builder: Any, name: str, vector: VectorType, values: Any) -> Any:
-    kind = _llvm_type(vector)
-    function = get_or_insert_function(
-        builder.module,
-        ir.FunctionType(kind, [kind] * len(values)),
-        f"llvm.{name}.v{LANES}{vector.element}",
-    )
-    return builder.call(function, values)
-
-
-def _spread(builder: Any, kind: Any, value: Any) -> Any:
-    first = builder.insert_element(kind(ir.Undefined), value, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, kind.count)(None))
-
-
-def _operation(typing: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(typing)  # type: ignore[no-any-return]
-
-
-@_operation
-def at(typing: Any, array: Any, offset: Any) -> Any:
+def at(array: Any, offset: Any) -> Any:
     """One element, without the test for a negative index that `array[offset]` makes."""
-    return array.dtype(array, offset), lambda *call: call[1].load(_address(*call))
+    if type(array) is _Copies:
+        return array.values[offset]
+    return (array if array.ndim == 1 else array.ravel())[offset]
 
 
-@_operation
-def put(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+def put(array: Any, offset: Any, value: Any) -> None:
     """Set one element, as `at` reads one."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values))
-
-    return types.none(array, offset, array.dtype), emit
+    (array.values if type(array) is _Copies else array.ravel())[offset] = value
 
 
-def _atomic(action: str) -> Callable[..., Any]:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.atomic_rmw(action, address, values[2], "monotonic")
-
-    return _operation(
-        lambda typing, array, offset, value: (array.dtype(array, offset, array.dtype), emit)
-    )
-
-
-# Each changes an integer that threads share, and returns what it was.
-fetch_add = _atomic("add")
-exchange = _atomic("xchg")
-
-
-@_operation
-def load(typing: Any, array: Any, offset: Any) -> Any:
+def load(array: Any, offset: Any) -> Lanes:
     """The LANES elements from `offset` on."""
-    vector = _VECTOR_OF[array.dtype]
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.load(builder.bitcast(address, _llvm_type(vector).as_pointer()), align=4)
-
-    return vector(array, offset), emit
+    if type(array) is _Copies:
+        return array.values[offset : offset + LANES]
+    return at(array, offset + _EACH_LANE)
 
 
-@_operation
-def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+def store(array: Any, offset: Any, lanes: Lanes) -> None:
     """Write the LANES elements from `offset` on."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values)
-        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
-
-    return types.none(array, offset, _VECTOR_OF[array.dtype]), emit
+    is_private = type(array) is _Copies
+    put(array, slice(offset, offset + LANES) if is_private else offset + _EACH_LANE, lanes)
 
 
-@_operation
-def splat(typing: Any, value: Any) -> Any:
+def splat(value: Any) -> Lanes:
     """One number in every lane. Integers other than int32 become float64."""
-    scalar = value if value in _VECTOR_OF else types.float64
-    kind = _llvm_type(_VECTOR_OF[scalar])
-    return _VECTOR_OF[scalar](scalar), lambda _, builder, __, values: _spread(
-        builder, kind, *values
-    )
+    return value
 
 
-@_operation
-def widen(typing: Any, lanes: Any) -> Any:
-    """float32 lanes as float64."""
-    kind = _llvm_type(_DOUBLES)
-    return _DOUBLES(_SINGLES), lambda context, builder, _, values: builder.fpext(values[0], kind)
+def select(mask: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` where `mask` holds, and else `other`, for vectors or for numbers."""
+    return np.where(mask, chosen, other)
 
 
-@_operation
-def narrow(typing: Any, lanes: Any) -> Any:
-    """float64 lanes, rounded to float32."""
-    kind = _llvm_type(_SINGLES)
-    return _SINGLES(_DOUBLES), lambda context, builder, _, values: builder.fptrunc(values[0], kind)
+def lesser(left: Any, right: Any) -> Any:
+    """The smaller of two vectors or numbers. A NaN on the left gives the right."""
+    return np.fmin(left, right)
 
 
-@_operation
-def lane_numbers(typing: Any) -> Any:
-    """0, 1, 2 and so on."""
-    return _DOUBLES(), lambda *call: _llvm_type(_DOUBLES)([float(n) for n in range(LANES)])
+def greater(left: Any, right: Any) -> Any:
+    """The larger, in the same way."""
+    return np.fmax(left, right)
 
 
-@_operation
-def select(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    """`chosen` in the lanes of `mask`, `other` in the rest."""
-    return chosen(mask, chosen, other), lambda context, builder, _, values: builder.select(*values)
+def magnitude(lanes: Lanes) -> Lanes:
+    return np.abs(lanes)
 
 
-def _choose(builder: Any, sign: str, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(sign, left, right), left, right)
+def root(lanes: Lanes) -> Lanes:
+    return np.sqrt(lanes)
 
 
-@_operation
-def lesser(typing: Any, left: Any, right: Any) -> Any:
-    """The smaller value of each lane."""
-    return left(left, right), lambda context, builder, _, values: _choose(builder, "<", *values)
+def longest(count: Any) -> Any:
+    """The most turns that a loop needs in any step of the `abreast` loop around it."""
+    return count.max()
 
 
-@_operation
-def greater(typing: Any, left: Any, right: Any) -> Any:
-    """The larger value of each lane."""
-    return left(left, right), lambda context, builder, _, values: _choose(builder, ">", *values)
-
-
-def _unary(name: str) -> Callable[..., Any]:
-    def typer(typing: Any, lanes: Any) -> Any:
-        return lanes(lanes), lambda _, builder, __, values: _call_llvm(builder, name, lanes, values)
-
-    return _operation(typer)
-
-
-magnitude = _unary("fabs")
-root = _unary("sqrt")
-
-
-def _across(sign: str) -> Callable[..., Any]:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, width = values[0], LANES
-        while width := width // 2:
-            halves = (
-                ir.VectorType(_INT32, width)(list(range(first, first + width)))
-                for first in (0, width)
-            )
-            low, high = (builder.shuffle_vector(vector, vector, half) for half in halves)
-            vector = _choose(builder, sign, low, high)
-        return builder.extract_element(vector, _INT32(0))
-
-    return _operation(lambda typing, lanes: (types.float64(lanes), emit))
-
-
-least = _across("<")
-greatest = _across(">")
-
-
-@_operation
-def bits(typing: Any, mask: Any) -> Any:
-    """A mask as an integer, with bit i for lane i."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(mask), emit
-
-
-@_operation
-def bytes_up_to(typing: Any, array: Any, offset: Any, limit: Any) -> Any:
-    """A bit for each of the 64 bytes from `offset` on, set where the byte is at most `limit`."""
-    kind = ir.VectorType(ir.IntType(8), 64)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
-        low = builder.icmp_unsigned(
-            "<=", builder.load(address, align=1), _spread(builder, kind, values[2])
-        )
-        return builder.bitcast(low, ir.IntType(64))
-
-    return types.int64(array, offset, types.uint8), emit
-
-
-@_operation
-def bit_count(typing: Any, number: Any) -> Any:
-    """How many bits are set."""
-    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
-
-
-@_operation
-def lowest_bit(typing: Any, number: Any) -> Any:
-    """The position of the lowest bit that is set."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), emit
+def next_quote_or_line_end(text: Any, start: int) -> int:
+    """Its position among some bytes, or else their length."""
+    return found.start() if (found := _quote_or_line_end(text, start)) else len(text)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
-from oddrows.runtime.hashing import mixed_key
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at
+from oddrows.runtime.hashing import mixed
+from oddrows.runtime.jit import dual_kernel
+from oddrows.runtime.simd import abreast, at, put, select
 from oddrows.runtime.threads import run_blocks
 
 _BUCKET_BITS = 18
@@ -59,18 +59,18 @@ def evenly(count: int, most: int) -> Ints:
     return np.arange(min(count, most)) * count // min(count, most)
 
 
-@kernel
+@dual_kernel
 def _hash(scaled: Floats, codes: Ints, seed: int, keys: Ints, first: int, last: int) -> None:
     """The high bits ignore the order of columns and rounding. The low bits break their ties."""
-    width, salt = scaled.shape[1], mixed_key(np.uint64(seed + 1))
-    for row in range(first, last):
+    width, salt = scaled.shape[1], mixed(np.uint64(seed + 1))
+    for row in abreast(first, last):
         loose = exact = salt
         for column in range(width):
             value = at(scaled, row * width + column) + 0.0
-            value = 1e300 if np.isnan(value) else value
+            value = select(np.isnan(value), 1e300, value)
             step = np.float64(np.floor(value * _STEPS_PER_UNIT + 0.3))
-            loose += mixed_key(step.view(np.uint64) ^ salt)
-            exact = mixed_key(exact ^ np.float64(value).view(np.uint64))
+            loose = loose + mixed(step.view(np.uint64) ^ salt)
+            exact = mixed(exact ^ np.float64(value).view(np.uint64))
         for column in range(codes.shape[1]):
-            exact = mixed_key(exact + np.uint64(codes[row, column]))
-        keys[row] = (mixed_key(loose) << np.uint64(40)) | (exact >> np.uint64(24))
+            exact = mixed(exact + np.uint64(at(codes, row * codes.shape[1] + column)))
+        put(keys, row, (mixed(loose) << np.uint64(40)) | (exact >> np.uint64(24)))

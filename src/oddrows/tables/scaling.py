@@ -6,15 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats, read_only, require_width
-from oddrows.runtime.jit import kernel
+from oddrows.runtime.arrays import CACHED_VALUES, Floats, read_only, require_width
 from oddrows.runtime.messages import require_choice
-from oddrows.runtime.simd import at, put
 from oddrows.runtime.threads import run_blocks
 
 # A sentinel such as 1e308 stays the oddest value by far, and its square stays finite.
 _FURTHEST = 1e100
-_TILE = 256
 _LARGEST = float(np.finfo(float).max) / 4
 
 
@@ -30,27 +27,23 @@ class Scaling:
         rows, width = read_only(rows), len(self.centre)
         require_width(rows, width)
         scaled = np.empty(rows.shape)
-        # Several rows are taken as one long one, which LLVM vectorises.
-        copies = min(_TILE // max(width, 1), rows.size) + 1
-        centre, spread = (np.tile(read_only(one), copies) for one in (self.centre, self.spread))
-        work = partial(_scale, rows.reshape(-1), centre, spread, scaled.reshape(-1))
-        run_blocks(work, rows.size, copies * width * (2**18 // max(copies * width, 1) + 1))
+        # NumPy is slow to repeat a short row, so it gets a block's worth of them.
+        copies = min(CACHED_VALUES, rows.size) // max(width, 1) + 1
+        centre, spread = np.tile(self.centre, copies), np.tile(self.spread, copies)
+
+        def work(first: int, last: int) -> None:
+            out = scaled.reshape(-1)[first:last]
+            with np.errstate(all="ignore"):
+                np.subtract(rows.reshape(-1)[first:last], centre[: len(out)], out=out)
+                out /= spread[: len(out)]
+            out.clip(-_FURTHEST, _FURTHEST, out=out)
+
+        run_blocks(work, rows.size, copies * width)
         return scaled
 
     def undo(self, scaled: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.clip(scaled * self.spread + self.centre, -_LARGEST, _LARGEST)
-
-
-@kernel
-def _scale(
-    rows: Floats, centre: Floats, spread: Floats, out: Floats, first: int, last: int
-) -> None:
-    for start in range(first, last, len(centre)):
-        for place in range(min(len(centre), last - start)):
-            value = (at(rows, start + place) - at(centre, place)) / at(spread, place)
-            value = _FURTHEST if value > _FURTHEST else value  # NaN passes both tests
-            put(out, start + place, -_FURTHEST if value < -_FURTHEST else value)
 
 
 def check_scale(scale: str) -> None:

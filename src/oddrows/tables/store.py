@@ -10,6 +10,7 @@ import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Context, Held, Resident
+from oddrows.runtime.jit import expect_cells
 from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -95,6 +96,7 @@ class Store:
     @classmethod
     def of(cls, schema: Schema, batch: Batch) -> Self:
         """A table in memory."""
+        expect_cells(len(batch) * len(schema.fields))
         store = cls(schema, [Piece(Resident(batch), 0, len(batch))])
         step = batch_rows(len(batch), len(schema.fields), store.context)
         if step < len(batch):

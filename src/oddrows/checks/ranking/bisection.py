@@ -1,31 +1,37 @@
 """Binary search for many values in step, so that none waits for its own last comparison."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import inline
-from oddrows.runtime.simd import at, put
-
-ROWS_IN_STEP = 64
+from oddrows.runtime.simd import abreast, at, put
 
 
-def new_places() -> Ints:
-    return np.empty(ROWS_IN_STEP, np.int64)
+class Search(NamedTuple):
+    """One column's values, and for each a flat place in some tables."""
+
+    values: Floats
+    places: Ints
+
+    @classmethod
+    def for_rows(cls, count: int) -> Self:
+        return cls(np.empty(count), np.empty(count, np.int64))
 
 
 @inline
-def bisect(
-    tables: Floats, table: int, values: Floats, column: int, first: int, count: int, places: Ints
-) -> None:
-    """For some rows of a column, the flat place in `tables` of the last entry at or under each.
+def bisect(tables: Floats, table: int, rows: Floats, column: int, search: Search) -> None:
+    """Find the last entry at or under each value of a column.
 
     A table is an ascending row whose length is a power of 2. Lower values get its first place.
     """
-    width, size = values.shape[1], tables.shape[1]
-    for row in range(count):
-        put(places, row, table * size)
+    width, size = rows.shape[1], tables.shape[1]
+    for row in abreast(0, len(rows)):
+        put(search.values, row, at(rows, row * width + column))
+        put(search.places, row, table * size)
     while size > 1:
         size //= 2
-        for row in range(count):
-            place, value = at(places, row), at(values, (first + row) * width + column)
-            put(places, row, place + size * (at(tables, place + size) <= value))
+        for row in abreast(0, len(rows)):
+            place, value = at(search.places, row), at(search.values, row)
+            put(search.places, row, place + size * (at(tables, place + size) <= value))

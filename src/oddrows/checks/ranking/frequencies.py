@@ -4,12 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
+from oddrows.checks.ranking.bisection import Search, bisect
 from oddrows.detectors.state import State, require
 from oddrows.detectors.summaries import FEWEST_ROWS
 from oddrows.runtime.arrays import Floats, Ints, read_only
-from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at, put
+from oddrows.runtime.jit import dual_kernel
+from oddrows.runtime.simd import abreast, at, put, select
 
 #: Work that grows faster than the table's width is done for its first columns alone.
 MOST_COLUMNS = 64
@@ -60,19 +60,17 @@ class Frequencies(NamedTuple):
             return rows
         out = np.empty((len(rows), rows.shape[1] + len(self.columns)))
         out[:, : rows.shape[1]] = rows
-        _look_up(read_only(values), self, new_places(), out)
+        _look_up(read_only(values), self, Search.for_rows(len(rows)), out)
         return out
 
 
-@kernel
-def _look_up(values: Floats, known: Frequencies, places: Ints, out: Floats) -> None:
-    width, size, tables = values.shape[1], out.shape[1], len(known.columns)
-    for first in range(0, len(values), ROWS_IN_STEP):
-        count = min(ROWS_IN_STEP, len(values) - first)
-        for table in range(tables):
-            column, other = at(known.columns, table), (table + 1) * _LISTED - 1
-            bisect(known.listed, table, values, column, first, count, places)
-            for row in range(first, first + count):
-                value, place = at(values, row * width + column), at(places, row - first)
-                surprise = at(known.surprises, place if at(known.listed, place) == value else other)
-                put(out, (row + 1) * size - tables + table, 0.0 if np.isnan(value) else surprise)
+@dual_kernel
+def _look_up(values: Floats, known: Frequencies, search: Search, out: Floats) -> None:
+    size, tables = out.shape[1], len(known.columns)
+    for table in range(tables):
+        bisect(known.listed, table, values, at(known.columns, table), search)
+        for row in abreast(0, len(values)):
+            value, place = at(search.values, row), at(search.places, row)
+            place = select(at(known.listed, place) == value, place, (table + 1) * _LISTED - 1)
+            surprise = select(np.isnan(value), 0.0, at(known.surprises, place))
+            put(out, (row + 1) * size - tables + table, surprise)

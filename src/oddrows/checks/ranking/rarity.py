@@ -5,19 +5,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.ranking.bisection import ROWS_IN_STEP, bisect, new_places
-from oddrows.checks.ranking.filling import DONORS, filled
+from oddrows.checks.ranking.bisection import Search, bisect
+from oddrows.checks.ranking.filling import filled, fullest
 from oddrows.checks.ranking.frequencies import MOST_COLUMNS, Frequencies
 from oddrows.detectors.state import State, require
 from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
+from oddrows.runtime.arrays import Flags, Floats, quantile
 from oddrows.runtime.blas import serial_blas
-from oddrows.runtime.jit import inline, kernel
+from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.records import record
-from oddrows.runtime.simd import at, put
+from oddrows.runtime.simd import abreast, abreast_within, at, greater, lesser, put, select
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.schema import Schema
 
@@ -61,7 +61,8 @@ class Scales(NamedTuple):
     def views(self, values: Floats) -> Floats:
         values = np.where(np.isnan(values), self.fills, values).clip(-_LARGEST, _LARGEST)
         views = np.empty((len(values), len(self.centres)))
-        _fill_views(values, np.log(np.abs(values) / self.units + 1), self, new_places(), views)
+        logs = np.log(np.abs(values) / self.units + 1)
+        _fill_views(values, logs, self, Search.for_rows(len(values)), views)
         return views
 
     def filled_views(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
@@ -105,8 +106,8 @@ class Rarity:
         views = scales.views(values)
         skews = np.abs((views * views * views).mean(axis=0))
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
-        if (blanks := np.isnan(values).sum(axis=1)).any():
-            donors = _chosen(views[np.argsort(blanks, kind="stable")[:DONORS]], is_log)
+        if np.isnan(values).any():
+            donors = _chosen(views[fullest(values)], is_log)
             views = scales.filled_views(values, is_log, donors)
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
@@ -233,31 +234,29 @@ def _whitening(rows: Floats) -> tuple[Floats, Floats]:
 
 
 @inline
-def _height(scales: Scales, knot: int, value: float) -> float:
+def _height(scales: Scales, knot: int, value: float) -> Any:
     """On the line to the next knot. Beyond the ends it is level."""
-    after = min(knot + 1, knot | (_KNOTS - 1))
+    after = lesser(knot + 1, knot | (_KNOTS - 1))
     height, start = at(scales.heights, knot), at(scales.knots, knot)
     share = (value - start) / (at(scales.knots, after) - start)
     rise = share * (at(scales.heights, after) - height)
-    return float(height + rise if (after > knot) & (value > start) else height)
+    return select((after > knot) & (value > start), height + rise, height)
 
 
-@kernel
-def _fill_views(values: Floats, logs: Floats, scales: Scales, places: Ints, out: Floats) -> None:
+@dual_kernel
+def _fill_views(values: Floats, logs: Floats, scales: Scales, search: Search, out: Floats) -> None:
     width, size = values.shape[1], out.shape[1]
-    for first in range(0, len(values), ROWS_IN_STEP):
-        count = min(ROWS_IN_STEP, len(values) - first)
-        for column in range(size - 2 * width):
-            bisect(scales.knots, column, values, column, first, count, places)
-            for row in range(first, first + count):
-                height = _height(scales, at(places, row - first), at(values, row * width + column))
-                put(out, row * size + 2 * width + column, height)
-        for row in range(first, first + count):
-            for column in range(width):
-                value, log = at(values, row * width + column), at(logs, row * width + column)
-                put(out, row * size + column, value)
-                put(out, row * size + width + column, -log if value < 0 else log)
-            for place in range(size):
-                value = at(out, row * size + place) - at(scales.centres, place)
-                value /= at(scales.spreads, place)
-                put(out, row * size + place, min(max(value, -_LARGEST), _LARGEST))
+    for column in range(size - 2 * width):
+        bisect(scales.knots, column, values, column, search)
+        for row in abreast(0, len(values)):
+            height = _height(scales, at(search.places, row), at(search.values, row))
+            put(out, row * size + 2 * width + column, height)
+    for row in abreast(0, len(values)):
+        for column in abreast_within(0, width, 1):
+            value, log = at(values, row * width + column), at(logs, row * width + column)
+            put(out, row * size + column, value)
+            put(out, row * size + width + column, select(value < 0, -log, log))
+        for place in abreast_within(0, size, 1):
+            value = at(out, row * size + place) - at(scales.centres, place)
+            value /= at(scales.spreads, place)
+            put(out, row * size + place, lesser(greater(value, -_LARGEST), _LARGEST))

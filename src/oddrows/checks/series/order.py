@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrows.checks.series.trace import NEARBY, OUTER_SHARE
-from oddrows.neighbors.locations import LARGEST_VALUE
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints, distinct
+from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints, distinct
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.sampling import evenly

@@ -8,9 +8,8 @@ import numpy as np
 
 from oddrows.checks.series.order import TimeOrder
 from oddrows.detectors.proposals import Proposal
-from oddrows.neighbors.locations import LARGEST_VALUE
 from oddrows.rules.cells import without_cells
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints
 from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests

@@ -4,8 +4,9 @@ import numpy as np
 
 from oddrows.neighbors.products import Singles
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import widen
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, at, load, put, select, splat, store, widen
+from oddrows.runtime.simd import LANES, at, load, put, select, splat, store
 
 Subspace = tuple[int, ...]
 

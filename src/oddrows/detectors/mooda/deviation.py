@@ -7,8 +7,9 @@ import numpy as np
 from oddrows.detectors.mooda.dependence import Subspace
 from oddrows.neighbors.distances import aligned, four_point_powers, keep_least, set_lane
 from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import LANES, Lanes, at, bits, greater, load, put, root, splat, store
+from oddrows.runtime.simd import LANES, Lanes, at, greater, load, put, root, splat, store
 from oddrows.runtime.threads import run_blocks
 
 _NULL_TRIALS, _ROWS_PER_TASK, _AXIS_ROWS = 9, 1 << 13, 200

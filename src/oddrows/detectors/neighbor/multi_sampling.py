@@ -11,12 +11,13 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.partitioned import saved_scores
 from oddrows.detectors.points import PointDetector, Points, PointScorer
 from oddrows.detectors.state import State, require
+from oddrows.neighbors.locations import locations_of, merge_rows
 from oddrows.neighbors.metrics import METRICS, embed
 from oddrows.neighbors.partitioned.kd_order import in_kd_order
 from oddrows.neighbors.partitioned.partitions import Partitions, collect_scores
-from oddrows.neighbors.samples import Samples, draw_samples
+from oddrows.neighbors.samples import Samples
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, Ints, in_batches, taken
 from oddrows.runtime.context import Held
 from oddrows.runtime.messages import require_choice, require_whole
 from oddrows.tables.schema import Schema
@@ -83,9 +84,26 @@ class MultiSamplingDetector(PointDetector):
     def _draw(self, points: Floats, weights: Floats) -> Samples:
         """Rows are drawn by their place in k-d order, which no shuffle changes."""
         rounds, size = self.n_rounds, self.sample_size
-        return draw_samples(points, rounds, size, self.metric, self.random_state, weights)
+        return _draw_samples(points, rounds, size, self.metric, self.random_state, weights)
 
 
 def _score(samples: Held[Samples], partitions: Partitions, partition: int) -> None:
     scores = samples.get().distances(partitions.index(partition).points)
     partitions.scratch.save(partitions.name(partition), scores=scores)
+
+
+def _draw_samples(
+    points: Floats, rounds: int, size: int, metric: str, seed: int, weights: Floats | None = None
+) -> Samples:
+    """Draw rows by position. `weights` counts the rows at each point, if they are distinct."""
+    count = len(points) if weights is None else sum(int(w.sum()) for _, w in in_batches(weights))
+    random, shape = np.random.default_rng(seed), (rounds, min(size, count))
+    rows = [random.choice(count, shape[1], replace=False) for _ in range(rounds)]
+    drawn: Ints = np.concatenate(rows)
+    if weights is None:
+        locations = merge_rows(points)
+        copies = locations.weights[locations.of_row[drawn]]
+    else:
+        copies = taken(weights, drawn := locations_of(drawn, weights))
+    alone = 1.0 * (copies == 1).reshape(shape)
+    return Samples(taken(points, drawn).reshape(*shape, -1), alone, metric)

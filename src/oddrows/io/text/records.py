@@ -3,9 +3,11 @@
 import codecs
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from oddrows.io.file import File
 from oddrows.io.text.encodings import (
@@ -16,7 +18,7 @@ from oddrows.io.text.encodings import (
     with_strays_restored,
     without_held_bytes,
 )
-from oddrows.io.text.scanner import Bytes, gather_records, scan_records
+from oddrows.io.text.scanner import Bytes, part_by_tabs, scan_records
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.source import Source
@@ -48,11 +50,15 @@ class Chunk(NamedTuple):
 
     def copied(self, keep: Flags, blanks_to_tabs: bool = False) -> Bytes:
         """The kept records, to be written."""
+        if blanks_to_tabs:
+            out = np.empty(self.bounds[-1], np.uint8)
+            return out[: part_by_tabs(self.text, self.bounds, keep, out)]
         first = len(keep) - int(keep.sum())
-        if keep[first:].all() and not blanks_to_tabs:  # as when only the header goes
+        if keep[first:].all():  # as when only the header goes
             return self.text[self.bounds[first] : self.bounds[-1]]
-        out = np.empty(self.bounds[-1], np.uint8)
-        return out[: gather_records(self.text, self.bounds, keep, blanks_to_tabs, out)]
+        buffers = [None, pa.py_buffer(self.bounds), pa.py_buffer(self.text)]
+        kept = pa.Array.from_buffers(pa.binary(), len(keep), buffers).filter(keep)
+        return np.frombuffer(kept.buffers()[2], np.uint8, int(np.diff(self.bounds)[keep].sum()))
 
 
 class DecodedFile:
@@ -122,7 +128,7 @@ class DecodedFile:
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
             skip = max(skip_lines - records, 0)
             count, breaks = scan_records(
-                text,
+                memoryview(data),  # whose bytes are quicker to read uncompiled
                 delimiter,
                 width,
                 by_mark if b"#" in data else None,
@@ -182,6 +188,10 @@ class TextSource(Source):
         return [f"{self.label}: {one}" for one in found]
 
     def estimated_rows(self) -> int:
+        return self._estimated_rows
+
+    @cached_property
+    def _estimated_rows(self) -> int:
         first = next(self.chunks(), None)
         return self.text.file.size() * len(first.is_row) // int(first.bounds[-1]) if first else 0
 

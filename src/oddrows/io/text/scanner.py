@@ -1,11 +1,11 @@
-"""Find where records end, and copy some of them."""
+"""Find where records end, and part fields that blanks separate."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import at, bytes_up_to, lowest_bit, put
+from oddrows.runtime.jit import dual_kernel, inline, kernel
+from oddrows.runtime.simd import at, next_quote_or_line_end, put
 
 Bytes = NDArray[np.uint8]
 
@@ -20,14 +20,14 @@ def _is_blank(byte: int) -> bool:
 
 
 @inline
-def _line_end(text: Bytes, position: int) -> int:
-    while position < len(text) and at(text, position) != _LF and at(text, position) != _CR:
+def _line_end(text: memoryview, position: int) -> int:
+    while position < len(text) and text[position] != _LF and text[position] != _CR:
         position += 1
     return position
 
 
 @inline
-def _is_comment(text: Bytes, start: int, delimiter: int, width: int, by_mark: bool) -> bool:
+def _is_comment(text: memoryview, start: int, delimiter: int, width: int, by_mark: bool) -> bool:
     """A line that starts with # is a row if it has a row's fields, as "# 12 Main St,4" has.
 
     Where any prose might have those, `by_mark` lets "# " and "##" settle it.
@@ -54,9 +54,9 @@ def _is_comment(text: Bytes, start: int, delimiter: int, width: int, by_mark: bo
     return fields != width or quoted
 
 
-@kernel
+@dual_kernel
 def scan_records(
-    text: Bytes,
+    text: memoryview,
     delimiter: int,
     width: int,
     by_mark: bool | None,
@@ -73,64 +73,51 @@ def scan_records(
     count = breaks = start = 0
     while start < size:
         end = start
-        while end < size and (_is_blank(at(text, end)) or at(text, end) == delimiter):
+        while end < size and (_is_blank(text[end]) or text[end] == delimiter):
             end += 1
-        row = end < size and at(text, end) != _LF and at(text, end) != _CR
+        row = end < size and text[end] != _LF and text[end] != _CR
         if count < skip:
             row, end = False, _line_end(text, start)
         elif by_mark is None:
             pass
-        elif at(text, start) == _HASH and _is_comment(text, start, delimiter, width, by_mark):
+        elif text[start] == _HASH and _is_comment(text, start, delimiter, width, by_mark):
             if not final and size - start < _LOOK_AHEAD:
                 break  # it may be a row whose quoted lines go on in the next block
             row, end = False, _line_end(text, start)
-        closed = True
+        end, quoted, reopens_at = next_quote_or_line_end(text, end), False, start
         while end < size:
-            if end + 64 < size:  # quotes and line ends are all low bytes
-                low = bytes_up_to(text, end, _QUOTE)
-                end += lowest_bit(low) if low else 64
-            byte = at(text, end)
-            if byte <= _QUOTE:
-                if byte == _LF or byte == _CR:
+            if text[end] != _QUOTE:
+                if not quoted:
                     break
-                if byte == _QUOTE and delimiter != NO_DELIMITER:
-                    # A quote opens only at the start of a field, or as the second of a pair.
-                    before = at(text, end - 1) if end > start else delimiter
-                    if before == delimiter or (delimiter == _SPACE and before == _TAB):
-                        while end < size and at(text, end) == _QUOTE:
-                            end += 1
-                            while end < size and at(text, end) != _QUOTE:
-                                breaks += at(text, end) == _LF or at(text, end) == _CR
-                                end += 1
-                            closed = end < size
-                            end += 1
-                        continue
-            end += 1
+                breaks += 1
+            elif quoted:
+                quoted, reopens_at = False, end + 1
+            elif delimiter != NO_DELIMITER:
+                # A quote opens only at the start of a field, or as the second of a pair.
+                before = delimiter if end == reopens_at else text[end - 1]
+                quoted = before == delimiter or (delimiter == _SPACE and before == _TAB)
+            end = next_quote_or_line_end(text, end + 1)
         # At the end of a block, even a CR may be half of a line end.
-        if not closed or (end + 1 >= size and not final):
+        if quoted or (end + 1 >= size and not final):
             break
-        put(bounds, count, start)
+        bounds[count] = start
         is_row[count] = row
         count += 1
         start = min(end + 1, size)
-        if start < size and at(text, end) == _CR and at(text, start) == _LF:
+        if start < size and text[end] == _CR and text[start] == _LF:
             start += 1
     bounds[count] = start
     return count, breaks
 
 
 @kernel
-def gather_records(text: Bytes, bounds: Ints, keep: Flags, blanks_to_tabs: bool, out: Bytes) -> int:
+def part_by_tabs(text: Bytes, bounds: Ints, keep: Flags, out: Bytes) -> int:
+    """Copy the kept records, with a tab for each run of blanks between fields. Return the size."""
     size = 0
     for record in range(len(keep)):
         if not keep[record]:
             continue
         start, stop = at(bounds, record), at(bounds, record + 1)
-        if not blanks_to_tabs:
-            for offset in range(stop - start):
-                put(out, size + offset, at(text, start + offset))
-            size += stop - start
-            continue
         first, gap, quoted, in_quotes = size, False, False, False
         for position in range(start, stop):
             byte = at(text, position)

@@ -33,6 +33,18 @@ def test_zero_is_one_only_where_nothing_else_comes_near_it():
     assert findings(beside_noise(visits)).empty
 
 
+def test_the_zeros_of_a_row_without_values_vouch_for_each_other():
+    random = np.random.default_rng(0)
+    table = beside_noise(random.normal(85, 16, 2000).round())
+    table["grade"] = random.choice([1, 2, 3], 2000, p=[0.002, 0.5, 0.498])
+    table["visits"] = random.poisson(4, 2000)
+    table.loc[7, ["grade", "visits"]] = 0
+    assert findings(table, "placeholder").empty
+    table.iloc[7, 0] = 0
+    found = findings(table, "placeholder")
+    assert sorted(found.column.items()) == sorted([(7, table.columns[0]), (7, "grade")])
+
+
 def test_minus_one_inside_a_signed_column_is_a_value():
     values = np.random.default_rng(0).normal(5, 8, 2000).round()
     values[:100] = -1

@@ -83,16 +83,20 @@ class Zeros(Placeholders):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Code]:
-        for name in sample.quantities:
-            values = sample.ordered(name).clip(-LARGEST, LARGEST)
-            side = 1 if len(values) and values[-1] >= -values[0] else -1
-            facing = side * values[::side]
-            first, last = np.searchsorted(facing, 0), np.searchsorted(facing, 0, "right")
-            rest, zeros = facing[last:], int(last - first)
-            if lead(len(rest), first) <= _ZERO_LEAD / 2 or is_circular(rest):
-                continue
-            if (odds := _zero_odds(rest, zeros)) is not None:
-                yield _code(name, 0.0, odds, values, side * rest[::side])
+        """A row that lacks its values has zeros in many columns, and those vouch for each other."""
+        found = {name: _zero_of(name, sample) for name in sample.quantities}
+        row_odds = np.zeros(len(sample))
+        for code in filter(None, found.values()):
+            is_zero = sample.batch.numbers(code.column) == 0
+            row_odds[is_zero] = np.maximum(row_odds[is_zero], code.odds)
+        for name, code in found.items():
+            values = sample.ordered(name)
+            if len(values) and values[0] == 0 < values[-1] and not (code and code.odds > 1):
+                odds = float(row_odds[sample.batch.numbers(name) == 0].min())
+                if odds > 1:
+                    code = _code(name, 0.0, odds, values, values[values > 0])
+            if code:
+                yield code
 
 
 def proposed_blanks(name: str, value: float, rows: Ints, odds: float, usual: str) -> Proposal:
@@ -167,6 +171,19 @@ def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -
     if is_code:
         return float(odds_of(multiple)) if count > 2 else 0.0
     return float(odds_of(multiple / _UNCODED_MULTIPLE)) if levels > _ZERO_LEAD else 0.0
+
+
+def _zero_of(name: str, sample: Sample) -> Code | None:
+    """By its own column alone."""
+    values = sample.ordered(name).clip(-LARGEST, LARGEST)
+    side = 1 if len(values) and values[-1] >= -values[0] else -1
+    facing = side * values[::side]
+    first, last = np.searchsorted(facing, 0), np.searchsorted(facing, 0, "right")
+    rest, zeros = facing[last:], int(last - first)
+    if lead(len(rest), first) <= _ZERO_LEAD / 2 or is_circular(rest):
+        return None
+    odds = _zero_odds(rest, zeros)
+    return None if odds is None else _code(name, 0.0, odds, values, side * rest[::side])
 
 
 def _zero_odds(rest: Floats, zeros: int) -> float | None:

@@ -31,7 +31,8 @@ class NearSpelling(Grounds):
     def sentence(self, number: int) -> str:
         doubt = self.doubts[number]
         start = f"{self.column} {'has' if doubt.is_of_a_word else 'is'} {shown(doubt.wrong)}"
-        return f"{start}; {doubt.right_rows:,} rows have {shown(doubt.slip.right)}"
+        others = "1 row has" if doubt.right_rows == 1 else f"{doubt.right_rows:,} rows have"
+        return f"{start}; {others} {shown(doubt.slip.right)}"
 
 
 @record

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oddrows
+from oddrows.detectors.blame import nearest_without_each
 from oddrows.io.text.scanner import NO_DELIMITER, scan_records
 from oddrows.neighbors.row_products import product
 from oddrows.neighbors.samples import Samples
@@ -89,3 +90,16 @@ def test_the_default_needs_no_compiled_code_and_scores_alike(rows, width):
 
     uncompiled, compiled = both_ways(run)
     assert uncompiled == compiled
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 200])
+def test_similar_rows_are_alike_and_right_among_ties(count):
+    inliers = np.random.default_rng(count).integers(0, 3, (count, 4)).astype(float)
+    row, active = np.array([1.0, 9.0, np.nan, 2.0]), np.array([True, True, False, True])
+    (means, rows), compiled = both_ways(lambda: nearest_without_each(row, inliers, active))
+    np.testing.assert_array_equal(means, compiled[0])
+    np.testing.assert_array_equal(rows, compiled[1])
+    squares = np.nan_to_num((inliers - row) ** 2)
+    for column in np.flatnonzero(active):
+        others = np.delete(squares, column, axis=1).sum(axis=1)
+        assert rows[column].tolist() == np.lexsort((squares[:, column], others))[:7].tolist()

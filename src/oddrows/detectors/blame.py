@@ -1,8 +1,12 @@
 """Say which columns make a row odd, and what similar rows have there."""
 
+from typing import Any
+
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile, read_only
+from oddrows.runtime.jit import dual_kernel, inline
+from oddrows.runtime.simd import abreast, at, lesser, put, take_least
 
 _SIMILAR_ROWS = 7
 _MOST_REASONS = 4
@@ -41,7 +45,7 @@ def blame(
             distances, similar = nearest_without_each(row, inliers, active)
         column = suspects.pop(0) if suspects else int(distances.argmin())
         theirs = inliers[similar[column], column]
-        gap = abs(row[column] - np.median(theirs))
+        gap = abs(row[column] - quantile(theirs, 0.5))
         helps = distances[column] <= (1 - _LEAST_RELIEF) * left
         is_off = gap >= max(_LEAST_SHARE * first_gap, np.ptp(theirs))
         if blamed and beyond[column] <= 0 and not (helps and is_off):
@@ -63,20 +67,42 @@ def nearest_without_each(row: Floats, inliers: Floats, active: Flags) -> tuple[F
 
     It is quickest if `inliers` are laid out by column.
     """
-    k, squares = min(_SIMILAR_ROWS, len(inliers)), inliers.T[active]
-    squares -= row[active, None]
-    np.square(squares.clip(-_WIDEST_GAP, _WIDEST_GAP, out=squares), out=squares)
-    totals = squares.sum(axis=0)
-    if len(inliers) > k and not totals.all():
-        totals[totals.argmin()] = np.inf  # the row itself, if it is not flagged
-    # Leaving a column out brings no row further away, so k are at least as near as this.
-    reach = np.partition(totals, k - 1)[k - 1]
-    near = np.flatnonzero(totals - squares.max(axis=0) <= reach)
-    # A trace of the column stays, to settle ties and the case of a single column.
-    distances = totals[near] - squares.take(near, axis=1) * (1 - 1e-9)
+    k, room = min(_SIMILAR_ROWS, len(inliers)), np.zeros((2, len(inliers)))
     best, rows = np.full((len(row), k), np.inf), np.zeros((len(row), k), np.int64)
-    for rank in range(k):
-        least = np.arange(len(distances)), distances.argmin(axis=1)
-        best[active, rank], rows[active, rank] = distances[least], near[least[1]]
-        distances[least] = np.inf
-    return best.mean(axis=1), rows
+    _search(row, read_only(inliers.T), np.flatnonzero(active), *room, best, rows)
+    return best.sum(axis=1) / k, rows
+
+
+@inline
+def _square(value: float, by_column: Floats, offset: int) -> Any:
+    gap = lesser(abs(value - at(by_column, offset)), _WIDEST_GAP)
+    return gap * gap
+
+
+@dual_kernel
+def _search(
+    row: Floats,
+    by_column: Floats,
+    active: Ints,
+    totals: Floats,
+    distances: Floats,
+    best: Floats,
+    rows: Ints,
+) -> None:
+    count, k = len(totals), best.shape[1]
+    for column in active:
+        value = row[column]
+        for other in abreast(0, count):
+            put(
+                totals, other, at(totals, other) + _square(value, by_column, column * count + other)
+            )
+    take_least(totals, best[active[0]], rows[active[0]])
+    if count > k and best[active[0], 0] == 0:
+        totals[rows[active[0], 0]] = np.inf  # the row itself, if it is not flagged
+    for column in active:
+        value = row[column]
+        for other in abreast(0, count):
+            # A trace of the column stays, to settle ties and the case of a single column.
+            own = _square(value, by_column, column * count + other) * (1 - 1e-9)
+            put(distances, other, at(totals, other) - own)
+        take_least(distances, best[column], rows[column])

@@ -10,7 +10,7 @@ import numpy as np
 from oddrows.detectors.blame import blame, nearest_without_each, outer_limits
 from oddrows.detectors.state import State, require
 from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.sampling import draw, evenly, row_keys
 from oddrows.tables.scaling import Scaling
@@ -124,7 +124,7 @@ class Inliers:
             for column, similar in blame(
                 scaled[row], self._by_column, self._limits, subspaces[row]
             ):
-                expected = np.median(self.scaling.undo(self.rows[similar])[:, column])
+                expected = quantile(self.scaling.undo(self.rows[similar])[:, column], 0.5)
                 found[row].append((column, tidied(float(expected))))
 
 

@@ -293,6 +293,20 @@ def _quotes_and_line_ends(typing: Any, text: Any, offset: Any) -> Any:
 
 
 @inline
+def take_least(values: Any, least: Any, places: Any) -> None:
+    last, bound = len(least) - 1, 0.0
+    for place in range(len(values)):
+        value = at(values, place)
+        if value < bound or place <= last:
+            rank = min(place, last)
+            while rank and value < least[rank - 1]:
+                least[rank], places[rank] = least[rank - 1], places[rank - 1]
+                rank -= 1
+            least[rank], places[rank] = value, place
+            bound = least[last]
+
+
+@inline
 def next_quote_or_line_end(text: Any, start: int) -> int:
     while start + 64 <= len(text):
         found = _quotes_and_line_ends(text, start)

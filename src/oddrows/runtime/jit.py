@@ -13,8 +13,8 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_LOADING_SECONDS, _COMPILING_SECONDS = 0.25, 2.5
-_SECONDS_PER_CELL = 1.5e-6  # uncompiled
+_LOADING_SECONDS, _COMPILING_SECONDS = 0.15, 2.5
+_SECONDS_PER_CELL = 1.6e-6  # uncompiled
 
 HELPERS: set[Callable[..., Any]] = set()
 _compiled: dict["Kernel", Callable[..., Any]] = {}

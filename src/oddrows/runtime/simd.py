@@ -98,6 +98,14 @@ def longest(count: Any) -> Any:
     return count.max()
 
 
+def take_least(values: Any, least: Any, places: Any) -> None:
+    """Fill `least` and `places`, in ascending order. Of equal values, the first come first."""
+    k = len(least)
+    low = np.flatnonzero(values <= np.partition(values, k - 1)[k - 1])
+    places[:] = low[values[low].argsort(kind="stable")[:k]]
+    least[:] = values[places]
+
+
 def next_quote_or_line_end(text: Any, start: int) -> int:
     """Its position among some bytes, or else their length."""
     return found.start() if (found := _quote_or_line_end(text, start)) else len(text)

@@ -6,12 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from oddrows.runtime.arrays import CACHED_VALUES, Floats, read_only, require_width
+from oddrows.runtime.arrays import Floats, read_only, require_width
+from oddrows.runtime.jit import dual_kernel
 from oddrows.runtime.messages import require_choice
+from oddrows.runtime.simd import abreast, at, put, select
 from oddrows.runtime.threads import run_blocks
 
 # A sentinel such as 1e308 stays the oddest value by far, and its square stays finite.
 _FURTHEST = 1e100
+_TILE = 1024
 _LARGEST = float(np.finfo(float).max) / 4
 
 
@@ -27,23 +30,27 @@ class Scaling:
         rows, width = read_only(rows), len(self.centre)
         require_width(rows, width)
         scaled = np.empty(rows.shape)
-        # NumPy is slow to repeat a short row, so it gets a block's worth of them.
-        copies = min(CACHED_VALUES, rows.size) // max(width, 1) + 1
-        centre, spread = np.tile(self.centre, copies), np.tile(self.spread, copies)
-
-        def work(first: int, last: int) -> None:
-            out = scaled.reshape(-1)[first:last]
-            with np.errstate(all="ignore"):
-                np.subtract(rows.reshape(-1)[first:last], centre[: len(out)], out=out)
-                out /= spread[: len(out)]
-            out.clip(-_FURTHEST, _FURTHEST, out=out)
-
-        run_blocks(work, rows.size, copies * width)
+        # Several rows are taken as one long one, which LLVM vectorises.
+        copies = min(_TILE // max(width, 1), rows.size) + 1
+        centre, spread = (np.tile(read_only(one), copies) for one in (self.centre, self.spread))
+        work = partial(_scale, rows.reshape(-1), centre, spread, scaled.reshape(-1))
+        run_blocks(work, rows.size, copies * width * (2**18 // max(copies * width, 1) + 1))
         return scaled
 
     def undo(self, scaled: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.clip(scaled * self.spread + self.centre, -_LARGEST, _LARGEST)
+
+
+@dual_kernel
+def _scale(
+    rows: Floats, centre: Floats, spread: Floats, out: Floats, first: int, last: int
+) -> None:
+    for start in range(first, last, len(centre)):
+        for place in abreast(0, min(len(centre), last - start)):
+            value = (at(rows, start + place) - at(centre, place)) / at(spread, place)
+            value = select(value > _FURTHEST, _FURTHEST, value)  # NaN passes both tests
+            put(out, start + place, select(value < -_FURTHEST, -_FURTHEST, value))
 
 
 def check_scale(scale: str) -> None:

@@ -67,9 +67,9 @@ def nearest_without_each(row: Floats, inliers: Floats, active: Flags) -> tuple[F
 
     It is quickest if `inliers` are laid out by column.
     """
-    k, room = min(_SIMILAR_ROWS, len(inliers)), np.zeros((2, len(inliers)))
+    k, (totals, room) = min(_SIMILAR_ROWS, len(inliers)), np.zeros((2, len(inliers)))
     best, rows = np.full((len(row), k), np.inf), np.zeros((len(row), k), np.int64)
-    _search(row, read_only(inliers.T), np.flatnonzero(active), *room, best, rows)
+    _search(row, read_only(inliers.T), np.flatnonzero(active), totals, room, best, rows)
     return best.sum(axis=1) / k, rows
 
 

@@ -86,9 +86,9 @@ class Zeros(Placeholders):
         """A row that lacks its values has zeros in many columns, and those vouch for each other."""
         found = {name: _zero_of(name, sample) for name in sample.quantities}
         row_odds = np.zeros(len(sample))
-        for code in filter(None, found.values()):
-            is_zero = sample.batch.numbers(code.column) == 0
-            row_odds[is_zero] = np.maximum(row_odds[is_zero], code.odds)
+        for one in filter(None, found.values()):
+            is_zero = sample.batch.numbers(one.column) == 0
+            row_odds[is_zero] = np.maximum(row_odds[is_zero], one.odds)
         for name, code in found.items():
             values = sample.ordered(name)
             if len(values) and values[0] == 0 < values[-1] and not (code and code.odds > 1):

@@ -105,7 +105,7 @@ class _Style(NamedTuple):
         """It is greater for the variant that suits the column. Accents are lost, and not gained."""
         rarest_part = min(self.parts[one] for one in text.split())
         accents = sum(one.isalpha() and not one.isascii() for one in text)
-        is_tidy = text == " ".join(text.split())
+        is_tidy = text.isprintable() and text == " ".join(text.split())
         return is_tidy, self.casings[casing(text)], accents, rarest_part, text
 
 

@@ -158,6 +158,11 @@ def test_a_tie_keeps_its_accents():
     assert set(suggestions(table).values()) == {"Moûtiers"}
 
 
+def test_a_tie_does_not_go_to_an_invisible_character():
+    table = counted({"Soyuz-TM": 2, "Soyuz\xadTM": 2, "Soyuz\xadT": 9, "SoyuzMS": 9})
+    assert "Soyuz\xadTM" not in suggestions(table).values()
+
+
 def test_two_lone_spellings_are_two_things_where_nothing_repeats():
     assert not repairs(counted({"Mama": 1, "Mamá": 1} | MANY_NAMES))
 

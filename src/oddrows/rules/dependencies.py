@@ -17,7 +17,6 @@ from oddrows.rules.repeats import Scope, key_digests
 from oddrows.rules.rule import Rule, Support
 from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.context import Held
-from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 from oddrows.tables.exchange import (
     Arrays,
@@ -29,7 +28,9 @@ from oddrows.tables.exchange import (
     partition_count,
     partitions_of,
 )
-from oddrows.tables.store import Store
+from oddrows.tables.store import Store, on_piece
+
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Pairings(NamedTuple):
@@ -117,7 +118,9 @@ def locate(table: Store, rule: Rule, wanted: Pairings, scope: Scope | None = Non
 
 def columns_at(table: Store, names: Sequence[str], rows: Ints) -> Batch:
     """A few columns of some ascending rows, which may be too many to take whole."""
-    return Batch.joined(table.map(None, partial(_columns_among, table.context.share(rows), names)))
+    task = partial(on_piece, partial(_columns_among, table.context.share(rows), names))
+    pieces = [one for one in table.pieces if np.ptp(rows.searchsorted([one.first, one.last]))]
+    return Batch.joined(table.context.workers.map(None, task, pieces or table.pieces[:1]))
 
 
 def _digests(batch: Batch, rule: Rule, scope: Scope | None) -> tuple[Ints, Ints]:
@@ -125,7 +128,7 @@ def _digests(batch: Batch, rule: Rule, scope: Scope | None) -> tuple[Ints, Ints]
 
 
 def _paired(keys: Ints, values: Ints) -> Ints:
-    return mixed(keys) + values
+    return keys * _ODD_MULTIPLIER + values  # both are hashes already
 
 
 def _merged(keys: Ints, values: Ints, counts: Ints, examples: Ints) -> Arrays:

@@ -22,6 +22,7 @@ from oddrows.tables.arrow import (
     as_text,
     holds_numbers,
     holds_text,
+    joined_bytes,
     rows_at,
 )
 from oddrows.tables.columns import Column, interpret, must_read_again, probe, split_columns
@@ -192,6 +193,9 @@ def _showing_marks(texts: pa.Array) -> Ints:
 
     seen = probe(texts, 20)
     if seen and 2 * sum(map(looks_numeric, seen)) < len(seen):
+        return np.empty(0, np.int64)
+    content = joined_bytes(texts)[1]
+    if b"." not in content and b"," not in content:  # a hundred times as quick as the pattern
         return np.empty(0, np.int64)
     shows = pc.match_substring_regex(texts, r"\d[.,](\d\d?|\d{4,})\D*$")
     return np.asarray(pc.indices_nonzero(shows.fill_null(False))[:5].to_pylist(), np.int64)

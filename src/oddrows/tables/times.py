@@ -20,6 +20,7 @@ from oddrows.tables.time_layouts import NINES, Layout, layout_of, layout_of_text
 from oddrows.tables.time_spelling import DAY, TimeKind, Times
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_GLANCED_ROWS = 4096
 
 
 class Status(IntEnum):
@@ -51,9 +52,19 @@ def read_times(part: pa.Array, times: Times) -> tuple[Floats, Ints]:
         seconds = _stored_seconds(part)
         if (kind in (TimeKind.DATE, TimeKind.MOMENT)) == times.is_dated:
             return seconds, np.where(np.isnan(seconds), Status.BLANK, Status.PLAIN)
-    seconds, statuses = np.full(len(part), np.nan), np.full(len(part), Status.BLANK, np.int8)
+    texts = time_texts(part)
+    if 2 * len(texts[:_GLANCED_ROWS].unique()) > min(len(texts), _GLANCED_ROWS):
+        return _read_texts(texts, times)
+    coded = texts.dictionary_encode()  # days come again, and each is read once
+    seconds, statuses = _read_texts(coded.dictionary, times)
+    codes = np.from_dlpack(coded.indices)
+    return seconds.take(codes), statuses.take(codes)
+
+
+def _read_texts(texts: pa.Array, times: Times) -> tuple[Floats, Ints]:
+    seconds, statuses = np.full(len(texts), np.nan), np.full(len(texts), Status.BLANK, np.int8)
     main = layout_of_text(times.spell(0), times.language)
-    for shape, shaped in by_shape(time_texts(part), times.language):
+    for shape, shaped in by_shape(texts, times.language):
         if isinstance(shaped, LaidOutTexts):
             seconds[shaped.rows], statuses[shaped.rows] = _read(
                 shaped, times, main or shaped.layout

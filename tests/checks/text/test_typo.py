@@ -38,13 +38,14 @@ def counted(counts):
     return beside_noise(np.repeat(list(counts), list(counts.values())))
 
 
-def test_near_pairs_are_those_of_a_plain_edit_distance():
+@pytest.mark.parametrize(("count", "most"), [(40, 2), (220, 1)])  # the latter are indexed
+def test_near_pairs_are_those_of_a_plain_edit_distance(count, most):
     random = np.random.default_rng(0)
-    texts = ["".join(random.choice(list("abя"), random.integers(7))) for _ in range(80)]
-    pairs = product(enumerate(texts[:50]), enumerate(texts[50:]))
-    wanted = {(i, j, distance(a, b)) for (i, a), (j, b) in pairs if 1 <= distance(a, b) <= 2}
+    texts = ["".join(random.choice(list("abя"), random.integers(7))) for _ in range(2 * count)]
+    pairs = product(enumerate(texts[:count]), enumerate(texts[count:]))
+    wanted = [(i, j, edits) for (i, a), (j, b) in pairs if 1 <= (edits := distance(a, b)) <= most]
     assert len(wanted) > 100
-    assert set(zip(*near_pairs(texts[:50], texts[50:], 2), strict=True)) == wanted
+    assert list(zip(*near_pairs(texts[:count], texts[count:], most), strict=True)) == wanted
 
 
 @pytest.mark.parametrize("template", ["{0}", "{0} {1} {2}"])

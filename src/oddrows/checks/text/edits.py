@@ -8,12 +8,13 @@ from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
-from rapidfuzz.process import cdist
+from rapidfuzz.process import cdist, cpdist
 
-from oddrows.checks.text.near_words import is_inner_edit
-from oddrows.runtime.arrays import Ints
+from oddrows.checks.text.near_words import NearWords, is_inner_edit
+from oddrows.runtime.arrays import Flags, Ints
 
 _PAIRS_AT_ONCE = 1 << 19
+_PAIRS_PER_INDEXED = 100  # to index a text takes as long as to compare so many
 # Signs, and marks such as ? and *, are not light. Nor is any mark between two digits.
 _PLAIN_MARKS = re.compile(r"[\s,;:'`\u2019\"_/()\xad]")
 _DOTS_AND_DASHES = re.compile(
@@ -93,6 +94,21 @@ def differ_in_digits(text: str, other: str) -> bool:
     return _DIGITS.sub("", text) == _DIGITS.sub("", other)
 
 
+def pairs_differ_in_digits(
+    texts: Sequence[str], others: Sequence[str], rows: Ints, columns: Ints
+) -> Flags:
+    """The same for many pairs, given by their places."""
+    forms: dict[str, int] = {}
+
+    def numbered(own: Sequence[str], places: Ints) -> Ints:
+        codes = np.zeros(len(own), np.int64)
+        for place in np.flatnonzero(np.bincount(places)).tolist():
+            codes[place] = forms.setdefault(_DIGITS.sub("", own[place]), len(forms))
+        return codes[places]
+
+    return np.asarray(numbered(texts, rows) == numbered(others, columns))
+
+
 def changed(text: str, other: str) -> str:
     """The two characters, if to put one for the other is all the difference."""
     pairs = [a + b for a, b in zip(text, other, strict=False) if a != b]
@@ -106,6 +122,11 @@ def character_sets(texts: Sequence[str]) -> Ints:
 
 def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[Ints, Ints, Ints]:
     """The places of the pairs that are from 1 to `most` edits apart, and their edits."""
+    if most == 1 and len(texts) * len(others) > _PAIRS_PER_INDEXED * (len(texts) + len(others)):
+        rows, columns = NearWords(others).candidates(texts)
+        pairs = np.array(texts, object)[rows].tolist(), np.array(others, object)[columns].tolist()
+        is_near = cpdist(*pairs, scorer=OSA.distance, score_cutoff=1, dtype=np.uint8) == 1
+        return rows[is_near], columns[is_near], np.ones(np.count_nonzero(is_near), np.int64)
     found, step = [np.empty((3, 0), np.int64)], _PAIRS_AT_ONCE // (len(others) + 1) + 1
     for first in range(0, len(texts) if len(others) else 0, step):
         own = texts[first : first + step]

@@ -22,14 +22,18 @@ class NearWords:
 
     def pairs(self, words: Sequence[str]) -> list[tuple[str, str]]:
         """Each of these, with each indexed word that is one edit away and has the same ends."""
+        pairs = zip(*(one.tolist() for one in self.candidates(words)), strict=True)
+        found = ((words[own], self._words[other]) for own, other in pairs)
+        return [pair for pair in found if is_inner_edit(*pair)]
+
+    def candidates(self, words: Sequence[str]) -> tuple[Ints, Ints]:
+        """The places, in order, of all pairs that are at most one edit apart and of some others."""
         keys = _keys(words)
         starts = np.searchsorted(self._keys, keys & ~_PLACE)
         ends = np.searchsorted(self._keys, keys | _PLACE, "right")
         owners, met = np.repeat(keys, ends - starts), self._keys[ranges(starts, ends)]
         places = distinct((owners & _PLACE) << _PLACE_BITS | met & _PLACE)
-        pairs = zip((places >> _PLACE_BITS).tolist(), (places & _PLACE).tolist(), strict=True)
-        found = ((words[own], self._words[other]) for own, other in pairs)
-        return [pair for pair in found if is_inner_edit(*pair)]
+        return (places >> _PLACE_BITS).astype(np.int64), (places & _PLACE).astype(np.int64)
 
 
 def is_inner_edit(word: str, other: str) -> bool:
@@ -50,8 +54,7 @@ def _keys(words: Sequence[str]) -> Ints:
     gapped = kept[:-1] - moved[1:] + np.repeat(moved[ends] - kept[starts], lengths)
     whole = kept[ends] - kept[starts]
     keys = np.concatenate([whole & ~_PLACE | places, gapped & ~_PLACE | np.repeat(places, lengths)])
-    keys.sort()
-    return keys
+    return distinct(keys)  # a run of one letter gives a key for each
 
 
 def _running_sums(terms: Ints) -> Ints:

@@ -21,10 +21,12 @@ from oddrows.checks.text.edits import (
     may_be_a_word,
     may_slip,
     near_pairs,
+    pairs_differ_in_digits,
 )
 from oddrows.checks.text.patterns import COMMON
 from oddrows.checks.verdict import WORTH_OFFERING
 from oddrows.rules.counts import lead, least_share
+from oddrows.runtime.arrays import Ints
 
 _MOST_TARGETS, _PROBED_SPELLINGS = 3000, 300
 # From so many characters on, a spelling has few neighbours by chance.
@@ -61,22 +63,19 @@ class Nearness(NamedTuple):
         repeated = _repeated(counts)
         lone = sorted(one for one, rows in counts.items() if rows == 1)
         probed = lone[:: len(lone) // _PROBED_SPELLINGS + 1]
-        near = {text for text, right in _neighbours(probed, repeated) if _is_telling(text, right)}
+        rows, places, _ = near_pairs(probed, repeated, 1)
+        near = _sorted_out(probed, repeated, rows, places)[1]
         # Slips repeat too, but they stay far below the spelling that they come from.
         commonest = [one for one in repeated[:_PROBED_SPELLINGS] if counts[one] >= COMMON]
-        pairs = _neighbours(commonest, repeated)
-        led = {text for text, other in pairs if counts[other] > COMMON * counts[text]}
-        settled = set(commonest) - led
-        peers = [
-            (text, other)
-            for text, other in pairs
-            if text in settled and COMMON * counts[other] >= counts[text]
-        ]
-        numbered = {text for text, other in peers if differ_in_digits(text, other)}
-        lettered = {text for text, other in peers if _is_telling(text, other)}
-        chance = float(least_share(len(lettered), len(settled) - len(lettered))) + LEAST_CHANCE
-        orphans = len(lone) * (1 - len(near) / max(len(probed), 1))
-        return cls(len(near), chance * len(probed), orphans, len(numbered), len(lettered))
+        rows, places, _ = near_pairs(commonest, repeated, 1)
+        own, theirs = _counts_of(commonest, counts)[rows], _counts_of(repeated, counts)[places]
+        is_settled = np.ones(len(commonest), bool)
+        is_settled[rows[theirs > COMMON * own]] = False
+        is_peer = is_settled[rows] & (COMMON * theirs >= own)
+        numbered, lettered = _sorted_out(commonest, repeated, rows[is_peer], places[is_peer])
+        chance = float(least_share(lettered, is_settled.sum() - lettered)) + LEAST_CHANCE
+        orphans = len(lone) * (1 - near / max(len(probed), 1))
+        return cls(near, chance * len(probed), orphans, numbered, lettered)
 
 
 def noise_of(columns: Sequence[Nearness]) -> float:
@@ -116,6 +115,8 @@ class Vocabulary(NamedTuple):
         )
 
     def odds(self, slip: Slip, right_rows: float, rows: int) -> float:
+        if slip.prior == np.inf and not slip.noise:  # as for most numbered codes
+            return 0.0
         alone = lead(right_rows, _REPEAT_WEIGHT * (rows - 1)) / slip.prior
         # Where slips abound, some come twice by chance.
         expected = right_rows * self.slip_rate / np.clip(len(slip.right), 1, COMMON)
@@ -139,17 +140,22 @@ class Vocabulary(NamedTuple):
             return {}
         most = _LONG if self.noise > WORTH_OFFERING else 1
         rows, places, edits = near_pairs(texts, targets, most)
-        kept = np.arange(len(rows))
+        if not len(rows):
+            return {}
+        is_kept = _counts_of(targets, self.counts)[places] > _counts_of(texts, self.counts)[rows]
         if most > 1:
             unshared = character_sets(texts)[rows] ^ character_sets(targets)[places]
-            kept = kept[np.bitwise_count(unshared) <= 2]
+            is_kept &= np.bitwise_count(unshared) <= 2
+        # A numbered code lies beside dozens of others. Past the commonest two, they add nothing.
+        close = np.flatnonzero(is_kept & (edits == 1) & (np.array([*map(len, texts)]) > 1)[rows])
+        close = close[pairs_differ_in_digits(texts, targets, rows[close], places[close])]
+        is_kept[close[2:][rows[close[2:]] == rows[close[:-2]]]] = False
+        kept = np.flatnonzero(is_kept)
         kept = kept[np.lexsort((places[kept], edits[kept]))]
         found: dict[str, Slip] = {}
         fewest: dict[str, int] = {}
         for row, place, count in np.array([rows, places, edits]).T[kept].tolist():
             text, right = texts[row], targets[place]
-            if self.counts[right] <= self.counts.get(text, 1):
-                continue
             if text not in found:
                 if slip := self._slip(text, right, count):
                     found[text], fewest[text] = slip, count
@@ -196,12 +202,20 @@ def _repeated(counts: dict[str, int]) -> list[str]:
 def _is_telling(text: str, other: str) -> bool:
     """Whether it shows that a column has slips. A code with another character is the next code."""
     is_code = any(map(str.isdigit, other)) and len(other) < _LONG
-    is_variant = text.casefold() == other.casefold()
-    return not (differ_in_digits(text, other) or is_variant or (is_code and changed(text, other)))
+    return not (text.casefold() == other.casefold() or (is_code and changed(text, other)))
 
 
-def _neighbours(texts: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]]:
-    rows, places, _ = near_pairs(texts, others, 1)
-    return [
-        (texts[row], others[at]) for row, at in zip(rows.tolist(), places.tolist(), strict=True)
-    ]
+def _sorted_out(
+    texts: Sequence[str], others: Sequence[str], rows: Ints, places: Ints
+) -> tuple[int, int]:
+    """How many texts differ from a partner in digits alone, and how many in a telling way."""
+    if not len(rows):
+        return 0, 0
+    is_numbered = pairs_differ_in_digits(texts, others, rows, places)
+    rest = zip(rows[~is_numbered].tolist(), places[~is_numbered].tolist(), strict=True)
+    telling = {row for row, place in rest if _is_telling(texts[row], others[place])}
+    return len(set(rows[is_numbered].tolist())), len(telling)
+
+
+def _counts_of(texts: Sequence[str], counts: dict[str, int]) -> Ints:
+    return np.array([counts.get(one, 1) for one in texts], np.int64)

@@ -34,5 +34,6 @@ def group_means(rows: Floats) -> Floats:
         sides = np.sign(centred[np.arange(count), :, widest])
         axes = np.einsum("grc,gr->gc", centred, sides)
         order = np.argsort(np.einsum("grc,gc->gr", centred, axes), axis=1, kind="stable")
+        del centred
         groups = groups[np.arange(count)[:, None], order].reshape(2 * count, size // 2, width)
     return np.asarray(groups.mean(axis=1))

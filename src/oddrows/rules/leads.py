@@ -7,7 +7,7 @@ import numpy as np
 
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, column_counts
 from oddrows.tables.schema import Role, Type
 
 #: A column tells things apart if two rows agree in it by chance less often than this.
@@ -40,6 +40,8 @@ def candidates(sample: Sample) -> Iterator[Candidate]:
         if sample.schema[names[key]].role == Role.MEASUREMENT:
             # That a measurement tells a few classes apart is only their nature.
             is_judged = chances < TELLING_CHANCE
+        if not is_judged.any():
+            continue
         beyond_chance = _agreement(codes[key], by_row) - chances
         kappas[key, is_judged] = beyond_chance[is_judged] / (1 - chances[is_judged])
     np.fill_diagonal(kappas, 0)
@@ -91,7 +93,7 @@ def _agreement(keys: Ints, codes: Ints) -> Floats:
     order = np.argsort(keys.astype(np.uint16), kind="stable")
     places = np.flatnonzero((keys[order[1:]] == keys[order[:-1]]) & (keys[order[1:]] >= 0))
     places = places[:: len(places) // _MOST_PAIRS + 1]
-    these, those = codes[order[places]], codes[order[places + 1]]
-    compared = ((these >= 0) & (those >= 0)).sum(axis=0)
-    agreed = ((these == those) & (these >= 0)).sum(axis=0)
+    these, those = codes.take(order[places], axis=0), codes.take(order[places + 1], axis=0)
+    compared = column_counts((these >= 0) & (those >= 0))
+    agreed = column_counts((these == those) & (these >= 0))
     return least_share(agreed, compared - agreed)

@@ -12,7 +12,7 @@ from oddrows.detectors.proposals import Proposal
 from oddrows.rules.cells import without_cells
 from oddrows.rules.levels import Levels
 from oddrows.rules.rule import Rule, Rulebook
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, are_fractions
 from oddrows.tables.batch import Batch
 from oddrows.tables.sampling import row_keys
 from oddrows.tables.scaling import Scaling, ordered
@@ -74,7 +74,9 @@ class Sample:
         rows = draw_positions(table, partial(_keyed, scaling, seed), size)
         # Rows with the same numbers are drawn side by side, and checks take the first ones.
         rows = rows[np.random.default_rng(seed).permutation(len(rows))]
-        return cls(table.take(rows), table, seed, rows)
+        batch = table.take(rows)
+        # Checks read a column at a time.
+        return cls(replace(batch, values=np.asfortranarray(batch.values)), table, seed, rows)
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -157,7 +159,7 @@ class Sample:
         return later
 
     def has_fractions(self, name: str) -> bool:
-        return bool(np.any(self.batch.numbers(name)[:RANKED_ROWS] % 1 > 0))
+        return bool(are_fractions(self.batch.numbers(name)[:RANKED_ROWS]).any())
 
     def _repeats(self, name: str) -> bool:
         if self.batch.holds_numbers(name):

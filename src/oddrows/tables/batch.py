@@ -192,7 +192,7 @@ class Batch:
         """With these rows of each named column blank."""
         if not cells:
             return self
-        values = self.values.copy() if self.places.keys() & cells else self.values
+        values = self.values.copy("K") if self.places.keys() & cells else self.values
         batch = replace(self, values=values, others=dict(self.others), texts=dict(self.texts))
         for name, rows in cells.items():
             if name in self.others:

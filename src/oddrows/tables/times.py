@@ -57,7 +57,7 @@ def read_times(part: pa.Array, times: Times) -> tuple[Floats, Ints]:
         return _read_texts(texts, times)
     coded = texts.dictionary_encode()  # days come again, and each is read once
     seconds, statuses = _read_texts(coded.dictionary, times)
-    codes = np.from_dlpack(coded.indices)
+    codes = np.asarray(np.from_dlpack(coded.indices), np.intp)
     return seconds.take(codes), statuses.take(codes)
 
 

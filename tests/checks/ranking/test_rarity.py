@@ -29,7 +29,7 @@ def test_rows_between_two_clouds_rank_as_their_distance_to_neighbours_says():
 
 def test_the_third_view_of_a_column_is_its_normal_scores():
     values = np.random.default_rng(0).lognormal(size=(3000, 1))
-    views = Scales.fit([np.sort(values[:, 0])], values).views(values)
+    views = Scales.fit([np.sort(values[:, 0])], values)[0].views(values)
     wanted = norm.ppf((rankdata(values) - 0.5) / 3000)
     np.testing.assert_allclose(views[:, 2].clip(-3, 3), wanted.clip(-3, 3), atol=0.15)
 

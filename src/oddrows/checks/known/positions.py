@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -82,7 +82,7 @@ class Positions(SeparateFactsCheck[Position]):
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Position]:
-        found = list(_columns(sample))
+        found = list(islice(_columns(sample), 3))
         # A row may have a start and an end. More such columns than that are measurements.
         for first, second in found if len(found) <= 2 else []:
             pairs = _pairs(sample.batch.numbers(first), sample.batch.numbers(second))

@@ -176,7 +176,7 @@ def _least_size(positive: Floats, scale_up: float) -> float:
 def _sign_odds(values: Floats) -> float:
     """The odds that a negative one among ascending values has lost its sign."""
     negative, positive = values[values < 0][::-1], values[values > 0]
-    if not len(positive):
+    if not len(positive) or len(negative) * _RARE_LEAD > len(values):
         return 0.0
     # A lost sign leaves a size like the others'. A tail that runs on through 0 has small ones.
     ranks = np.searchsorted(positive, -negative, "right") / len(positive)

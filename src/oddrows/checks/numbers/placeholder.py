@@ -13,7 +13,7 @@ from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES, LONG_CODES, is_circular
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import LARGEST, Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Floats, Ints, are_fractions
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
@@ -158,7 +158,7 @@ def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -
     levels = np.count_nonzero(np.diff(rest)) + 1
     # The one negative value of a column needs no gap, unless a count simply runs on to it.
     if is_code and side < 0 and value > 0 >= rest[-1] and (is_long or levels > _ZERO_LEAD):
-        is_next = value - rest[-1] <= 1 and not np.any(rest % 1)
+        is_next = value - rest[-1] <= 1 and not are_fractions(rest).any()
         nearest = np.count_nonzero(rest == rest[-1])
         if is_next:
             return float(max(lead(count, nearest), lead(nearest, count) / _ZERO_LEAD))

@@ -13,7 +13,7 @@ from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, quantile
+from oddrows.runtime.arrays import Flags, Floats, quantile, read_only
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.records import record
@@ -40,7 +40,8 @@ class Scales(NamedTuple):
     spreads: Floats
 
     @classmethod
-    def fit(cls, columns: list[Floats], values: Floats) -> Self:
+    def fit(cls, columns: list[Floats], values: Floats) -> tuple[Self, Floats]:
+        """With the views of `values`."""
         columns = [one.clip(-_LARGEST, _LARGEST) if len(one) else np.zeros(1) for one in columns]
         units = np.array([_least_size(one) for one in columns])
         columns = list(map(block_means, columns))
@@ -53,16 +54,19 @@ class Scales(NamedTuple):
             fills, units.clip(min=1 / _LARGEST), knots, heights, np.zeros(size), np.ones(size)
         )
         views = raw.views(values)
-        centres, spreads = views.mean(axis=0), views.std(axis=0)
-        return raw._replace(
-            centres=centres, spreads=np.where(spreads > 1e-12 * np.abs(centres), spreads, 1.0)
-        )
+        views -= (centres := views.mean(axis=0))
+        spreads = np.sqrt(np.einsum("rc,rc->c", views, views) / len(views))
+        spreads = np.where(spreads > 1e-12 * np.abs(centres), spreads, 1.0)
+        views /= spreads
+        return raw._replace(centres=centres, spreads=spreads), views
 
     def views(self, values: Floats) -> Floats:
-        values = np.where(np.isnan(values), self.fills, values).clip(-_LARGEST, _LARGEST)
-        views = np.empty((len(values), len(self.centres)))
-        logs = np.log(np.abs(values) / self.units + 1)
-        _fill_views(values, logs, self, Search.for_rows(len(values)), views)
+        views, step = np.empty((len(values), len(self.centres))), _block_rows(len(self.fills))
+        for first in range(0, len(values), step):
+            rows = values[first : first + step]
+            rows = read_only(np.where(np.isnan(rows), self.fills, rows).clip(-_LARGEST, _LARGEST))
+            logs = np.log(np.abs(rows) / self.units + 1)
+            _fill_views(rows, logs, self, Search.for_rows(len(rows)), views[first : first + step])
         return views
 
     def filled_views(self, values: Floats, is_log: Flags, donors: Floats) -> Floats:
@@ -101,10 +105,9 @@ class Rarity:
         names = sample.schema.measurements
         if not (width := len(names)):
             return None
-        values = sample.batch.values[:_MOST_ROWS]
-        scales = Scales.fit(list(map(sample.ordered, names)), values)
-        views = scales.views(values)
-        skews = np.abs((views * views * views).mean(axis=0))
+        values = read_only(sample.batch.values[:_MOST_ROWS])
+        scales, views = Scales.fit(list(map(sample.ordered, names)), values)
+        skews = np.abs(np.einsum("rc,rc,rc->c", views, views, views)) / len(views)
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
         if np.isnan(values).any():
             donors = _chosen(views[fullest(values)], is_log)
@@ -130,7 +133,7 @@ class Rarity:
             level = level.mean(axis=0) - 1
             scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
 
-        run_blocks(work, len(rows), max(_BLOCK_VALUES // len(self.is_log), 256))
+        run_blocks(work, len(rows), _block_rows(len(self.is_log)))
         return scores
 
     def state(self) -> dict[str, Any]:
@@ -176,6 +179,10 @@ class Rarity:
         far = squared_norms(_whitened_part(views, len(self.is_log)) - self.mean, self.whitening)
         points = self.frequencies.beside(_chosen(views, self.is_log), values)
         return np.array([self.samples.distances(points), np.sqrt(far)])
+
+
+def _block_rows(width: int) -> int:
+    return max(_BLOCK_VALUES // width, 256)
 
 
 def _drawn(means: Floats, size: int, seed: int) -> Samples:

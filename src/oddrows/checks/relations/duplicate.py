@@ -28,7 +28,7 @@ from oddrows.rules.repeats import (
 )
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import MOST_COMPARED, Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, are_fractions
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
@@ -326,7 +326,7 @@ def _by_chance(rows: int, possible: float) -> float:
 
 def _looks_like_key(glance: Batch, name: str) -> bool:
     if glance.holds_numbers(name):
-        return not np.any(glance.numbers(name) % 1 > 0)
+        return not are_fractions(glance.numbers(name)).any()
     words = [word for word in glance.text(name).distinct[:100].to_pylist() if word]
     return sum(bool(_IDENTIFIER.fullmatch(word)) for word in words) > 0.9 * len(words)
 

@@ -16,7 +16,7 @@ from oddrows.rules.expressions import applied, column
 from oddrows.rules.learned import GLANCED_ROWS, MOST_RULES, MOST_TRIED, Learned
 from oddrows.rules.rule import Rule, columns_of, outcomes_of, rule_that, support_in
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, are_fractions, column_counts
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
@@ -122,8 +122,9 @@ def _screened(sample: Sample, names: list[str]) -> list[tuple[str, str]]:
     # A date without a time may stand for the very end of its day.
     lengths = np.array([[DAY - 1 if _has_days(sample, name) else 0] for name in names])
     starts, values = values, values + lengths
+    by_row = values.T.copy()
     for first, own in enumerate(starts):
-        broken = np.count_nonzero(values < own, axis=1)
+        broken = column_counts(by_row < own[:, None])
         seconds = np.flatnonzero(3 * broken < len(own))  # most pairs are out here
         broken, kept = broken[seconds], np.count_nonzero(values[seconds] > own, axis=1)
         gains = np.count_nonzero(shuffled[seconds] < own, axis=1) - 1.5 * broken
@@ -154,7 +155,7 @@ def _order(sample: Sample, first: str, second: str) -> Learned[Pair] | None:
         if lead(len(strict), doubt * len(broken)) <= 1 or not _is_bound(firsts, seconds):
             return None
         # A breach between fractions that is a hundredth of the usual difference is rounding.
-        slack = usual / 100 if np.any(firsts % 1) or np.any(seconds % 1) else 0.0
+        slack = usual / 100 if are_fractions(firsts).any() or are_fractions(seconds).any() else 0.0
     if slack is None:
         return None
     rule = order_rule(first, second, slack, times is not None, is_rough)
@@ -166,7 +167,7 @@ def _order(sample: Sample, first: str, second: str) -> Learned[Pair] | None:
 
 def _is_bound(firsts: Floats, seconds: Floats) -> bool:
     """Small numbers are close for being small. A true bound has its cliff among large ones too."""
-    is_rate_in_count = np.mean(firsts % 1 > 0) > 0.5 and not np.any(seconds % 1)
+    is_rate_in_count = are_fractions(firsts).mean() > 0.5 and not are_fractions(seconds).any()
     if is_rate_in_count or len(np.unique(firsts[:1000])) <= 2:
         return False
     for start in np.quantile(firsts, [0.5, 0.75], method="lower"):

@@ -8,7 +8,7 @@ from oddrows.checks.series.stuck import longest_run, resting_values
 from oddrows.checks.series.trace import OUTER_SHARE, Reading, Stretch, Trace
 from oddrows.checks.series.turns import direction_odds
 from oddrows.rules.counts import lead
-from oddrows.runtime.arrays import Floats
+from oddrows.runtime.arrays import Floats, are_fractions
 from oddrows.tables.sampling import evenly
 
 
@@ -51,7 +51,7 @@ def bulk_of(values: Floats) -> list[float]:
 
 def _numbers_rows(trace: Trace, moves: Floats, is_steady: bool) -> bool:
     """Whole numbers that rise by a fixed step, or that each event has to itself, are ids."""
-    if np.any(trace.values % 1 > 0):
+    if are_fractions(trace.values).any():
         return False
     if not is_steady:
         distinct = len(np.unique(trace.values))

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrows.checks.series.trace import NEARBY, OUTER_SHARE
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints, distinct
+from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints, are_fractions, distinct
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.sampling import evenly
@@ -62,14 +62,14 @@ def reading_names(schema: Schema) -> list[str]:
 def is_serial(values: Floats, rows: int) -> bool:
     """Whole numbers that rise by about one for each of so many rows only number them."""
     values = np.sort(values[~np.isnan(values)])
-    if len(values) < 2 or np.any(values % 1 > 0) or np.mean(np.diff(values) == 0) > _MOST_TIES:
+    if len(values) < 2 or are_fractions(values).any() or np.mean(np.diff(values) == 0) > _MOST_TIES:
         return False
     return bool(values[len(values) * 3 // 4] - values[len(values) // 4] <= 0.6 * rows)
 
 
 def is_clock(values: Floats, steps: Floats) -> bool:
     """A month, a day or an hour counts up through a few whole numbers, and starts again."""
-    if np.count_nonzero(steps > 0) < 2 * np.count_nonzero(steps < 0) or np.any(values % 1 > 0):
+    if np.count_nonzero(steps > 0) < 2 * np.count_nonzero(steps < 0) or are_fractions(values).any():
         return False
     return len(np.unique(values[~np.isnan(values)])) <= min(366, len(values) / 2)
 
@@ -155,7 +155,7 @@ class _Rows:
         ]
         found = []
         for name in names:
-            if batch.holds_numbers(name) and np.any(batch.numbers(name) % 1 > 0):
+            if batch.holds_numbers(name) and are_fractions(batch.numbers(name)).any():
                 continue
             count = len(distinct(cell_digests(batch, name)))
             if 1 < count <= len(batch) / (NEARBY if are_few else 1):

@@ -3,12 +3,10 @@
 import gettext
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
-
-import pyarrow as pa
 
 from oddrows.knowledge.languages import LANGUAGES, bare
 from oddrows.knowledge.words import ESTABLISHED, lexicon
@@ -126,7 +124,7 @@ def _are_established(words: list[str], language: str) -> bool:
     """As Saint is, where a list has Sint. Common misspellings are rarer than that."""
     if language not in LEXICONS:
         return False
-    return bool(lexicon(language, ESTABLISHED).bands(pa.array(set(words), pa.string())).all())
+    return bool((lexicon(language).bands(words) >= ESTABLISHED).all())
 
 
 def _countries() -> Register:
@@ -185,10 +183,11 @@ def _other_places() -> set[str]:
     return {bare(name.partition(",")[0]) for name in names}
 
 
-def _subdivisions() -> Iterator[Any]:
+@cache
+def _subdivisions() -> list[Any]:
     import pycountry
 
-    return iter(sorted(pycountry.subdivisions, key=lambda one: str(one.code)))
+    return sorted(pycountry.subdivisions, key=lambda one: str(one.code))
 
 
 def _translated(names: dict[str, str], domain: str, language: str) -> dict[str, str]:

@@ -5,17 +5,15 @@ most tables do, and its dictionaries take ten times the memory.
 """
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.hashing import text_digests
 
 LANGUAGES = (
     *("en", "es", "fr", "de", "pt", "it", "nl", "sv"),
@@ -30,32 +28,32 @@ _EVERYDAY = 4
 _CLEAR_SHARE, _LEAST_SHARE = 0.4, 0.1
 # A file has a list of words for each hundredth of a band, from a frequency of 1 down.
 _STEPS, _TOP = 100, 9
-_SYMBOLS, _HELD_AS_OBJECTS = 64, 20_000
+_SYMBOLS, _RAREST = 64, 20_000
 
 
 class Lexicon:
-    """The words of one language, in lower case, from some band up."""
+    """The words of one language, in lower case: all of them, or only those of every day."""
 
-    def __init__(self, language: str, lowest: int) -> None:
-        parts, lengths, waiting = [], [], list[str]()
-        for words in islice(_lists(language), (_TOP - lowest) * _STEPS + 1):
-            lengths.append(len(words))
-            waiting += words
-            if len(waiting) > _HELD_AS_OBJECTS:
-                parts.append(pa.array(waiting, pa.string()))
-                waiting = []
-        self.words = pa.concat_arrays([*parts, pa.array(waiting, pa.string())])
-        bands = np.clip(_TOP + -np.arange(len(lengths)) // _STEPS, 1, BANDS - 1)
-        bands, digests = np.repeat(bands.astype(np.int8), lengths), text_digests(self.words)
-        order = np.argsort(digests)
-        self._digests, self._bands = digests[order], bands[order]
+    def __init__(self, language: str, is_whole: bool) -> None:
+        hashes, self._lists = [], []
+        for words in islice(_lists(language), None if is_whole else _list_count(_EVERYDAY)):
+            hashes.append(_hashes(words))
+            self._lists.append("\0".join(words))
+        bands = np.clip(_TOP + -np.arange(len(hashes)) // _STEPS, 1, BANDS - 1)
+        bands, keys = np.repeat(bands.astype(np.int8), [*map(len, hashes)]), np.concatenate(hashes)
+        order = np.argsort(keys)
+        self._keys, self._bands = keys[order], bands[order]
         self.sizes = np.bincount(bands, minlength=BANDS)
 
-    def bands(self, words: pa.Array) -> Ints:
-        digests = text_digests(words)
-        order, places = np.argsort(digests), np.empty(len(digests), np.int64)
-        places[order] = np.searchsorted(self._digests[:-1], digests[order])  # quicker in order
-        return np.where(self._digests[places] == digests, self._bands[places], 0)
+    def words(self, lowest: int) -> list[str]:
+        """From a band up."""
+        return "\0".join(filter(None, self._lists[: _list_count(lowest)])).split("\0")
+
+    def bands(self, words: Sequence[str]) -> Ints:
+        keys = _hashes(words)
+        order, places = np.argsort(keys), np.empty(len(keys), np.int64)
+        places[order] = np.searchsorted(self._keys[:-1], keys[order])  # quicker in order
+        return np.where(self._keys[places] == keys, self._bands[places], 0)
 
     def chances(self, words: list[str]) -> Floats:
         """That a new word of the language would have just these letters."""
@@ -66,7 +64,7 @@ class Lexicon:
     @cached_property
     def _next_letters(self) -> Floats:
         """The chance of each letter after each two. New words are like the rarest listed."""
-        rarest = self.words[-_HELD_AS_OBJECTS:].to_pylist()
+        rarest = "\0".join(filter(None, self._lists)).rsplit("\0", _RAREST)[-_RAREST:]
         counts = np.bincount(_trigrams(rarest), minlength=_SYMBOLS**3).reshape(-1, _SYMBOLS) + 0.1
         counts[:, 0] *= np.arange(len(counts)) % _SYMBOLS > 0
         chances = counts / counts.sum(axis=1, keepdims=True)
@@ -75,15 +73,20 @@ class Lexicon:
 
 
 @cache
-def lexicon(language: str, lowest: int = 0) -> Lexicon:
-    return Lexicon(language, lowest)
+def lexicon(language: str) -> Lexicon:
+    return Lexicon(language, is_whole=True)
 
 
-def language_of(words: pa.Array) -> str:
+@cache
+def _everyday(language: str) -> Lexicon:
+    return Lexicon(language, is_whole=False)
+
+
+def language_of(words: list[str]) -> str:
     """English, unless another has many of these distinct words, and half as many again."""
 
     def share(language: str) -> float:
-        return np.count_nonzero(lexicon(language, _EVERYDAY).bands(words)) / len(words)
+        return np.count_nonzero(_everyday(language).bands(words)) / len(words)
 
     if (english := share("en")) > _CLEAR_SHARE:
         return "en"
@@ -95,9 +98,17 @@ def are_words(words: list[str]) -> Flags:
     """Whether each is a word or a name somewhere. The English list has the world's names."""
     if not words:
         return np.zeros(0, bool)
-    texts = pa.array(words, pa.string())
-    lists = [lexicon("en", RARE), *(lexicon(one, _EVERYDAY) for one in LANGUAGES[1:])]
-    return np.asarray(np.any([one.bands(texts) for one in lists], axis=0))
+    is_foreign = np.any([_everyday(one).bands(words) for one in LANGUAGES[1:]], axis=0)
+    return np.asarray(is_foreign | (lexicon("en").bands(words) >= RARE))
+
+
+def _hashes(words: Sequence[str]) -> Ints:
+    """Python's own, which never leave the process."""
+    return np.fromiter(map(hash, words), np.int64, len(words))
+
+
+def _list_count(lowest: int) -> int:
+    return (_TOP - lowest) * _STEPS + 1
 
 
 def _lists(language: str) -> Iterator[list[str]]:
@@ -107,7 +118,7 @@ def _lists(language: str) -> Iterator[list[str]]:
     if package is None or package.origin is None:
         raise ModuleNotFoundError("No module named 'wordfreq'", name="wordfreq")
     with gzip.open(Path(package.origin).parent / "data" / f"large_{language}.msgpack.gz") as file:
-        unpacker = msgpack.Unpacker(file)
+        unpacker = msgpack.Unpacker(file, read_size=1 << 15)
         count = unpacker.read_array_header()
         unpacker.skip()  # its header
         for _ in range(count - 1):

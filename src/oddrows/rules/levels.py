@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from oddrows.detectors.findings import Cell
 from oddrows.runtime.arrays import Ints
-from oddrows.runtime.hashing import mixed, text_digests
+from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 
 UNKNOWN, BLANK = -1, -2
@@ -58,9 +58,7 @@ def level_digests(batch: Batch, name: str) -> Ints:
     """A hash of each row's level, which is the same in every batch. That of a blank is 0."""
     digests: Ints = np.zeros(len(batch), np.uint64)
     if text := batch.texts.get(name):
-        distinct = text_digests(text.distinct)
-        distinct[text.is_blank] = 0
-        digests = distinct[text.codes]
+        digests = (text.digests * ~text.is_blank)[text.codes]
     if batch.holds_numbers(name):
         values = batch.numbers(name) + 0.0
         digests = np.where(np.isnan(values), digests, mixed(~values.view(np.uint64)))

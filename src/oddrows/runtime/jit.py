@@ -27,11 +27,12 @@ class _Tier:
         self.is_compiled, self.spent = False, 0.0
 
     def expect(self, seconds: float) -> None:
-        if not self.is_compiled and (total := self.spent + seconds) > _LOADING_SECONDS:
+        # What was spent counts for less, or a table's last blocks would pay for loading.
+        if not self.is_compiled and seconds + self.spent / 3 > _LOADING_SECONDS:
             from oddrows.runtime.compiler import is_cache_new
 
             # A new cache may go with its container, so only a later run pays to fill it.
-            self.is_compiled = total > _COMPILING_SECONDS or not is_cache_new()
+            self.is_compiled = seconds + self.spent > _COMPILING_SECONDS or not is_cache_new()
 
 
 _tier = _Tier()
@@ -57,8 +58,7 @@ class Kernel:
         with np.errstate(all="ignore"):
             outcome = self.function(*arguments)
         _tier.spent += time.thread_time() - start
-        if _tier.spent > 2 * _LOADING_SECONDS:  # any sooner, a table's last blocks would pay
-            _tier.expect(0)
+        _tier.expect(0)
         return outcome
 
 

@@ -58,6 +58,11 @@ class Text:
         """Whether each distinct value stands for none."""
         return are_missing(self.distinct)
 
+    @cached_property
+    def digests(self) -> Ints:
+        """Of the distinct values."""
+        return text_digests(self.distinct)
+
     def at(self, row: int) -> str:
         return str(self.distinct[self.codes[row]].as_py())
 
@@ -213,7 +218,7 @@ class Batch:
                     mixed(np.nan_to_num(self.others[name] + 0.0, nan=1e300).view(np.uint64)) * salt
                 )
             if name in self.texts:
-                digests += (text_digests(self.texts[name].distinct) * salt)[self.texts[name].codes]
+                digests += (self.texts[name].digests * salt)[self.texts[name].codes]
         return digests.view(np.int64)[:, None]
 
     def groups(self, names: Sequence[str]) -> dict[tuple[str, ...], Ints]:

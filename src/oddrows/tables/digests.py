@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from oddrows.runtime.arrays import Flags, Ints
-from oddrows.runtime.hashing import mixed, text_digests
+from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 
 # From here on, different whole numbers are read as the same float.
@@ -21,7 +21,7 @@ def cell_digests(batch: Batch, name: str) -> Ints:
         digests = mixed(~numbers.view(np.uint64))
         digests[np.isnan(numbers)] = 0
     if name in batch.texts:
-        digests += text_digests(batch.texts[name].distinct)[batch.texts[name].codes]
+        digests += batch.texts[name].digests[batch.texts[name].codes]
     digests *= np.uint64(2 * zlib.crc32(name.encode()) + 1)
     return digests
 

@@ -96,7 +96,6 @@ class Store:
     @classmethod
     def of(cls, schema: Schema, batch: Batch) -> Self:
         """A table in memory."""
-        expect_cells(len(batch) * len(schema.fields))
         store = cls(schema, [Piece(Resident(batch), 0, len(batch))])
         step = batch_rows(len(batch), len(schema.fields), store.context)
         if step < len(batch):
@@ -107,6 +106,7 @@ class Store:
 
     @classmethod
     def of_matrix(cls, rows: Floats) -> Self:
+        expect_cells(rows.size)
         places = {f"c{place + 1}": place for place in range(rows.shape[1])}
         fields = (Field(name, Role.MEASUREMENT, "", Type.NUMBER, True) for name in places)
         return cls.of(Schema(tuple(fields)), Batch(places, rows))

@@ -72,7 +72,7 @@ class Wording(NamedTuple):
         if not (pairs := self._pairs(words)):
             return {}
         distinct = sorted({word for pair in pairs for word in pair})
-        bands = dict(zip(distinct, lexicon.bands(pa.array(distinct)).tolist(), strict=True))
+        bands = dict(zip(distinct, lexicon.bands(distinct).tolist(), strict=True))
         # How many times the column would have any one word of each band.
         expected = (np.array(self.bands) + 1) / np.maximum(lexicon.sizes, 1)
         new_words = expected[0] * lexicon.chances([wrong for wrong, _ in pairs])
@@ -100,7 +100,7 @@ class Wording(NamedTuple):
 
     def _pairs(self, words: list[str]) -> list[tuple[str, str]]:
         """Each doubtful word, with those that are one edit away and have the same two ends."""
-        is_sound = known.lexicon(self.language, known.RARE).bands(pa.array(words)) > 0
+        is_sound = known.lexicon(self.language).bands(words) >= known.RARE
         doubtful = list(compress(words, ~is_sound))
         rights = _listed(self.language), NearWords(list(only_common(self.counts)))
         return sorted({pair for near in rights for pair in near.pairs(doubtful)})
@@ -215,11 +215,10 @@ def _wording(sample: Sample, name: str) -> Wording | None:
     if lead(len(found), 0) < COMMON:
         return None
     counts = {word: found[word] for word in sorted(found)}
-    words = pa.array(list(counts), pa.string())
-    language = known.language_of(words)
-    if not known.lexicon(language, known.ESTABLISHED).bands(words).any():
+    language = known.language_of(words := list(counts))
+    bands = dict(zip(words, known.lexicon(language).bands(words).tolist(), strict=True))
+    if max(bands.values()) < known.ESTABLISHED:
         return None
-    bands = dict(zip(counts, known.lexicon(language).bands(words).tolist(), strict=True))
     rows = dict(zip(values, np.bincount(codes[codes >= 0]).tolist(), strict=False))
     profile = np.bincount(list(bands.values()), minlength=known.BANDS).tolist()
     twins, crowding = _twins(parts, rows, bands), _crowding(list(only_common(counts)))
@@ -287,5 +286,4 @@ def _mendings_of(proposal: Proposal) -> list[Mending]:
 
 @cache
 def _listed(language: str) -> NearWords:
-    words = known.lexicon(language, known.RARE).words.to_pylist()
-    return NearWords(list(filter(str.isalpha, words)))
+    return NearWords(list(filter(str.isalpha, known.lexicon(language).words(known.RARE))))

@@ -14,6 +14,7 @@ from oddrows.runtime.hashing import mixed
 # A key is a hash, with the place of its word in the low bits.
 _PLACE_BITS = np.uint64(24)
 _PLACE = (np.uint64(1) << _PLACE_BITS) - np.uint64(1)
+_WORDS_AT_ONCE = 2048  # whose arrays stay in the cache
 
 
 class NearWords:
@@ -43,9 +44,16 @@ def is_inner_edit(word: str, other: str) -> bool:
 
 def _keys(words: Sequence[str]) -> Ints:
     """In order: one for each word, and one for it without each of its letters."""
+    firsts = range(0, len(words) + 1, _WORDS_AT_ONCE)
+    keys = np.concatenate([_some_keys(words[at : at + _WORDS_AT_ONCE], at) for at in firsts])
+    keys.sort()
+    return keys
+
+
+def _some_keys(words: Sequence[str], first: int) -> Ints:
     lengths = np.fromiter(map(len, words), np.int64, len(words))
     letters = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
-    ends, places = np.cumsum(lengths), np.arange(len(words), dtype=np.uint64)
+    ends, places = np.cumsum(lengths), np.arange(first, first + len(words), dtype=np.uint64)
     starts = ends - lengths
     within = np.arange(len(letters)) - np.repeat(starts, lengths)
     # A hash is a sum of letters, weighted by place. Those after a gap move up by one place.
@@ -54,7 +62,9 @@ def _keys(words: Sequence[str]) -> Ints:
     gapped = kept[:-1] - moved[1:] + np.repeat(moved[ends] - kept[starts], lengths)
     whole = kept[ends] - kept[starts]
     keys = np.concatenate([whole & ~_PLACE | places, gapped & ~_PLACE | np.repeat(places, lengths)])
-    return distinct(keys)  # a run of one letter gives a key for each
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = keys[1:] != keys[:-1]  # a run of one letter gives the same key for each
+    return np.asarray(keys[is_new])
 
 
 def _running_sums(terms: Ints) -> Ints:

@@ -45,15 +45,16 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
     compileall.compile_dir(Path(oddrows.__file__).parent, quiet=1)  # as installing a wheel does
-    print_header("oddrows detect", "Ours: s", "Script: s", "Times as fast", "Our first run: s")
+    print_header("oddrows detect", "Ours: s", "Script: s", "Times as fast", "First: s", "Second: s")
     for name, (options, script) in PAIRS.items():
         command = "-m", "oddrows", "detect", str(data / name), *options
         # They take turns, so that a slow spell of the machine falls on both.
         turns = [(seconds(*command), seconds("-c", script, str(data / name))) for _ in range(RUNS)]
         ours, theirs = map(min, zip(*turns, strict=True))
         with tempfile.TemporaryDirectory() as empty:
-            first = seconds(*command, NUMBA_CACHE_DIR=empty)
-        figures = (f"{figure:.2f}" for figure in (ours, theirs, theirs / ours, first))
+            # With a new cache, a table of middling size compiles in its second run.
+            early = [seconds(*command, NUMBA_CACHE_DIR=empty) for _ in range(2)]
+        figures = (f"{figure:.2f}" for figure in (ours, theirs, theirs / ours, *early))
         print_row([" ".join([name, *options]), *figures])
 
 

@@ -1,5 +1,4 @@
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 import oddrows
@@ -59,6 +58,7 @@ def test_a_model_mends_a_later_load(tmp_path):
 
 def test_codes_and_a_few_categories_read_no_list(monkeypatch):
     monkeypatch.setattr(words, "lexicon", None)
+    monkeypatch.setattr(words, "_everyday", None)
     table = pd.DataFrame(
         {"code": [f"N{row}UA" for row in range(90)], "cut": ["Ideal", "Fair"] * 45}
     )
@@ -70,4 +70,4 @@ def test_codes_and_a_few_categories_read_no_list(monkeypatch):
     [(ENGLISH, "en"), (SPANISH, "es"), ("lathyrus cupressus arachis dodonaea", "en")],
 )
 def test_words_show_their_language(text, language):
-    assert words.language_of(pa.array(text.split())) == language
+    assert words.language_of(text.split()) == language

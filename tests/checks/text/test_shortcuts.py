@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 import pytest
 from rapidfuzz.distance import OSA
 
-from oddrows.checks.text.edits import gist, skeleton
+from oddrows.checks.text import near_words
+from oddrows.checks.text.edits import gist, long_words, skeleton
 from oddrows.checks.text.near_words import NearWords
 from oddrows.checks.text.patterns import matches
 
@@ -19,7 +20,8 @@ def texts(letters, count, longest, seed=0):
     )
 
 
-def test_near_words_are_those_that_a_comparison_of_all_pairs_finds():
+def test_near_words_are_those_that_a_comparison_of_all_pairs_finds(monkeypatch):
+    monkeypatch.setattr(near_words, "_WORDS_AT_ONCE", 50)
     words, others = texts("abé語", 400, 7), texts("abé語", 400, 7, seed=1)
     expected = [
         (one, other)
@@ -30,6 +32,12 @@ def test_near_words_are_those_that_a_comparison_of_all_pairs_finds():
     assert len(expected) > 100
     assert NearWords(others).pairs(words) == expected
     assert NearWords([]).pairs(words) == NearWords(words).pairs([]) == []
+
+
+def test_long_words_are_the_same_in_ascii_and_beside_other_letters():
+    some = texts("abcZ19_ -'", 500, 20)
+    assert sum(map(bool, map(long_words, some))) > 100
+    assert all(long_words(text) == long_words(f"{text} é") for text in some)
 
 
 def test_texts_with_one_skeleton_have_one_gist():

@@ -14,7 +14,7 @@ from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
 from oddrows.runtime.blas import serial_blas
 
 ROWS = 400
-_MOST_TERMS = 16
+_MOST_TERMS, _TARGETS_AT_ONCE = 16, 256
 # The share of a column's variance that may be left. More may be left of a product, which a
 # discount may yet account for.
 _MOST_LEFT, _MOST_LEFT_OF_PRODUCT = 0.03, 0.15
@@ -35,7 +35,9 @@ def propose(rows: Floats) -> list[Formula]:
         for is_product in False, True:
             own = np.log(np.where(rows != 0, np.abs(rows), np.nan)) if is_product else rows
             own, columns = _usable(own[:ROWS])
-            plain += _selected(own, columns, np.arange(len(columns)), is_product)
+            for first in range(0, len(columns), _TARGETS_AT_ONCE):
+                targets = np.arange(len(columns))[first : first + _TARGETS_AT_ONCE]
+                plain += _selected(own, columns, targets, is_product)
             for part, places in _best_fitted(own) if 1 < len(columns) <= MOST_TRIED else []:
                 robust += _selected(part, columns[places], np.zeros(1, int), is_product)
     return [

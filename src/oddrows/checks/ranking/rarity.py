@@ -105,7 +105,7 @@ class Rarity:
         names = sample.schema.measurements
         if not (width := len(names)):
             return None
-        values = read_only(sample.batch.values[:_MOST_ROWS])
+        values = sample.batch.values[:_MOST_ROWS]
         scales, views = Scales.fit(list(map(sample.ordered, names)), values)
         skews = np.abs(np.einsum("rc,rc,rc->c", views, views, views)) / len(views)
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
@@ -115,9 +115,11 @@ class Rarity:
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
         points = frequencies.beside(_chosen(views, is_log), values)
+        far = _distances(views, width, mean, whitening)
+        del views  # the largest array, in a wide table
         samples = _drawn(group_means(points), k, sample.seed)
         parts = scales, is_log, frequencies, samples, mean, whitening
-        measures = cls(*parts, np.empty(0))._measures(views, values)
+        measures = np.array([samples.distances(points), far])
         middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
         steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
         return cls(*parts, np.column_stack([middle, steps]))
@@ -176,9 +178,13 @@ class Rarity:
         )
 
     def _measures(self, views: Floats, values: Floats) -> Floats:
-        far = squared_norms(_whitened_part(views, len(self.is_log)) - self.mean, self.whitening)
+        far = _distances(views, len(self.is_log), self.mean, self.whitening)
         points = self.frequencies.beside(_chosen(views, self.is_log), values)
-        return np.array([self.samples.distances(points), np.sqrt(far)])
+        return np.array([self.samples.distances(points), far])
+
+
+def _distances(views: Floats, width: int, mean: Floats, whitening: Floats) -> Floats:
+    return np.sqrt(squared_norms(_whitened_part(views, width) - mean, whitening))
 
 
 def _block_rows(width: int) -> int:

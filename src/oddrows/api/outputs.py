@@ -77,6 +77,7 @@ def write_outputs(
                     result.updated().write(sink)
                 else:
                     keep = result.run.set_aside if kind == "outliers" else result.is_clean
+                    pa.default_memory_pool().release_unused()  # the input is read again
                     write_rows(result.source, keep, kind == "clean", path, sink)
 
 

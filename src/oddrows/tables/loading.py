@@ -65,7 +65,7 @@ def _load_store(source: Input, parts: list[Part], schema: Schema, context: Conte
     done = [one for some in context.workers.map("Parsing columns", task, parts) for one in some]
     if context.scratch:
         context.scratch.remove("parsed")
-        pa.default_memory_pool().release_unused()  # Arrow's spare pages count against the budget
+    pa.default_memory_pool().release_unused()  # Arrow's spare pages count against the budget
     _report_junk(schema, done)
     fields = tuple(_with_levels(field, done) for field in schema)
     source.schema = replace(schema, fields=fields)

@@ -32,7 +32,8 @@ class _Tier:
             from oddrows.runtime.compiler import is_cache_new
 
             # A new cache may go with its container, so only a later run pays to fill it.
-            self.is_compiled = seconds + self.spent > _COMPILING_SECONDS or not is_cache_new()
+            if seconds + self.spent > _COMPILING_SECONDS or not is_cache_new():
+                self.is_compiled = True
 
 
 _tier = _Tier()

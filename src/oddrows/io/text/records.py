@@ -20,6 +20,7 @@ from oddrows.io.text.encodings import (
 )
 from oddrows.io.text.scanner import Bytes, part_by_tabs, scan_records
 from oddrows.runtime.arrays import Flags, Ints
+from oddrows.runtime.jit import expect_seconds
 from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.source import Source
 
@@ -27,6 +28,7 @@ from oddrows.tables.source import Source
 _FEW_STRAYS, _BYTES_PER_STRAY = 100, 10_000
 LONGEST_RECORD = 16 << 20
 _FIRST_BLOCK, _BLOCK = 1 << 18, 8 << 20
+_SECONDS_PER_BYTE = 3e-8  # to scan uncompiled
 
 
 class Chunk(NamedTuple):
@@ -127,6 +129,7 @@ class DecodedFile:
             text = np.frombuffer(data, np.uint8)
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
             skip = max(skip_lines - records, 0)
+            expect_seconds(len(data) * _SECONDS_PER_BYTE)
             count, breaks = scan_records(
                 memoryview(data),  # whose bytes are quicker to read uncompiled
                 delimiter,

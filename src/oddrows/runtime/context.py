@@ -1,14 +1,15 @@
 """Where work is done: who runs the tasks, and whether their data stays in memory."""
 
+import mmap
 import pickle
 import shutil
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, BinaryIO, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ Value = TypeVar("Value", covariant=True)
 Item = TypeVar("Item")
 
 _LASTING = "lasting"
+# A map holds a file descriptor, so only large arrays get one.
+_FEWEST_MAPPED_BYTES, _ALIGNMENT = 1 << 22, 64
 _appending = threading.Lock()
 
 
@@ -39,21 +42,49 @@ class Resident(Generic[Value]):
 
 @dataclass(frozen=True)
 class _Spilled:
-    """A pickle in the scratch folder, where nobody else can write."""
+    """A pickle in the scratch folder, where nobody else can write, and then its large arrays."""
 
     path: Path
     start: int
     stop: int
+    arrays: list[slice]  # of the bytes from `start` on
+
+    @classmethod
+    def written(cls, value: object, path: Path, file: BinaryIO) -> "_Spilled":
+        large: list[memoryview] = []
+
+        def is_inline(buffer: pickle.PickleBuffer) -> bool:
+            if buffer.raw().nbytes < _FEWEST_MAPPED_BYTES:
+                return True
+            large.append(buffer.raw())
+            return False
+
+        start, arrays = file.tell(), []
+        pickle.dump(value, file, protocol=5, buffer_callback=is_inline)
+        for array in large:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            arrays.append(slice(file.tell() - start, file.tell() - start + len(array)))
+            file.write(array)
+        return cls(path, start, file.tell(), arrays)
 
     def get(self) -> Any:
         if pin := _pins.get(self.path.parent):
             offset = pin.offsets[self.path.name]
-            value = pickle.loads(pin.content[offset + self.start : offset + self.stop].data)
+            content = pin.content[offset + self.start : offset + self.stop].data
+            arrays = [np.array(content[span]) for span in self.arrays]
+            value = pickle.loads(content, buffers=arrays)
             release(pin.content)
             return value
         with self.path.open("rb") as file:
             file.seek(self.start)
-            return pickle.load(file)
+            return pickle.load(file, buffers=self._mapped(file))
+
+    def _mapped(self, file: BinaryIO) -> Iterator[memoryview]:
+        """A write to one of them does not reach the file."""
+        lead = self.start % mmap.ALLOCATIONGRANULARITY
+        first = self.start - lead
+        content = mmap.mmap(file.fileno(), self.stop - first, access=mmap.ACCESS_COPY, offset=first)
+        yield from (memoryview(content)[lead:][span] for span in self.arrays)
 
 
 @dataclass(frozen=True)
@@ -73,13 +104,10 @@ def hold(scratch: Scratch | None, value: Item, name: str = _LASTING) -> Held[Ite
         return Resident(value)
     if scratch.is_shared:
         with scratch.writing(name := scratch.new_name(name)) as draft:
-            pickle.dump(value, draft, protocol=5)
-            return _Spilled(scratch.folder / name, 0, draft.tell())
+            return _Spilled.written(value, scratch.folder / name, draft)
     path = scratch.folder / f"{name}.all"
     with _appending, working_in(scratch.folder.parent), path.open("ab") as file:
-        start = file.tell()
-        pickle.dump(value, file, protocol=5)
-        return _Spilled(path, start, file.tell())
+        return _Spilled.written(value, path, file)
 
 
 @dataclass

@@ -8,7 +8,14 @@ from hypothesis import strategies as st
 from oddrows import RDOS, CellRDOS, detect
 from oddrows.detectors.cell_rdos import refinement
 from oddrows.detectors.cell_rdos.detector import CellRdos
-from oddrows.detectors.cell_rdos.grid import count_cells, grid_over, occupied_cells, tally_cells
+from oddrows.detectors.cell_rdos.grid import (
+    cell_keys,
+    cell_runs,
+    count_cells,
+    grid_over,
+    occupied_cells,
+    tally_cells,
+)
 from oddrows.detectors.cell_rdos.suspects import Screen, screened_scores
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.near_rows import rows_near
@@ -63,8 +70,12 @@ def test_a_table_that_the_cells_would_not_speed_up_gets_exact_rdos():
 def test_cells_are_counted_from_the_tree_as_from_its_points(rows, intervals):
     tree = Index(rows).tree
     grid = grid_over(tree.boxes[0], intervals)
-    cells = tally_cells(grid, tree, np.ones(len(tree.points)))[0]
-    assert count_cells([occupied_cells(grid, tree, 1000)], 1000) == len(cells.keys)
+    keys = np.empty(len(tree.points), np.uint64)
+    cell_keys(grid, tree.points, keys)
+    cells = tally_cells(grid, tree.points, np.ones(len(keys)), cell_runs(grid, tree))[0]
+    occupied = occupied_cells(cell_runs(grid, tree, keys_only=True).labels, 1000)
+    assert count_cells([occupied], 1000) == len(cells.keys)
+    np.testing.assert_array_equal(cells.keys, np.unique(keys))
     assert cells.rows.sum() == len(tree.points)
 
 

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import oddrows
 from oddrows import InputError
+from oddrows.detectors.cell_rdos import shells
 from oddrows.engine.plan import parse_size
 from oddrows.tables import statistics, survey
 from tests.generate import assert_close, awkward_tables, clusters
@@ -91,6 +92,17 @@ def test_cell_rdos_needs_no_index_where_it_proves_nothing(decimals, metric, form
         np.testing.assert_array_equal(outside.scores[flags], exact.scores[flags])
         assert exact.is_outlier[flags].sum() >= 18
         assert outside.details["top_is_proven"] is False
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_streamed_scores_are_exact_where_many_balls_cross_a_cell(metric, monkeypatch):
+    sizes, sift = [], shells.Shells.sift
+    monkeypatch.setattr(
+        shells.Shells, "sift", lambda own, *rest: sizes.append(own.sizes) or sift(own, *rest)
+    )
+    rows, param = clusters(40_000, 3).round(2), GRID | {"prove": False}
+    assert_same(*both(rows, "cell-rdos", "8MB", top=190, k=10, metric=metric, param=param))
+    assert 0.1 < np.mean(sizes[-1] > shells._MOST_TILES) < 0.9
 
 
 @pytest.mark.parametrize("stray", [1e3, 1e9, 1e30])

@@ -126,6 +126,17 @@ def sibling_gaps(tile: Floats, boxes: Floats, left: int, squared: bool) -> tuple
 
 
 @inline
+def box_gap(tile: Floats, boxes: Floats, node: int, squared: bool) -> Lanes:
+    """The least power that a point in the box can have."""
+    width = boxes.shape[2]
+    total = splat(0.0)
+    for column in range(width):
+        gap = _gap(load(tile, column * LANES), boxes, 2 * node * width + column, width)
+        total = total + _term(gap, squared)
+    return total
+
+
+@inline
 def box_reach(tile: Floats, boxes: Floats, node: int, squared: bool) -> Lanes:
     """The greatest power that a point in the box can have."""
     width = boxes.shape[2]

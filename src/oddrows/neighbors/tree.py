@@ -47,17 +47,12 @@ def build_tree(locations: Locations) -> Tree:
     return tree
 
 
-def single_leaf(points: Floats, box: Floats) -> Tree:
-    """Points in any order, for what walks a tree but does not search it."""
-    nodes, starts = np.array([[0, len(points), 0]], np.int32), np.array([0, len(points)], np.int64)
-    return Tree(points, nodes, box[None], np.zeros(1, np.int32), starts, 1)
-
-
 def box_of(points: Floats) -> Floats:
     """Each column's lowest and highest value."""
-    box = np.empty((2, points.shape[1]))
-    _bound(single_leaf(points, box), points, True, 0, 1)
-    return box
+    nodes, starts = np.array([[0, len(points), 0]], np.int32), np.array([0, len(points)], np.int64)
+    leaf = Tree(points, nodes, np.empty((1, 2, points.shape[1])), np.zeros(1, np.int32), starts, 1)
+    _bound(leaf, points, True, 0, 1)
+    return np.asarray(leaf.boxes[0])
 
 
 def subtree_sums(tree: Tree, values: Floats) -> Floats:

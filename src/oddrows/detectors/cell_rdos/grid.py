@@ -9,7 +9,7 @@ import numpy as np
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered, ranges
 from oddrows.runtime.jit import inline, kernel
-from oddrows.runtime.simd import at, put
+from oddrows.runtime.simd import at, greater, lesser, put
 from oddrows.runtime.threads import run_blocks, thread_count
 
 # Where there are far too many cells, one in this many is counted.
@@ -57,8 +57,7 @@ class Runs(NamedTuple):
         return ranges(self.starts[runs], self.starts[runs + 1])
 
 
-def occupied_cells(grid: Grid, tree: Tree, most: int) -> Occupied:
-    keys = _cell_runs(grid, tree, keys_only=True).labels
+def occupied_cells(keys: Ints, most: int) -> Occupied:
     numbered = _numbered(keys, most)
     return Occupied(keys[numbered[1]], False) if numbered else Occupied(_thinned(keys), True)
 
@@ -85,15 +84,15 @@ class Cells(NamedTuple):
 
 
 def tally_cells(
-    grid: Grid, tree: Tree, weights: Floats, with_depths: bool = True
+    grid: Grid, points: Floats, weights: Floats, runs: Runs, with_depths: bool = True
 ) -> tuple[Cells, Runs]:
     """The cells, and runs by their numbers. Sums are whole, so no order of adding changes them."""
-    keys, starts = _cell_runs(grid, tree, keys_only=False)
+    keys, starts = runs
     most = 1 << 16
     while (numbered := _numbered(keys, most)) is None:
         most *= 16
     cell_of, first = numbered
-    corners = tree.points[starts[first]]
+    corners = points[starts[first]]
     _move_to_marks(grid, corners)
     parts: list[tuple[Ints, Ints]] = []
     summed = len(grid.low) if with_depths else 0
@@ -101,7 +100,7 @@ def tally_cells(
     def add(low: int, high: int) -> None:
         some = Runs(cell_of[low:high], starts[low : high + 1])
         sums = np.zeros(len(first), np.int64), np.zeros((len(first), 2, summed), np.int64)
-        _add_depths(grid, tree.points, weights, some, corners, *sums)
+        _add_depths(grid, points, weights, some, corners, *sums)
         parts.append(sums)
 
     run_blocks(add, len(cell_of), len(cell_of) // thread_count() + 1)
@@ -123,7 +122,13 @@ def merge_cells(parts: Sequence[Cells]) -> Cells:
     return Cells(keys, rows, corners, depths)
 
 
-def _cell_runs(grid: Grid, tree: Tree, keys_only: bool) -> Runs:
+def cell_keys(grid: Grid, points: Floats, out: Ints) -> None:
+    """Write the key of each point's cell."""
+    _find_keys(grid, points, np.empty(_KEYS_AT_ONCE), out)
+
+
+def cell_runs(grid: Grid, tree: Tree, keys_only: bool = False) -> Runs:
+    """By the cells' keys. If only those are wanted, the starts mean nothing."""
     found: dict[int, Runs] = {}
     corners = tree.boxes.reshape(2 * len(tree.nodes), -1)
 
@@ -149,7 +154,7 @@ def _numbered(keys: Ints, most: int) -> tuple[Ints, Ints] | None:
     most = min(most, len(keys))
     slots = np.full(1 << (2 * most).bit_length(), -1, np.int32)
     cell_of, first = np.empty(len(keys), np.int32), np.empty(most, np.int32)
-    cells, reached = _number_cells(keys, slots, cell_of, first)
+    cells, reached = _number_cells(keys, slots, np.empty(most, np.uint64), cell_of, first)
     return (cell_of, first[:cells]) if reached == len(keys) else None
 
 
@@ -201,6 +206,13 @@ def _marks_crossed(grid: Grid, boxes: Floats, node: int) -> float:
 
 
 @kernel
+def _find_keys(grid: Grid, points: Floats, values: Floats, keys: Ints) -> None:
+    for first in range(0, len(points), len(values)):
+        count = min(len(values), len(points) - first)
+        _fill_keys(grid, points, first, count, values, keys[first:])
+
+
+@kernel
 def _find_runs(
     grid: Grid,
     tree: Tree,
@@ -246,18 +258,19 @@ def _find_runs(
 
 @kernel
 def _number_cells(
-    keys: Ints, slots: Ints, of_location: Ints, first_location: Ints
+    keys: Ints, slots: Ints, of_cell: Ints, of_location: Ints, first_location: Ints
 ) -> tuple[int, int]:
     cells, wrap = 0, len(slots) - 1
     for location in range(len(keys)):
         key = at(keys, location)
         slot = np.int64(key) & wrap
-        while at(slots, slot) >= 0 and at(keys, at(first_location, at(slots, slot))) != key:
+        while at(slots, slot) >= 0 and at(of_cell, at(slots, slot)) != key:
             slot = (slot + 1) & wrap
         if at(slots, slot) < 0:
             if cells == len(first_location):
                 return cells, location
             put(slots, slot, cells)
+            put(of_cell, cells, key)
             put(first_location, cells, location)
             cells += 1
         put(of_location, location, at(slots, slot))
@@ -285,17 +298,14 @@ def _add_depths(
 ) -> None:
     width = depths.shape[2]
     for run in range(len(runs.labels)):
-        cell, first, last = at(runs.labels, run), at(runs.starts, run), at(runs.starts, run + 1)
-        for point in range(first, last):
-            put(rows, cell, at(rows, cell) + np.int64(at(weights, point)))
-        for column in range(width):
-            corner, step = at(corners, cell * width + column), at(grid.step, column)
-            highs = lows = np.int64(0)
-            for point in range(first, last if step else first):
-                depth = min(max((corner - at(points, point * width + column)) / step, -2.0), 2.0)
-                weight, high = np.int64(at(weights, point)), np.int64(depth * _LIMB)
-                highs += weight * high
-                lows += weight * np.int64((depth * _LIMB - high) * _LIMB)
-            slot = 2 * cell * width + column
-            put(depths, slot, at(depths, slot) + highs)
-            put(depths, slot + width, at(depths, slot + width) + lows)
+        cell = at(runs.labels, run)
+        for point in range(at(runs.starts, run), at(runs.starts, run + 1)):
+            weight = np.int64(at(weights, point))
+            put(rows, cell, at(rows, cell) + weight)
+            for column in range(width):
+                way = at(corners, cell * width + column) - at(points, point * width + column)
+                depth = lesser(greater(way / at(grid.step, column), -2.0), 2.0) * _LIMB
+                high, slot = np.int64(depth), 2 * cell * width + column
+                low = np.int64((depth - high) * _LIMB)
+                put(depths, slot, at(depths, slot) + weight * high)
+                put(depths, slot + width, at(depths, slot + width) + weight * low)

@@ -10,6 +10,7 @@ from oddrows.detectors.cell_rdos.grid import (
     Grid,
     Occupied,
     Runs,
+    cell_runs,
     merge_cells,
     occupied_cells,
     tally_cells,
@@ -91,12 +92,13 @@ class PartitionedRows:
 
 
 def _occupied(partitions: Partitions, grid: Grid, most: int, partition: int) -> Occupied:
-    return occupied_cells(grid, partitions.index(partition).tree, most)
+    runs = cell_runs(grid, partitions.index(partition).tree, keys_only=True)
+    return occupied_cells(runs.labels, most)
 
 
 def _tally(partitions: Partitions, grid: Grid, partition: int) -> Cells:
     index = partitions.index(partition)
-    cells, runs = tally_cells(grid, index.tree, index.weights)
+    cells, runs = tally_cells(grid, index.points, index.weights, cell_runs(grid, index.tree))
     partitions.scratch.save(partitions.name(partition), cell_keys=cells.keys, **runs._asdict())
     return cells
 

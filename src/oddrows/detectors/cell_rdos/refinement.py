@@ -17,6 +17,7 @@ from oddrows.detectors.cell_rdos.grid import (
     Grid,
     Occupied,
     Runs,
+    cell_runs,
     occupied_cells,
     tally_cells,
 )
@@ -272,10 +273,12 @@ class IndexRows:
         return exposed <= _WORTH_SCORING_ALL and proof <= _WORTH_PROVING
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
-        return [occupied_cells(grid, self._index.tree, most)]
+        return [occupied_cells(cell_runs(grid, self._index.tree, keys_only=True).labels, most)]
 
     def tally(self, grid: Grid) -> Cells:
-        cells, self.runs = tally_cells(grid, self._index.tree, self._index.weights)
+        index = self._index
+        runs = cell_runs(grid, index.tree)
+        cells, self.runs = tally_cells(grid, index.points, index.weights, runs)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:

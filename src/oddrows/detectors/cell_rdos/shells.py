@@ -1,70 +1,158 @@
-"""Which cells of a grid may hold rows at some distance from a point."""
+"""Which cells of a grid some balls touch, so that a row is tested against those balls alone."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from oddrows.detectors.cell_rdos.grid import Cells, Grid
+from oddrows.neighbors.distances import box_gap, box_reach, least_powers, point_powers
 from oddrows.neighbors.index import Index, even_groups
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import at
+from oddrows.runtime.simd import LANES, at, load, put, select, splat, store
 
 _ROUNDING = 1e-12
+# Testing a row against more tiles than this takes longer than indexing it.
+_MOST_TILES = 32
+
+
+class Shells(NamedTuple):
+    """Open balls in tiles of LANES, and the tiles that each cell's rows are tested against."""
+
+    centres: Floats  # tile, column, lane
+    limits: Floats  # the least power that is outside each ball
+    tiles: Ints  # cell, place
+    sizes: Ints  # each cell's tiles. One with over _MOST_TILES is crowded, and lists none.
+    squared: bool
+    is_solid: bool  # whether the rows inside are wanted, and not only their number
+
+    def sift(self, points: Floats, labels: Ints, cells: Ints, rows: Ints) -> tuple[Floats, Floats]:
+        """How many points were counted in each ball, and the points that are left for an index.
+
+        The points with the label i lie in `cells[i]`, and are `rows[i]` many.
+        """
+        steps = (self.sizes[cells] > 0).astype(np.int64)
+        starts = np.append(0, np.cumsum(steps * rows))
+        # The points of cells that no ball touches all go to one spare row.
+        grouped = np.empty((starts[-1] + 1, points.shape[1]))
+        _group(points, labels, np.where(steps, starts[:-1], starts[-1]), steps, grouped)
+        counts, is_left = np.zeros(len(self.limits)), np.zeros(len(grouped), bool)
+        _test(self, grouped, cells, starts, counts, is_left)
+        return counts, grouped.compress(is_left, axis=0)
 
 
 class CellMap:
-    """Every row lies within `slack` of its cell's middle."""
-
     def __init__(self, grid: Grid, cells: Cells, box: Floats, metric: str) -> None:
-        self._middles, self._rows = cells.corners - grid.step / 2, cells.rows.astype(float)
-        self._index, self._metric = Index(self._middles, metric), metric
-        sides = grid.step / 2 + _ROUNDING * np.abs(box).sum(axis=0)
-        self._slack = float(np.linalg.norm(sides, 1 + self._index.squared))
-        self._order = np.argsort(self._middles[:, 0])
+        middles, self._rows = cells.corners - grid.step / 2, cells.rows.astype(float)
+        self._index = Index(middles, metric)
+        self._sides = grid.step / 2 + _ROUNDING * np.abs(box).sum(axis=0)
+        self._boxes = np.stack([middles - self._sides, middles + self._sides], axis=1)
+        self._order = np.argsort(middles[:, 0])
 
-    def near(self, points: Floats, k: int) -> Flags:
-        """The cells that may hold the k nearest other locations of some points."""
-        edges = self._index.nearest(points, even_groups(len(points)), k + 1)
-        reach = edges.distance[edges.stop - 1] + self._slack
-        return self.between(points, np.zeros(len(points)), reach)
+    def near(self, points: Floats, k: int, cells: Flags, sample: Index) -> Shells:
+        """Balls that hold the k nearest other locations of some points, within some cells.
 
-    def between(self, centres: Floats, inner: Floats, outer: Floats) -> Flags:
-        """The cells that may hold a row whose distance from a centre is within its two radii."""
-        inner, outer = inner - self._slack, outer + self._slack
-        middles, found = self._middles[self._order], np.zeros(len(self._order), bool)
-        firsts = np.searchsorted(middles[:, 0], centres[:, 0] - outer)
-        lasts = np.searchsorted(middles[:, 0], centres[:, 0] + outer, side="right")
-        _mark(middles, centres, inner, outer, firsts, lasts, self._index.squared, found)
-        return found[np.argsort(self._order)]
+        A ball needs to hold no more than that many whole cells, or locations of a `sample`.
+        """
+        slack = np.linalg.norm(self._sides, 1 + self._index.squared)
+        by_cells = _distances(self._index, points, k + 1) + slack
+        radii = np.minimum(by_cells, _distances(sample, points, k + 1) * (1 + _ROUNDING))
+        return self._shells(points, radii, cells, True)[0]
 
-    def rows_within(self, cells: Flags, centres: Floats, radii: Floats) -> Floats:
-        """The rows of some cells in each ball. No ball's surface may cross those cells."""
-        if not cells.any():
-            return np.zeros(len(radii))
-        whole = Index.weighted(self._middles[cells], self._rows[cells], self._metric)
-        return whole.rows_within(centres, radii)
+    def surfaces(self, centres: Floats, radii: Floats) -> tuple[Shells, Floats]:
+        """With the rows of each ball that need no test, since their whole cell is inside."""
+        shells, counts = self._shells(centres, radii, np.ones(len(self._rows), bool), False)
+        if (is_crowded := shells.sizes > _MOST_TILES).any():
+            counts = self._shells(centres, radii, ~is_crowded, False)[1]
+        return shells, counts
+
+    def _shells(
+        self, centres: Floats, radii: Floats, cells: Flags, is_solid: bool
+    ) -> tuple[Shells, Floats]:
+        count, spare = len(radii), -len(radii) % LANES
+        lanes = np.pad(centres, [(0, spare), (0, 0)], "edge").reshape(-1, LANES, centres.shape[1])
+        radii = np.pad(radii, (0, spare))
+        tiles, sizes = np.zeros((len(cells), _MOST_TILES), np.int32), np.zeros(len(cells), np.int32)
+        centres = np.ascontiguousarray(lanes.transpose(0, 2, 1))
+        shells = Shells(centres, np.empty(len(radii)), tiles, sizes, self._index.squared, is_solid)
+        # In the order of the first column, a tile's cells lie in one stretch.
+        order = self._order[cells[self._order]]
+        boxes, reach = self._boxes[order], radii.reshape(-1, LANES)
+        firsts = np.searchsorted(boxes[:, 1, 0], (centres[:, 0] - reach).min(axis=1))
+        lasts = np.searchsorted(boxes[:, 0, 0], (centres[:, 0] + reach).max(axis=1), side="right")
+        counts = np.empty(len(radii))
+        _list_tiles(shells, radii, order, boxes, self._rows, firsts, lasts, counts)
+        return shells, counts[:count]
+
+
+def _distances(index: Index, points: Floats, k: int) -> Floats:
+    if len(index.points) <= k:
+        return np.full(len(points), np.inf)
+    edges = index.nearest(points, even_groups(len(points)), k)
+    return edges.distance[edges.stop - 1]
 
 
 @kernel
-def _mark(
-    middles: Floats,
-    centres: Floats,
-    inner: Floats,
-    outer: Floats,
+def _list_tiles(
+    shells: Shells,
+    radii: Floats,
+    cells: Ints,
+    boxes: Floats,
+    rows: Floats,
     firsts: Ints,
     lasts: Ints,
-    squared: bool,
-    found: Flags,
+    counts: Floats,
 ) -> None:
-    width = middles.shape[1]
-    for shell in range(len(inner)):
-        for cell in range(firsts[shell], lasts[shell]):
-            if found[cell]:
+    """Fill in the shells, and count the rows of the cells that no surface of a tile crosses."""
+    for tile in range(len(shells.centres)):
+        centres, total = shells.centres[tile], splat(0.0)
+        limits = least_powers(load(radii, tile * LANES), shells.squared)
+        store(shells.limits, tile * LANES, limits)
+        for place in range(firsts[tile], lasts[tile]):
+            touching = box_gap(centres, boxes, place, shells.squared) < limits
+            if not bits(touching):
                 continue
-            total = 0.0
-            for column in range(width):
-                gap = abs(at(middles, cell * width + column) - at(centres, shell * width + column))
-                total += gap * gap if squared else gap
-            distance = math.sqrt(total) if squared else total
-            found[cell] = at(inner, shell) <= distance <= at(outer, shell)
+            cell, holding = (
+                at(cells, place),
+                box_reach(centres, boxes, place, shells.squared) < limits,
+            )
+            if shells.is_solid or bits(touching) != bits(holding):
+                size = at(shells.sizes, cell)
+                put(shells.tiles, cell * _MOST_TILES + min(size, _MOST_TILES - 1), tile)
+                put(shells.sizes, cell, size + 1)
+            else:
+                total = select(holding, total + splat(at(rows, cell)), total)
+        store(counts, tile * LANES, total)
+
+
+@kernel
+def _group(points: Floats, labels: Ints, places: Ints, steps: Ints, out: Floats) -> None:
+    """Copy each point to its label's place, which then moves on by that label's step."""
+    width = points.shape[1]
+    for point in range(len(points)):
+        label = at(labels, point)
+        place = at(places, label)
+        put(places, label, place + at(steps, label))
+        for column in range(width):
+            put(out, place * width + column, at(points, point * width + column))
+
+
+@kernel
+def _test(
+    shells: Shells, points: Floats, cells: Ints, starts: Ints, counts: Floats, is_left: Flags
+) -> None:
+    for number in range(len(cells)):
+        cell, first, last = at(cells, number), at(starts, number), at(starts, number + 1)
+        if at(shells.sizes, cell) > _MOST_TILES:
+            is_left[first:last] = True
+            continue
+        for tile in shells.tiles[cell, : at(shells.sizes, cell)]:
+            centres = shells.centres[tile]
+            limits, total = load(shells.limits, tile * LANES), load(counts, tile * LANES)
+            for point in range(first, last):
+                inside = point_powers(centres, points, point, shells.squared) < limits
+                total = select(inside, total + splat(1.0), total)
+                if shells.is_solid and bits(inside):
+                    is_left[point] = True
+            store(counts, tile * LANES, total)

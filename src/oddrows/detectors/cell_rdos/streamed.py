@@ -1,6 +1,6 @@
 """Cell-RDOS in passes over a table's batches, for the forms that prove nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,12 +10,14 @@ from oddrows.detectors.cell_rdos.grid import (
     Cells,
     Grid,
     Occupied,
+    Runs,
+    cell_keys,
     merge_cells,
     occupied_cells,
     tally_cells,
 )
 from oddrows.detectors.cell_rdos.refinement import Round, ScoredLocations
-from oddrows.detectors.cell_rdos.shells import CellMap
+from oddrows.detectors.cell_rdos.shells import CellMap, Shells
 from oddrows.detectors.neighbor.rdos import rdos_scores
 from oddrows.detectors.points import Points
 from oddrows.neighbors.balls import Balls
@@ -23,11 +25,14 @@ from oddrows.neighbors.index import Index, even_groups
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import embed
 from oddrows.neighbors.reached import graph_at
-from oddrows.neighbors.tree import box_of, single_leaf
+from oddrows.neighbors.tree import box_of
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered
+from oddrows.runtime.context import Held
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling
+
+_CHUNK_VALUES = 1 << 18
 
 
 class StreamedRows:
@@ -38,18 +43,19 @@ class StreamedRows:
         assert self._table.context.scratch
         self._tasks = _Tasks(points.scaling, metric, self._table.context.scratch.subfolder())
         self.row_count = len(self._table)
-        self.location_count = len(merge_rows(points.sample).points)  # or more
+        self._sample = Index(embed(points.sample, metric), metric)
+        self.location_count = len(self._sample.points)  # or more
 
     @cached_property
     def box(self) -> Floats:
         return box_of(np.concatenate(self._table.map("Measuring", self._tasks.box)))
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
-        task = partial(self._tasks.occupied, self.box, grid, most)
+        task = partial(self._tasks.occupied, grid, most)
         return self._table.map("Searching for a grid", task)
 
     def tally(self, grid: Grid) -> Cells:
-        task = partial(self._tasks.tally, self.box, grid, self._with_depths)
+        task = partial(self._tasks.tally, grid, self._with_depths)
         cells = merge_cells(self._table.map("Counting cells", task))
         self._tasks.scratch.save("cells", keys=cells.keys)
         self._map = CellMap(grid, cells, self.box, self._metric)
@@ -60,9 +66,8 @@ class StreamedRows:
         parts = self._table.map("Finding candidates", partial(self._tasks.rows_in, new.cells))
         rows, points = map(np.concatenate, zip(*parts, strict=True))
         queries = merge_rows(points).points
-        task = partial(
-            self._tasks.nearest, self._map.near(queries, depth) & ~new.cells, queries, depth
-        )
+        near = self._map.near(queries, depth, ~new.cells, self._sample)
+        task = partial(self._tasks.nearest, self._table.context.share(near), queries, depth)
         found = [(points, np.ones(len(points))), *self._table.map("Finding neighbours", task)]
         points, weights = map(np.concatenate, zip(*found, strict=True))
         around = _Around.weighted(points, weights, self._metric)
@@ -81,9 +86,8 @@ class StreamedRows:
         return scores
 
     def _rows_within(self, centres: Floats, radii: Floats) -> Floats:
-        crossed = self._map.between(centres, radii, radii)
-        counts = self._map.rows_within(~crossed, centres, radii)
-        task = partial(self._tasks.rows_within, crossed, centres, radii)
+        shells, counts = self._map.surfaces(centres, radii)
+        task = partial(self._tasks.rows_within, self._table.context.share(shells), centres, radii)
         self._table.each("Counting ranks", task, lambda _, more: np.add(counts, more, out=counts))
         return counts
 
@@ -113,33 +117,35 @@ class _Tasks:
     scratch: Scratch
 
     def box(self, batch: Batch, _: int) -> Floats:
-        return box_of(self._points(batch.values))
+        return np.concatenate([box_of(points) for _, points in self._chunks(batch)])
 
-    def occupied(self, box: Floats, grid: Grid, most: int, batch: Batch, _: int) -> Occupied:
-        return occupied_cells(grid, single_leaf(self._points(batch.values), box), most)
+    def occupied(self, grid: Grid, most: int, batch: Batch, _: int) -> Occupied:
+        keys = np.empty(len(batch), np.uint64)
+        for rows, points in self._chunks(batch):
+            cell_keys(grid, points, keys[rows])
+        return occupied_cells(keys, most)
 
-    def tally(self, box: Floats, grid: Grid, with_depths: bool, batch: Batch, first: int) -> Cells:
-        leaf = single_leaf(self._points(batch.values), box)
-        cells, runs = tally_cells(grid, leaf, np.ones(len(batch)), with_depths)
-        labels = runs.labels.astype(np.min_scalar_type(len(cells.keys)))
-        labels = labels.repeat(np.diff(runs.starts))
-        self.scratch.save(f"batch-{first}", keys=cells.keys, labels=labels)
+    def tally(self, grid: Grid, with_depths: bool, batch: Batch, first: int) -> Cells:
+        points, count = self._points(batch.values), len(batch)
+        runs = Runs(np.empty(count, np.uint64), np.arange(count + 1, dtype=np.int32))
+        cell_keys(grid, points, runs.labels)
+        cells, runs = tally_cells(grid, points, np.ones(count), runs, with_depths)
+        self.scratch.save(f"batch-{first}", keys=cells.keys, rows=cells.rows, labels=runs.labels)
         return cells
 
     def by_row(self, by_cell: Floats | Flags, first: int) -> Floats:
-        load, name = self.scratch.load, f"batch-{first}"
-        own = np.searchsorted(load("cells", "keys"), load(name, "keys"))
-        return gathered(by_cell[own], load(name, "labels"))
+        labels, cells = self._cells(first)
+        return gathered(by_cell[cells], labels)
 
     def rows_in(self, cells: Flags, batch: Batch, first: int) -> tuple[Ints, Floats]:
         rows = np.flatnonzero(self.by_row(cells, first))
         return first + rows, self._points(batch.values.take(rows, axis=0))
 
     def nearest(
-        self, cells: Flags, queries: Floats, k: int, batch: Batch, first: int
+        self, near: Held[Shells], queries: Floats, k: int, batch: Batch, first: int
     ) -> tuple[Floats, Floats]:
-        """The points in some cells that may be a query's neighbours, and their rows."""
-        points = self.rows_in(cells, batch, first)[1]
+        """The points that may be a query's neighbours, and their rows."""
+        points = self._sifted(near.get(), batch, first)[1]
         if len(points) <= len(queries):
             return points, np.ones(len(points))
         index = Index(points, self.metric)
@@ -147,12 +153,29 @@ class _Tasks:
         return index.points[reached], index.weights[reached]
 
     def rows_within(
-        self, cells: Flags, centres: Floats, radii: Floats, batch: Batch, first: int
+        self, shells: Held[Shells], centres: Floats, radii: Floats, batch: Batch, first: int
     ) -> Floats:
-        points = self.rows_in(cells, batch, first)[1]
-        if not len(points):
-            return np.zeros(len(radii))
-        return Index(points, self.metric).rows_within(centres, radii)
+        counts, left = self._sifted(shells.get(), batch, first)
+        counts = counts[: len(radii)]
+        return (
+            counts + Index(left, self.metric).rows_within(centres, radii) if len(left) else counts
+        )
+
+    def _sifted(self, shells: Shells, batch: Batch, first: int) -> tuple[Floats, Floats]:
+        rows = self.scratch.load(f"batch-{first}", "rows")
+        return shells.sift(self._points(batch.values), *self._cells(first), rows)
+
+    def _cells(self, first: int) -> tuple[Ints, Ints]:
+        """Each row's cell by the batch's own numbers, and those cells among all."""
+        load, name = self.scratch.load, f"batch-{first}"
+        return load(name, "labels"), np.searchsorted(load("cells", "keys"), load(name, "keys"))
+
+    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
+        """The points, so few at a time that they stay in the processor's cache."""
+        size = _CHUNK_VALUES // batch.values.shape[1] + 1
+        for first in range(0, len(batch), size):
+            rows = slice(first, first + size)
+            yield rows, self._points(batch.values[rows])
 
     def _points(self, values: Floats) -> Floats:
         return embed(self.scaling.apply(values), self.metric)

@@ -128,3 +128,13 @@ def test_a_word_that_recurs_is_a_code_where_codes_have_letters():
     codes = drawn(*["#####"] * 5, "#####?", count=1500) * 2
     assert flagged(beside_noise(["POST"] * 6 + codes)) == []
     assert flagged(beside_noise(["POST", *codes])) == [0]
+
+
+def test_many_forms_of_their_own_are_a_convention_and_as_many_slips_are_not():
+    codes = [f"HD-{number:03}" for number in range(300)]
+    words = ["Mayor", "At-Large", "U.S. Senate", "Lt. Governor", "Ward 4, Seat B", "Judge (East)"]
+    offices = [f"{first} {second}" for first in words for second in words]
+    slips = [f"{one[:at]}{'kqx'[at % 3]}{one[at:]}" for one in codes[:6] for at in range(1, 7)]
+    assert flagged(beside_noise([*offices[:3], *codes])) == [0, 1, 2]
+    assert flagged(beside_noise([*offices, *codes])) == []
+    assert len(flagged(beside_noise([*slips, *codes]))) >= 18

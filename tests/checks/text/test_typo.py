@@ -198,3 +198,10 @@ def test_a_spelling_is_counted_beyond_the_sample():
 def test_a_slip_between_two_spellings_is_flagged_without_a_change():
     table = counted({"fmale": 1, "male": 900, "female": 700})
     assert (flagged(table), suggestions(table)) == ([0], {})
+
+
+def test_sentences_keep_their_own_marks_and_capitals():
+    lines = [f"We {verb} the {thing}." for verb in ("see", "want") for thing in ("door", "money")]
+    names = [one.title() for one in lines]
+    assert not suggestions(beside_noise(["we see the door?", *lines * 30]))
+    assert suggestions(beside_noise(["we see the door", *names * 30])) == {(0, "x"): names[0]}

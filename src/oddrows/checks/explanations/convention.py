@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
 
 from oddrows.checks.excuses import SETTLING, TELLING, Answer, Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
+from oddrows.checks.text.format import Format
 from oddrows.checks.text.patterns import COMMON, outline
 from oddrows.detectors.proposals import Claim, Proposal
 from oddrows.rules.counts import lead, least_share
@@ -26,6 +29,7 @@ _PLAIN_NUMBER = re.compile(r"-?9([.,]9)?")
 _HEDGE = r"(c|ca|circa|approx|about|around|est|before|after|early|mid|late)"
 _REMARKED = re.compile(rf"(?i){_HEDGE}[-. ]*\d[\d.,]*'?s?|\d[\d.,]*( ?\?| \(\D+\)| {_HEDGE}\.?)")
 _LONG_POSTCODE = re.compile(r"\d{5}-\d{4}")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
 _NAME_MARK = re.compile(r"[_.']")
 
 
@@ -98,6 +102,11 @@ def _ways_of_writing(case: Case) -> Iterator[Excuse]:
         because = "many rows are written in that way"
         yield excuse._replace(because=because, weight=TELLING, outlines=sorted(shared))
 
+    if case.proposal.check == Format.name:
+        unlike = [one for one in _no_slips(list(counts), cells) if outline(one) not in shared]
+        if least_share(sum(map(counts.__getitem__, unlike)), others) > _OUTLINE_SHARE:
+            yield excuse._replace(because="the column has no one form", weight=TELLING)
+
     codes = {one for one, count in counts.items() if least_share(count, others) > _CODE_SHARE}
     # Such as "Other" among codes of letters, and POST among product codes like 85123A.
     is_coded = case.sample.schema[case.column].role in (Role.CODE, Role.ID)
@@ -117,6 +126,14 @@ def _usual_cells(case: Case) -> set[str]:
         return set()
     cells = (sample.batch.cell(name, row) for row in rows.tolist())
     return {one for one in cells if isinstance(one, str)}
+
+
+def _no_slips(texts: list[str], usual: set[str]) -> list[str]:
+    """Those whose lengths and marks are more than one slip from those of every usual value."""
+    layouts = list({_ALPHANUMERIC.sub("a", one) for one in usual})
+    own = [_ALPHANUMERIC.sub("a", one) for one in texts]
+    is_near = cdist(own, layouts, scorer=OSA.distance, score_cutoff=1) <= 1
+    return [text for text, near in zip(texts, is_near, strict=True) if not near.any()]
 
 
 def _with_marks_for_letters(texts: list[str], usual: set[str]) -> set[str]:

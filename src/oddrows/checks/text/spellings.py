@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from oddrows.checks.text.edits import (
     casing,
@@ -15,7 +16,7 @@ from oddrows.checks.text.edits import (
     skeleton,
     with_words,
 )
-from oddrows.checks.text.patterns import COMMON
+from oddrows.checks.text.patterns import COMMON, matches
 from oddrows.checks.text.vocabulary import Nearness, Slip, Vocabulary, noise_of
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import Sample
@@ -24,8 +25,10 @@ from oddrows.tables.schema import Role, Type
 from oddrows.tables.survey import is_clipped
 
 MOST_SPELLINGS, MOST_REMEMBERED = 5000, 50_000
-# The lead at which a variant flags its row. It is offered a change long before.
-_VARIANT_PRIOR = 5
+#: The lead at which a variant flags its row. It is offered a change long before.
+VARIANT_PRIOR = 5
+# After a plain word, since names end in marks too, as Acme Inc. does.
+_ENDING = r" [a-z][^ .]*[.,?!]$"
 
 
 class Doubt(NamedTuple):
@@ -54,11 +57,15 @@ class Spellings(NamedTuple):
     words: Vocabulary | None
     rows: int  # that it was learned from
     recurrence: float  # the share of its values that surely come again
+    #: Whether most values end as sentences do. Their marks and capitals are then meant.
+    is_punctuated: bool = False
 
     def doubts(self, texts: list[str]) -> dict[str, Doubt]:
         texts = [one for one in texts if not (one in self.usual or is_missing(one))]
         found = dict(self._variants(texts))
         texts = [one for one in texts if not (one in found or is_clipped(one))]
+        if self.is_punctuated:
+            found = {text: one for text, one in found.items() if text.strip() == one.expected}
         if values := self.values:
             for text, slip in values.slips(
                 [one for one in texts if one not in values.counts]
@@ -86,7 +93,7 @@ class Spellings(NamedTuple):
             if key in shared and (right := usual.get(skeleton(text))) and text != right.strip():
                 # Where values come again, a variant is likelier one of them than a new one.
                 is_clear = not differ_in_meaning(text, right)
-                slip = Slip(right, _VARIANT_PRIOR, self.recurrence, is_clear)
+                slip = Slip(right, VARIANT_PRIOR, self.recurrence, is_clear)
                 yield text, Doubt(text, slip, right, self.usual[right], None)
 
 
@@ -127,7 +134,10 @@ def learn_spellings(sample: Sample) -> Iterator[Spellings]:
         repeated = sum(rows > 1 for rows in counts.values())
         recurrence = float(least_share(repeated, len(counts) - repeated))
         if usual or lone or words:
-            yield Spellings(name, usual | lone, values, words, len(sample), recurrence)
+            is_punctuated = bool(2 * matches(pa.array(list(counts)), _ENDING).sum() > len(counts))
+            yield Spellings(
+                name, usual | lone, values, words, len(sample), recurrence, is_punctuated
+            )
 
 
 def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[str]]:

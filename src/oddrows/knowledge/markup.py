@@ -19,6 +19,9 @@ _RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{2,6}|#[xX][0-9A-Fa-f]{2,5});"
 _ESCAPE = r"<U\+((?:000[01])?[0-9A-CEF][0-9A-F]{3})>|_x(00[0-9A-F]{2})_"  # of R, and of workbooks
+_BACKSLASHED = r"\\u([0-9A-CEFa-cef][0-9A-Fa-f]{3})"  # of JSON, Java and Python
+# In a path, a pattern or a piece of JSON, a backslash is meant.
+_KEEPS_BACKSLASHES = re.compile(r'^\s*[\[{"]|:\\|\\(?!u[0-9A-CEFa-cef][0-9A-Fa-f]{3})')
 
 _NOTE = r"\[(?:[1-9][0-9]{0,2}|[a-z]|(?:n|nb|[Nn]ote) [0-9]{1,2}|citation needed|edit)\]"
 _FOOTNOTE = rf"(?:{_NOTE})+|\xa0\[[a-z]{{2}}\]"  # the last links to another language's article
@@ -77,6 +80,13 @@ def _without_escapes(text: str) -> str:
     return re.sub(_ESCAPE, lambda one: chr(int(one[1] or one[2], 16)).strip("\r"), text)
 
 
+def _without_backslashes(text: str) -> str:
+    if _KEEPS_BACKSLASHES.search(text):
+        return text
+    decoded = re.sub(_BACKSLASHED, lambda one: chr(int(one[1], 16)), text)
+    return decoded if decoded.isprintable() else text
+
+
 def _without_footnotes(text: str) -> str:
     return text if _INDEXED_NAME.match(text) else _FOOTNOTES.sub("", text)
 
@@ -95,6 +105,13 @@ RESIDUES = (
     TAGS,
     ENTITIES,
     Residue("an escape", b"<_", _ESCAPE, _without_escapes, "is a program's code for a sign"),
+    Residue(
+        "a backslash escape",
+        b"\\",
+        _BACKSLASHED,
+        _without_backslashes,
+        "is a program's code for a sign",
+    ),
     Residue("a footnote mark", b"[", _FOOTNOTE, _without_footnotes, "is the mark of a footnote"),
     Residue(
         "an invisible character",

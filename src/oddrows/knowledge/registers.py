@@ -37,6 +37,7 @@ _HINTED = {hint: key for key, hints in _HINTS.items() for hint in hints.split()}
 REGISTERS = tuple(_HINTS)
 # These serve as names in their own right.
 _INITIALS = {"USA": "US", "US": "US", "UK": "GB", "UAE": "AE", "DRC": "CD", "PRC": "CN"}
+_ARTICLE = re.compile("(?i)^the ")
 
 
 @dataclass
@@ -64,6 +65,10 @@ class Register:
             language: {bare(name): thing for name, thing in names.items()}
             for language, names in self.names.items()
         }
+
+    def named(self, name: str) -> str | None:
+        """The thing, in any language, and with an English article or without."""
+        return self.by_name.get(bare(name)) or self.by_name.get(bare(_ARTICLE.sub("", name)))
 
     def name_of(self, thing: str, language: str) -> str:
         names = (*self.names[language].items(), *self.names["en"].items())

@@ -17,7 +17,12 @@ from oddrows.tables.input import Input
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
 from oddrows.tables.time_layouts import layout_of_text
-from oddrows.tables.time_survey import are_mostly_days, read_as_days, survey_times
+from oddrows.tables.time_survey import (
+    are_mostly_days,
+    mixes_dates_and_day_counts,
+    read_as_days,
+    survey_times,
+)
 
 MOST_CATEGORIES = 250
 NAMED_ID = "named as the id"
@@ -175,6 +180,8 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     if column.numbers is None:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)
+    if mixes_dates_and_day_counts(column):
+        return Role.DATE, "date or time"
     if not is_numeric(column):
         return Role.TEXT, f"text: {junk:,} of its values are not numbers"
     if 2 * len(values) < len(column):

@@ -8,9 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.knowledge.calendars import calendar, language_of_months
+from oddrows.knowledge.spreadsheets import DAY_COUNT, SPREADSHEET_EPOCH
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import notify
+from oddrows.tables.arrow import as_floats
 from oddrows.tables.columns import Column
+from oddrows.tables.scaling import ordered
 from oddrows.tables.time_spelling import DAY, OrderEvidence, TimeKind, Times
 from oddrows.tables.times import (
     LaidOutTexts,
@@ -35,6 +38,8 @@ _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MOST_IMPOSSIBLE = 0.15
 # One order must have this many times the other's values to settle those that fit both.
 _CLEAR_LEAD = 4
+# So many dates show that the numbers among them are counts of days.
+_FEWEST_DATES = 4
 _FEWEST_PAST_A_DAY, _SHARE_PAST_A_DAY = 3, 0.02
 
 
@@ -44,7 +49,7 @@ def survey_times(column: Column, known: Times | None = None) -> Times | None:
     if 2 * sum(map(len, stored)) > len(column):
         times: Times | None = _of_stored(stored)
     else:
-        texts = pa.chunked_array(map(time_texts, column.parts), pa.string()).combine_chunks()
+        texts = _texts(column)
         times = _of_texts(texts, known)
         if times and not known and not _is_readable(texts, times):
             return None
@@ -59,6 +64,13 @@ def guess_times(texts: pa.Array) -> Times | None:
     """The spelling of a few texts, with no notice of doubts. None if they are something else."""
     times = _of_texts(texts, None)
     return times if times and _is_readable(texts, times) else None
+
+
+def mixes_dates_and_day_counts(column: Column) -> bool:
+    """Whether a column of mostly numbers is one of dates that a spreadsheet saved in two ways."""
+    if column.numbers is None or len(column.junk_rows) < _FEWEST_DATES:
+        return False
+    return bool(guess_times(column.junk().distinct[1:]) and guess_times(_texts(column)))
 
 
 def are_mostly_days(values: Floats) -> bool:
@@ -78,6 +90,19 @@ def read_as_days(values: Floats) -> Flags:
         month, day = np.divmod(values % 10_000, 100)
         fits &= np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
     return fits
+
+
+def day_counts(texts: pa.Array, middle: float, span: float) -> Floats:
+    """In seconds, each text that is a spreadsheet's count of days near some dates, and else NaN."""
+    import pyarrow.compute as pc
+
+    counts = pc.if_else(pc.match_substring_regex(texts, DAY_COUNT), texts, None)
+    seconds = np.round(as_floats(counts) * DAY) + SPREADSHEET_EPOCH
+    return np.where(np.abs(seconds - middle) <= span + 366 * DAY, seconds, np.nan)
+
+
+def _texts(column: Column) -> pa.Array:
+    return pa.chunked_array(map(time_texts, column.parts), pa.string()).combine_chunks()
 
 
 def _of_stored(parts: list[pa.Array]) -> Times:
@@ -221,12 +246,15 @@ def _first_year(years: Ints) -> int:
 def _is_readable(texts: pa.Array, times: Times) -> bool:
     import pyarrow.compute as pc
 
-    statuses = read_times(texts, times)[1]
+    seconds, statuses = read_times(texts, times)
     impossible = texts.take(np.flatnonzero(statuses == Status.IMPOSSIBLE))
     zeros = len(impossible) - (pc.sum(pc.match_substring_regex(impossible, "[1-9]")).as_py() or 0)
     counts = np.bincount(statuses, minlength=len(Status))
     read = counts[Status.PLAIN : Status.IMPOSSIBLE].sum()
     present = len(texts) - counts[Status.BLANK] - zeros
+    if times.is_dated and 2 * read <= present and len(dates := ordered(seconds)) >= _FEWEST_DATES:
+        counted = day_counts(texts, dates[len(dates) // 2], dates[-1] - dates[0])
+        read += np.count_nonzero(~np.isnan(counted))
     return bool(
         2 * read > present and len(impossible) - zeros <= max(_MOST_IMPOSSIBLE * present, 1)
     )

@@ -50,6 +50,7 @@ def test_sound_text_is_not_decoded(text):
         ("\ufeffWissen\xadschaft\u200b", "Wissenschaft"),
         ("one\x0btwo_x000D_", "one two"),
         ("<U+0141>eba", "Łeba"),
+        (r"Besan\u00e7on, \u0141eba", "Besançon, Łeba"),
     ],
 )
 def test_the_plain_text(text, right):
@@ -61,6 +62,7 @@ def test_the_plain_text(text, right):
     [
         *("R&D; sales", "?a=1&copy=2", "List<b>", "<unknown>", "a < b > c", "theta[2]", "[1] One"),
         *("Benzo[a]pyrene", "Song [Remix]", "Film [1969]", "👩\u200d💻", "می\u200cروم", "a\tb\nc"),
+        *(r"C:\u1234", r"\\server\u1234", r'{"town": "K\u00f6ln"}', r"\ud83d", r"a\u0000"),
     ],
 )
 def test_sound_text_is_plain(text):
@@ -88,6 +90,10 @@ def test_a_lost_character_is_taken_from_the_same_word_elsewhere():
     cells = ["Bad K\ufffdsen", "Z?rich", "Krak?w", "x.org/a?b=1", "Kösen", "Zürich", *TOWNS]
     assert flagged(beside_noise(cells)) == [0, 1, 2]
     assert list(offered(cells).values()) == ["Bad Kösen", "Zürich"]
+
+
+def test_a_lost_apostrophe_is_told_from_a_question():
+    assert flagged(beside_noise(["Val d?Oise", "L?Aquila", "Where?Here", *TOWNS])) == [0, 1]
 
 
 def test_people_who_ask_questions_forget_spaces():
@@ -128,6 +134,24 @@ def test_long_numbers_that_were_rounded():
 def test_day_counts_among_dates():
     days = pd.date_range("2023-01-01", periods=90).astype(str).tolist()
     assert offered(["44941", "99999", *days]) == {"44941": "2023-01-15"}
+
+
+@pytest.mark.parametrize("written", [6, 30])
+def test_a_column_of_mostly_day_counts_holds_dates_and_loses_no_row(written):
+    days = pd.date_range("2023-01-15", periods=100).astype(str).tolist()
+    cells = [*days[:written], *map(str, range(44941 + written, 45041))]
+    assert list(offered(cells).values()) == days[written:]
+    assert flagged(beside_noise(cells)) == []
+
+
+def test_amounts_far_from_a_few_stray_dates_stay_numbers():
+    cells = ["2023-01-15", "2023-01-16", "2023-02-01", "2023-03-09", *range(20_000, 30_000, 97)]
+    assert set(findings(beside_noise(list(map(str, cells)))).kind) == {"not-a-number"}
+
+
+def test_a_failed_lookup_is_told_from_the_blanks_around_it():
+    assert flagged(beside_noise(["#N/A", *TOWNS[:20], *[""] * 300])) == [0]
+    assert flagged(beside_noise([*TOWNS[:20], *["#N/A"] * 300])) == []
 
 
 def test_a_dragged_year():

@@ -18,6 +18,8 @@ def drawn(*words, count=3000):
         (["ja", "nein"], "-9", "format", None),
         (["男", "女"], "0", "format", None),
         (["Yes", "No"], "Y", "typo", "Yes"),
+        (["TRUE", "FALSE"], "Yes", "typo", "TRUE"),
+        (["Y", "N", ""], "false", "typo", "N"),
         (["да", "нет"], "Д", "typo", "да"),
     ],
 )
@@ -39,6 +41,8 @@ def test_a_value_of_another_sort_is_flagged_for_review(words, stray, kind, expec
         ["東", *drawn("東京", "大阪")],
         ["5", *drawn("none", "1 or 2", "3 or 4")],
         drawn("none", "few", "many") + drawn("7", "8", count=90),
+        drawn("Yes", "No") + drawn("True", "False", count=900),
+        ["F", *drawn("Yes", "No", "Maybe")],
         drawn("Small", "Large") + ["L"] * 28,
         ["Y", *drawn("Yes", "No", count=100)],
         ["1984", "Rocky 2", "Se7en", "Apollo 13", *drawn("Jaws", "Alien", "Heat")],

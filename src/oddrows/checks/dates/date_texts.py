@@ -10,23 +10,24 @@ import pyarrow as pa
 
 from oddrows.checks.check import CERTAIN, SeparateFactsCheck
 from oddrows.checks.text.damage import damaged, mended
-from oddrows.checks.text.patterns import Exceptions, matches, matching, texts_at
+from oddrows.checks.text.patterns import Exceptions, matches, outline, texts_at
 from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
-from oddrows.knowledge.spreadsheets import SPREADSHEET_EPOCH
+from oddrows.knowledge.spreadsheets import DAY_COUNT
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Schema, Type
-from oddrows.tables.time_spelling import DAY, OrderEvidence, Times
+from oddrows.tables.time_spelling import OrderEvidence, Times
+from oddrows.tables.time_survey import day_counts
 from oddrows.tables.times import Status, read_times
 
 # The lead at which a date that can be read, though in another spelling, flags its row.
 _READABLE_PRIOR = 16
 _READABLE = Status.OTHER_FORM, Status.AMBIGUOUS, Status.OTHER_ORDER
-_DAYS = re.compile(r"^[1-9]\d{4}(\.\d+)?$")
+_DAYS = re.compile(DAY_COUNT)
 # For each status: the kind of finding, and what is said of the cell.
 _VERDICTS = {
     Status.OTHER_FORM: ("format", "is in another spelling"),
@@ -74,10 +75,11 @@ class DateTexts(SeparateFactsCheck[Written]):
             statuses[statuses == Status.OTHER_ORDER] = Status.BLANK
         if times.is_dated and (counted := _day_counts(fact, text, times)):
             statuses[list(counted)] = Status.BLANK
-            said, odds = (
-                "looks like a spreadsheet's count of days",
-                lead(fact.exceptions.ordinary, 0),
-            )
+            said = "looks like a spreadsheet's count of days"
+            # Where most dates are written so, each gets its suggestion and no row is flagged.
+            rivals = fact.exceptions.recurring.get(outline("0"), 0)
+            is_usual = rivals > fact.exceptions.ordinary
+            odds = 1 / 2 if is_usual else lead(fact.exceptions.ordinary, 0)
             yield from mended(damaged(name, text, counted, _DAYS, said, float(odds)), text, counted)
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
         noun = "date" if times.is_dated else times.kind.value
@@ -115,12 +117,11 @@ class DateTexts(SeparateFactsCheck[Written]):
 
 def _day_counts(fact: Written, text: Text, times: Times) -> dict[int, str | None]:
     """The date of each count that falls among the column's dates, or near them."""
-    found = {}
-    for code, count in matching(text.distinct, _DAYS.pattern).items():
-        seconds = round(float(count) * DAY) + SPREADSHEET_EPOCH
-        if abs(seconds - fact.example) <= fact.span + 366 * DAY:
-            found[code] = None if times.is_guess else times.spell(seconds - times.offset)
-    return found
+    seconds = day_counts(text.distinct, fact.example, fact.span)
+    return {
+        code: None if times.is_guess else times.spell(seconds[code] - times.offset)
+        for code in np.flatnonzero(~np.isnan(seconds)).tolist()
+    }
 
 
 def _respelled(seconds: Floats, wanted: Flags, times: Times) -> tuple[Flags, np.ndarray]:

@@ -90,8 +90,9 @@ class Listed(FactsCheck[Candidate]):
 
 
 def _are_mostly_names(words: Counter[str], key: str) -> bool:
-    known = register(key).by_name
-    return 2 * sum(words[one] for one in words if bare(one) in known) > words.total()
+    known = register(key)
+    names = (one for one in words if known.named(one) or bare(one).upper() in known.initials)
+    return 2 * sum(words[one] for one in names) > words.total()
 
 
 def _with_long_values(names: list[str], batch: Batch, _: int) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from oddrows.checks.text.spellings import VARIANT_PRIOR
 from oddrows.knowledge.languages import bare
 from oddrows.knowledge.registers import Register, is_code, register
 from oddrows.rules.counts import lead
@@ -43,7 +44,7 @@ class Reading:
             letters = _letters(word)
             if thing := known.by_code.get(letters) or known.initials.get(letters):
                 codes[word] = thing
-            elif not is_code(letters) and (thing := known.by_name.get(bare(word))):
+            elif not is_code(letters) and (thing := known.named(word)):
                 names[word] = thing
         return cls(key, counts, codes, names)
 
@@ -90,6 +91,17 @@ class Reading:
         if odd:
             odds = float(lead(self.rows(usual), self.rows(odd)))
             yield Slip("format", what, odds, self._rights(odd, {}))
+        if not self.holds_codes:
+            yield from self._second_names()
+
+    def _second_names(self) -> Iterator[Slip]:
+        """Other spellings of one name are left to the check of typos."""
+        for word, thing in self.names.items():
+            if bare(usual := self._usual.get(thing, word)) != bare(word):
+                odds = float(lead(self.counts[usual], self.counts[word])) / VARIANT_PRIOR
+                yield Slip(
+                    "typo", f"another name of the same {self.known.noun}", odds, {word: usual}
+                )
 
     def _is_stray(self, code: str, thing: str) -> bool:
         """USA is a name too, unless the column has another for it."""

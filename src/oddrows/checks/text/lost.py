@@ -24,9 +24,11 @@ from oddrows.tables.store import Store
 
 # The last two are what remains of a curly quote that went through a Mac and through Windows.
 _MARK = re.compile("[\ufffd\x1a]|‰Û|[ -~][\u06dd\u06ea\u06ed]([ -~]|$)")
-# A whole word, so not the query of a link.
+# A whole word, so not the query of a link. In O?Neill, the mark was an apostrophe.
 _QUERIED = re.compile(
-    r"(?:^|[\s(\"])[A-Za-z'-]*(?:[A-Za-z]\?{1,3}[a-z]+|[A-Z]{2}\?[A-Z]+\b)+(?:$|[\s,.;:)\"'-])"
+    r"(?:^|[\s(\"])"
+    r"(?:[A-Za-z'-]*(?:[A-Za-z]\?{1,3}[a-z]+|[A-Z]{2}\?[A-Z]+\b)+|[A-Za-z]\?[A-Z][a-z]+)"
+    r"(?:$|[\s,.;:)\"'-])"
 )
 _WORD, _UNKNOWN = re.compile(r"[\w\ufffd\x1a\u2019]+(\?+\w+)*"), r"[^ -~]+|\?+"
 

@@ -109,9 +109,10 @@ class Spreadsheet(SeparateFactsCheck[Convertible]):
 
 def _odds(text: Text) -> dict[str, float]:
     """The values that a spreadsheet spares show what the others were."""
-    content, rows, odds = joined_bytes(text.distinct)[1], filled_rows(text), {}
+    content, odds = joined_bytes(text.distinct)[1], {}
     failed = _rows_like(text, _CONVERSIONS["lookup"].result) if b"#" in content else 0
-    odds["lookup"] = lead(rows - failed, max(failed - 1, 0)) / SHAPE_PRIOR
+    # Empty cells count too: they show that #N/A is not how the column writes a blank.
+    odds["lookup"] = lead(len(text.codes) - failed, max(failed - 1, 0)) / SHAPE_PRIOR
     if any(digit in content for digit in b"0123456789"):
         text = text.take(slice(RANKED_ROWS))
         rows = filled_rows(text)

@@ -1,4 +1,4 @@
-"""A value of another sort in a column of words: a number, or the initial of a word."""
+"""A value of another sort in a column of words: a number, or another way to put one of them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -18,10 +18,13 @@ from oddrows.tables.schema import Role, Schema, Type
 # Short values are so often real that the words must lead them by this much.
 _STRAY_PRIOR = 48
 _NUMBER = r"^\s*[-+]?\d+([.,]\d+)?\s*$"
+_SYNONYMS = {"yes", "y", "true", "t"}, {"no", "n", "false", "f"}
 
 
 class Initial(NamedTuple):
-    word: str  # the only one that starts with it
+    """What a letter stands for, or a synonym such as Yes among TRUE and FALSE."""
+
+    word: str  # the only one that fits
     rows: int  # that have the word
     odds: float
 
@@ -51,7 +54,7 @@ class Stray(SeparateFactsCheck[Words]):
             odds = float(
                 lead(rows, max(numbers - 1, 0) + mixed) / (_STRAY_PRIOR * (1 + mixed) ** 2)
             )
-            initials = _initials(sample, field.name) if field.role == Role.CATEGORY else {}
+            initials = _stand_ins(sample, field.name) if field.role == Role.CATEGORY else {}
             if odds > 1 or initials:
                 yield Words(field.name, rows, odds, initials)
 
@@ -93,9 +96,13 @@ class Stray(SeparateFactsCheck[Words]):
         return check
 
 
-def _initials(sample: Sample, name: str) -> dict[str, Initial]:
+def _stand_ins(sample: Sample, name: str) -> dict[str, Initial]:
     levels, codes = sample.levels(name)
     counts = dict(zip(levels.words, np.bincount(codes[codes >= 0]).tolist(), strict=True))
+    return _synonyms(counts) | _initials(counts)
+
+
+def _initials(counts: dict[str, int]) -> dict[str, Initial]:
     words = sorted(one for one, rows in counts.items() if rows >= COMMON and len(one.strip()) > 1)
     # Any value of one letter tells for the others, as each that is not common tells for them all.
     rivals = sum(rows for one, rows in counts.items() if rows < COMMON or len(one.strip()) == 1)
@@ -107,3 +114,22 @@ def _initials(sample: Sample, name: str) -> dict[str, Initial]:
         if is_word and odds > 1 and letters.count(letter) == 1:
             initials[letter] = Initial(word, counts[word], odds)
     return initials
+
+
+def _synonyms(counts: dict[str, int]) -> dict[str, Initial]:
+    """For a column that has one common word for yes, one for no, and little else."""
+    common = [one for one, rows in counts.items() if rows >= COMMON]
+    sides = [
+        max((one for one in common if folded(one) in side), key=counts.__getitem__, default="")
+        for side in _SYNONYMS
+    ]
+    if not all(sides):
+        return {}
+    rows = sum(counts[word] for word in sides)
+    odds = float(lead(rows, max(sum(counts.values()) - rows - 1, 0))) / _STRAY_PRIOR
+    return {
+        other: Initial(word, counts[word], odds)
+        for word, side in zip(sides, _SYNONYMS, strict=True)
+        for other in sorted(side - {folded(word)})
+        if odds > 1
+    }

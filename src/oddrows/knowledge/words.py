@@ -8,7 +8,7 @@ import gzip
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +64,8 @@ class Lexicon:
     @cached_property
     def _next_letters(self) -> Floats:
         """The chance of each letter after each two. New words are like the rarest listed."""
-        rarest = "\0".join(filter(None, self._lists)).rsplit("\0", _RAREST)[-_RAREST:]
+        lists = (one.split("\0")[::-1] for one in reversed(self._lists) if one)
+        rarest = list(islice(chain.from_iterable(lists), _RAREST))[::-1]
         counts = np.bincount(_trigrams(rarest), minlength=_SYMBOLS**3).reshape(-1, _SYMBOLS) + 0.1
         counts[:, 0] *= np.arange(len(counts)) % _SYMBOLS > 0
         chances = counts / counts.sum(axis=1, keepdims=True)

@@ -22,15 +22,19 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, batch: Batch, name: str) -> tuple[Self, Ints]:
         """With each row's code. They are in the order of their first rows."""
-        numbers: list[float] = []
+        codes, numbers, words = np.full(len(batch), BLANK, np.int32), [], []
         if batch.holds_numbers(name):
-            values = batch.numbers(name)
-            numbers = pa.array(values[~np.isnan(values)] + 0.0).unique().to_pylist()
-        words: list[str] = []
+            is_number = ~np.isnan(values := batch.numbers(name))
+            encoded = pa.array(values[is_number] + 0.0).dictionary_encode()
+            codes[is_number] = np.from_dlpack(encoded.indices)
+            numbers = encoded.dictionary.to_numpy().tolist()
         if text := batch.texts.get(name):
             used = pa.array(text.codes).unique().to_numpy()
-            words = text.distinct.take(used[~text.is_blank[used]]).to_pylist()
-        return (levels := cls(numbers, words)), levels.coded(batch, name)
+            used, known = used[~text.is_blank[used]], np.full(len(text.distinct), BLANK, np.int32)
+            known[used] = len(numbers) + np.arange(len(used))
+            words = list(map(text.words.__getitem__, used.tolist()))
+            codes = np.where(codes == BLANK, known.take(text.codes), codes)
+        return cls(numbers, words), codes
 
     @property
     def size(self) -> int:

@@ -206,7 +206,13 @@ def _holds_times(column: Column, seen: list[str]) -> bool:
     if any(pa.types.is_temporal(part.type) for part in column.parts):
         return True
     others = [one for one in seen if not _DATE.match(one)]
-    layouts = list(filter(None, map(layout_of_text, others)))
+    # The patterns are slow, so the search ends once half of the values have fitted none.
+    layouts, unfit = [], 0
+    for text, count in Counter(others).most_common():
+        if layout := layout_of_text(text):
+            layouts += [layout] * count
+        elif 2 * (unfit := unfit + count) >= len(seen):
+            return False
     # A word and a year may be anything.
     words = Counter(one.word.lower() for one in layouts if one.month < 0)
     times = len(seen) - len(others) + len(layouts)

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import field, replace
 from functools import cache
-from itertools import chain, compress, permutations
+from itertools import chain, compress, filterfalse, permutations
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -187,15 +187,14 @@ class Misspelt(SeparateFactsCheck[Wording]):
     def _mendings(self, fact: Wording, parts: list[str]) -> dict[str, list[Mending]]:
         """For those of some texts between spaces that have any."""
         judged = self._judged.setdefault(fact.column, {})
-        new = {one: _words_of(one) for one in parts if len(one) >= LONG_WORD and one not in judged}
-        found = {one: own for one in parts if (own := judged.get(one))}
-        if words := list(set(chain.from_iterable(new.values()))):
-            mendings = fact.mendings(words)
-            found |= {
-                part: [mendings[word] for word in own if word in mendings]
-                for part, own in new.items()
-                if not mendings.keys().isdisjoint(own)
-            }
+        new = [one for one in parts if len(one) >= LONG_WORD and one not in judged]
+        found = {one: own for one in parts if (own := judged.get(one))} if judged else {}
+        words = set(filter(_is_plain, set(long_words(" ".join(filterfalse(_is_address, new))))))
+        if mendings := fact.mendings(list(set(map(str.lower, words)))):
+            sound = {word for word in words if word.lower() not in mendings}
+            for part in filterfalse(sound.__contains__, new):
+                if own := [mendings[word] for word in _words_of(part) if word in mendings]:
+                    found[part] = own
         if len(judged) < MOST_REMEMBERED:
             judged.update(zip(new, map(found.get, new), strict=True))
         return found
@@ -258,9 +257,11 @@ def _twins(
 
 def _words_of(text: str) -> tuple[str, ...]:
     """In lower case. Links are left out, and so are words such as McLean and iPhone."""
-    if not text.isalpha() and _ADDRESS.search(text):
-        return ()
-    return tuple([word.lower() for word in long_words(text) if _is_plain(word)])
+    return () if _is_address(text) else tuple(map(str.lower, filter(_is_plain, long_words(text))))
+
+
+def _is_address(text: str) -> bool:
+    return not text.isalpha() and bool(_ADDRESS.search(text))
 
 
 def _is_plain(word: str) -> bool:

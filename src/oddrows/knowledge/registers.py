@@ -3,7 +3,7 @@
 import gettext
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from oddrows.knowledge.languages import LANGUAGES, bare
 from oddrows.knowledge.words import ESTABLISHED, lexicon
 from oddrows.knowledge.words import LANGUAGES as LEXICONS
 
-# How some much-used names start. A column with none of them is not worth loading the lists for.
+# How some much-used names start. A column with few of them is not worth loading the lists for.
 _COUNTRY_HINTS = """
     afgha afgan alban alema allem argen austr belgi brasi brazi bresi canad chile china chine colom
     denma deuts egypt espag espan estad ethio finla franc frank germa ghana india indie indon irela
@@ -108,10 +108,13 @@ class Register:
         return found
 
 
-def hinted(words: Iterable[str]) -> set[str]:
-    """The registers that these words may be names from. It loads nothing."""
-    starts = (bare(word[:8])[:5] for word in words)
-    return {_HINTED[start] for start in starts if start in _HINTED}
+def hinted(counts: Counter[str]) -> Counter[str]:
+    """For each register, the rows whose words may be names from it. It loads nothing."""
+    found = Counter[str]()
+    for word, rows in counts.items():
+        if key := _HINTED.get(bare(word[:8])[:5]):
+            found[key] += rows
+    return found
 
 
 def is_code(word: str) -> bool:

@@ -187,9 +187,25 @@ def test_a_table_with_no_such_type_loads_no_list():
         import sys
         from collections import Counter
         from oddrows.knowledge import calendars, check_digits, registers
-        assert not registers.hinted(["Ideal", "Premium", "JFK", "N14228"])
+        assert not registers.hinted(Counter(["Ideal", "Premium", "JFK", "N14228"]))
         assert not check_digits.could_have_one("N14228")
         assert calendars.language_of_months(Counter(jan=50, feb=50, mar=50, marhc=1)) == "en"
         assert not {"babel", "pycountry", "stdnum"} & sys.modules.keys()
     """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_missing_words_and_a_chance_likeness_load_no_list():
+    script = """if True:
+        import sys
+        import oddrows, pandas
+        names = ["Frank", *(f"Member {number % 40}" for number in range(99))]
+        oddrows.detect(pandas.DataFrame({"name": names, "note": ["NA"] * 90 + ["late"] * 10}))
+        assert not {"babel", "pycountry"} & sys.modules.keys()
+    """
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_names_are_known_among_many_missing_words():
+    table = beside_noise(["NA"] * 900 + ["Indonasia", *list(LANDS.values()) * 8])
+    assert suggestions(table) == {(900, "x"): "Indonesia"}

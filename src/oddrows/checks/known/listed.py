@@ -24,6 +24,9 @@ from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 from oddrows.tables.store import Store
 
+# Any text starts like a listed name now and then, as Frank and Colorful do.
+_HINTED_BY_CHANCE = 0.03
+
 
 class Candidate(NamedTuple):
     """A column that may earn a type. Each table settles that by its own counts."""
@@ -66,7 +69,7 @@ class Listed(FactsCheck[Candidate]):
             words = Counter(probed_words(sample, field.name))
             if 2 * sum(words[one] for one in words if is_code(one)) > words.total():
                 yield Candidate(field.name, True)
-            elif any(_are_mostly_names(words, key) for key in hinted(words)):
+            elif _are_mostly_names(words):
                 yield Candidate(field.name, False)
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
@@ -80,7 +83,13 @@ class Listed(FactsCheck[Candidate]):
         for part in table.map(None, partial(_counts, names)):
             for name in names:
                 counts[name] += part[name]
-        readings = {name: one for name in names if (one := Reading.of(counts[name], REGISTERS))}
+        coded = {one.column for one in self.facts if one.holds_codes}
+        readings = {}
+        for name in names:
+            hints = Counter[str]() if name in coded else hinted(counts[name])
+            keys = [key for key in REGISTERS if key in hints or not hints]
+            if reading := Reading.of(counts[name], keys):
+                readings[name] = reading
         found = list(_contradictions(table, readings))
         for name, reading in readings.items():
             if slips := list(reading.slips()):
@@ -89,10 +98,15 @@ class Listed(FactsCheck[Candidate]):
         return Review(self, found)
 
 
-def _are_mostly_names(words: Counter[str], key: str) -> bool:
-    known = register(key)
-    names = (one for one in words if known.named(one) or bare(one).upper() in known.initials)
-    return 2 * sum(words[one] for one in names) > words.total()
+def _are_mostly_names(words: Counter[str]) -> bool:
+    hints = hinted(words)
+    if hints.total() <= _HINTED_BY_CHANCE * words.total():
+        return False
+    for known in map(register, hints):
+        names = (one for one in words if known.named(one) or bare(one).upper() in known.initials)
+        if 2 * sum(words[one] for one in names) > words.total():
+            return True
+    return False
 
 
 def _with_long_values(names: list[str], batch: Batch, _: int) -> set[str]:

@@ -58,7 +58,7 @@ class Spellings(NamedTuple):
     rows: int  # that it was learned from
     recurrence: float  # the share of its values that surely come again
     #: Whether most values end as sentences do. Their marks and capitals are then meant.
-    is_punctuated: bool = False
+    is_punctuated: bool
 
     def doubts(self, texts: list[str]) -> dict[str, Doubt]:
         texts = [one for one in texts if not (one in self.usual or is_missing(one))]

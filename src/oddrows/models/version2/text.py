@@ -81,7 +81,8 @@ def _spellings(fact: Fact) -> Fact:
     sound = dict.fromkeys(fact["distinct"], 1)
     values, words = (_vocabulary(fact[key], sound) for key in ("values", "words"))
     usual = fact["usual"] | {text: 1 for text in sound if text not in fact["usual"]}
-    return fact | {"usual": usual, "values": values, "words": words, "recurrence": 0.0}
+    unknown = {"recurrence": 0.0, "is_punctuated": False}
+    return fact | {"usual": usual, "values": values, "words": words} | unknown
 
 
 def _vocabulary(old: Fact | None, sound: dict[str, int]) -> Fact | None:

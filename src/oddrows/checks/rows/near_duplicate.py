@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from rapidfuzz.distance import Postfix, Prefix
 
 from oddrows.checks.check import Check, Review
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
@@ -170,8 +171,6 @@ def _plain(texts: pa.Array) -> pa.Array:
 
 def _differing_parts(this: str, that: str) -> tuple[str, str]:
     """What is left of each without their common start and end."""
-    for _ in range(2):
-        unequal = (at for at, (a, b) in enumerate(zip(this, that, strict=False)) if a != b)
-        shared = next(unequal, min(len(this), len(that)))
-        this, that = this[shared:][::-1], that[shared:][::-1]
-    return this, that
+    start = Prefix.similarity(this, that)
+    end = Postfix.similarity(this[start:], that[start:])
+    return this[start : len(this) - end], that[start : len(that) - end]

@@ -6,12 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from oddrows.checks.text.patterns import matches
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.arrow import flags_of
 from oddrows.tables.batch import Batch
-from oddrows.tables.numbers import MISSING, are_missing
+from oddrows.tables.numbers import are_missing, is_missing
 from oddrows.tables.schema import Field, Role
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import read_times
@@ -34,7 +35,7 @@ class Contents(NamedTuple):
         if field.role in (Role.CATEGORY, Role.CONSTANT) and not glance.holds_numbers(field.name):
             text = sample.batch.text(field.name)
             words = compress(text.words, lead(text.counts(), 0) > 1)
-            common = sorted(one for one in words if one.strip().lower() not in MISSING)
+            common = sorted(one for one in words if not is_missing(one))
         sorts = cls(field.name, common, []).sorts_in(glance)
         return cls(field.name, common, np.bincount(sorts, minlength=SORTS).tolist())
 
@@ -84,15 +85,10 @@ def _sorts_of_numbers(numbers: Floats) -> Ints:
 
 
 def _sorts_of_texts(texts: pa.Array) -> Ints:
-    import pyarrow.compute as pc
-
-    def have(pattern: str) -> Flags:
-        return flags_of(pc.match_substring_regex(texts, pattern))
-
-    if not len(texts) or not (has_digit := have(r"\d")).any():
+    if not len(texts) or not (has_digit := matches(texts, r"\d")).any():
         return np.full(len(texts), WORDS)
     sorts = np.where(has_digit, MIXED, WORDS)
-    sorts[has_digit & have(r"^[^A-Za-z]*$")] = NUMERALS
-    if (sorts == NUMERALS).any() and (is_number := have(r"^-?\d+(\.\d+)?$")).any():
+    sorts[has_digit & matches(texts, r"^[^A-Za-z]*$")] = NUMERALS
+    if (sorts == NUMERALS).any() and (is_number := matches(texts, r"^-?\d+(\.\d+)?$")).any():
         sorts[is_number] = _sorts_of_numbers(texts.filter(is_number).cast(pa.float64()).to_numpy())
     return sorts

@@ -10,13 +10,14 @@ from oddrows.checks.text.patterns import filled_rows, matches, matching
 from oddrows.checks.text.shapes import SHAPE_PRIOR
 from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require
+from oddrows.knowledge.calendars import MONTHS
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import RANKED_ROWS, Sample
 from oddrows.tables.arrow import joined_bytes
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Schema, Type
 
-_MONTHS = "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"
+_MONTHS = [name[:3] for name in MONTHS]
 _MONTH = f"(?:{'|'.join(_MONTHS)})"
 _DAY_MONTH, _MONTH_YEAR = rf"^[0-3]?\d-{_MONTH}$", rf"^{_MONTH}-\d\d$"
 _SHORT_DATE = f"{_DAY_MONTH}|{_MONTH_YEAR}"

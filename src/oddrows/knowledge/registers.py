@@ -4,7 +4,7 @@ import gettext
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -46,9 +46,9 @@ class Register:
 
     noun: str
     codes: dict[str, tuple[str, ...]]  # of each thing, in each style
-    initials: dict[str, str] = field(default_factory=dict)
+    initials: dict[str, str]
     #: By language, the thing of each name. A thing's usual name is its first.
-    names: dict[str, dict[str, str]] = field(default_factory=dict)
+    names: dict[str, dict[str, str]]
 
     @cached_property
     def by_code(self) -> dict[str, str]:

@@ -40,12 +40,11 @@ class RowConfirms(Explanation):
             for direction in 1, -1:
                 far = _top_bounds(sample, other, direction)
                 is_code = np.isin(case.batch.numbers(other), LONG_CODES)
-                backed = np.flatnonzero(far.holds(case.batch) & ~is_code)
+                if not len(backed := np.flatnonzero(far.holds(case.batch) & ~is_code)):
+                    continue
                 # Without a tie between the columns, it takes a group of rows that agree.
-                agree = lead(len(backed), len(values) - len(backed)) > 1 if len(backed) else False
-                if len(backed) and (
-                    tie * side * direction > 0 or (agree and not _are_swapped(case, other))
-                ):
+                agree = lead(len(backed), len(values) - len(backed)) > 1
+                if tie * side * direction > 0 or (agree and not _are_swapped(case, other)):
                     bounds = [bounds_around(sample, name, case.batch.take(backed)), far]
                     yield Excuse(
                         name, case.claim.name, bounds, [], f"{other} is far out too", STRONG

@@ -13,6 +13,8 @@ from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema
 
+Testify = Callable[[Batch], list[Testimony]]
+
 
 @record
 class Case:
@@ -42,7 +44,7 @@ class Doubted:
 
     batch: Batch
     schema: Schema
-    testify: Callable[[Batch], list[Testimony]]
+    testify: Testify
     positions: Ints  # in the table
     proposals: list[Proposal]  # all in these rows, numbered by their places here
 

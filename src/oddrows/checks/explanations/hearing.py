@@ -1,7 +1,7 @@
 """Every proposal meets the same explanations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,19 +11,16 @@ from oddrows.checks.excuses import SETTLING, Answer, Excuse
 from oddrows.checks.explanations.apart import SetApart
 from oddrows.checks.explanations.confirmed import RowConfirms
 from oddrows.checks.explanations.convention import Convention
-from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
+from oddrows.checks.explanations.explanation import Case, Doubted, Explanation, Testify
 from oddrows.checks.explanations.unfit import Unfit
 from oddrows.detectors.findings import Action
-from oddrows.detectors.proposals import Claim, Proposal, Testimony, among
+from oddrows.detectors.proposals import Claim, Proposal, among
 from oddrows.rules.cells import without_cells
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints, distinct
-from oddrows.tables.batch import Batch
 from oddrows.tables.store import Store
 
 EXPLANATIONS: list[Explanation] = [SetApart(), RowConfirms(), Convention(), Unfit()]
-
-Testify = Callable[[Batch], list[Testimony]]
 
 
 def learn_excuses(sample: Sample, found: list[Proposal]) -> list[Excuse]:

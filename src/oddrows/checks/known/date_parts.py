@@ -26,7 +26,7 @@ from oddrows.tables.time_spelling import DAY, TimeKind, Times
 class DatePart(NamedTuple):
     column: str
     date: str
-    part: str  # a key of PARTS
+    part: str  # one of PARTS
     names: dict[str, int]  # the number of each, if the column holds names
     odds: float = 0.0
 

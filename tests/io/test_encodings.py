@@ -54,6 +54,13 @@ def test_a_stray_byte_is_a_finding_and_is_copied(tmp_path, encoding):
     )
 
 
+@pytest.mark.parametrize("delimiter", [b",", b" "])
+def test_a_stray_byte_in_a_name_is_one_letter(tmp_path, delimiter):
+    content = table(["Zürich", "Genève"]).encode().replace(b"city", b"cit\xe9")
+    (path := tmp_path / "in.txt").write_bytes(content.replace(b",", delimiter))
+    assert oddrows.detect(path, "knn", top=0).clean().column_names == ["cit\ufffd", "price"]
+
+
 def test_many_stray_bytes_mean_another_encoding(tmp_path):
     (path := tmp_path / "in.csv").write_bytes(table(["Zürich"]).encode("cp1252"))
     with pytest.raises(InputError, match="some lines are not utf-8 text"):

@@ -140,7 +140,7 @@ def _usual_width(records: Records) -> int:
     if counts[0][0] == 1 and len(counts) > 1 and counts[1][1] > 2:
         lone = sum(len(fields) == 1 for fields in list(records.values())[-counts[0][1] :])
         notes = count_notes(as_lines(records), counts[1][0], [])
-        if 2 * notes > lone and notes:
+        if 2 * notes > lone:
             return counts[1][0]
     return counts[0][0]
 
@@ -308,7 +308,7 @@ def split_record(
     if gutters:
         return split_aligned(record.rstrip("\r\n"), gutters)
     if delimiter == " ":
-        only = Chunk(chunk.text, chunk.bounds[number : number + 2], chunk.is_row[:1], True)
+        only = chunk._replace(bounds=chunk.bounds[number : number + 2], is_row=chunk.is_row[:1])
         record, delimiter = only.joined(np.ones(1, bool), True).tobytes().decode(), "\t"
     return next(csv.reader([record], delimiter=delimiter), [])
 

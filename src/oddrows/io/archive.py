@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from oddrows.runtime.messages import InputError, listed
 
 ZIP_MAGIC = b"PK\x03\x04"
+OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the older container, which xls has
 WORKBOOK = "a workbook"
 
 # Each is known by a member's name. The first that fits counts.

@@ -53,7 +53,7 @@ class File:
     def size(self) -> int:
         """Once it is unpacked."""
         with self.open_raw() as raw:
-            return unpacked_size(raw, self._packing, self.label)
+            return unpacked_size(raw, self._packing)
 
     def seekable(self) -> Any:
         if not self.is_packed:

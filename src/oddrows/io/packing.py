@@ -71,7 +71,7 @@ def unpacked(raw: Any, packing: Packing | None) -> Any:
     return raw if packing is None else io.BufferedReader(_Unpacked(raw, packing))
 
 
-def unpacked_size(raw: Any, packing: Packing | None, label: str) -> int:
+def unpacked_size(raw: Any, packing: Packing | None) -> int:
     """But for a zip, that of a large file is a guess from its start."""
     if packing is None:
         return int(raw.size())

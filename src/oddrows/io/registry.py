@@ -22,7 +22,6 @@ from oddrows.io.xlsx.writer import write_sheet
 from oddrows.runtime.messages import InputError
 from oddrows.tables.source import ReadOptions, Source
 
-_OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _LOOKED_AT = 2 * START_BYTES  # a tar archive names itself late
 _SPACES_AND_MARKS = b"\0 \t\r\n\xef\xbb\xbf\xff\xfe"
 
@@ -124,7 +123,7 @@ JSON_LINES = BuiltInFormat(
 )
 WORKBOOK = BuiltInFormat(
     extensions=(".xlsx", ".xlsm"),
-    claims=lambda start, _: start.startswith((archive.ZIP_MAGIC, _OLE_MAGIC)),
+    claims=lambda start, _: start.startswith((archive.ZIP_MAGIC, archive.OLE_MAGIC)),
     open=_open_workbook,
     write=lambda schema, batches, sink, _: write_sheet(schema, batches, sink),
 )

@@ -13,7 +13,7 @@ from pyarrow import json as arrow_json
 
 from oddrows.io.file import File
 from oddrows.io.mixed import LARGEST_EXACT, mixed_text
-from oddrows.io.text.records import Chunk, DecodedFile, TextSource
+from oddrows.io.text.records import Chunk, TextSource
 from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import thread_count
@@ -58,11 +58,10 @@ class JsonLines(TextSource):
     long integers and give each nested key a column. What it then refuses is parsed in Python.
     """
 
-    unit, decoder = "line", DecodedFile
+    unit = "line"
 
     def __init__(self, file: File, options: ReadOptions) -> None:
         super().__init__(file, options.encoding)
-        self.text = self.decoder(file, options.encoding)
         self.head = options.skip_rows
         self._keys: dict[str, _Key] = defaultdict(_Key)
         self._rows = values = 0

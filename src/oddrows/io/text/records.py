@@ -163,9 +163,10 @@ class TextSource(Source):
 
     head = 0  # records of title and header
     head_comments = 0
+    decoder = DecodedFile
 
     def __init__(self, file: File, encoding: str | None) -> None:
-        self.label, self.text = file.label, DecodedFile(file, encoding)
+        self.label, self.text = file.label, self.decoder(file, encoding)
 
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...

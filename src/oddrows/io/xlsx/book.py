@@ -20,10 +20,11 @@ from python_calamine import (
 )
 
 from oddrows.io.allowance import allowance
+from oddrows.io.archive import OLE_MAGIC
 from oddrows.io.xlsx.areas import Area, address, area_of
 from oddrows.io.xlsx.dates import Calendar
 from oddrows.io.xlsx.editing import SheetEditor
-from oddrows.io.xlsx.kinds import OLE_MAGIC, other_ole_document, other_package
+from oddrows.io.xlsx.kinds import other_ole_document, other_package
 from oddrows.io.xlsx.ods import merged_in_ods
 from oddrows.io.xlsx.package import Package
 from oddrows.io.xlsx.survey import SheetSurvey, survey_sheet

@@ -4,7 +4,6 @@ import re
 
 from oddrows.io.xlsx.package import Package
 
-OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _LOCKED = "a password-protected workbook; save it without the password"
 _WORD, _SLIDES = "a Word document, not a table", "a PowerPoint presentation, not a table"
 _STREAMS = {

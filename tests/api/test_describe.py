@@ -31,6 +31,14 @@ def test_a_table_is_counted_as_pandas_counts_it():
     assert [tuple(one.values()) for one in found["country"]["commonest"]] == list(shares.items())
 
 
+def test_whole_numbers_that_one_float_stands_for_are_not_counted_as_one():
+    frame = sound_orders()
+    odd = np.arange(len(frame)) % 2
+    found = columns_of(frame.assign(exact=2**53 - 2 + odd, merged=2**53 + odd))
+    assert found["exact"]["distinct"] == 2
+    assert "distinct" not in found["merged"]
+
+
 def test_the_text_is_the_same_from_disk_and_for_any_threads(tmp_path):
     frame = sound_orders(30_000)[["country", "qty", "price"]]
     frame.to_csv(path := tmp_path / "in.csv", index=False)

@@ -10,7 +10,7 @@ from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
 
 # From here on, different whole numbers are read as the same float.
-_INEXACT = 2.0**53
+INEXACT = 2.0**53
 
 
 def cell_digests(batch: Batch, name: str) -> Ints:
@@ -36,5 +36,5 @@ def row_digests(batch: Batch, names: Iterable[str]) -> Ints:
 def is_exact(batch: Batch, names: Iterable[str]) -> Flags:
     is_lossy = np.zeros(len(batch), bool)
     for name in filter(batch.holds_numbers, names):
-        is_lossy |= np.abs(batch.numbers(name)) >= _INEXACT
+        is_lossy |= np.abs(batch.numbers(name)) >= INEXACT
     return ~is_lossy

@@ -9,11 +9,9 @@ import pyarrow.compute as pc
 
 from oddrows.report.description.values import MOST_COMMON, value_of
 from oddrows.tables.batch import Batch
+from oddrows.tables.digests import INEXACT
 from oddrows.tables.schema import Field, Type
 from oddrows.tables.store import Store
-
-# Past this, different whole numbers may have been read as one.
-_LARGEST_EXACT = 2**53
 
 
 def counted_column(table: Store, field: Field) -> dict[str, Any]:
@@ -25,7 +23,7 @@ def counted_column(table: Store, field: Field) -> dict[str, Any]:
     if filled and field.type != Type.TEXT:
         ends = pc.min_max(counts["value"]).as_py()
         facts["range"] = [value_of(field, ends["min"]), value_of(field, ends["max"])]
-        if max(-ends["min"], ends["max"]) > _LARGEST_EXACT:
+        if max(-ends["min"], ends["max"]) >= INEXACT:
             return facts
     order = [("rows_sum", "descending"), ("value", "ascending")]
     commonest = counts.filter(pc.field("rows_sum") > 1).sort_by(order)[:MOST_COMMON]

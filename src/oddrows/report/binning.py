@@ -4,12 +4,11 @@ import base64
 
 import numpy as np
 
-from oddrows.runtime.arrays import Floats, Ints, in_batches
+from oddrows.runtime.arrays import LARGEST_VALUE, Floats, Ints, in_batches
 from oddrows.tables.scaling import ordered
 
 _BINS, _MOST_STEPS = 56, 160
 _MOST_ROWS, _MOST_VALUES = 200_000, 1_500_000
-_FURTHEST = 1e150  # the span of an axis must not overflow
 
 
 def thinned(array: Floats) -> Floats:
@@ -23,7 +22,7 @@ def thinned(array: Floats) -> Floats:
 
 
 def drawable(values: Floats) -> Floats:
-    return np.clip(values, -_FURTHEST, _FURTHEST)
+    return np.clip(values, -LARGEST_VALUE, LARGEST_VALUE)  # an axis's span must not overflow
 
 
 def plot_ranges(sample: Floats, marked: Floats) -> Floats:

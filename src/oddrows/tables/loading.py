@@ -36,7 +36,7 @@ class _Loaded(NamedTuple):
     piece: Piece
     summary: Summary
     junk: dict[str, _Junk]
-    labels: dict[str, set[str]]  # of each category, up to one more than it may have
+    labels: dict[str, set[str]]  # of each category, from its first distinct values
 
 
 def read_table(source: Input, context: Context, decide: Callable[[list[Column]], Schema]) -> Store:

@@ -35,7 +35,7 @@ class NumberSpelling:
         seen = Counter[_Parts]()
         #: What stands around the digits, by the currency and by whether the number is negative.
         self._frames: dict[tuple[str, bool], Counter[tuple[str, str]]] = {}
-        currencies, padded = Counter[str](), 0
+        currencies = Counter[str]()
         # Each value counts once, or a common placeholder would set the spelling.
         words = {text.strip() for text in texts if text}
         for shape, count in Counter(map(shape_of, sorted(words))).items():
@@ -46,8 +46,6 @@ class NumberSpelling:
             currencies[currency := _currency(shape)] += count
             frames = self._frames.setdefault((currency, number.is_signed()), Counter())
             frames[parts.before, parts.after] += count
-            if is_padded(parts.whole):
-                padded += count
         self._seen, self.count = seen, seen.total()
         self._currency = max(currencies, key=currencies.__getitem__, default="")
         places = [len(one.fraction) for one in seen.elements()]
@@ -61,8 +59,8 @@ class NumberSpelling:
         self.is_percent = self._share(one for one in seen if "%" in one.before + one.after) > 0.5
         self._letter = next((one.exponent[0] for one in seen if one.exponent), "")
         self.has_exponents = self._share(one for one in seen if one.exponent) > _USUAL
-        self.has_zeros = padded > 0
-        widths = (one.digits for one in seen if is_padded(one.whole))
+        widths = [one.digits for one in seen if is_padded(one.whole)]
+        self.has_zeros = bool(widths)
         #: The digits that leading zeros fill up to, or 0.
         self.width = max(widths, default=0)
         if self._share(one for one in seen if one.digits == self.width) < _USUAL:

@@ -78,7 +78,7 @@ def layout_of_text(text: str, language: str = "en") -> Layout | None:
 
 
 @lru_cache(maxsize=4096)
-def layout_of(shape: str, language: str = "en") -> Layout | None:
+def layout_of(shape: str, language: str) -> Layout | None:
     if "9" in shape:
         for family, pattern in _patterns():
             if found := pattern.fullmatch(shape):

@@ -94,7 +94,7 @@ def time_texts(part: pa.Array) -> pa.Array:
     return as_text(part).fill_null("")
 
 
-def by_shape(texts: pa.Array, language: str = "en") -> Iterator[tuple[str, LaidOutTexts | Ints]]:
+def by_shape(texts: pa.Array, language: str) -> Iterator[tuple[str, LaidOutTexts | Ints]]:
     """Each shape with its numbers, or with its rows alone if it is no date or time."""
     if not len(texts):
         return

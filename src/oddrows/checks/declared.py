@@ -9,7 +9,7 @@ import numpy as np
 from oddrows.checks.check import CERTAIN
 from oddrows.detectors.findings import Action, Cell, shown
 from oddrows.detectors.proposals import Basis, Claim, Grounds, Proposal, Testimony
-from oddrows.rules.cells import without_cells
+from oddrows.rules.cells import cells_at, without_cells
 from oddrows.rules.dependencies import find_breaches
 from oddrows.rules.evaluation import Evaluator
 from oddrows.rules.expressions import applied, column
@@ -169,7 +169,4 @@ def _in_words(rule: Rule) -> str:
 
 
 def _cells(batch: Batch, names: list[str], rows: Ints, rest: str) -> BrokenRule:
-    numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
-    texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
-    own = Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
-    return BrokenRule(own, tuple(names), np.arange(len(rows)), rest)
+    return BrokenRule(cells_at(batch, names, rows), tuple(names), np.arange(len(rows)), rest)

@@ -81,11 +81,11 @@ def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
     return centre, math.exp(min(limit, math.log(LARGEST)))
 
 
-def edge_multiple(values: Floats, below: float) -> float:
-    """The same multiple on a plain scale, for a side that is cut short, as by 0."""
+def edge_multiple(values: Floats) -> float:
+    """The gap from 0 to ascending positive values, as a multiple of the least gap that counts."""
     nearest = values[: min(_TAIL_ROWS, len(values) // 2)]
     spacing = max(_SPACINGS * (nearest[-1] - nearest.mean()), _LEAST_RATIO * usual_step(values))
-    return float(nearest[0] - below) / spacing if spacing else 0.0
+    return float(nearest[0]) / spacing if spacing else 0.0
 
 
 def bounds_around(sample: Sample, name: str, rows: Batch) -> Bounds:

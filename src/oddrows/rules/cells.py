@@ -1,4 +1,4 @@
-"""Rows with the cells of some proposals emptied or mended."""
+"""Some cells of a batch: taken out of it, or emptied or mended as proposals have them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,6 +11,13 @@ from oddrows.runtime.arrays import Floats, Ints
 from oddrows.tables.batch import Batch
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import read_times
+
+
+def cells_at(batch: Batch, names: Sequence[str], rows: Ints) -> Batch:
+    """These rows of these columns alone."""
+    numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
+    texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
+    return Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
 
 
 def without_cells(batch: Batch, found: Iterable[Proposal]) -> Batch:

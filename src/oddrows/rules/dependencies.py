@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.detectors.findings import Cell
+from oddrows.rules.cells import cells_at
 from oddrows.rules.levels import level_digests
 from oddrows.rules.repeats import Scope, key_digests
 from oddrows.rules.rule import Rule, Support
@@ -195,10 +196,7 @@ def _rows_among(
 
 
 def _columns_among(wanted: Held[Ints], names: Sequence[str], batch: Batch, first: int) -> Batch:
-    rows = _within(wanted.get(), batch, first)
-    numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
-    texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
-    return Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
+    return cells_at(batch, names, _within(wanted.get(), batch, first))
 
 
 def _within(rows: Ints, batch: Batch, first: int) -> Ints:

@@ -139,10 +139,10 @@ class Inconsistent(Check):
             for place in np.unique(blamed[is_breach]).tolist():
                 name, is_own = terms[place].column, is_breach & (blamed == place)
                 predictors = self._predictors(terms, regression, place)
-                predicted = unstandardize(terms[place], (values - residuals)[is_own, place])
+                centres, slack = (values - residuals)[is_own, place], limits[place] / 4
+                predicted = unstandardize(terms[place], centres)
                 written = batch.numbers(name)[rows[is_own]]
                 grounds = _Prediction(name, listed(predictors), written, predicted)
-                centres, slack = (values - residuals)[is_own, place], limits[place] / 4
                 low, high = (unstandardize(terms[place], centres + one) for one in (-slack, slack))
                 undoing = undo_numbers(written, low, high, Digits(terms[place].decimals))
                 own_odds = odds[is_own] / (undoing.sound_odds * self.sound_odds / SOUND_ODDS)

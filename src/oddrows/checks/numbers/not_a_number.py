@@ -98,7 +98,7 @@ class NotANumber(SeparateFactsCheck[Numeric]):
         yield replace(text, odds=0.0, cause=cause).only(is_bound)
         cause = f"{name} has a unit after its number"
         bare = replace(text, cause=cause, expected=numbers, action=Action.REPLACE)
-        is_named = np.array([_names_unit(name, one) for one in junk.words])[junk.codes[rows]]
+        is_named = np.array([_names_unit(name, one) for one in junk.words])[codes]
         yield replace(bare, basis=Basis.SPELLING).only(has_unit & is_named)
         yield bare.only(has_unit & ~is_named)
 

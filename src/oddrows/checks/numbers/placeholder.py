@@ -201,7 +201,7 @@ def _zero_odds(rest: Floats, zeros: int) -> float | None:
     width = min(rest[-1 - len(rest) // 10] - rest[len(rest) // 10], rest[len(rest) // 2])
     nearness = rest[0] / max(width, rest[0])
     odds = float(lead(len(rest), zeros)) / _ZERO_LEAD * float(odds_of(nearness))
-    if odds > 1 and edge_multiple(rest, 0.0) > 1:
+    if odds > 1 and edge_multiple(rest) > 1:
         return odds
     is_a_heap = lead(zeros, nearest) > 1 and rest[0] > 4 * usual_step(rest)
     return 0.0 if is_a_heap and nearness > 1 / 4 else None

@@ -93,8 +93,8 @@ class Conflict(Check):
         for dependency in self.dependencies if self.is_counted else []:
             match = _Match.of(dependency, batch)
             if len(rows := np.flatnonzero(match.differs)):
-                breaches = _looked_up(dependency, batch.take(rows), rows)
-                yield from self._proposals(dependency, breaches, batch.take(rows))
+                own = batch.take(rows)
+                yield from self._proposals(dependency, _looked_up(dependency, own, rows), own)
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         if self.is_counted:

@@ -65,6 +65,7 @@ def test_it_means_what_it_does_in_sql(text, table):
     [
         ("open('made', 'w') > a", "no function 'open'"),
         ("a in (select 1)", "cannot hold a query"),
+        ("a between symmetric 4 and 2", "cannot hold"),
         ("a > 0); drop table t; (1", "expression"),
         ("a >", "no SQL expression"),
         ("word = 'pen", "quotation"),

@@ -82,7 +82,7 @@ def _node(tree: Any, resolve: Callable[[str], str]) -> Node:
             return of("is null", tree.this)
         case exp.In() if tree.expressions:
             return of("in", tree.this, *tree.expressions)
-        case exp.Between():
+        case exp.Between() if not tree.args.get("symmetric"):
             low, high = tree.args["low"], tree.args["high"]
             return applied("and", of(">=", tree.this, low), of("<=", tree.this, high))
         case exp.Cast() if tree.to.is_type("date", "timestamp", "time") and tree.this.is_string:

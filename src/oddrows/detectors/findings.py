@@ -96,7 +96,7 @@ def decimals_in(values: Floats) -> int:
 def shown(cell: Cell) -> str:
     """A cell in a sentence."""
     if isinstance(cell, str):
-        return f'"{cell[:60]}"' if len(cell) <= 60 else f'"{cell[:57]}..."'
+        return f'"{cell}"' if len(cell) <= 60 else f'"{cell[:57]}..."'
     return "blank" if cell is None else f"{cell:.15g}"
 
 

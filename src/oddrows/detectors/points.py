@@ -140,19 +140,18 @@ class PointDetector(Detector):
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
         """As `fit_space`, for points in files. The scores must be writable."""
 
-    def scale_for(self, wanted: str) -> str:
-        return wanted
+    @property
+    def takes_degrees(self) -> bool:
+        """Whether the columns are a latitude and a longitude, which are not to be scaled."""
+        return False
 
     def far_rows(self, table: Store, inliers: Inliers | None = None) -> Ints:
         known = None if inliers is None else inliers.scaling.undo(inliers.rows)
-        return far_rows(table, self.full_turn(), known)
-
-    def full_turn(self) -> float:
-        """After how much the last column comes full circle."""
-        return np.inf
+        return far_rows(table, 360 if self.takes_degrees else np.inf, known)
 
     def _points(self, table: Store, task: Task) -> Points:
-        scale, cache = self.scale_for(task.scale), {} if task.shared is None else task.shared
+        scale = "none" if self.takes_degrees else task.scale
+        cache = {} if task.shared is None else task.shared
         if scale not in cache:
             cache[scale] = Points(table, scale, task.shared is not None)
         return cache[scale]  # type: ignore[no-any-return]

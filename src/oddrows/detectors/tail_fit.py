@@ -46,7 +46,7 @@ def _fence(ordered: Floats, inner: float, outer: float, sigmas: float) -> float:
 
 
 def _is_common_step(ordered: Floats) -> Flags:
-    """In a column of few values, such as list prices, one that many rows share is ordinary."""
+    """Among few distinct values, one that many rows share is ordinary."""
     counts = np.diff(np.flatnonzero(np.diff(ordered, prepend=-1.0, append=np.inf)))
     is_common = (counts >= max(5, 0.002 * len(ordered))) & (10 * len(counts) <= len(ordered))
     return np.repeat(is_common, counts)

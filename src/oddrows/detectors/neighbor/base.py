@@ -127,11 +127,9 @@ class GraphMethod(PointDetector):
     def prepare(self, table: Store, task: Task) -> None:
         self._graph_of(self._points(table, task).space)
 
-    def scale_for(self, wanted: str) -> str:
-        return "none" if self.metric == "haversine" else wanted  # degrees are not to be scaled
-
-    def full_turn(self) -> float:
-        return 360 if self.metric == "haversine" else np.inf
+    @property
+    def takes_degrees(self) -> bool:
+        return self.metric == "haversine"
 
     def row_bytes(self, rows: int) -> float:
         return 80 + 28 * min(self.n_neighbors, rows)

@@ -11,13 +11,13 @@ from oddrows.detectors.cutoff import Cutoff
 from oddrows.detectors.neighbor.partitioned import saved_scores
 from oddrows.detectors.points import PointDetector, Points, PointScorer
 from oddrows.detectors.state import State, require
-from oddrows.neighbors.locations import locations_of, merge_rows
+from oddrows.neighbors.locations import locations_of
 from oddrows.neighbors.metrics import METRICS, embed
 from oddrows.neighbors.partitioned.kd_order import in_kd_order
 from oddrows.neighbors.partitioned.partitions import Partitions, collect_scores
 from oddrows.neighbors.samples import Samples
 from oddrows.neighbors.space import Space
-from oddrows.runtime.arrays import Floats, Ints, in_batches, taken
+from oddrows.runtime.arrays import Floats, in_batches, taken
 from oddrows.runtime.context import Held
 from oddrows.runtime.messages import require_choice, require_whole
 from oddrows.tables.schema import Schema
@@ -72,38 +72,23 @@ class MultiSamplingDetector(PointDetector):
         require(points.size and np.isfinite(points).all(), "points")
         return SamplesModel(Samples(points, state.array("alone", *points.shape[:2]), self.metric))
 
-    def scale_for(self, wanted: str) -> str:
-        return "none" if self.metric == "haversine" else wanted
-
-    def full_turn(self) -> float:
-        return 360 if self.metric == "haversine" else np.inf
+    @property
+    def takes_degrees(self) -> bool:
+        return self.metric == "haversine"
 
     def scratch_row_bytes(self, rows: int, width: int) -> float:
         return 24 * width + 64
 
     def _draw(self, points: Floats, weights: Floats) -> Samples:
         """Rows are drawn by their place in k-d order, which no shuffle changes."""
-        rounds, size = self.n_rounds, self.sample_size
-        return _draw_samples(points, rounds, size, self.metric, self.random_state, weights)
+        count = sum(int(batch.sum()) for _, batch in in_batches(weights))
+        random, size = np.random.default_rng(self.random_state), min(self.sample_size, count)
+        rows = [random.choice(count, size, replace=False) for _ in range(self.n_rounds)]
+        drawn = locations_of(np.concatenate(rows), weights)
+        alone = 1.0 * (taken(weights, drawn) == 1).reshape(self.n_rounds, size)
+        return Samples(taken(points, drawn).reshape(*alone.shape, -1), alone, self.metric)
 
 
 def _score(samples: Held[Samples], partitions: Partitions, partition: int) -> None:
     scores = samples.get().distances(partitions.index(partition).points)
     partitions.scratch.save(partitions.name(partition), scores=scores)
-
-
-def _draw_samples(
-    points: Floats, rounds: int, size: int, metric: str, seed: int, weights: Floats | None = None
-) -> Samples:
-    """Draw rows by position. `weights` counts the rows at each point, if they are distinct."""
-    count = len(points) if weights is None else sum(int(w.sum()) for _, w in in_batches(weights))
-    random, shape = np.random.default_rng(seed), (rounds, min(size, count))
-    rows = [random.choice(count, shape[1], replace=False) for _ in range(rounds)]
-    drawn: Ints = np.concatenate(rows)
-    if weights is None:
-        locations = merge_rows(points)
-        copies = locations.weights[locations.of_row[drawn]]
-    else:
-        copies = taken(weights, drawn := locations_of(drawn, weights))
-    alone = 1.0 * (copies == 1).reshape(shape)
-    return Samples(taken(points, drawn).reshape(*shape, -1), alone, metric)

@@ -24,6 +24,7 @@ from oddrows.neighbors.balls import Balls
 from oddrows.neighbors.index import Index, even_groups
 from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.metrics import embed
+from oddrows.neighbors.partitioned.borders import balls_leaving
 from oddrows.neighbors.reached import graph_at
 from oddrows.neighbors.tree import box_of
 from oddrows.runtime.arrays import Flags, Floats, Ints, distinct, gathered
@@ -98,14 +99,9 @@ class _Around(Index):
     count: Callable[[Floats, Floats], Floats]
 
     def weigh_around(self, centres: Floats, pending: Balls) -> None:
-        centre_of = np.full(len(pending.radius), -1)
-        owners = np.flatnonzero(pending.head >= 0)
-        balls = pending.head[owners]
-        while len(balls):
-            centre_of[balls], balls = owners, pending.weight[balls].astype(np.int64)
-            owners, balls = owners[balls >= 0], balls[balls >= 0]
-        balls = np.argsort(centre_of)[np.count_nonzero(centre_of < 0) :]
-        pending.weight[balls] = self.count(centres[centre_of[balls]], pending.radius[balls])
+        nowhere = np.repeat([[np.inf], [-np.inf]], centres.shape[1], axis=1)  # every ball leaves it
+        balls, owners = balls_leaving(nowhere, centres, pending)
+        pending.weight[balls] = self.count(centres[owners], pending.radius[balls])
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,7 @@ class Surroundings(Reached):
 
     def weigh(self, pending: Balls, weights: Floats) -> None:
         home, region = self.home, self._partitions.regions[self._partition]
-        balls, owners = np.empty((2, len(pending.radius)), np.int64)
-        count = _crossing(self._points, region, pending, balls, owners)
-        balls, owners = balls[:count], owners[:count]
+        balls, owners = balls_leaving(region, self._points, pending)
         centres, radii = self._points[owners], pending.radius[balls]
         home.weigh_around(self._points, pending)
         for other, near in _touched(self._partitions, self._partition, centres, radii):
@@ -71,7 +69,7 @@ class PartGraph(Graph):
 def part_graph(partitions: Partitions, partition: int, reach: Reach, k: int) -> PartGraph:
     index, count = Surroundings(partitions, partition, reach), len(reach.start)
     own = np.arange(count, dtype=np.int32)
-    lists = lists_of(index, _edges(reach, reach.neighbor, own), index.weights[:count])
+    lists = lists_of(index, _edges(reach, own), index.weights[:count])
     return PartGraph(index, index.points[:count], own, k, lists, reach.distance)
 
 
@@ -81,7 +79,14 @@ def graph_among(partitions: Partitions, partition: int, chosen: Ints, k: int) ->
     size = partitions.starts[partition + 1] - partitions.starts[partition]
     reached = distinct(np.append(chosen, reach.neighbor))
     index = Surroundings(partitions, partition, reach, reached[reached < size])
-    return index.graph(reached, _edges(reach, reach.neighbor, chosen), k)
+    return index.graph(reached, _edges(reach, chosen), k)
+
+
+def balls_leaving(region: Floats, centres: Floats, pending: Balls) -> tuple[Ints, Ints]:
+    """The balls that may reach out of a region, and the centre of each, in the centres' order."""
+    balls, owners = np.empty((2, len(pending.radius)), np.int64)
+    count = _crossing(centres, region, pending, balls, owners)
+    return balls[:count], owners[:count]
 
 
 def rows_near_anywhere(
@@ -126,8 +131,9 @@ def _within_reach(
         yield other, border[near]
 
 
-def _edges(reach: Reach, neighbor: Ints, own: Ints) -> Edges:
-    return Edges(reach.start, reach.stop, neighbor, reach.distance, own, np.array([len(neighbor)]))
+def _edges(reach: Reach, own: Ints) -> Edges:
+    claimed = np.array([len(reach.neighbor)])
+    return Edges(reach.start, reach.stop, reach.neighbor, reach.distance, own, claimed)
 
 
 def search(partitions: Partitions, partition: int, k: int, chosen: Ints | None = None) -> Reach:

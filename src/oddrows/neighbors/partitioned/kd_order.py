@@ -15,6 +15,7 @@ from oddrows.neighbors.locations import merge_rows
 from oddrows.neighbors.partitioned.partitions import Partitions
 from oddrows.neighbors.partitioned.regions import Splits, sort_by_region
 from oddrows.neighbors.sorting import FEW_ROWS, halfway, split_aim
+from oddrows.neighbors.tree import box_of
 from oddrows.runtime.arrays import Floats, Ints, release
 from oddrows.runtime.context import Context
 
@@ -96,7 +97,9 @@ def _find_regions(
         nodes.append((0, np.inf, (~0, ~0)))
         return len(nodes) - 1
 
-    add(_Region(_box(boxes.reshape(-1, boxes.shape[-1])), total, int(partitions.starts[-1]), 0, 0))
+    add(
+        _Region(box_of(boxes.reshape(-1, boxes.shape[-1])), total, int(partitions.starts[-1]), 0, 0)
+    )
     while trials := list(large.items()):
         # Side 0 takes the points of the small regions.
         for number, (node, (_, search)) in enumerate(trials):
@@ -117,10 +120,6 @@ def _find_regions(
 
 def _splits(nodes: list[_Node]) -> Splits:
     return Splits._make(map(np.array, zip(*nodes, strict=True)))
-
-
-def _box(points: Floats) -> Floats:
-    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _tally_all(
@@ -154,7 +153,9 @@ def _tally(
     points, weights, sizes = _by_region(partitions, splits, count, partition)
     ends, sides = np.cumsum(sizes), np.flatnonzero(sizes[1:]) + 1
     spans = ((side, slice(ends[side - 1], ends[side])) for side in sides.tolist())
-    return [(side, int(weights[own].sum()), sizes[side], _box(points[own])) for side, own in spans]
+    return [
+        (side, int(weights[own].sum()), sizes[side], box_of(points[own])) for side, own in spans
+    ]
 
 
 def _divide(partitions: Partitions, splits: Splits, count: int, partition: int) -> Ints:
@@ -181,7 +182,7 @@ def _sort_region(
             merged = merge_rows(np.repeat(points, weights.astype(np.int64), axis=0), depth, total)
             parts.append([merged.points, merged.weights])
         else:  # Its repeats are too many to lay out, so the splits go on by weight.
-            search = _Bisection(_box(points), rows, depth, total)
+            search = _Bisection(box_of(points), rows, depth, total)
             values = points[:, search.column].copy()
             while not search.is_settled_by(int(weights.sum(where=values <= search.pivot))):
                 pass

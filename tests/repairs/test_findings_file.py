@@ -7,7 +7,7 @@ import pytest
 
 import oddrows
 from oddrows import InputError, Notice
-from oddrows.repairs.findings_file import read_findings
+from oddrows.repairs.findings_file import each_line
 from oddrows.repairs.same_cell import matches
 
 TABLE = """id,day,price,town,zip
@@ -96,9 +96,9 @@ def test_a_stored_date_that_may_have_been_swapped_is_refused(tmp_path):
 
 def test_rows_with_thousands(tmp_path):
     (path := tmp_path / "f.csv").write_text('row,action\n"1,234",drop\n"1,000",drop\n3.0,drop\n')
-    assert [line.row for line in read_findings(path)] == [1233, 999, 2]
+    assert [line.row for line in each_line(path)] == [1233, 999, 2]
     path.write_text("row;score;action\n1.234;6,5;drop\n1.000;6;drop\n")
-    assert [line.row for line in read_findings(path)] == [1233, 999]
+    assert [line.row for line in each_line(path)] == [1233, 999]
 
 
 @pytest.mark.parametrize(

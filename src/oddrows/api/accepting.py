@@ -14,7 +14,7 @@ from oddrows.engine.loop import Kept, Run
 from oddrows.gate.moves import MOVES, is_move, is_same_move
 from oddrows.gate.tally import spelled
 from oddrows.io.delimited.writer import unescaped
-from oddrows.repairs.findings_file import FindingLine, read_findings
+from oddrows.repairs.findings_file import FindingLine, each_line
 from oddrows.repairs.same_cell import decoded_again, matches, truth_in
 from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import counted, notify
@@ -50,7 +50,7 @@ class Accepted:
     """A line accepts its value in the row that it names, and in every row if it names none."""
 
     def __init__(self, findings: Any) -> None:
-        lines = [] if findings is None else read_findings(findings)
+        lines = [] if findings is None else list(each_line(findings))
         self._lines = [line for line in lines if line.action == Action.KEEP]
         if lines and not self._lines:
             notify(f"{lines[0].label} accepts nothing, since no line's action is keep")

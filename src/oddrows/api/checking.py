@@ -150,7 +150,7 @@ def check(
         known = replace(known, declared=declared, access=access)
         examined = Examination(known, store, source, accepted.has)
         scored = score_load(examined, detector, cutoff)
-        run = gated(accepted.applied(scored, source), examined, tolerate, accepted.has)
+        run = gated(accepted.applied(scored, source), examined, tolerate)
         result = Result(
             known.method,
             run,

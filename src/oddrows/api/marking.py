@@ -54,9 +54,7 @@ def require_sheet_size(source: Input) -> None:
 
 
 def write_marked(result: Result, path: Path, sink: BinaryIO) -> None:
-    require_workbook_name(path)
     source, as_xlsm = result.source, path.suffix.lower() == ".xlsm"
-    require_sheet_size(source)
     own, label = _own_workbook(source), source.sources[0].label
     sheet = _own_sheet(own) if own else _new_sheet(source)
     marks, batches = _Marks(sheet, source), result.findings_batches()

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from oddrows.cli.terminal import printable
-from oddrows.runtime.messages import counted
+from oddrows.runtime.messages import counted, printable
 
 if TYPE_CHECKING:
     from oddrows.repairs.summary import Cause, Repairs

@@ -6,8 +6,8 @@ from typing import Any
 import click
 from click.exceptions import Exit
 
-from oddrows.cli.terminal import FAILED, printable
-from oddrows.runtime.messages import InputError
+from oddrows.cli.terminal import FAILED
+from oddrows.runtime.messages import InputError, printable
 
 
 def take_config(context: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> Any:

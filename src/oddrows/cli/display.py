@@ -6,8 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from oddrows.cli.changes import repairs_text
-from oddrows.cli.terminal import printable
-from oddrows.runtime.messages import counted
+from oddrows.runtime.messages import counted, printable
 
 if TYPE_CHECKING:
     from oddrows.api.result import Result

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from oddrows.cli.terminal import CLOSED_PIPE, FAILED, INTERRUPTED, printable
+from oddrows.cli.terminal import CLOSED_PIPE, FAILED, INTERRUPTED
+from oddrows.runtime.messages import printable
 
 
 def exit_status(command: click.Command) -> int:

@@ -10,8 +10,7 @@ from typing import Any
 
 from click.exceptions import Exit
 
-from oddrows.runtime.messages import InputError, collect_notices
-from oddrows.runtime.messages import printable as printable
+from oddrows.runtime.messages import InputError, collect_notices, printable
 from oddrows.runtime.progress import Advance, on_compiling, shown_by
 from oddrows.runtime.streams import is_standard_output
 

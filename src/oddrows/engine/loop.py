@@ -20,7 +20,6 @@ from oddrows.engine.cutting import Guard, cut, lower_quantile
 from oddrows.engine.declared import Declared
 from oddrows.engine.groups import POOL, Group, Key, Pooling, each_group, group_name
 from oddrows.models.model import GroupModel, Model
-from oddrows.models.profile import Profile
 from oddrows.rules.rule import Rulebook
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
@@ -97,7 +96,6 @@ class Gate(NamedTuple):
     unjudged: int  # rows, but for those of accepted groups
     held: Flags  # the rows that are not clean, whatever their scores
     tolerance: float
-    profile: Profile | None  # the model's
     charts: Mapping[str, Chart] = {}  # by the cause of their finding
     aside: Sequence[str] = ()  # the columns that the model's checks and learned rules did not see
     table: Store | None = None  # in which those are not blank

@@ -12,7 +12,7 @@ from oddrows.engine.declared import Declared
 from oddrows.engine.loop import Gate, Run, score_by
 from oddrows.gate.drift import without_columns
 from oddrows.gate.examination import Examination
-from oddrows.gate.faults import IsKept, fault
+from oddrows.gate.faults import fault
 from oddrows.gate.shares import Share, has_grown
 from oddrows.gate.tolerance import usual_tolerance
 from oddrows.runtime.arrays import in_batches
@@ -53,12 +53,12 @@ def _doubts_by_itself(load: Examination, names: list[str]) -> list[Proposal]:
     ]
 
 
-def gated(run: Run, load: Examination, tolerance: float | None, is_kept: IsKept) -> Run:
+def gated(run: Run, load: Examination, tolerance: float | None) -> Run:
     """With the gate's answer. No row of a broken load is clean, nor one that went unjudged."""
-    rows, by, model = len(run.scores), run.table.schema.named(Role.GROUP), load.model
-    run = replace(run, declared=model.declared)
+    rows, by = len(run.scores), run.table.schema.named(Role.GROUP)
+    run = replace(run, declared=load.model.declared)
     groups = {key: _unjudged(by, key, count, rows) for key, count in run.unjudged.items()}
-    unjudged = {key: one for key, one in groups.items() if not is_kept(one)}
+    unjudged = {key: one for key, one in groups.items() if not load.is_kept(one)}
     share = Share(sum(run.unjudged[key] for key in unjudged), rows)
     is_broken = any(one.flagged for one in load.findings)
     is_broken = is_broken or has_grown(share, Share(0, 1e9), _MOST_UNJUDGED)
@@ -79,7 +79,6 @@ def gated(run: Run, load: Examination, tolerance: float | None, is_kept: IsKept)
         max(int(share.part) - twice, 0),
         held,
         tolerance,
-        model.profile,
         load.comparison.charts if load.comparison else {},
         load.aside,
         load.table,

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrows.engine.loop import Run
 from oddrows.gate.metrics import chosen_pairs, drawn_rows, measure_load
-from oddrows.gate.tally import LoadTally, held_fields, holds_all, tally_batch, tally_source
+from oddrows.gate.tally import LoadTally, held_fields, tally_batch, tally_source
 from oddrows.gate.tolerance import flag_metrics
 from oddrows.models.history import MOST_LOADS, History, Measure, Metric
 from oddrows.models.profile import Profile
@@ -67,7 +67,7 @@ def learn_history(run: Run, source: Input, cut: Cut, profile: Profile) -> Histor
             tallies[label].add(tally)
 
     table.each("Measuring loads", partial(_tallies, divide, set(labels), held_fields(table)), take)
-    if not cut.column and not holds_all(table) and len(profile.columns) > len(held_fields(table)):
+    if not cut.column and len(profile.columns) > len(held_fields(table)):
         tallies = {label: tally_source(table, source, int(label)) for label in labels}
     levels = {name: one.levels for name, one in profile.columns.items()}
     loads, seen, pairs = [], set[Metric](), None

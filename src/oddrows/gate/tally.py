@@ -127,16 +127,12 @@ class LoadTally:
 
 def tally_all(table: Store, source: Input) -> LoadTally:
     """Of every column that the user did not leave out. The store may hold only some of them."""
-    if holds_all(table):
+    if all(one.is_held for one in _wanted(table)):
         return tally_held(table)
     total = LoadTally()
     for origin in range(len(source.sources)):
         total.add(tally_source(table, source, origin))
     return total
-
-
-def holds_all(table: Store) -> bool:
-    return all(one.is_held for one in _wanted(table))
 
 
 def tally_source(table: Store, source: Input, origin: int) -> LoadTally:

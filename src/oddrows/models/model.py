@@ -66,7 +66,7 @@ class Model:
     declared: Rulebook = field(default_factory=Rulebook, repr=False)
     #: The metrics of its past loads. A model of one table has none.
     history: History | None = field(default=None, repr=False)
-    #: A model of an earlier version is saved again as it was read.
+    #: A version 1 model is saved again as it was read.
     original: Archive | None = field(default=None, repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -56,17 +56,17 @@ class FindingLine(NamedTuple):
         return InputError(f"{self.label}, line {self.number:,}: {cause}")
 
 
-def read_findings(findings: Any) -> list[FindingLine]:
-    """Read the lines of a findings file.
+def each_line(findings: Any) -> Iterator[FindingLine]:
+    """Read the lines of a findings file, without holding them all.
 
     Parameters
     ----------
     findings : path or table
         In any format that oddrows writes. Its columns are found by name, in any order and case.
 
-    Returns
-    -------
-    list of FindingLine
+    Yields
+    ------
+    FindingLine
         In the file's order. An empty action is `review`. Compare a value or an id with a cell by
         `same_cell.matches`, and never directly.
 
@@ -76,11 +76,6 @@ def read_findings(findings: Any) -> list[FindingLine]:
         For an unknown action, a row that is no row number, or a column that an action needs and
         the file lacks.
     """
-    return list(each_line(findings))
-
-
-def each_line(findings: Any) -> Iterator[FindingLine]:
-    """As `read_findings`, without holding them all."""
     paths = paths_in(findings)
     label = str(paths[0]) if len(paths) == 1 else "the findings"
     with reading(label):

@@ -27,7 +27,7 @@ def matches(text: str | None, cell: str | None, marks: str = ".,") -> bool:
     cell : str or None
         As the input spells it.
     marks : str
-        The decimal marks that may be meant in a number such as 1,234: `Line.marks`, and the
+        The decimal marks that may be meant in a number such as 1,234: `FindingLine.marks`, and the
         column's if that is known.
 
     Returns

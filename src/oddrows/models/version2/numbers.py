@@ -12,16 +12,13 @@ _LIKELY = 8.0  # the odds of version 2's score of 9
 
 
 def migrate(old: OldScorer) -> None:
-    def facts(name: str) -> list[State]:
-        return list(old.checks.get(name, {}).get("facts", []))
-
-    for fact in facts("placeholder"):
+    for fact in old.facts("placeholder"):
         fact["odds"] = CERTAIN if fact["is_sure"] else 0.0
-    for fact in facts("constant"):
+    for fact in old.facts("constant"):
         fact["odds"] = _LIKELY if fact["is_sure"] else 0.0
-    for fact in facts("spans"):
+    for fact in old.facts("spans"):
         fact["earlier"] = fact["pair"]["first"]
-    for fact in facts("extreme"):
+    for fact in old.facts("extreme"):
         fact |= {"sign_odds": _LIKELY, "middle": [], "digits": {"decimals": 0, "roundness": 1.0}}
         old.state["excuses"] += [_excuse(fact["column"], group) for group in fact["groups"]]
     if state := old.checks.get("inconsistent"):

@@ -15,3 +15,6 @@ class OldScorer(NamedTuple):
     def checks(self) -> dict[str, Any]:
         checks: dict[str, Any] = self.state["checks"]
         return checks
+
+    def facts(self, name: str) -> list[dict[str, Any]]:
+        return list(self.checks[name]["facts"]) if name in self.checks else []

@@ -17,30 +17,25 @@ _OLD_ODDS = 8.0
 
 
 def migrate(old: OldScorer) -> None:
-    formats = _facts(old, "format")
-    read = [*_facts(old, "error-values"), *_facts(old, "not-a-number"), *_facts(old, "date-texts")]
-    for fact in _facts(old, "not-a-number") + _facts(old, "date-texts"):
+    formats = old.facts("format")
+    read = [*old.facts("error-values"), *old.facts("not-a-number"), *old.facts("date-texts")]
+    for fact in old.facts("not-a-number") + old.facts("date-texts"):
         _excuse(old, fact["column"], fact["conventions"])
     for fact in formats:
         _excuse(old, fact["column"], fact["words"] if fact["reduction"] else [])
     migrated = {
         "error-values": [{"column": one["column"]} for one in read],
         "garbled": [{"column": one["column"]} for one in formats],
-        "typo": list(map(_spellings, _facts(old, "typo"))),
+        "typo": list(map(_spellings, old.facts("typo"))),
         "format": [_shapes(one) for one in formats if one["reduction"]],
-        "stray": list(map(_words, _facts(old, "stray"))),
-        "not-a-number": list(map(_with_exceptions, _facts(old, "not-a-number"))),
-        "date-texts": [_with_exceptions(one) | {"span": 0.0} for one in _facts(old, "date-texts")],
+        "stray": list(map(_words, old.facts("stray"))),
+        "not-a-number": list(map(_with_exceptions, old.facts("not-a-number"))),
+        "date-texts": [_with_exceptions(one) | {"span": 0.0} for one in old.facts("date-texts")],
     }
     for name, facts in migrated.items():
         old.checks.pop(name, None)
         if facts:
             old.checks[name] = {"facts": facts}
-
-
-def _facts(old: OldScorer, name: str) -> list[Fact]:
-    facts: list[Fact] = old.checks[name]["facts"] if name in old.checks else []
-    return facts
 
 
 def _excuse(old: OldScorer, column: str, conventions: list[str]) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import oddrows
+from oddrows.cli import app
 
 pytestmark = [
     pytest.mark.slow,
@@ -41,6 +42,12 @@ def test_rows_are_appended_to_standard_output_and_the_summary_steps_aside(name):
     lines = Path("in.csv").read_text().splitlines()
     assert Path("all").read_text().splitlines() == ["earlier", lines[0], lines[8]]
     assert "1 of 60 rows" in done.stderr
+
+
+def test_a_new_process_knows_the_options_of_every_command():
+    tables = "".join(f"[{name}]\n" for name in app.commands.keys() - {"compile"})
+    Path("odd.toml").write_text(f"top = 2\ntolerate = 0.1\n{tables}")
+    assert "2 of 60 rows" in shell("oddrows detect in.csv --config odd.toml").stdout
 
 
 def test_a_model_and_rows_are_appended_whole():

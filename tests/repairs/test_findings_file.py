@@ -140,6 +140,8 @@ def test_matches(text, cell, is_same):
         ("3,1.2E+11,,,drop,", "line 2: .* cut it short"),
         ("6,,,,drop,", "line 2: there is no row 6; the table has 5 rows"),
         ("0,,,,drop,", "line 2: '0' is no row number"),
+        ("99999999999999999999,,,,drop,", "line 2: '9+' is no row number"),
+        ("1e30,,,,drop,", "line 2: '1e30' is no row number"),
         ("1.5,,,,drop,", "line 2: '1.5' is no row number"),
         ("1,,cost,12.5,blank,", "line 2: no column 'cost'"),
         ("1,,price,12.5,delete,", "line 2: the action 'delete' is none of"),

@@ -28,6 +28,7 @@ _NEEDED = {
     Action.DROP: ("row",),
 }
 _TOP_LINES = 1000
+_MOST_DIGITS = 18  # that always fit in 64 bits
 
 Grid = Iterator[tuple[int, Sequence[Any]]]  # cells, with the number of their line
 
@@ -235,9 +236,9 @@ def _line(
 
 
 def _row(text: str, line: FindingLine) -> int:
-    if text.isascii() and text.isdigit() and int(text):
+    if text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS and int(text):
         return int(text) - 1
     for mark in f"{line.marks}.,":
-        if (number := number_in(text, mark)) and number > 0 and number == int(number):
+        if (number := number_in(text, mark)) and 0 < number < 2**63 and number == int(number):
             return int(number) - 1
     raise line.refusal(f"{text!r} is no row number; rows count from 1")

@@ -101,17 +101,18 @@ def _without_invisibles(text: str) -> str:
 _INVISIBLE_SIGNS = bytes([*range(9), 11, 12, *range(14, 32), 0x7F, 0xAD, 0xE2, 0xEF])
 TAGS = Residue("a tag", b"<", _TAG, _without_tags, "is a tag from a web page")
 ENTITIES = Residue("an entity", b"&", _ENTITY, _without_entities, "is a web page's code for a sign")
+BACKSLASHES = Residue(
+    "a backslash escape",
+    b"\\",
+    _BACKSLASHED,
+    _without_backslashes,
+    "is a program's code for a sign",
+)
 RESIDUES = (
     TAGS,
     ENTITIES,
     Residue("an escape", b"<_", _ESCAPE, _without_escapes, "is a program's code for a sign"),
-    Residue(
-        "a backslash escape",
-        b"\\",
-        _BACKSLASHED,
-        _without_backslashes,
-        "is a program's code for a sign",
-    ),
+    BACKSLASHES,
     Residue("a footnote mark", b"[", _FOOTNOTE, _without_footnotes, "is the mark of a footnote"),
     Residue(
         "an invisible character",

@@ -19,7 +19,8 @@ from oddrows.tables.store import require_rows
 from oddrows.tables.time_layouts import layout_of_text
 from oddrows.tables.time_survey import (
     are_mostly_days,
-    mixes_dates_and_day_counts,
+    column_texts,
+    guess_times,
     read_as_days,
     survey_times,
 )
@@ -180,9 +181,9 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     if column.numbers is None:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)
-    if mixes_dates_and_day_counts(column):
-        return Role.DATE, "date or time"
     if not is_numeric(column):
+        if guess_times(column_texts(column)):  # the numbers are a spreadsheet's counts of days
+            return Role.DATE, "date or time"
         return Role.TEXT, f"text: {junk:,} of its values are not numbers"
     if 2 * len(values) < len(column):
         return Role.MOSTLY_EMPTY, f"mostly empty: {1 - len(values) / len(column):.0%} blank"

@@ -49,7 +49,7 @@ def survey_times(column: Column, known: Times | None = None) -> Times | None:
     if 2 * sum(map(len, stored)) > len(column):
         times: Times | None = _of_stored(stored)
     else:
-        texts = _texts(column)
+        texts = column_texts(column)
         times = _of_texts(texts, known)
         if times and not known and not _is_readable(texts, times):
             return None
@@ -64,13 +64,6 @@ def guess_times(texts: pa.Array) -> Times | None:
     """The spelling of a few texts, with no notice of doubts. None if they are something else."""
     times = _of_texts(texts, None)
     return times if times and _is_readable(texts, times) else None
-
-
-def mixes_dates_and_day_counts(column: Column) -> bool:
-    """Whether a column of mostly numbers is one of dates that a spreadsheet saved in two ways."""
-    if column.numbers is None or len(column.junk_rows) < _FEWEST_DATES:
-        return False
-    return bool(guess_times(column.junk().distinct[1:]) and guess_times(_texts(column)))
 
 
 def are_mostly_days(values: Floats) -> bool:
@@ -101,7 +94,7 @@ def day_counts(texts: pa.Array, middle: float, span: float) -> Floats:
     return np.where(np.abs(seconds - middle) <= span + 366 * DAY, seconds, np.nan)
 
 
-def _texts(column: Column) -> pa.Array:
+def column_texts(column: Column) -> pa.Array:
     return pa.chunked_array(map(time_texts, column.parts), pa.string()).combine_chunks()
 
 

@@ -209,3 +209,9 @@ def test_missing_words_and_a_chance_likeness_load_no_list():
 def test_names_are_known_among_many_missing_words():
     table = beside_noise(["NA"] * 900 + ["Indonasia", *list(LANDS.values()) * 8])
     assert suggestions(table) == {(900, "x"): "Indonesia"}
+
+
+def test_a_second_name_flags_no_row():
+    table = beside_noise(["Deutschland"] * 4 + ["Germany", "Spain"] * 300)
+    assert set(suggestions(table).values()) == {"Germany"}
+    assert flagged(table) == []

@@ -93,7 +93,7 @@ def test_a_lost_character_is_taken_from_the_same_word_elsewhere():
 
 
 def test_a_lost_apostrophe_is_told_from_a_question():
-    assert flagged(beside_noise(["Val d?Oise", "L?Aquila", "Where?Here", *TOWNS])) == [0, 1]
+    assert flagged(beside_noise(["Val d?Oise", "L?Aquila", "Who am I?Nobody", *TOWNS])) == [0, 1]
 
 
 def test_people_who_ask_questions_forget_spaces():
@@ -136,22 +136,30 @@ def test_day_counts_among_dates():
     assert offered(["44941", "99999", *days]) == {"44941": "2023-01-15"}
 
 
-@pytest.mark.parametrize("written", [6, 30])
-def test_a_column_of_mostly_day_counts_holds_dates_and_loses_no_row(written):
-    days = pd.date_range("2023-01-15", periods=100).astype(str).tolist()
-    cells = [*days[:written], *map(str, range(44941 + written, 45041))]
-    assert list(offered(cells).values()) == days[written:]
+@pytest.mark.parametrize("fraction", ["", ".0"])
+@pytest.mark.parametrize("step", [1, 15])
+def test_a_column_of_mostly_day_counts_holds_dates_and_loses_no_row(step, fraction):
+    days = pd.date_range("2023-01-15", periods=100, freq=f"{step}D").astype(str).tolist()
+    cells = [*days[:30], *(f"{44941 + step * at}{fraction}" for at in range(30, 100))]
+    assert list(offered(cells).values()) == days[30:]
     assert flagged(beside_noise(cells)) == []
 
 
-def test_amounts_far_from_a_few_stray_dates_stay_numbers():
-    cells = ["2023-01-15", "2023-01-16", "2023-02-01", "2023-03-09", *range(20_000, 30_000, 97)]
-    assert set(findings(beside_noise(list(map(str, cells)))).kind) == {"not-a-number"}
+def test_amounts_among_a_few_stray_dates_stay_numbers():
+    cells = ["2015-03-01", "2019-07-12", "2021-01-20", "2023-11-02", *range(41_000, 46_000, 47)]
+    table = beside_noise(list(map(str, cells)))
+    assert findings(table).kind.to_dict() == dict.fromkeys(range(4), "not-a-number")
+
+
+def test_a_backslash_is_meant_among_logins_and_not_among_names():
+    assert not offered([r"CORP\u123456", *[r"CORP\asmith", r"CORP\bjones"] * 100])
+    assert offered([r"Besan\u00e7on", *TOWNS]) == {r"Besan\u00e7on": "Besançon"}
 
 
 def test_a_failed_lookup_is_told_from_the_blanks_around_it():
     assert flagged(beside_noise(["#N/A", *TOWNS[:20], *[""] * 300])) == [0]
     assert flagged(beside_noise([*TOWNS[:20], *["#N/A"] * 300])) == []
+    assert flagged(beside_noise([*TOWNS[:40], *["#N/A"] * 60, *[""] * 900])) == []
 
 
 def test_a_dragged_year():

@@ -42,6 +42,7 @@ def test_a_value_of_another_sort_is_flagged_for_review(words, stray, kind, expec
         ["5", *drawn("none", "1 or 2", "3 or 4")],
         drawn("none", "few", "many") + drawn("7", "8", count=90),
         drawn("Yes", "No") + drawn("True", "False", count=900),
+        ["N", *drawn("T", "F")],
         ["F", *drawn("Yes", "No", "Maybe")],
         drawn("Small", "Large") + ["L"] * 28,
         ["Y", *drawn("Yes", "No", count=100)],

@@ -200,8 +200,8 @@ def test_a_slip_between_two_spellings_is_flagged_without_a_change():
     assert (flagged(table), suggestions(table)) == ([0], {})
 
 
-def test_sentences_keep_their_own_marks_and_capitals():
-    lines = [f"We {verb} the {thing}." for verb in ("see", "want") for thing in ("door", "money")]
-    names = [one.title() for one in lines]
-    assert not suggestions(beside_noise(["we see the door?", *lines * 30]))
-    assert suggestions(beside_noise(["we see the door", *names * 30])) == {(0, "x"): names[0]}
+def test_free_sentences_keep_their_marks_and_capitals_and_set_answers_do_not():
+    usual, odd = "We saw the door.", ["we saw the door,", "We saw  the door."]
+    free = [f"It was {number} days ago." for number in range(100)]
+    assert suggestions(beside_noise([*odd, *[usual] * 30, *free])) == {(1, "x"): usual}
+    assert len(suggestions(beside_noise([*odd, *[usual, "It came too late."] * 30]))) == 2

@@ -19,6 +19,7 @@ from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, Text
+from oddrows.tables.scaling import ordered
 from oddrows.tables.schema import Schema, Type
 from oddrows.tables.time_spelling import OrderEvidence, Times
 from oddrows.tables.time_survey import day_counts
@@ -64,6 +65,9 @@ class DateTexts(SeparateFactsCheck[Written]):
                 odd = text.distinct.filter(is_odd).to_pylist()
                 exceptions = Exceptions.of(max(usual, 0), odd, counts[is_odd])
             middle, span = float(values[len(values) // 2]), float(values[-1] - values[0])
+            if text and _has_mostly_counts(exceptions):  # they show the column's span too
+                gaps = ordered(np.abs(day_counts(text.distinct, middle, np.inf) - middle))
+                span = max(span, 2 * float(gaps[len(gaps) // 2])) if len(gaps) else span
             yield Written(name, exceptions, middle, span)
 
     def find(self, fact: Written, batch: Batch) -> Iterator[Proposal]:
@@ -77,9 +81,9 @@ class DateTexts(SeparateFactsCheck[Written]):
             statuses[list(counted)] = Status.BLANK
             said = "looks like a spreadsheet's count of days"
             # Where most dates are written so, each gets its suggestion and no row is flagged.
-            rivals = fact.exceptions.recurring.get(outline("0"), 0)
-            is_usual = rivals > fact.exceptions.ordinary
-            odds = 1 / 2 if is_usual else lead(fact.exceptions.ordinary, 0)
+            odds = (
+                1 / 2 if _has_mostly_counts(fact.exceptions) else lead(fact.exceptions.ordinary, 0)
+            )
             yield from mended(damaged(name, text, counted, _DAYS, said, float(odds)), text, counted)
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
         noun = "date" if times.is_dated else times.kind.value
@@ -113,6 +117,11 @@ class DateTexts(SeparateFactsCheck[Written]):
         check = super().restore(state, schema)
         require(all(one.exceptions.is_valid for one in check.facts), "exceptions")
         return check
+
+
+def _has_mostly_counts(exceptions: Exceptions) -> bool:
+    numbers = sum(exceptions.recurring.get(outline(one), 0) for one in ("45000", "45000.5"))
+    return numbers > exceptions.ordinary
 
 
 def _day_counts(fact: Written, text: Text, times: Times) -> dict[int, str | None]:

@@ -99,6 +99,7 @@ class Reading:
         for word, thing in self.names.items():
             if bare(usual := self._usual.get(thing, word)) != bare(word):
                 odds = float(lead(self.counts[usual], self.counts[word])) / VARIANT_PRIOR
+                odds /= 1 + odds  # it flags no row, since it may be meant, as for another era
                 yield Slip(
                     "typo", f"another name of the same {self.known.noun}", odds, {word: usual}
                 )

@@ -27,7 +27,7 @@ _MARK = re.compile("[\ufffd\x1a]|‰Û|[ -~][\u06dd\u06ea\u06ed]([ -~]|$)")
 # A whole word, so not the query of a link. In O?Neill, the mark was an apostrophe.
 _QUERIED = re.compile(
     r"(?:^|[\s(\"])"
-    r"(?:[A-Za-z'-]*(?:[A-Za-z]\?{1,3}[a-z]+|[A-Z]{2}\?[A-Z]+\b)+|[A-Za-z]\?[A-Z][a-z]+)"
+    r"(?:[A-Za-z'-]*(?:[A-Za-z]\?{1,3}[a-z]+|[A-Z]{2}\?[A-Z]+\b)+|[DLOdlo]\?[A-Z][a-z]+)"
     r"(?:$|[\s,.;:)\"'-])"
 )
 _WORD, _UNKNOWN = re.compile(r"[\w\ufffd\x1a\u2019]+(\?+\w+)*"), r"[^ -~]+|\?+"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from oddrows.checks.check import SeparateFactsCheck
 from oddrows.checks.text.damage import damaged, mended
-from oddrows.checks.text.patterns import filled_rows, matching
+from oddrows.checks.text.patterns import filled_rows, matches, matching
 from oddrows.checks.text.shapes import SHAPE_PRIOR
 from oddrows.detectors.proposals import Proposal
-from oddrows.knowledge.markup import ENTITIES, RESIDUES, TAGS, Residue, plain
+from oddrows.knowledge.markup import BACKSLASHES, ENTITIES, RESIDUES, TAGS, Residue, plain
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.tables.arrow import joined_bytes
@@ -35,6 +35,8 @@ class Markup(SeparateFactsCheck[PlainText]):
         for field in sample.fields(Type.TEXT):
             text = sample.batch.text(field.name)
             marked = {one.name: int(text.counts()[list(own)].sum()) for one, own in _residues(text)}
+            if _holds_paths(text, marked.get(BACKSLASHES.name, 0)):
+                marked[BACKSLASHES.name] = filled_rows(text)
             yield PlainText(field.name, filled_rows(text), marked)
 
     def find(self, fact: PlainText, batch: Batch) -> Iterator[Proposal]:
@@ -48,6 +50,13 @@ class Markup(SeparateFactsCheck[PlainText]):
             found = damaged(name, text, values, re.compile(residue.pattern), residue.said, odds)
             found = replace(found, cause=f"{name} holds {residue.name}")
             yield from mended(found, text, {code: plain(one) for code, one in values.items()})
+
+
+def _holds_paths(text: Text, escaped: int) -> bool:
+    """Or logins: whether most rows with a backslash have no escape, so that all are meant."""
+    if b"\\" not in joined_bytes(text.distinct)[1]:
+        return False
+    return bool(text.counts()[matches(text.distinct, r"\\")].sum() > 2 * escaped)
 
 
 def _residues(text: Text) -> Iterator[tuple[Residue, dict[int, str]]]:

@@ -27,8 +27,8 @@ from oddrows.tables.survey import is_clipped
 MOST_SPELLINGS, MOST_REMEMBERED = 5000, 50_000
 #: The lead at which a variant flags its row. It is offered a change long before.
 VARIANT_PRIOR = 5
-# After a plain word, since names end in marks too, as Acme Inc. does.
-_ENDING = r" [a-z][^ .]*[.,?!]$"
+# After two plain words, since names end in marks too, as Acme ltd. does.
+_ENDING = r" [a-z]\S* [a-z][^ .]*[.,?!]$"
 
 
 class Doubt(NamedTuple):
@@ -57,7 +57,7 @@ class Spellings(NamedTuple):
     words: Vocabulary | None
     rows: int  # that it was learned from
     recurrence: float  # the share of its values that surely come again
-    #: Whether most values end as sentences do. Their marks and capitals are then meant.
+    #: Whether most values are sentences that come once. Their marks and capitals are then meant.
     is_punctuated: bool
 
     def doubts(self, texts: list[str]) -> dict[str, Doubt]:
@@ -65,7 +65,9 @@ class Spellings(NamedTuple):
         found = dict(self._variants(texts))
         texts = [one for one in texts if not (one in found or is_clipped(one))]
         if self.is_punctuated:
-            found = {text: one for text, one in found.items() if text.strip() == one.expected}
+            found = {
+                text: one for text, one in found.items() if text.split() == one.expected.split()
+            }
         if values := self.values:
             for text, slip in values.slips(
                 [one for one in texts if one not in values.counts]
@@ -134,7 +136,7 @@ def learn_spellings(sample: Sample) -> Iterator[Spellings]:
         repeated = sum(rows > 1 for rows in counts.values())
         recurrence = float(least_share(repeated, len(counts) - repeated))
         if usual or lone or words:
-            is_punctuated = bool(2 * matches(pa.array(list(counts)), _ENDING).sum() > len(counts))
+            is_punctuated = 2 * repeated < len(counts) and _end_as_sentences(list(counts))
             yield Spellings(
                 name, usual | lone, values, words, len(sample), recurrence, is_punctuated
             )
@@ -167,6 +169,10 @@ def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[s
     best = dict(zip(keys, rows, strict=True)) | contested
     best.pop("", None)
     return {text: rows[text] for text in best.values()}, list(contested.values())
+
+
+def _end_as_sentences(texts: list[str]) -> bool:
+    return bool(2 * matches(pa.array(texts, pa.string()), _ENDING).sum() > len(texts))
 
 
 def _words_in(counts: dict[str, int]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from oddrows.checks.check import SeparateFactsCheck
 from oddrows.checks.text.damage import damaged, mended
-from oddrows.checks.text.patterns import filled_rows, matches, matching
+from oddrows.checks.text.patterns import COMMON, filled_rows, matches, matching
 from oddrows.checks.text.shapes import SHAPE_PRIOR
 from oddrows.detectors.proposals import Proposal
 from oddrows.detectors.state import State, require
@@ -112,8 +112,9 @@ def _odds(text: Text) -> dict[str, float]:
     """The values that a spreadsheet spares show what the others were."""
     content, odds = joined_bytes(text.distinct)[1], {}
     failed = _rows_like(text, _CONVERSIONS["lookup"].result) if b"#" in content else 0
-    # Empty cells count too: they show that #N/A is not how the column writes a blank.
-    odds["lookup"] = lead(len(text.codes) - failed, max(failed - 1, 0)) / SHAPE_PRIOR
+    # Against a few, empty cells count too: they show that the column writes a blank otherwise.
+    rows = len(text.codes) if failed < COMMON else filled_rows(text)
+    odds["lookup"] = lead(rows - failed, max(failed - 1, 0)) / SHAPE_PRIOR
     if any(digit in content for digit in b"0123456789"):
         text = text.take(slice(RANKED_ROWS))
         rows = filled_rows(text)

@@ -131,5 +131,5 @@ def _synonyms(counts: dict[str, int]) -> dict[str, Initial]:
         other: Initial(word, counts[word], odds)
         for word, side in zip(sides, _SYNONYMS, strict=True)
         for other in sorted(side - {folded(word)})
-        if odds > 1
+        if odds > 1 and len(other + word.strip()) > 2  # among T and F, N may be a third code
     }

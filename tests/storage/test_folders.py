@@ -9,6 +9,7 @@ from pyarrow import csv, parquet
 
 import oddrows
 from oddrows.io.opening import open_input
+from oddrows.models.history import Measure, Metric
 from oddrows.tables.source import ReadOptions
 
 ORDERS = Path(__file__).parents[2] / "examples" / "orders.csv"
@@ -88,3 +89,23 @@ def test_partitions_of_text_add_columns(output):
     table = csv.read_csv(output, convert_options=as_text) if is_csv else parquet.read_table(output)
     assert table["zip"].to_pylist() == ["01234"] * 300 + ["09999"] * 499
     assert table["postage"][117].as_py() is None
+
+
+@pytest.mark.parametrize("method", ["auto", "knn"])
+def test_a_folder_of_text_files_is_one_past_load(method):
+    head, *lines = ORDERS.read_bytes().splitlines(keepends=True)
+    spans = {
+        "a/1.csv": (0, 100),
+        "a/2.csv": (100, 300),
+        "b/1.csv": (300, 350),
+        "b/2.csv": (350, 700),
+    }
+    filled({name: b"".join([head, *lines[slice(*span)]]) for name, span in spans.items()})
+
+    def loads(data):
+        history = oddrows.detect(data, method).model.history
+        return history and history.of(Metric(Measure.ROWS)).tolist()
+
+    assert loads("in/a") is None
+    assert loads(["in/a", "in/b"]) == [300, 400]
+    assert loads("in/*/*.csv") == [100, 200, 50, 350]

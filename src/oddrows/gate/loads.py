@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrows.engine.loop import Run
 from oddrows.gate.metrics import chosen_pairs, drawn_rows, measure_load
-from oddrows.gate.tally import LoadTally, held_fields, tally_batch, tally_source
+from oddrows.gate.tally import LoadTally, held_fields, tally_batch, tally_sources
 from oddrows.gate.tolerance import flag_metrics
 from oddrows.models.history import MOST_LOADS, History, Measure, Metric
 from oddrows.models.profile import Profile
@@ -29,7 +29,7 @@ Divide = Callable[[Batch, int], dict[Label, Ints]]
 
 
 class Cut(NamedTuple):
-    """By a column, or else into the input's sources."""
+    """By a column, or else into the inputs that were named."""
 
     column: str | None = None
     period: str | None = None
@@ -38,7 +38,7 @@ class Cut(NamedTuple):
     def of(cls, given: str | int | None, source: Input) -> Self | None:
         """From the option. None if the table is one load."""
         if given is None:
-            return cls() if np.count_nonzero(source.row_counts) > 1 else None
+            return cls() if np.count_nonzero(_input_rows(source)) > 1 else None
         if given == "none":
             return None
         name, _, period = str(given).rpartition(":")
@@ -55,8 +55,8 @@ class Cut(NamedTuple):
 
 
 def learn_history(run: Run, source: Input, cut: Cut, profile: Profile) -> History:
-    table, ends = run.table, np.cumsum(source.row_counts)
-    divide = partial(_by_column, cut, table.schema) if cut.column else partial(_by_source, ends)
+    table, ends = run.table, np.cumsum(_input_rows(source))
+    divide = partial(_by_column, cut, table.schema) if cut.column else partial(_by_input, ends)
     labels = _last_labels(table.map(None, partial(_sizes, divide)), cut, len(table))
     tallies: dict[Label, LoadTally] = defaultdict(LoadTally)
     parts: dict[Label, list[Ints]] = defaultdict(list)
@@ -68,7 +68,9 @@ def learn_history(run: Run, source: Input, cut: Cut, profile: Profile) -> Histor
 
     table.each("Measuring loads", partial(_tallies, divide, set(labels), held_fields(table)), take)
     if not cut.column and len(profile.columns) > len(held_fields(table)):
-        tallies = {label: tally_source(table, source, int(label)) for label in labels}
+        tallies = {
+            label: tally_sources(table, source, source.inputs[int(label)]) for label in labels
+        }
     levels = {name: one.levels for name, one in profile.columns.items()}
     loads, seen, pairs = [], set[Metric](), None
     for label in labels:
@@ -80,6 +82,10 @@ def learn_history(run: Run, source: Input, cut: Cut, profile: Profile) -> Histor
         _count_as_new(load.metrics, seen)
         loads.append(load)
     return History().extended(loads, is_vetted=False)
+
+
+def _input_rows(source: Input) -> list[int]:
+    return [sum(source.row_counts[origin] for origin in own) for own in source.inputs]
 
 
 def _count_as_new(metrics: dict[Metric, float], seen: set[Metric]) -> None:
@@ -118,7 +124,7 @@ def _tallies(
     }
 
 
-def _by_source(ends: Ints, batch: Batch, first: int) -> dict[Label, Ints]:
+def _by_input(ends: Ints, batch: Batch, first: int) -> dict[Label, Ints]:
     return _grouped(np.searchsorted(ends, first + np.arange(len(batch)), "right").astype(float))
 
 

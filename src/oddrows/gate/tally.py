@@ -129,19 +129,17 @@ def tally_all(table: Store, source: Input) -> LoadTally:
     """Of every column that the user did not leave out. The store may hold only some of them."""
     if all(one.is_held for one in _wanted(table)):
         return tally_held(table)
-    total = LoadTally()
-    for origin in range(len(source.sources)):
-        total.add(tally_source(table, source, origin))
-    return total
+    return tally_sources(table, source, range(len(source.sources)))
 
 
-def tally_source(table: Store, source: Input, origin: int) -> LoadTally:
-    """It reads one of the input's sources again."""
+def tally_sources(table: Store, source: Input, origins: range) -> LoadTally:
+    """It reads some of the input's sources again."""
     points, total = (".",) * len(source.sources), LoadTally()
-    fields = (replace(one, is_read=True, marks=one.marks or points) for one in _wanted(table))
-    task = partial(_of_source, source.names, Schema(tuple(fields)), origin, source.orders[origin])
-    parts = source.sources[origin].parts()
-    table.context.workers.each("Profiling", task, parts, lambda _, own: total.add(own))
+    fields = tuple(replace(one, is_read=True, marks=one.marks or points) for one in _wanted(table))
+    for origin in origins:
+        task = partial(_of_source, source.names, Schema(fields), origin, source.orders[origin])
+        parts = source.sources[origin].parts()
+        table.context.workers.each("Profiling", task, parts, lambda _, own: total.add(own))
     return total
 
 

@@ -48,6 +48,8 @@ def test_a_new_process_knows_the_options_of_every_command():
     tables = "".join(f"[{name}]\n" for name in app.commands.keys() - {"compile"})
     Path("odd.toml").write_text(f"top = 2\ntolerate = 0.1\n{tables}")
     assert "2 of 60 rows" in shell("oddrows detect in.csv --config odd.toml").stdout
+    script = "import oddrows; print(oddrows.detect('in.csv', config='odd.toml').is_outlier.sum())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "2"
 
 
 def test_a_model_and_rows_are_appended_whole():

@@ -14,8 +14,6 @@ def take_config(context: click.Context, _: click.Parameter, paths: tuple[str, ..
     """Return the options too, since a list or a table says more than a default can."""
     if not paths:
         return None
-    # Their functions declare the options, and a file may hold those of any command.
-    from oddrows.api import checking, clustering, comparison, describing, detection, fixing  # noqa: F401
     from oddrows.runtime.config import COLUMN_LISTS, overridden, read_config
 
     options: dict[str, Any] = {}

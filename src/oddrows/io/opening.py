@@ -51,7 +51,9 @@ def open_input(
     folder = None if work_dir is None else Path(work_dir)
     opened = [_open_place(place, options, folder) for place in _matched(data)]
     if not opened and options.is_query:
-        raise InputError("sql needs the path of a SQLite file or a postgresql:// address")
+        raise InputError(
+            "sql needs the path of a SQLite or DuckDB file, or a postgresql:// address"
+        )
     opened = opened or [[_open_table(data, folder)]]
     return Input([source for own in opened for source in own], options, list(map(len, opened)))
 

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 
 from oddrows.runtime.addresses import is_address
-from oddrows.runtime.config import COLUMN_LISTS, COMMANDS, overridden, read_config
+from oddrows.runtime.config import COLUMN_LISTS, overridden, read_config
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.remote import is_remote
 
@@ -32,7 +32,6 @@ def plain(value: Any) -> Any:
 
 def with_plain_options(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Make the options plain, and take those that were not given from the file `config`."""
-    COMMANDS[function.__name__] = function
     names = list(inspect.signature(function).parameters)
 
     @wraps(function)

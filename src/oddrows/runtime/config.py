@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
@@ -15,9 +16,8 @@ from oddrows.runtime.remote import Remote, located
 CUTOFFS = "top", "contamination", "threshold"
 #: Lists of columns add up, since one that replaced another could let an ignored column through.
 COLUMN_LISTS = "columns", "ignore", "by"
-#: The functions that mirror the commands, by name.
-COMMANDS: dict[str, Callable[..., Any]] = {}
 
+_COMMANDS = "detect", "fix", "check", "describe", "compare", "cluster"
 _NO_OPTIONS = "data", "model", "client", "config"
 _WORDS = {
     bool: "true or false",
@@ -31,7 +31,8 @@ _WORDS = {
 
 def read_config(path: str | os.PathLike[str], command: str) -> dict[str, Any]:
     """The keywords for one command. The whole file is checked, whichever command it is."""
-    known = {name: _options_of(function) for name, function in COMMANDS.items()}
+    package = import_module("oddrows")  # which imports each function when it is asked for
+    known = {name: _options_of(getattr(package, name)) for name in _COMMANDS}
     document = read_toml(path, "--config")
     tables = {name: document.pop(name) for name in known if isinstance(document.get(name), dict)}
     anywhere: dict[str, set[type]] = {}
@@ -126,5 +127,5 @@ def _fits(value: Any, kinds: set[type]) -> bool:
 def _hint(name: str, known: Mapping[str, object]) -> str:
     from difflib import get_close_matches
 
-    close = get_close_matches(name, [*known, *(COMMANDS.keys() - {name})], 1)
+    close = get_close_matches(name, [*known, *({*_COMMANDS} - {name})], 1)
     return f"; did you mean {close[0].replace('_', '-')!r}?" if close else ""

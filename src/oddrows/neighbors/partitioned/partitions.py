@@ -96,7 +96,8 @@ def partition(
     routed.remove()
     if counts:
         counts.remove()
-    boxes, sizes, depths, weights = zip(*built, strict=True)
+    boxes, _, depths, weights = zip(*built, strict=True)
+    sizes: list[int] = [size for _, size, _, _ in built]
     scratch.save("all", ones=np.ones(max(sizes)))  # the weights of partitions without repeats
     starts = np.cumsum([0, *sizes])
     found = Partitions(

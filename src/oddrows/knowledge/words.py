@@ -51,8 +51,12 @@ class Lexicon:
 
     def bands(self, words: Sequence[str]) -> Ints:
         keys = _hashes(words)
-        order, places = np.argsort(keys), np.empty(len(keys), np.int64)
-        places[order] = np.searchsorted(self._keys[:-1], keys[order])  # quicker in order
+        order, bands = np.argsort(keys), np.empty(len(keys), np.int8)
+        bands[order] = self.bands_of_hashes(keys[order])  # quicker in order
+        return bands
+
+    def bands_of_hashes(self, keys: Ints) -> Ints:
+        places = np.searchsorted(self._keys[:-1], keys)
         return np.where(self._keys[places] == keys, self._bands[places], 0)
 
     def chances(self, words: list[str]) -> Floats:
@@ -85,9 +89,10 @@ def _everyday(language: str) -> Lexicon:
 
 def language_of(words: list[str]) -> str:
     """English, unless another has many of these distinct words, and half as many again."""
+    keys = np.sort(_hashes(words))
 
     def share(language: str) -> float:
-        return np.count_nonzero(_everyday(language).bands(words)) / len(words)
+        return np.count_nonzero(_everyday(language).bands_of_hashes(keys)) / len(words)
 
     if (english := share("en")) > _CLEAR_SHARE:
         return "en"
@@ -99,8 +104,9 @@ def are_words(words: list[str]) -> Flags:
     """Whether each is a word or a name somewhere. The English list has the world's names."""
     if not words:
         return np.zeros(0, bool)
-    is_foreign = np.any([_everyday(one).bands(words) for one in LANGUAGES[1:]], axis=0)
-    return np.asarray(is_foreign | (lexicon("en").bands(words) >= RARE))
+    keys = _hashes(words)
+    is_foreign = np.any([_everyday(one).bands_of_hashes(keys) for one in LANGUAGES[1:]], axis=0)
+    return np.asarray(is_foreign | (lexicon("en").bands_of_hashes(keys) >= RARE))
 
 
 def _hashes(words: Sequence[str]) -> Ints:

@@ -182,6 +182,8 @@ def _far(fact: Position, batch: Batch) -> FarRows:
     with np.errstate(over="ignore"):
         steps = np.abs(first - areas[places, 0]) + np.abs(second - areas[places, 1])
     rows = np.flatnonzero((places >= 0) & (steps > reaches[places]))
+    if not len(rows):
+        return FarRows(rows, np.empty((0, 2)), rows, rows, np.empty(0))
     pairs, places = _pairs(first[rows], second[rows]), np.broadcast_to(places, len(batch))[rows]
     distances = degrees_apart(pairs, areas[places, :2])
     is_far = (distances > reaches[places]) & pairs.any(axis=1)
@@ -214,6 +216,8 @@ def _with_strays(fact: Position, batch: Batch) -> Position:
 def _misplaced(fact: Position, batch: Batch) -> Iterator[Proposal]:
     """Far from its area, and inside it once a slip is undone. Far alone may be an island."""
     rows, pairs, _, slips, odds = _far(fact, batch)
+    if not (odds > 1).any():
+        return
     names = fact.column, fact.second
     relies_on = () if fact.site is None else (fact.site,)
     others = " of its ".join(["the other rows", *relies_on])

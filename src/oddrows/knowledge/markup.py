@@ -21,7 +21,7 @@ _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{2,6}|#[xX][0-9A-Fa-f]{2,5});"
 _ESCAPE = r"<U\+((?:000[01])?[0-9A-CEF][0-9A-F]{3})>|_x(00[0-9A-F]{2})_"  # of R, and of workbooks
 _BACKSLASHED = r"\\u([0-9A-CEFa-cef][0-9A-Fa-f]{3})"  # of JSON, Java and Python
 # In a path, a pattern or a piece of JSON, a backslash is meant.
-_KEEPS_BACKSLASHES = re.compile(r'^\s*[\[{"]|:\\|\\(?!u[0-9A-CEFa-cef][0-9A-Fa-f]{3})')
+_KEEPS_BACKSLASHES = re.compile(rf'^\s*[\[{{"]|:\\|(?!{_BACKSLASHED})\\')
 
 _NOTE = r"\[(?:[1-9][0-9]{0,2}|[a-z]|(?:n|nb|[Nn]ote) [0-9]{1,2}|citation needed|edit)\]"
 _FOOTNOTE = rf"(?:{_NOTE})+|\xa0\[[a-z]{{2}}\]"  # the last links to another language's article

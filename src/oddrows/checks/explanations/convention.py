@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import cdist
 
 from oddrows.checks.excuses import SETTLING, TELLING, Answer, Excuse, OneOf
 from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
+from oddrows.checks.text.edits import near_pairs
 from oddrows.checks.text.format import Format
 from oddrows.checks.text.patterns import COMMON, outline
 from oddrows.detectors.proposals import Claim, Proposal
@@ -130,10 +129,10 @@ def _usual_cells(case: Case) -> set[str]:
 
 def _no_slips(texts: list[str], usual: set[str]) -> list[str]:
     """Those whose lengths and marks are more than one slip from those of every usual value."""
-    layouts = list({_ALPHANUMERIC.sub("a", one) for one in usual})
+    layouts = {_ALPHANUMERIC.sub("a", one) for one in usual}
     own = [_ALPHANUMERIC.sub("a", one) for one in texts]
-    is_near = cdist(own, layouts, scorer=OSA.distance, score_cutoff=1) <= 1
-    return [text for text, near in zip(texts, is_near, strict=True) if not near.any()]
+    near = layouts | {own[at] for at in near_pairs(own, list(layouts), 1)[0].tolist()}
+    return [text for text, layout in zip(texts, own, strict=True) if layout not in near]
 
 
 def _with_marks_for_letters(texts: list[str], usual: set[str]) -> set[str]:

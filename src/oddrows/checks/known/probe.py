@@ -9,5 +9,5 @@ PROBED_ROWS = 100
 def probed_words(sample: Sample, name: str) -> list[str]:
     """The first cells of a column of text that are not blank."""
     text = sample.batch.text(name)
-    codes = text.codes[~text.is_blank[text.codes]] if text.is_blank.any() else text.codes
+    codes = text.codes[~text.is_blank[text.codes]]
     return list(text.distinct.take(codes[:PROBED_ROWS]).to_pylist())

@@ -188,9 +188,9 @@ class Misspelt(SeparateFactsCheck[Wording]):
         """For those of some texts between spaces that have any."""
         judged = self._judged.setdefault(fact.column, {})
         new = [one for one in parts if len(one) >= LONG_WORD and one not in judged]
-        found = {one: own for one in parts if (own := judged.get(one))} if judged else {}
+        found = {one: own for one in parts if (own := judged.get(one))}
         words = set(filter(_is_plain, set(long_words(" ".join(filterfalse(_is_address, new))))))
-        if mendings := fact.mendings(list(set(map(str.lower, words)))):
+        if words and (mendings := fact.mendings(list(set(map(str.lower, words))))):
             sound = {word for word in words if word.lower() not in mendings}
             for part in filterfalse(sound.__contains__, new):
                 if own := [mendings[word] for word in _words_of(part) if word in mendings]:

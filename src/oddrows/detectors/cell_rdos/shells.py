@@ -113,10 +113,8 @@ def _list_tiles(
             touching = box_gap(centres, boxes, place, shells.squared) < limits
             if not bits(touching):
                 continue
-            cell, holding = (
-                at(cells, place),
-                box_reach(centres, boxes, place, shells.squared) < limits,
-            )
+            cell = at(cells, place)
+            holding = box_reach(centres, boxes, place, shells.squared) < limits
             if shells.is_solid or bits(touching) != bits(holding):
                 size = at(shells.sizes, cell)
                 put(shells.tiles, cell * _MOST_TILES + min(size, _MOST_TILES - 1), tile)

@@ -153,9 +153,9 @@ class _Tasks:
     ) -> Floats:
         counts, left = self._sifted(shells.get(), batch, first)
         counts = counts[: len(radii)]
-        return (
-            counts + Index(left, self.metric).rows_within(centres, radii) if len(left) else counts
-        )
+        if len(left):
+            counts += Index(left, self.metric).rows_within(centres, radii)
+        return counts
 
     def _sifted(self, shells: Shells, batch: Batch, first: int) -> tuple[Floats, Floats]:
         rows = self.scratch.load(f"batch-{first}", "rows")

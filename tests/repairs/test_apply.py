@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -211,3 +212,15 @@ def test_a_sound_table_has_no_lists(run):
     printed = run(*COMMANDS["detect"]).stdout
     assert printed.startswith("Nothing stands out")
     assert printed.endswith("\n\nReplaced 0 cells, blanked 0 cells and dropped 0 rows.\n")
+
+
+def test_day_counts_that_outnumber_their_dates_become_date_cells(run):
+    days = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(90) * 37 % 400, "D")
+    book = openpyxl.Workbook()
+    book.active.append(["sold", "amount"])
+    for row, day in enumerate(days):
+        count = (day - pd.Timestamp("1899-12-30")).days
+        book.active.append([count if row % 3 else day.date(), row * 7 % 20])
+    book.save("in.xlsx")
+    run("detect", "in.xlsx", "--fixed", "out.xlsx", "--apply", "format")
+    assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"][1:]] == list(days)

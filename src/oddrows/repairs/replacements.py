@@ -57,7 +57,7 @@ class Habits:
         self._mark = column.marks[origin] if column.marks and self._is_text else "."
         numbers = column.numbers
         self._is_numeric = is_numeric(column)
-        self._may_be_times = numbers is None or are_mostly_days(numbers)
+        self._may_be_times = numbers is None or not self._is_numeric or are_mostly_days(numbers)
         self._spelling = None if numbers is None else NumberSpelling(self._texts, self._mark)
 
     def value(self, line: FindingLine, cell: str | None) -> Value:

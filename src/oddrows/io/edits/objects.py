@@ -14,15 +14,22 @@ _SAMPLE_CELLS = 10_000
 _EPOCH = datetime(1970, 1, 1)
 
 
-def usual_cell(cells: Iterable[Any]) -> Any:
-    """A cell of the column's commonest type, or None if it has none."""
+def usual_cells(cells: Iterable[Any]) -> list[Any]:
+    """A cell of each type that a column has, the commonest first."""
     some = list(islice((cell for cell in cells if cell is not None), _SAMPLE_CELLS))
-    kinds = Counter(map(type, some))
-    return max(some, key=lambda one: kinds[type(one)], default=None)
+    firsts = {type(one): one for one in reversed(some)}
+    return [firsts[kind] for kind, _ in Counter(map(type, some)).most_common()]
 
 
-def like(usual: Any, value: Value) -> Any:
-    """The value in the type of that cell, if it can be, and else as text."""
+def like(usuals: list[Any], value: Value) -> Any:
+    """The value in the type of the first of those cells that can hold it, and else as text."""
+    for usual in usuals or [None]:
+        if not isinstance(cell := _as(usual, value), str) or isinstance(usual, str):
+            return cell
+    return value.text
+
+
+def _as(usual: Any, value: Value) -> Any:
     if isinstance(usual, bool):
         return value.text if value.truth is None else value.truth
     if (number := value.number) is not None and (

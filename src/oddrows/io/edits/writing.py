@@ -12,7 +12,7 @@ import numpy as np
 from oddrows.io.delimited.editor import DelimitedEditor
 from oddrows.io.delimited.reader import Delimited
 from oddrows.io.edits.changes import Changes, Cursor, Value, can_hold
-from oddrows.io.edits.objects import like, usual_cell
+from oddrows.io.edits.objects import like, usual_cells
 from oddrows.io.edits.typed import RepairedInput
 from oddrows.io.json_lines.editor import JsonEditor
 from oddrows.io.json_lines.reader import JsonLines
@@ -100,13 +100,13 @@ def _write_workbook(changes: Changes, path: Path, sink: BinaryIO) -> dict[tuple[
     (book,) = changes.source.sources
     assert isinstance(book, Workbook)
     values = {(row, place): one for row, edits in changes for place, one in (edits or {}).items()}
-    usual = {place: usual_cell(book.cells(place)) for place in {place for _, place in values}}
+    usual = {place: usual_cells(book.cells(place)) for place in {place for _, place in values}}
     cells = {(row, place): _sheet_value(usual[place], one) for (row, place), one in values.items()}
     left = rewrite_workbook(changes.source, changes.kept(), True, cells, path, sink)
     return {cell: values[cell] for cell in left}
 
 
-def _sheet_value(usual: Any, value: Value) -> Any:
+def _sheet_value(usual: list[Any], value: Value) -> Any:
     """In the type of the column's usual cell, unless that would change it."""
     cell = like(usual, value)
     if isinstance(cell, time) and value.seconds is not None and not 0 <= value.seconds < 86_400:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.io.edits.changes import Changes, Cursor, Value
-from oddrows.io.edits.objects import like, usual_cell
+from oddrows.io.edits.objects import like, usual_cells
 from oddrows.io.edits.typed import Patcher, typed, widened
 from oddrows.io.mixed import LARGEST_EXACT
 from oddrows.runtime.arrays import Flags
@@ -104,7 +104,7 @@ def _series(series: Any, cells: dict[int, Value], every: Sequence[Value]) -> Any
     def objects(values: Sequence[Value]) -> list[Any]:
         if kind is not None:
             return list(typed(values, kind).to_pylist())
-        usual = usual_cell(plain.dropna())
+        usual = usual_cells(plain.dropna())
         return [like(usual, value) for value in values]
 
     if is_coded:
@@ -178,7 +178,7 @@ def _numpy_values(column: Any, values: list[Value], name: str) -> Any:
                 blanks = flags_of(new.is_null())
                 return np.ma.array(new.fill_null(0).to_numpy(), mask=blanks)
             return new.to_numpy(zero_copy_only=False)
-    usual = usual_cell(column)
+    usual = usual_cells(column)
     return np.array([like(usual, value) for value in values], object)
 
 

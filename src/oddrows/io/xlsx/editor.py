@@ -98,7 +98,8 @@ def _refusals(
 def _new_cells(
     source: Workbook, editor: SheetEditor, values: dict[Position, Any]
 ) -> dict[int, dict[int, NewCell]]:
-    styles = editor.styles(source.usual_rows({column for _, column in values}))
+    dated = {column for (_, column), value in values.items() if isinstance(value, date)}
+    styles = editor.styles(source.usual_rows({column for _, column in values}, dated))
     rows: dict[int, dict[int, NewCell]] = {}
     for (row, column), value in values.items():
         if isinstance(value, date | time | timedelta):

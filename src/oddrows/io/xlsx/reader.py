@@ -98,8 +98,11 @@ class Workbook(Source):
         """Where in the sheet a cell of the table is."""
         return self._body[row], self.left + self._columns[place]
 
-    def usual_rows(self, columns: Collection[int]) -> dict[int, int]:
-        """For some columns of the sheet, a row that holds their commonest type of value."""
+    def usual_rows(self, columns: Collection[int], dated: Collection[int]) -> dict[int, int]:
+        """For some columns of the sheet, a row that holds their commonest type of value.
+
+        In those that are `dated` it is a date if there is one, even among counts of days.
+        """
         found = {}
         for column in columns:
             kinds = {
@@ -109,6 +112,8 @@ class Workbook(Source):
                 and (row, column) not in self.covered
             }
             counts = Counter(kinds.values())
+            if column in dated:
+                counts[date] = len(kinds)
             if kinds:
                 found[column] = max(kinds, key=lambda row: counts[kinds[row]])
         return found

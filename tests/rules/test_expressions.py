@@ -47,6 +47,7 @@ def bound(text, table):
         "length(word) = 3 and substring(upper(word), 1, 2) || 'n' = 'PEn'",
         "regexp_full_match(word, '[a-z]+')",
         "word > 'm'",
+        "(a > b) = true or (b = 1) in (false)",
         "start >= '2024-06-01' and stop < date '2025-03-04'",
         "stop <= start + interval 7 day",
         "year(start) = 2024 and month(start) > 3 and day(stop) < 15",
@@ -70,6 +71,7 @@ def test_it_means_what_it_does_in_sql(text, table):
         ("a >", "no SQL expression"),
         ("word = 'pen", "quotation"),
         ("a + b", "a condition is needed"),
+        ("word", "a condition is needed, such as word = true"),
         ("start > 5", "a date cannot stand beside a number"),
         ("start > 'soon'", "'soon' is not a date"),
         ("abs(a, b) > 0", "abs does not take"),
@@ -90,3 +92,20 @@ def test_keywords_name_columns_and_decimal_fractions_add_up():
     rows.loc[3, "end"] += 0.001
     result = oddrows.detect(rows, rules=[oddrows.Rule("end = order + from")])
     assert result.ranking().tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    "words", [(True, False), ("True", "False"), ("TRUE", "FALSE"), ("Yes", "no"), "tf", (1, 0)]
+)
+def test_true_and_false_match_any_spelling(words, tmp_path):
+    rows = pd.DataFrame({"paid": [*words] * 20, "due": np.arange(40) % 2 * 5.0})
+    rows.loc[[2, 3], "due"] = 5.0, 0.0
+    rules = tmp_path / "rules.toml"
+    rules.write_text(
+        "[columns.paid]\nvalues = [true, false]\n"
+        "[[rules]]\nholds = 'due = 0'\nwhere = 'paid = true'\n"
+        "[[rules]]\nholds = 'due > 0 or paid <> false'\n"
+    )
+    oddrows.detect(rows, rules=rules, save_model=tmp_path / "model")
+    found = oddrows.check(tmp_path / "model", rows).findings()
+    assert sorted(found[found.why.str.contains("declared")].row) == [3, 4]

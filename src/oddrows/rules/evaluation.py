@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.detectors.findings import shown
+from oddrows.knowledge.spreadsheets import lost_in_showing
+from oddrows.knowledge.truths import NO, YES
 from oddrows.rules.expressions import COMPARISONS, Node
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError
@@ -72,7 +74,8 @@ class Evaluator:
     def truth(self, node: Node) -> Floats:
         value = self._value(node)
         if _kind(value) not in (TRUTH, NULL):
-            raise InputError(f"{node} is {_kind(value)}, where a condition is needed")
+            hint = f", such as {node} = true" if node.operation == "column" else ""
+            raise InputError(f"{node} is {_kind(value)}, where a condition is needed{hint}")
         return np.asarray(value.values)
 
     def numbers(self, node: Node) -> Numbers:
@@ -90,7 +93,7 @@ class Evaluator:
             case "constant", () if isinstance(node.value, str):
                 return node.value
             case "constant", ():
-                kind = NULL if node.value is None else NUMBER
+                kind = NULL if node.value is None else TRUTH if type(node.value) is bool else NUMBER
                 return Numbers(np.full(len(self.batch), node.value, float), kind=kind)
             case "and" | "or", (left, right):
                 return _joined(operation, self.truth(left), self.truth(right))
@@ -163,9 +166,10 @@ class Evaluator:
             return self._written(name)
         values, error = self.batch.numbers(name), self.rounding.get(name, 0.0)
         if (times := self.batch.times.get(name)) is None:
-            return Numbers(
-                values, error + self.precision * np.abs(values) if self.precision else error
-            )
+            if not self.precision:
+                return Numbers(values, error)
+            lost = np.fmax(self.precision * np.abs(values), lost_in_showing(values))
+            return Numbers(values, error + lost)
         if times.is_guess:  # day and month may be in each other's place
             values = np.full(len(values), np.nan)
         return Numbers(values / DAY, error, DATE if times.is_dated else TIME)
@@ -218,6 +222,8 @@ class Evaluator:
         if isinstance(value, str):
             kind = kind if kind in (DATE, TIME, TRUTH) else NUMBER
             return Numbers(np.full(len(self.batch), read_constant(value, kind)), kind=kind)
+        if kind == TRUTH:
+            return _truths(value)
         return Numbers(read_numbers(value).with_point)
 
     def _as_text(self, value: Value) -> pa.Array:
@@ -244,6 +250,7 @@ class Evaluator:
             return reduce(lambda one, other: _joined("or", one.values, other.values), pairs)
         words = [one.value for one in options if isinstance(one.value, str)]
         numbers = [one.value for one in options if isinstance(one.value, float)]
+        truths = [one.value for one in options if isinstance(one.value, bool)]
         if not isinstance(value, Numbers):
             import pyarrow.compute as pc
 
@@ -251,13 +258,15 @@ class Evaluator:
             found = _floats(pc.is_in(value, pa.array(words, pa.string()))) == 1
             if numbers:
                 found |= np.isin(read_numbers(value).with_point, numbers)
+            if truths:
+                found |= np.isin(_truths(value).values, truths)
             return _condition(found, _is_unknown(value))
         if value.kind == DATE:  # such as 99991231
             words, numbers = [*words, *map(shown, numbers)], []
         for word in words:
             with suppress(InputError):  # a column of numbers may have some words too
                 numbers.append(read_constant(word, value.kind))
-        found, is_unknown = np.isin(value.values, numbers), np.isnan(value.values)
+        found, is_unknown = np.isin(value.values, [*numbers, *truths]), np.isnan(value.values)
         if first.operation == "column" and first.value in self.batch.texts:
             junk = self._written(str(first.value))
             found |= np.isin(junk.to_numpy(zero_copy_only=False), np.array(words, object))
@@ -319,6 +328,18 @@ def _ordered(operation: str, excess: Floats, allowed: Floats | float, is_lenient
 
 def _condition(is_true: Flags, is_unknown: Flags | bool) -> Numbers:
     return Numbers(np.where(is_unknown, np.nan, is_true), kind=TRUTH)
+
+
+def _truths(texts: pa.Array) -> Numbers:
+    """Programs spell them in many ways: True, TRUE, t, Yes, 1."""
+    import pyarrow.compute as pc
+
+    words = pc.utf8_lower(texts)
+    is_yes, is_no = (
+        _floats(pc.is_in(words, pa.array([*side, digit]))) == 1
+        for side, digit in ((YES, "1"), (NO, "0"))
+    )
+    return _condition(is_yes, ~(is_yes | is_no))
 
 
 def _joined(operation: str, left: Floats, right: Floats) -> Numbers:

@@ -56,9 +56,8 @@ def column(name: str) -> Node:
 
 
 def constant(value: float | str | None) -> Node:
-    return Node(
-        "constant", value=value if value is None or isinstance(value, str) else float(value)
-    )
+    is_number = value is not None and not isinstance(value, str | bool)
+    return Node("constant", value=float(value or 0) if is_number else value)
 
 
 def applied(operation: str, *operands: Node | float | str) -> Node:
@@ -128,4 +127,4 @@ def _name(name: str) -> str:
 def _literal(value: float | str | None) -> str:
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
-    return "null" if value is None else repr(value).removesuffix(".0")
+    return "null" if value is None else repr(value).lower().removesuffix(".0")

@@ -71,7 +71,7 @@ def _node(tree: Any, resolve: Callable[[str], str]) -> Node:
         case exp.Literal():
             return constant(tree.this if tree.is_string else _number(tree.this))
         case exp.Boolean():
-            return constant("true" if tree.this else "false")
+            return constant(bool(tree.this))
         case exp.Null():
             return constant(None)
         case exp.Neg():

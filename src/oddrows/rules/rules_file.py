@@ -328,11 +328,9 @@ def _resolved(schema: Schema, given: str) -> str:
 
 
 def _cell(value: Any) -> float | str:
-    if isinstance(value, bool):
-        return str(value).lower()
     if isinstance(value, date | time):
         return value.isoformat()
-    return value if isinstance(value, str) else float(value)
+    return value if isinstance(value, str | bool) else float(value)
 
 
 def _kinds() -> list[str]:

@@ -100,6 +100,14 @@ def test_rounded_factors_get_a_tolerance_each(tmp_path):
     assert oddrows.detect(frame, rules=tmp_path / "rules.toml").ranking().tolist() == [0]
 
 
+def test_a_term_that_a_spreadsheet_showed_with_an_exponent_keeps_its_sum():
+    a, b = np.random.default_rng(0).normal(0, 0.01, (2, 900)).round(9)
+    a[:3], b[:3] = [5.5849e-05, 5.5849e-05, 5.2e-05], 0.001
+    frame = pd.DataFrame({"a": a, "b": b, "t": (a + b).round(9)})
+    frame.loc[:2, "a"] = [5.58e-05, 5.5809e-05, 5.58e-05]
+    assert findings(frame, "rule").index.tolist() == [1, 2]
+
+
 def test_support_is_counted_over_the_whole_table():
     frame = with_result("a + b", amounts(count=60_000))
     frame.loc[:6, "t"] += 3

@@ -10,6 +10,7 @@ from oddrows.checks.text.patterns import COMMON, matches, texts_at
 from oddrows.detectors.findings import shown
 from oddrows.detectors.proposals import Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
+from oddrows.knowledge.truths import NO, YES
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.tables.batch import Batch, folded
@@ -18,7 +19,6 @@ from oddrows.tables.schema import Role, Schema, Type
 # Short values are so often real that the words must lead them by this much.
 _STRAY_PRIOR = 48
 _NUMBER = r"^\s*[-+]?\d+([.,]\d+)?\s*$"
-_SYNONYMS = {"yes", "y", "true", "t"}, {"no", "n", "false", "f"}
 
 
 class Initial(NamedTuple):
@@ -121,7 +121,7 @@ def _synonyms(counts: dict[str, int]) -> dict[str, Initial]:
     common = [one for one, rows in counts.items() if rows >= COMMON]
     sides = [
         max((one for one in common if folded(one) in side), key=counts.__getitem__, default="")
-        for side in _SYNONYMS
+        for side in (YES, NO)
     ]
     if not all(sides):
         return {}
@@ -129,7 +129,7 @@ def _synonyms(counts: dict[str, int]) -> dict[str, Initial]:
     odds = float(lead(rows, max(sum(counts.values()) - rows - 1, 0))) / _STRAY_PRIOR
     return {
         other: Initial(word, counts[word], odds)
-        for word, side in zip(sides, _SYNONYMS, strict=True)
+        for word, side in zip(sides, (YES, NO), strict=True)
         for other in sorted(side - {folded(word)})
         if odds > 1 and len(other + word.strip()) > 2  # among T and F, N may be a third code
     }

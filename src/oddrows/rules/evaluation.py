@@ -250,7 +250,7 @@ class Evaluator:
             return reduce(lambda one, other: _joined("or", one.values, other.values), pairs)
         words = [one.value for one in options if isinstance(one.value, str)]
         numbers = [one.value for one in options if isinstance(one.value, float)]
-        truths = [one.value for one in options if isinstance(one.value, bool)]
+        truths = [float(one.value or 0) for one in options if isinstance(one.value, bool)]
         if not isinstance(value, Numbers):
             import pyarrow.compute as pc
 

@@ -9,13 +9,11 @@ from oddrows import RDOS, CellRDOS, detect
 from oddrows.detectors.cell_rdos import refinement
 from oddrows.detectors.cell_rdos.detector import CellRdos
 from oddrows.detectors.cell_rdos.grid import (
-    cell_keys,
-    cell_runs,
     count_cells,
-    grid_over,
     occupied_cells,
     tally_cells,
 )
+from oddrows.detectors.cell_rdos.keys import cell_keys, cell_runs, grid_over
 from oddrows.detectors.cell_rdos.suspects import Screen, screened_scores
 from oddrows.neighbors.index import Index
 from oddrows.neighbors.near_rows import rows_near
@@ -68,15 +66,13 @@ def test_a_table_that_the_cells_would_not_speed_up_gets_exact_rdos():
 
 @given(awkward_tables(most_rows=900), st.sampled_from([1, 2, 5, 40, 10**6]))
 def test_cells_are_counted_from_the_tree_as_from_its_points(rows, intervals):
-    tree = Index(rows).tree
+    tree = (index := Index(rows)).tree
     grid = grid_over(tree.boxes[0], intervals)
-    keys = np.empty(len(tree.points), np.uint64)
-    cell_keys(grid, tree.points, keys)
-    cells = tally_cells(grid, tree.points, np.ones(len(keys)), cell_runs(grid, tree))[0]
-    occupied = occupied_cells(cell_runs(grid, tree, keys_only=True).labels, 1000)
+    keys, cells = cell_keys(grid, tree.points), tally_cells(grid, index)[0]
+    occupied = occupied_cells(cell_runs(grid, tree, keys_only=True)[0], 1000)
     assert count_cells([occupied], 1000) == len(cells.keys)
     np.testing.assert_array_equal(cells.keys, np.unique(keys))
-    assert cells.rows.sum() == len(tree.points)
+    assert cells.rows.sum() == len(rows)
 
 
 @pytest.mark.parametrize("stray", [None, [1e12, 0], [1e15, 1e15], [-1e30, 1e30]])

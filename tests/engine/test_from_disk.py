@@ -19,7 +19,10 @@ import oddrows
 from oddrows import InputError
 from oddrows.detectors.cell_rdos import shells
 from oddrows.engine.plan import parse_size
-from oddrows.tables import statistics, survey
+from oddrows.runtime.scratch import Scratch
+from oddrows.tables import order_statistics, survey
+from oddrows.tables.scaling import fit_scaling
+from oddrows.tables.statistics import scaling_of
 from tests.generate import assert_close, awkward_tables, clusters
 
 pytestmark = pytest.mark.slow
@@ -147,10 +150,23 @@ def test_other_metrics(metric):
     assert_same(*both(rows, "rdos", "500KB", metric=metric))
 
 
+@pytest.mark.parametrize("scale", ["robust", "range"])
+@pytest.mark.parametrize("width", [1, 3, 17])
+def test_scaling_from_disk_is_that_in_memory(scale, width, tmp_path):
+    rows = np.random.default_rng(width).standard_t(2, (5003, width + 2))
+    rows[:, 0], rows[:-9, 1] = np.nan, 4.0
+    rows[::3, -1], rows[:, 2] = np.nan, rows[:, 2].round()
+    table = oddrows.Store.of_matrix(rows)
+    wanted = fit_scaling(rows, scale)
+    table.context.scratch = Scratch(tmp_path)
+    found = scaling_of(table, scale)
+    np.testing.assert_array_equal([found.centre, found.spread], [wanted.centre, wanted.spread])
+
+
 def test_a_bracket_that_misses_is_widened(monkeypatch):
-    brackets = statistics._brackets
+    brackets = order_statistics._brackets
     monkeypatch.setattr(
-        statistics, "_brackets", lambda sample, *rest: brackets(sample[:99] + 1, *rest)
+        order_statistics, "_brackets", lambda z, sample, at: brackets(z, sample[:99] + 1, at)
     )
     assert_same(*both(clusters(500, 2), "knn", "100KB"))
 

@@ -94,9 +94,8 @@ class Points:
 
     def extremes(self) -> Floats:
         """Two rows, of each column's lowest and highest value. No filled blank lies beyond them."""
-        return self.scaling.apply(
-            _extremes(np.vstack(self.table.map(None, lambda batch, _: _extremes(batch.values))))
-        )
+        ends = np.array(self.table.summary.ends[:2])
+        return self.scaling.apply(np.where(ends[0] <= ends[1], ends, np.nan))
 
     def partitioned(self, transform: Transform, metric: str) -> tuple[Partitions, Routes]:
         """An index on disk for each region of space. `transform` gives the points to search."""
@@ -177,10 +176,6 @@ def _stand_ins(filled: Floats, incomplete: Ints) -> Ints:
     standing_in = np.arange(len(filled))
     standing_in[incomplete[order[spare]]] = incomplete[order[first[spare]]]
     return standing_in
-
-
-def _extremes(values: Floats) -> Floats:
-    return np.array([ends.reduce(values, initial=np.nan) for ends in (np.fmin, np.fmax)])
 
 
 def _keyed(scaling: Scaling, batch: Batch, first: int) -> tuple[Ints, Ints]:

@@ -66,8 +66,7 @@ class Sample:
     def draw(cls, table: Store, seed: int) -> Self:
         width = sum(one.is_read for one in table.schema)
         size = min(MOST_ROWS, max(_MOST_CELLS // width, _FEWEST_ROWS))
-        ends = np.array(table.map(None, _ends))
-        low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+        low, high = table.summary.ends[:2]
         spread = high / 2 - low / 2
         # On this scale, a change of unit draws the same rows.
         scaling = Scaling(np.where(low <= high, low, 0), np.where(spread > 0, spread, 1.0))
@@ -172,10 +171,6 @@ class Sample:
             return False
         steps = np.diff(values[len(values) // 4 : -len(values) // 4] / 2)
         return bool(steps.max() < 20 * steps.mean())
-
-
-def _ends(batch: Batch, _: int) -> Floats:
-    return batch.ends
 
 
 def _keyed(scaling: Scaling, seed: int, batch: Batch, first: int) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.hashing import mixed, text_digests
-from oddrows.tables.ends import column_ends
+from oddrows.tables.ends import Ends
 from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
@@ -155,9 +155,9 @@ class Batch:
         return cls(parts[0].places, values, others, texts, parts[0].times, parts[0].aside)
 
     @cached_property
-    def ends(self) -> Floats:
-        """Three rows: each measurement's least value, its greatest, and its least above 0."""
-        return column_ends(self.values)
+    def ends(self) -> Ends:
+        """Of the measurements."""
+        return Ends.of(self.values)
 
     def holds_numbers(self, name: str) -> bool:
         return name in self.places or name in self.others

@@ -104,8 +104,8 @@ def _load(
             for name in schema.named(Role.CATEGORY)
         }
         junk = {name: _junk(batch.texts[name], first) for name in batch.places.keys() & batch.texts}
-        piece = Piece(hold(scratch, batch), first, last)
-        done.append(_Loaded(piece, Summary.of(stride, batch, first), junk, labels))
+        summary = Summary.of(stride, batch, first)  # first, so that the batch keeps its ends
+        done.append(_Loaded(Piece(hold(scratch, batch), first, last), summary, junk, labels))
         first = last
     if scratch is None:
         part.copies.clear()

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from oddrows.runtime.arrays import Floats, read_only, require_width
-from oddrows.runtime.jit import dual_kernel
+from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.messages import require_choice
 from oddrows.runtime.simd import abreast, at, put, select
 from oddrows.runtime.threads import run_blocks
@@ -42,15 +43,21 @@ class Scaling:
             return np.clip(scaled * self.spread + self.centre, -_LARGEST, _LARGEST)
 
 
+@inline
+def scaled_value(value: Any, centre: Any, spread: Any) -> Any:
+    value = (value - centre) / spread
+    value = select(value > _FURTHEST, _FURTHEST, value)  # NaN passes both tests
+    return select(value < -_FURTHEST, -_FURTHEST, value)
+
+
 @dual_kernel
 def _scale(
     rows: Floats, centre: Floats, spread: Floats, out: Floats, first: int, last: int
 ) -> None:
     for start in range(first, last, len(centre)):
         for place in abreast(0, min(len(centre), last - start)):
-            value = (at(rows, start + place) - at(centre, place)) / at(spread, place)
-            value = select(value > _FURTHEST, _FURTHEST, value)  # NaN passes both tests
-            put(out, start + place, select(value < -_FURTHEST, -_FURTHEST, value))
+            value = scaled_value(at(rows, start + place), at(centre, place), at(spread, place))
+            put(out, start + place, value)
 
 
 def check_scale(scale: str) -> None:

@@ -13,6 +13,7 @@ from oddrows.runtime.context import Context, Held, Resident
 from oddrows.runtime.jit import expect_cells
 from oddrows.runtime.messages import InputError, counted
 from oddrows.tables.batch import Batch
+from oddrows.tables.ends import Ends
 from oddrows.tables.schema import Field, Role, Schema, Type
 
 Outcome = TypeVar("Outcome")
@@ -48,6 +49,7 @@ class Summary(NamedTuple):
     sample: Floats  # evenly spaced rows
     counts: Ints  # of the values in each column that are not blank
     incomplete: int  # rows
+    ends: Ends
 
     @staticmethod
     def stride(rows: int, width: int) -> int:
@@ -58,15 +60,15 @@ class Summary(NamedTuple):
         sample = batch.values[-first % stride :: stride]
         if stride > 1:
             sample = sample.copy()
-        counts = np.full(sample.shape[1], len(batch))
-        if not (blank := np.isnan(batch.values)).any():
-            return cls(sample, counts, 0)
-        return cls(sample, counts - blank.sum(axis=0), int(blank.any(axis=1).sum()))
+        incomplete = np.isnan(batch.values).any(axis=1).sum() if batch.ends.blanks.any() else 0
+        counts = len(batch) - batch.ends.blanks.astype(np.int64)
+        return cls(sample, counts, int(incomplete), batch.ends)
 
     @classmethod
     def joined(cls, parts: Sequence["Summary"]) -> Self:
-        samples, counts, incomplete = zip(*parts, strict=True)
-        return cls(np.concatenate(samples), np.sum(counts, axis=0), sum(incomplete))
+        samples, counts, incomplete, ends = zip(*parts, strict=True)
+        sample = np.concatenate(samples)
+        return cls(sample, np.sum(counts, axis=0), sum(incomplete), Ends.joined(ends))
 
 
 @dataclass

@@ -93,7 +93,7 @@ class Extreme(SeparateFactsCheck[Range]):
         low = max(fact.low, 0) if fact.sign > 0 else fact.low
         high = min(fact.high, 0) if fact.sign < 0 else fact.high
         if name in batch.places:
-            least, greatest, smallest = batch.ends[:, batch.places[name]].tolist()
+            least, greatest, smallest = (one[batch.places[name]] for one in batch.ends[:3])
             if low <= least and greatest <= high and fact.tiny <= smallest:
                 return
         is_tiny = (numbers > 0) & (numbers < fact.tiny)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from oddrows.detectors.base import Fit, Scored, Task
-from oddrows.detectors.cell_rdos.grid import count_cells, grid_over
+from oddrows.detectors.cell_rdos.grid import count_cells
 from oddrows.detectors.cell_rdos.grid_search import find_intervals
+from oddrows.detectors.cell_rdos.keys import grid_over
 from oddrows.detectors.cell_rdos.partitioned import PartitionedRows
 from oddrows.detectors.cell_rdos.refinement import (
     IndexedRows,

@@ -7,14 +7,13 @@ import numpy as np
 
 from oddrows.detectors.cell_rdos.grid import (
     Cells,
-    Grid,
     Occupied,
     Runs,
-    cell_runs,
     merge_cells,
     occupied_cells,
     tally_cells,
 )
+from oddrows.detectors.cell_rdos.keys import Grid, cell_runs
 from oddrows.detectors.cell_rdos.refinement import SAMPLE_ROWS, Outline, Round, ScoredLocations
 from oddrows.detectors.cell_rdos.suspects import Screen, SuspectBranches, screened_scores
 from oddrows.detectors.cutoff import Cutoff
@@ -92,13 +91,12 @@ class PartitionedRows:
 
 
 def _occupied(partitions: Partitions, grid: Grid, most: int, partition: int) -> Occupied:
-    runs = cell_runs(grid, partitions.index(partition).tree, keys_only=True)
-    return occupied_cells(runs.labels, most)
+    keys, _ = cell_runs(grid, partitions.index(partition).tree, keys_only=True)
+    return occupied_cells(keys, most)
 
 
 def _tally(partitions: Partitions, grid: Grid, partition: int) -> Cells:
-    index = partitions.index(partition)
-    cells, runs = tally_cells(grid, index.points, index.weights, cell_runs(grid, index.tree))
+    cells, runs = tally_cells(grid, partitions.index(partition))
     partitions.scratch.save(partitions.name(partition), cell_keys=cells.keys, **runs._asdict())
     return cells
 

@@ -14,13 +14,12 @@ import numpy as np
 
 from oddrows.detectors.cell_rdos.grid import (
     Cells,
-    Grid,
     Occupied,
     Runs,
-    cell_runs,
     occupied_cells,
     tally_cells,
 )
+from oddrows.detectors.cell_rdos.keys import Grid, cell_runs
 from oddrows.detectors.cell_rdos.suspects import (
     SampledLeaves,
     Screen,
@@ -273,12 +272,10 @@ class IndexRows:
         return exposed <= _WORTH_SCORING_ALL and proof <= _WORTH_PROVING
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
-        return [occupied_cells(cell_runs(grid, self._index.tree, keys_only=True).labels, most)]
+        return [occupied_cells(cell_runs(grid, self._index.tree, keys_only=True)[0], most)]
 
     def tally(self, grid: Grid) -> Cells:
-        index = self._index
-        runs = cell_runs(grid, index.tree)
-        cells, self.runs = tally_cells(grid, index.points, index.weights, runs)
+        cells, self.runs = tally_cells(grid, self._index)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.detectors.cell_rdos.grid import Cells, Grid
+from oddrows.detectors.cell_rdos.grid import Cells
+from oddrows.detectors.cell_rdos.keys import Grid
+from oddrows.detectors.points import Transform
 from oddrows.neighbors.distances import box_gap, box_reach, least_powers, point_powers
 from oddrows.neighbors.index import Index, even_groups
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import Flags, Floats, Ints, read_only
 from oddrows.runtime.intrinsics import bits
 from oddrows.runtime.jit import kernel
 from oddrows.runtime.simd import LANES, at, load, put, select, splat, store
@@ -15,6 +17,7 @@ from oddrows.runtime.simd import LANES, at, load, put, select, splat, store
 _ROUNDING = 1e-12
 # Testing a row against more tiles than this takes longer than indexing it.
 _MOST_TILES = 32
+_ROWS_AT_ONCE = 1024
 
 
 class Shells(NamedTuple):
@@ -27,19 +30,21 @@ class Shells(NamedTuple):
     squared: bool
     is_solid: bool  # whether the rows inside are wanted, and not only their number
 
-    def sift(self, points: Floats, labels: Ints, cells: Ints, rows: Ints) -> tuple[Floats, Floats]:
-        """How many points were counted in each ball, and the points that are left for an index.
+    def sift(
+        self, values: Floats, as_points: Transform, labels: Ints, cells: Ints, rows: Ints
+    ) -> tuple[Floats, Floats]:
+        """How many rows were counted in each ball, and the points that are left for an index.
 
-        The points with the label i lie in `cells[i]`, and are `rows[i]` many.
+        The rows with the label i lie in `cells[i]`, and are `rows[i]` many.
         """
-        steps = (self.sizes[cells] > 0).astype(np.int64)
-        starts = np.append(0, np.cumsum(steps * rows))
-        # The points of cells that no ball touches all go to one spare row.
-        grouped = np.empty((starts[-1] + 1, points.shape[1]))
-        _group(points, labels, np.where(steps, starts[:-1], starts[-1]), steps, grouped)
-        counts, is_left = np.zeros(len(self.limits)), np.zeros(len(grouped), bool)
-        _test(self, grouped, cells, starts, counts, is_left)
-        return counts, grouped.compress(is_left, axis=0)
+        sizes = np.where(self.sizes[cells] > 0, rows, 0)
+        starts = np.append(0, np.cumsum(sizes))
+        grouped, listed = np.empty((starts[-1], values.shape[1])), np.empty(_ROWS_AT_ONCE, np.int64)
+        _group(read_only(values), labels, sizes > 0, starts.copy(), listed, grouped)
+        points = as_points(grouped)
+        counts, is_left = np.zeros(len(self.limits)), np.zeros(len(points), bool)
+        _test(self, points, cells, starts, counts, is_left)
+        return counts, points.compress(is_left, axis=0)
 
 
 class CellMap:
@@ -125,15 +130,21 @@ def _list_tiles(
 
 
 @kernel
-def _group(points: Floats, labels: Ints, places: Ints, steps: Ints, out: Floats) -> None:
-    """Copy each point to its label's place, which then moves on by that label's step."""
-    width = points.shape[1]
-    for point in range(len(points)):
-        label = at(labels, point)
-        place = at(places, label)
-        put(places, label, place + at(steps, label))
-        for column in range(width):
-            put(out, place * width + column, at(points, point * width + column))
+def _group(
+    values: Floats, labels: Ints, is_wanted: Flags, places: Ints, listed: Ints, out: Floats
+) -> None:
+    """Copy each row with a wanted label to that label's place, which then moves on."""
+    width = values.shape[1]
+    for first in range(0, len(labels), len(listed)):
+        count = 0
+        for row in range(first, min(first + len(listed), len(labels))):
+            put(listed, count, row)
+            count += at(is_wanted, at(labels, row))
+        for row in listed[:count]:
+            place = at(places, at(labels, row))
+            put(places, at(labels, row), place + 1)
+            for column in range(width):
+                put(out, place * width + column, at(values, row * width + column))
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Cell-RDOS in passes over a table's batches, for the forms that prove nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -8,14 +8,12 @@ import numpy as np
 
 from oddrows.detectors.cell_rdos.grid import (
     Cells,
-    Grid,
     Occupied,
-    Runs,
-    cell_keys,
     merge_cells,
+    number_cells,
     occupied_cells,
-    tally_cells,
 )
+from oddrows.detectors.cell_rdos.keys import Grid, cell_keys
 from oddrows.detectors.cell_rdos.refinement import Round, ScoredLocations
 from oddrows.detectors.cell_rdos.shells import CellMap, Shells
 from oddrows.detectors.neighbor.rdos import rdos_scores
@@ -33,7 +31,7 @@ from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling
 
-_CHUNK_VALUES = 1 << 18
+_CHUNK_VALUES = 1 << 17
 
 
 class StreamedRows:
@@ -43,12 +41,14 @@ class StreamedRows:
         self._table, self._metric, self._with_depths = points.table, metric, with_depths
         assert self._table.context.scratch
         self._tasks = _Tasks(points.scaling, metric, self._table.context.scratch.subfolder())
-        self.row_count = len(self._table)
+        self.row_count, self._extremes = len(self._table), points.extremes()
         self._sample = Index(embed(points.sample, metric), metric)
         self.location_count = len(self._sample.points)  # or more
 
     @cached_property
     def box(self) -> Floats:
+        if self._metric != "haversine":
+            return self._extremes
         return box_of(np.concatenate(self._table.map("Measuring", self._tasks.box)))
 
     def occupied(self, grid: Grid, most: int) -> list[Occupied]:
@@ -113,20 +113,20 @@ class _Tasks:
     scratch: Scratch
 
     def box(self, batch: Batch, _: int) -> Floats:
-        return np.concatenate([box_of(points) for _, points in self._chunks(batch)])
+        return box_of(self._points(batch.values))
 
     def occupied(self, grid: Grid, most: int, batch: Batch, _: int) -> Occupied:
-        keys = np.empty(len(batch), np.uint64)
-        for rows, points in self._chunks(batch):
-            cell_keys(grid, points, keys[rows])
-        return occupied_cells(keys, most)
+        return occupied_cells(self._keys(grid, batch), most)
 
     def tally(self, grid: Grid, with_depths: bool, batch: Batch, first: int) -> Cells:
-        points, count = self._points(batch.values), len(batch)
-        runs = Runs(np.empty(count, np.uint64), np.arange(count + 1, dtype=np.int32))
-        cell_keys(grid, points, runs.labels)
-        cells, runs = tally_cells(grid, points, np.ones(count), runs, with_depths)
-        self.scratch.save(f"batch-{first}", keys=cells.keys, rows=cells.rows, labels=runs.labels)
+        labels, rows = number_cells(keys := self._keys(grid, batch))
+        cells = Cells.around(grid, keys[rows], self._points(batch.values[rows]), with_depths)
+        size = _CHUNK_VALUES // batch.values.shape[1] + 1  # these stay in the processor's cache
+        for start in range(0, len(batch), size):
+            values = batch.values[start : start + size]
+            points = self._points(values) if with_depths else values
+            cells.add(grid, points, labels[start : start + size])
+        self.scratch.save(f"batch-{first}", keys=cells.keys, rows=cells.rows, labels=labels)
         return cells
 
     def by_row(self, by_cell: Floats | Flags, first: int) -> Floats:
@@ -159,19 +159,17 @@ class _Tasks:
 
     def _sifted(self, shells: Shells, batch: Batch, first: int) -> tuple[Floats, Floats]:
         rows = self.scratch.load(f"batch-{first}", "rows")
-        return shells.sift(self._points(batch.values), *self._cells(first), rows)
+        return shells.sift(batch.values, self._points, *self._cells(first), rows)
 
     def _cells(self, first: int) -> tuple[Ints, Ints]:
         """Each row's cell by the batch's own numbers, and those cells among all."""
         load, name = self.scratch.load, f"batch-{first}"
         return load(name, "labels"), np.searchsorted(load("cells", "keys"), load(name, "keys"))
 
-    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
-        """The points, so few at a time that they stay in the processor's cache."""
-        size = _CHUNK_VALUES // batch.values.shape[1] + 1
-        for first in range(0, len(batch), size):
-            rows = slice(first, first + size)
-            yield rows, self._points(batch.values[rows])
+    def _keys(self, grid: Grid, batch: Batch) -> Ints:
+        if self.metric == "haversine":
+            return cell_keys(grid, self._points(batch.values))
+        return cell_keys(grid, batch.values, self.scaling)
 
     def _points(self, values: Floats) -> Floats:
         return embed(self.scaling.apply(values), self.metric)

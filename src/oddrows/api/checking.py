@@ -23,6 +23,7 @@ from oddrows.models.loading import load
 from oddrows.models.model import Model
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.rules.rules_file import RulesFile
+from oddrows.rules.spelling import spelled_columns
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing, notify
 from oddrows.runtime.remote import located
@@ -31,6 +32,7 @@ from oddrows.tables.columns import NoRows
 from oddrows.tables.loading import empty_table, read_table
 from oddrows.tables.matching import match_schema
 from oddrows.tables.source import ReadOptions
+from oddrows.tables.written import keep_written
 
 
 @with_plain_options
@@ -147,6 +149,7 @@ def check(
         require_room_for(targets, source)
         access = Access(known.access.barriers | Access.of(inputs, reading.is_query).barriers)
         declared = known.declared.extended(rules_file.bound(store.schema))
+        keep_written(store, source, spelled_columns(declared, store))
         known = replace(known, declared=declared, access=access)
         examined = Examination(known, store, source, accepted.has)
         scored = score_load(examined, detector, cutoff)

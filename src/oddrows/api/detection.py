@@ -19,6 +19,7 @@ from oddrows.io.access import Access
 from oddrows.io.opening import paths_in
 from oddrows.repairs.suggestions import Kinds, chosen_kinds
 from oddrows.rules.rules_file import RulesFile
+from oddrows.rules.spelling import spelled_columns
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.messages import InputError, noticing
 from oddrows.runtime.threads import using_jobs
@@ -27,6 +28,7 @@ from oddrows.tables.loading import read_table
 from oddrows.tables.roles import Choices, decide_schema
 from oddrows.tables.scaling import check_scale
 from oddrows.tables.source import ReadOptions
+from oddrows.tables.written import keep_written
 
 
 @with_plain_options
@@ -164,7 +166,9 @@ def detect(
         require_room_for(targets, source)
         cut = Cut.of(loads, source)
         keeps_model = store.is_resident or save_model is not None
-        task = Task(cutoff, scale, keeps_model, declared=rules_file.bound(store.schema))
+        declared = rules_file.bound(store.schema)
+        keep_written(store, source, spelled_columns(declared, store))
+        task = Task(cutoff, scale, keeps_model, declared=declared)
         run = accepted.applied(fit_and_score(store, detector, task), source)
         details = (
             run.groups[0].judged.fit.details

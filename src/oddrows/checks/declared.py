@@ -35,8 +35,14 @@ class BrokenRule(Grounds):
 
     def sentence(self, number: int) -> str:
         row = int(self.places[number])
-        cells = [f"{name} is {shown(self.batch.cell(name, row))}" for name in self.names]
-        return " and ".join(cells) + self.rest
+        return (
+            " and ".join(f"{name} is {self._shown(name, row)}" for name in self.names) + self.rest
+        )
+
+    def _shown(self, name: str, row: int) -> str:
+        read = shown(self.batch.cell(name, row))
+        written = self.batch.written[name].at(row) if name in self.batch.written else ""
+        return read if written in ("", read) else shown(written)
 
 
 @record

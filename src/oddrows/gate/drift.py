@@ -23,6 +23,8 @@ from oddrows.tables.store import Piece, Store
 
 # Of values like the model's, 2% lie outside its 1st to 99th percentiles.
 _DRIFTED_SHARE, _FEWEST_OUTSIDE = 0.5, 10
+# A value that was kept in single precision is off by less than this share of that range.
+_NOISE = 1e-4
 # The quartiles span 51% of that range in an even column, and 29% in a bell-shaped one.
 _EVEN_SPREAD, _PACE = 0.4, 5
 _CALENDAR_PARTS = {"year": 2200, "quarter": 4, "month": 12, "week": 53, "day": 366, "hour": 24}
@@ -195,7 +197,7 @@ def _count_outside(
             scaling, (low, high) = known[key]
             scaled = scaling.apply(batch.values[rows])
             counts += (
-                ((scaled < low) | (scaled > high)).sum(axis=0),
+                ((scaled < low - _NOISE) | (scaled > high + _NOISE)).sum(axis=0),
                 (~np.isnan(scaled)).sum(axis=0),
             )
     return counts

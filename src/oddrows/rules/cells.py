@@ -17,7 +17,8 @@ def cells_at(batch: Batch, names: Sequence[str], rows: Ints) -> Batch:
     """These rows of these columns alone."""
     numbers = {name: batch.numbers(name)[rows] for name in names if batch.holds_numbers(name)}
     texts = {name: batch.texts[name].take(rows) for name in names if name in batch.texts}
-    return Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times)
+    written = {name: batch.written[name].take(rows) for name in names if name in batch.written}
+    return Batch({}, np.empty((len(rows), 0)), numbers, texts, batch.times, written=written)
 
 
 def without_cells(batch: Batch, found: Iterable[Proposal]) -> Batch:

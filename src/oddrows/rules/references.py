@@ -15,6 +15,7 @@ from oddrows.tables.numbers import are_missing, read_numbers
 from oddrows.tables.schema import Field, Type
 from oddrows.tables.source import ReadOptions
 from oddrows.tables.times import read_times
+from oddrows.tables.written import are_codes
 
 
 class Reference(NamedTuple):
@@ -28,6 +29,8 @@ class Reference(NamedTuple):
         """Whether each cell has a value that the other table has not."""
         numbers = batch.numbers(name) if batch.holds_numbers(name) else np.full(len(batch), np.nan)
         digests = _digests(numbers, batch.text(name))
+        if name in batch.written and name not in batch.times:
+            digests = np.where(np.isnan(numbers), digests, _of_codes(digests, batch.written[name]))
         if not len(self.digests):
             return np.asarray(digests != 0)
         nearest = self.digests.take(np.searchsorted(self.digests, digests), mode="clip")
@@ -42,7 +45,8 @@ def read_reference(own: Field, table: Any, column: str | None, options: ReadOpti
     parts = [np.empty(0, np.uint64)]
     for batch in source.batches({place}):
         cells = decoded(batch.column(place).combine_chunks())
-        parts.append(np.unique(_digests(_numbers(cells, own), Text.of([as_text(cells)]))))
+        digests = _digests(_numbers(cells, own), text := Text.of([as_text(cells)]))
+        parts.append(np.unique(_of_codes(digests, text) if own.type == Type.NUMBER else digests))
     places = (getattr(one, "name", None) or str(one) for one in places_in(table))
     label = f"{source.names[place]} of {', '.join(places) or 'the other table'}"
     return Reference(label, np.unique(np.concatenate(parts)))
@@ -55,6 +59,14 @@ def _numbers(cells: pa.Array, own: Field) -> Floats:
         return read_times(cells, own.times)[0]
     readings = read_numbers(as_text(cells))
     return np.where(np.isnan(readings.with_point), readings.with_comma, readings.with_point)
+
+
+def _of_codes(digests: Ints, text: Text) -> Ints:
+    """With those of the text, where it says more than its number."""
+    import pyarrow.compute as pc
+
+    words = pc.utf8_trim_whitespace(text.distinct)
+    return np.where(are_codes(words)[text.codes], text_digests(words)[text.codes], digests)
 
 
 def _digests(numbers: Floats, text: Text) -> Ints:

@@ -65,10 +65,10 @@ def match_rate(digests: Ints) -> float:
 
 def key_digests(batch: Batch, key: Sequence[str], scope: Scope | None = None) -> Ints:
     """0 where the key names nothing: a part is blank or too long for a float, or out of scope."""
-    digests = level_digests(batch, key[0])
-    is_named = (digests != 0) & is_exact(batch, key)
+    digests = _key_part(batch, key[0])
+    is_named = digests != 0
     for name in key[1:]:
-        part = level_digests(batch, name)
+        part = _key_part(batch, name)
         digests = mixed(digests) + part
         is_named &= part != 0
     if scope:
@@ -101,6 +101,13 @@ def repeated_digests(table: Store, digest: Callable[[Batch], Ints]) -> Repeats |
         found = joined(workers.map(None, _later_rows, collected(deals)))
     order = np.argsort(found[0])
     return Repeats(*(one[order] for one in found))
+
+
+def _key_part(batch: Batch, name: str) -> Ints:
+    digests, is_long = level_digests(batch, name), ~is_exact(batch, [name])
+    text = batch.written.get(name)
+    digests[is_long] = text.digests[text.codes[is_long]] if text else 0
+    return digests
 
 
 def _deal_digests(

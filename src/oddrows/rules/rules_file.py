@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ from oddrows.runtime.addresses import is_address
 from oddrows.runtime.config import read_toml
 from oddrows.runtime.messages import InputError, listed
 from oddrows.runtime.remote import Location, located
+from oddrows.tables.digests import INEXACT
 from oddrows.tables.schema import Schema
 from oddrows.tables.source import ReadOptions
 
@@ -330,6 +332,8 @@ def _resolved(schema: Schema, given: str) -> str:
 def _cell(value: Any) -> float | str:
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, Integral) and abs(int(value)) >= INEXACT:
+        return str(value)
     return value if isinstance(value, str | bool) else float(value)
 
 

@@ -136,6 +136,8 @@ class Batch:
     times: dict[str, Times] = field(default_factory=dict)  # how some of `others` are spelled
     #: Columns that were set aside as a whole. They are blank, and nothing is to be said of them.
     aside: frozenset[str] = frozenset()
+    #: The very cells of those columns of numbers or dates whose spelling a declared rule needs.
+    written: dict[str, Text] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -152,7 +154,10 @@ class Batch:
             for name in dict.fromkeys(name for part in parts for name in part.texts)
         }
         values = np.concatenate([part.values for part in parts])
-        return cls(parts[0].places, values, others, texts, parts[0].times, parts[0].aside)
+        written = {
+            name: Text.joined([part.written[name] for part in parts]) for name in parts[0].written
+        }
+        return replace(parts[0], values=values, others=others, texts=texts, written=written)
 
     @cached_property
     def ends(self) -> Ends:
@@ -191,21 +196,24 @@ class Batch:
     def take(self, rows: Ints | slice) -> "Batch":
         others = {name: numbers[rows] for name, numbers in self.others.items()}
         texts = {name: text.take(rows) for name, text in self.texts.items()}
-        return replace(self, values=self.values[rows], others=others, texts=texts)
+        written = {name: text.take(rows) for name, text in self.written.items()}
+        return replace(self, values=self.values[rows], others=others, texts=texts, written=written)
 
     def without(self, cells: Mapping[str, Ints]) -> "Batch":
         """With these rows of each named column blank."""
         if not cells:
             return self
         values = self.values.copy("K") if self.places.keys() & cells else self.values
-        batch = replace(self, values=values, others=dict(self.others), texts=dict(self.texts))
+        others, texts, written = dict(self.others), dict(self.texts), dict(self.written)
+        batch = replace(self, values=values, others=others, texts=texts, written=written)
         for name, rows in cells.items():
             if name in self.others:
                 batch.others[name] = self.others[name].copy()
             if self.holds_numbers(name):
                 batch.numbers(name)[rows] = np.nan
-            if name in self.texts:
-                batch.texts[name] = self.texts[name].replaced(rows, [""])
+            for own in texts, written:
+                if name in own:
+                    own[name] = own[name].replaced(rows, [""])
         return batch
 
     def digests(self) -> Ints:

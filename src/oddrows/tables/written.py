@@ -1,0 +1,84 @@
+"""Numbers and dates as their input writes them, for the rules that ask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from oddrows.runtime.arrays import Flags
+from oddrows.runtime.context import Held, hold
+from oddrows.tables.arrow import as_text, decoded, flags_of
+from oddrows.tables.batch import Batch, Text
+from oddrows.tables.digests import INEXACT
+from oddrows.tables.input import Input
+from oddrows.tables.store import Store
+
+# A float keeps neither leading zeros nor more than about 16 digits.
+_PADDED, _LONG = r"^0\d{2,}$", r"^-?\d{16,}$"
+
+
+def keep_written(table: Store, source: Input, names: list[str]) -> None:
+    """Read these columns again, and give each batch their `written` cells."""
+    if not names or not len(table):
+        return
+    places = [table.schema[name].place for name in names]
+    batches = (batch.select(places) for batch in source.batches(places))
+    for number, cells in enumerate(_cut(batches, [one.last - one.first for one in table.pieces])):
+        texts = {name: _text([one.column(at) for one in cells]) for at, name in enumerate(names)}
+        piece = table.pieces[number]
+        held = _WithWritten(piece.batch, hold(table.context.scratch, texts))
+        table.pieces[number] = piece._replace(batch=held)
+
+
+def are_codes(texts: pa.Array) -> Flags:
+    """Digits that their number does not identify: 02134 is another code than 2134."""
+    return _match(texts, _PADDED) | are_long(texts)
+
+
+def are_long(texts: pa.Array) -> Flags:
+    """Whole numbers that share their float with others."""
+    is_long = _match(texts, _LONG)
+    is_long[is_long] = np.abs(texts.filter(is_long).cast(pa.float64()).to_numpy()) >= INEXACT
+    return is_long
+
+
+@dataclass(frozen=True)
+class _WithWritten:
+    batch: Held[Batch]
+    written: Held[dict[str, Text]]
+
+    def get(self) -> Batch:
+        return replace(self.batch.get(), written=self.written.get())
+
+
+def _match(texts: pa.Array, pattern: str) -> Flags:
+    import pyarrow.compute as pc
+
+    return flags_of(pc.match_substring_regex(texts, pattern).fill_null(False)).copy()
+
+
+def _cut(tables: Iterator[pa.Table], sizes: list[int]) -> Iterator[list[pa.Table]]:
+    rest: pa.Table = pa.table({})
+    for size in sizes:
+        run = []
+        while size:
+            rest = rest if len(rest) else next(tables)
+            run.append(rest[:size])
+            rest, size = rest[len(run[-1]) :], size - len(run[-1])
+        yield run
+
+
+def _text(columns: list[pa.ChunkedArray]) -> Text:
+    """Without outer spaces. A date that came with a type has no spelling of its own."""
+    import pyarrow.compute as pc
+
+    parts = (decoded(part) for column in columns for part in column.chunks)
+    return Text.of(
+        [
+            pa.nulls(len(part), pa.string())
+            if pa.types.is_temporal(part.type)
+            else pc.utf8_trim_whitespace(as_text(part))
+            for part in parts
+        ]
+    )

@@ -179,3 +179,19 @@ def test_a_second_pass_changes_nothing(apply):
     assert first.repairs.counts() == {"replaced": 3 if apply else 2, "blanked": 2, "dropped": 1}
     second = oddrows.detect(first.fixed(), apply=apply)
     pd.testing.assert_frame_equal(second.fixed(), first.fixed())
+
+
+def test_the_refund_of_a_doubted_amount_is_not_blanked():
+    amounts = np.random.default_rng(0).choice([10, 20, 35, 50, 999], 300)
+    amounts[7] = -999
+    assert offered(beside(amount=amounts))[0].get((7, "amount")) is None
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"qty": random.integers(1, 4, 300), "price": random.uniform(10, 200, 300)})
+    rows.loc[7] = -1, 999
+    rows = rows.round(2)
+    assert offered(rows.assign(total=(rows.qty * rows.price).round(2)))[0] == {}
+
+
+def test_a_short_year_is_not_offered_in_a_reading_far_from_its_column():
+    table = with_cells(visits(), "seen", {3: "22-08-13", 9: "25/08/22"})
+    assert offered(table) == ({}, {(9, "seen"): "2022-08-25"})

@@ -103,9 +103,8 @@ def _of_batch(shared: Held[Rulebook], batch: Batch, first: int) -> list[Proposal
         rest = f", which is {stated}" + (", as the model knows it" if reference.is_stored else "")
         grounds = _cells(batch, [name], rows, rest)
         cause = f"{name} is {stated}"
-        found.append(
-            Proposal("rule", name, rows, CERTAIN, cause, grounds=grounds, claim=Claim.FACT)
-        )
+        lacking = Proposal("rule", name, rows, CERTAIN, cause, grounds=grounds, claim=Claim.FACT)
+        found.append(replace(lacking, is_breach=True))
     return [replace(one, rows=one.rows + first) for one in found if len(one.rows)]
 
 
@@ -164,6 +163,7 @@ def _proposal(rule: Rule, kind: str, name: str, rows: Ints, grounds: Grounds) ->
         grounds=grounds,
         claim=Claim.FACT,
         rule=str(rule),
+        is_breach=True,
     )
 
 

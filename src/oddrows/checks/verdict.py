@@ -27,7 +27,9 @@ def decided(found: list[Proposal]) -> list[Proposal]:
 
 def with_declared(found: list[Proposal], declared: list[Proposal]) -> list[Proposal]:
     """Both are decided. A declared rule gives way only to a finding that knows a repair."""
-    changes = [one for one in found if one.action != Action.REVIEW]
+    changes = [
+        part for one in found if one.action != Action.REVIEW for part in _marked(one, declared)
+    ]
     others = [one for one in found if one.action == Action.REVIEW]
     return list(_one_for_a_cell(changes + declared + others))
 
@@ -48,6 +50,15 @@ def row_scores(rarity: Floats, found: list[Proposal]) -> Floats:
         )
         release(rarity)
     return rarity
+
+
+def _marked(change: Proposal, declared: list[Proposal]) -> list[Proposal]:
+    """In two parts: the cells that are breaches as well, and the others."""
+    theirs = (one for one in declared if one.is_breach and one.column == change.column)
+    if not (rows := [one.rows[one.is_likely] for one in theirs]):
+        return [change]
+    is_breach = np.isin(change.rows, np.concatenate(rows))
+    return [replace(change, is_breach=True).only(is_breach), change.only(~is_breach)]
 
 
 def _one_for_a_cell(found: list[Proposal]) -> Iterator[Proposal]:

@@ -160,6 +160,7 @@ class Proposal:
     check: str = ""
     because: str | None = None  # what explains them away
     scores: Floats | float = 0.0
+    is_breach: bool = False  # whether they break a declared rule, whichever check names them
 
     def only(self, keep: Flags) -> "Proposal":
         if keep.all():

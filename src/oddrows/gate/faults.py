@@ -49,7 +49,7 @@ def find_faults(
         if now := tally.columns.get(name):
             found += _of_column(schema[name], now, then, profile.rows, files, is_kept)
     # Rows that lack a column are more alike, and an id's repeats already tell of the rows'.
-    is_complete = all(one.place >= 0 or one.withheld for one in schema)
+    is_complete = not any(one.is_missing for one in schema)
     if is_complete and not any(one.kind == "duplicate" and not is_kept(one) for one in found):
         found += _repeated_rows(tally, profile)
     return found

@@ -39,7 +39,7 @@ def structural_changes(model: Model, tally: LoadTally, source: Input) -> Iterato
 
 def _columns(source: Input) -> Iterator[Finding]:
     for field in source.schema:
-        if field.place < 0 and not field.withheld:
+        if field.is_missing:
             cause = f"{field.name} is missing"
             yield fault(
                 field.name, "missing-column", 1.0, cause, f"{cause}, and the model's table had it"

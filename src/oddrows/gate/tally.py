@@ -155,7 +155,7 @@ def held_fields(table: Store) -> list[Field]:
 
 
 def _wanted(table: Store) -> list[Field]:
-    return [one for one in table.schema if one.place >= 0 and not one.withheld]
+    return [one for one in table.schema if one.place >= 0 and one.is_data and not one.withheld]
 
 
 def _of_source(

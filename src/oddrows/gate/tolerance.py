@@ -37,11 +37,10 @@ def usual_tolerance(run: Run, load: Comparison) -> float:
 
 
 def _declared_breaches(run: Run) -> Ints:
-    """A declared rule is no check, so its findings name none."""
     own = [
         group.positions(one.rows[one.is_likely])
         for group in run.groups
         for one in group.judged.fit.scored.hits
-        if run.declared and not one.check and one.kind != "placeholder"
+        if one.is_breach
     ]
     return distinct(np.concatenate([np.empty(0, np.int64), *own]))

@@ -52,7 +52,7 @@ def updated_model(load: Examination, scored: Run, accepted: Run) -> Model:
 
 def _groups(load: Examination, run: Run, history: History, rows: int) -> dict[Key, GroupModel]:
     old = load.model.groups
-    is_complete = all(one.place >= 0 or one.withheld for one in load.table.schema)
+    is_complete = not any(one.is_missing for one in load.table.schema)
     is_large = is_complete and len(load.table) >= min(rows / 2, _ENOUGH_ROWS)
     moved = [name for name in load.aside if name not in load.moves.calendar]
     has_doubts = any(one.judged.fit.scored.hits for one in run.groups)

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from oddrows.checks.numbers.placeholder import end_in_nines
 from oddrows.checks.tails import SOUND_ODDS
 from oddrows.detectors.base import Scorer
-from oddrows.detectors.findings import Action, decimals_in
+from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Proposal, among
-from oddrows.rules.cells import with_repairs
+from oddrows.rules.cells import with_repairs, without_cells
 from oddrows.rules.repeats import held_names
 from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
@@ -31,7 +32,7 @@ def stand_for_nothing(
         return []
     blanks = [one for one in proposed if one.action == Action.BLANK]
     usual = _spaced(table, np.arange(len(table)))
-    sample = with_repairs(table.take(usual), among(blanks, usual))
+    sample = with_repairs(present := table.take(usual), among(blanks, usual))
     keys = [(str(one.column), _value(table, one)) for one in codes]
     blocks, answers = defaultdict(list), {}
     for key, one in zip(keys, codes, strict=True):
@@ -39,9 +40,14 @@ def stand_for_nothing(
     for (name, code), parts in blocks.items():
         rows = np.sort(np.concatenate(parts))
         own = _spaced(table, rows)
-        coded = with_repairs(
-            table.take(own), among((one for one in blanks if one.column != name), own)
-        )
+        others = among((one for one in blanks if one.column != name), own)
+        coded = with_repairs(whole := table.take(own), others)
+        # The same code in a second column bears out no total, but a doubted 999 bears out -999.
+        alike = [
+            one.only(whole.numbers(str(one.column))[one.rows] == code)
+            for one in others
+            if whole.holds_numbers(str(one.column))
+        ]
         # How many rows of the table a sampled row stands for, as against one with the code.
         weight = len(table) / len(usual) * len(own) / len(rows)
         # Where the code is common, it fills most rows of some value by chance.
@@ -50,7 +56,8 @@ def stand_for_nothing(
         answers[name, code] = (
             table.schema[name].role not in (Role.ID, Role.CODE)
             and _lies_far_outside(table, name, code, len(rows), peers, sample)
-            and not _row_confirms(scorer, name, coded)
+            and not (code < 0 and -code in present.numbers(name))  # as a refund would be
+            and not _row_confirms(scorer, name, without_cells(whole, alike))
             and not _is_set_apart(table, name, coded, sample, weight)
         )
     return [answers[key] for key in keys]
@@ -80,25 +87,16 @@ def _lies_far_outside(
     if name in sample.times:
         return bool(edge - code > _WORKING_LIFE)
     if code < 0:
-        return -code not in values  # as a refund would be
+        return True
     if count == 1 and code < 100 * edge:  # one dear item among cheap ones is as likely
         return False
-    return len(f"{code:.0f}") > len(f"{abs(edge):.0f}") and not _is_like_the_others(values, code)
+    return len(f"{code:.0f}") > len(f"{abs(edge):.0f}") and not end_in_nines(values, code)
 
 
 def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -> Floats:
     values = batch.numbers(name)
     values = values[~np.isnan(values) & ~np.isin(values, peers)]
     return values[[np.abs(values - code).argmin()]] if len(values) else values
-
-
-def _is_like_the_others(values: Floats, code: float) -> bool:
-    """Among prices such as 19.99 or 249, a run of nines is one more price."""
-    values = np.abs(values[values != code])  # an accepted cell still holds the code
-    if not len(values := values[(values > 9) & (values < 1e15)]):
-        return False
-    last_digits = np.round(values * 10.0 ** decimals_in(values)) % 10
-    return bool(np.mean(last_digits == 9) > 0.5 or np.mean(values % 10 == 9) > 0.5)
 
 
 def _row_confirms(scorer: Scorer, name: str, coded: Batch) -> bool:

@@ -16,9 +16,7 @@ def untested_rules(run: Run) -> list[tuple[GroupRun, str, str]]:
     """Each rule's group, its words, and why it was not tested."""
     if run.gate is None:
         return []
-    missing = {
-        one.name: "is missing" for one in run.table.schema if one.place < 0 and not one.withheld
-    }
+    missing = {one.name: "is missing" for one in run.table.schema if one.is_missing}
     aside = dict.fromkeys(run.gate.aside, "was set aside")
     empty = {name: "has no values" for name in _empty_columns(run.table) if name not in aside}
     found = []

@@ -24,6 +24,7 @@ from oddrows.rules.values import (
     Value,
     are_among,
     are_unknown,
+    as_times,
     as_truths,
     calculated,
     chosen,
@@ -42,6 +43,7 @@ from oddrows.rules.values import (
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.batch import Batch
+from oddrows.tables.digests import INEXACT
 from oddrows.tables.numbers import are_missing, is_missing, read_numbers
 from oddrows.tables.survey import CLIPPED_ENDING
 from oddrows.tables.time_spelling import DAY
@@ -243,6 +245,8 @@ class Evaluator:
             return Numbers(np.full(len(self.batch), read_constant(value, kind)), kind=kind)
         if kind == TRUTH:
             return as_truths(value)
+        if kind in (DATE, TIME):
+            return as_times(value, kind)
         numbers = read_numbers(value).with_point
         return Numbers(np.where(np.isnan(numbers), as_truths(value).values, numbers))
 
@@ -276,6 +280,8 @@ class Evaluator:
         allowed, excess = left.error + right.error, left.values - right.values
         if self.tolerance:
             allowed = allowed + self.tolerance + NOISE * np.abs(left.values)
+        if self.batch.written and operation != "=":  # their order is lost in a float
+            excess[(excess == 0) & (np.abs(left.values) >= INEXACT)] = np.nan
         for side, other in zip(sides, (right, left), strict=True):
             for single in _as_singles([side]):
                 excess[other.values == single] = 0

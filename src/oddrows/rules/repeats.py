@@ -23,6 +23,7 @@ from oddrows.tables.exchange import (
     partitions_of,
 )
 from oddrows.tables.store import Store
+from oddrows.tables.written import are_codes
 
 #: A count is no accident if it is this many times what chance gives, or this many times less.
 BEYOND_CHANCE = 20
@@ -104,9 +105,11 @@ def repeated_digests(table: Store, digest: Callable[[Batch], Ints]) -> Repeats |
 
 
 def _key_part(batch: Batch, name: str) -> Ints:
-    digests, is_long = level_digests(batch, name), ~is_exact(batch, [name])
-    text = batch.written.get(name)
-    digests[is_long] = text.digests[text.codes[is_long]] if text else 0
+    digests = level_digests(batch, name)
+    digests[~is_exact(batch, [name])] = 0
+    if (text := batch.written.get(name)) and name not in batch.times:
+        is_code = are_codes(text.distinct)[text.codes] & ~np.isnan(batch.numbers(name))
+        digests[is_code] = text.digests[text.codes[is_code]]
     return digests
 
 

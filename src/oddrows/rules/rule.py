@@ -241,8 +241,8 @@ class Rulebook:
 
     def extended(self, later: Self) -> Self:
         """A later rule or reference takes the place of the same earlier one. Lists add up."""
-        restated = {(subject_of(one), one._where) for one in later.rules}
-        kept = (one for one in self.rules if (subject_of(one), one._where) not in restated)
+        restated = set(map(_topic, later.rules))
+        kept = (one for one in self.rules if _topic(one) not in restated)
         return replace(
             self,
             rules=(*kept, *later.rules),
@@ -252,6 +252,15 @@ class Rulebook:
             warn=_added(_without(self.warn, later.fail), later.warn),
             fail=_added(_without(self.fail, later.warn), later.fail),
         )
+
+
+def _topic(rule: Rule) -> Hashable:
+    """A column has one lower and one upper limit, one list of values and one pattern."""
+    if (tree := rule._holds) and tree.operation in (">=", "<=", "in", "regexp_full_match"):
+        first, *others = tree.operands
+        if first.operation == "column" and not any(one.columns for one in others):
+            return tree.operation, first, rule._where
+    return subject_of(rule), rule._where
 
 
 def _without(

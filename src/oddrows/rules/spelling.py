@@ -5,6 +5,7 @@ from functools import partial
 
 from oddrows.rules.evaluation import TEXT_OPERATIONS
 from oddrows.rules.expressions import Node
+from oddrows.rules.repeats import repeated_keys
 from oddrows.rules.rule import Rulebook
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import is_exact
@@ -14,6 +15,8 @@ from oddrows.tables.store import Store
 
 def spelled_columns(book: Rulebook, table: Store) -> list[str]:
     """Reading them again takes time, so one that is only compared as a number is left out."""
+    if not (book and len(table)):
+        return []
     schema = table.schema
     trees = [tree for one in book.in_force for tree in (one._holds, one._where) if tree]
     names = {name for tree in trees for name in _used_as_text(tree, schema)}
@@ -21,6 +24,10 @@ def spelled_columns(book: Rulebook, table: Store) -> list[str]:
     names |= {name for name in book.references if schema[name].type == Type.NUMBER}
     if compared := [*book.columns, *(name for rule in book.in_force for name in rule.key)]:
         names = names.union(*table.map(None, partial(_with_long_numbers, compared)))
+    for rule in book.in_force:
+        numeric = {name for name in rule.key if schema[name].type == Type.NUMBER}
+        if numeric - names and (rule.decides or repeated_keys(table, rule.key)):
+            names |= numeric
     fields = (one for one in schema if one.name in names and one.place >= 0)
     return [one.name for one in fields if one.type != Type.TEXT]
 

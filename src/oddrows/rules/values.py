@@ -140,6 +140,16 @@ def as_truths(texts: pa.Array) -> Numbers:
     return condition_of(is_yes, ~(is_yes | is_no))
 
 
+def as_times(texts: pa.Array, kind: str) -> Numbers:
+    """Text that is no date or time in ISO's spelling is unknown."""
+    coded = texts.fill_null("").dictionary_encode()
+    days = np.full(len(coded.dictionary), np.nan)
+    for place, text in enumerate(coded.dictionary.to_pylist()):
+        with suppress(InputError):
+            days[place] = read_constant(text, kind)
+    return Numbers(days[coded.indices.to_numpy()], kind=kind)
+
+
 def joined(operation: str, left: Floats, right: Floats) -> Numbers:
     settling = float(operation == "or")
     is_settled = (left == settling) | (right == settling)

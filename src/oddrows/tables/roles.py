@@ -14,7 +14,7 @@ from oddrows.tables.arrow import holds_numbers, holds_text
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
 from oddrows.tables.columns import Column, Selection, find_columns, find_namesakes
 from oddrows.tables.input import Input
-from oddrows.tables.schema import Field, Role, Schema, Type
+from oddrows.tables.schema import ROW_LABELS, Field, Role, Schema, Type
 from oddrows.tables.store import require_rows
 from oddrows.tables.time_layouts import layout_of_text
 from oddrows.tables.time_survey import (
@@ -27,6 +27,7 @@ from oddrows.tables.time_survey import (
 
 MOST_CATEGORIES = 250
 NAMED_ID = "named as the id"
+_UNNAMED_INDEX = "index", "__index_level_0__"
 _MOST_JUNK = 0.2
 _TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
 _POSTAL_WORDS = {"zip", "zipcode", "postcode"}
@@ -82,7 +83,8 @@ def decide_schema(
         elif place in chosen:
             role, why = _chosen_role(column, reads_all)
         elif column.name in index:
-            role, why = Role.ID, "the table's index"
+            is_unnamed = column.name in _UNNAMED_INDEX and column.numbers is not None
+            role, why = Role.ID, ROW_LABELS if is_unnamed else "the table's index"
         else:
             role, why = _role(column, rows)
             if reads_all and column.numbers is not None and are_mostly_days(column.numbers):
@@ -94,7 +96,8 @@ def decide_schema(
         is_wanted = not chosen or place in (*chosen, *ids, *groups, *timed)
         withheld = place in ignored or not is_wanted
         is_context = reads_all and not withheld and role not in (Role.GROUP, Role.LABEL)
-        is_text = column.numbers is None or role in _TEXT_ROLES
+        is_context = is_context and (why != ROW_LABELS or place in timed)
+        is_text = column.numbers is None or role in _TEXT_ROLES or _is_void(column)
         is_text = is_text or (role in (Role.CODE, Role.ID) and has_leading_zeros(column))
         field = Field(
             column.name, role, why, Type.TEXT if is_text else Type.NUMBER, False, withheld
@@ -116,6 +119,11 @@ def decide_schema(
         raise InputError(f"no {wanted} to score ({found}); --columns overrides a role")
     found_ids = (field.name for field in fields if field.role == Role.ID)
     return Schema(tuple(fields), names[ids[0]] if ids else next(found_ids, None), time_name)
+
+
+def _is_void(column: Column) -> bool:
+    """A later load may fill it with anything, and only text can hold that."""
+    return column.numbers is not None and bool(np.isnan(column.numbers).all())
 
 
 def _time_name(names: list[str], wanted: str | int | None) -> str | None:

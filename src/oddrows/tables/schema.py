@@ -8,6 +8,8 @@ from typing import Any
 
 from oddrows.tables.time_spelling import Times
 
+ROW_LABELS = "the frame's row labels"
+
 
 class Role(StrEnum):
     MEASUREMENT = "measurement"
@@ -67,6 +69,16 @@ class Field:
     def is_scored(self) -> bool:
         """An id is read only for its repeats and its form, and a constant for its exceptions."""
         return self.is_read and self.role not in (Role.ID, Role.CONSTANT)
+
+    @property
+    def is_data(self) -> bool:
+        """A frame has or lacks labels of its own by how it was sorted, filtered or joined."""
+        return self.why != ROW_LABELS
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether a load lacks this column of its model."""
+        return self.place < 0 and self.is_data and not self.withheld
 
     @property
     def is_held(self) -> bool:

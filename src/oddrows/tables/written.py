@@ -14,13 +14,13 @@ from oddrows.tables.digests import INEXACT
 from oddrows.tables.input import Input
 from oddrows.tables.store import Store
 
-# A float keeps neither leading zeros nor more than about 16 digits.
-_PADDED, _LONG = r"^0\d{2,}$", r"^-?\d{16,}$"
+# A float keeps no leading zeros, no plus of a telephone number, and only about 16 digits.
+_PADDED, _LONG = r"^(0\d{2,}|\+\d{7,})$", r"^-?\d{16,}$"
 
 
 def keep_written(table: Store, source: Input, names: list[str]) -> None:
     """Read these columns again, and give each batch their `written` cells."""
-    if not names or not len(table):
+    if not names:
         return
     places = [table.schema[name].place for name in names]
     batches = (batch.select(places) for batch in source.batches(places))

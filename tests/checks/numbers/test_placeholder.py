@@ -67,3 +67,12 @@ def test_it_is_blank_for_the_checks_that_follow():
     values[:300], values[500] = 9999, 500
     found = findings(beside_noise(values))
     assert found.kind.to_dict() == dict.fromkeys(range(300), "placeholder") | {500: "extreme"}
+
+
+@pytest.mark.parametrize(
+    ("prices", "doubted"),
+    [([9, 19, 29, 49, 99], None), ([199, 299, 499, 999], None), ([19, 29, 49, 9999], 9999)],
+)
+def test_the_next_price_that_ends_in_nines_is_a_price(prices, doubted):
+    values = np.random.default_rng(0).choice(prices, 300)
+    assert flagged(beside_noise(values)) == np.flatnonzero(values == doubted).tolist()

@@ -21,14 +21,14 @@ from oddrows.runtime.arrays import Flags, Floats
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.scaling import ordered
 from oddrows.tables.schema import Schema, Type
-from oddrows.tables.time_spelling import OrderEvidence, Times
+from oddrows.tables.time_spelling import DAY, OrderEvidence, Times
 from oddrows.tables.time_survey import day_counts
 from oddrows.tables.times import Status, read_times
 
 # The lead at which a date that can be read, though in another spelling, flags its row.
 _READABLE_PRIOR = 16
 _READABLE = Status.OTHER_FORM, Status.AMBIGUOUS, Status.OTHER_ORDER
-_DAYS = re.compile(DAY_COUNT)
+_DAYS, _YEAR = re.compile(DAY_COUNT), 366 * DAY
 # For each status: the kind of finding, and what is said of the cell.
 _VERDICTS = {
     Status.OTHER_FORM: ("format", "is in another spelling"),
@@ -64,6 +64,8 @@ class DateTexts(SeparateFactsCheck[Written]):
                 is_odd = statuses >= Status.OTHER_FORM
                 odd = text.distinct.filter(is_odd).to_pylist()
                 exceptions = Exceptions.of(max(usual, 0), odd, counts[is_odd])
+                own = ordered(sample.batch.numbers(name)[~is_odd[text.codes]])
+                values = own if len(own) else values  # another spelling may have been misread
             middle, span = float(values[len(values) // 2]), float(values[-1] - values[0])
             if text and _has_mostly_counts(exceptions):  # they show the column's span too
                 gaps = ordered(np.abs(day_counts(text.distinct, middle, np.inf) - middle))
@@ -86,6 +88,9 @@ class DateTexts(SeparateFactsCheck[Written]):
             )
             yield from mended(damaged(name, text, counted, _DAYS, said, float(odds)), text, counted)
         is_sure, spelled = _respelled(seconds, statuses == Status.OTHER_FORM, times)
+        # A year of two digits leaves the century open, and perhaps which number is the year.
+        is_plain = matches(text.distinct, r"\d{4}") | (not times.is_dated)
+        is_sure &= is_plain | (np.abs(seconds - fact.example) <= fact.span + _YEAR)
         noun = "date" if times.is_dated else times.kind.value
         for status, (kind, words) in _VERDICTS.items():
             if not (statuses == status).any():
@@ -107,10 +112,8 @@ class DateTexts(SeparateFactsCheck[Written]):
             codes = text.codes[rows]
             yield found.only(~is_sure[codes])
             found = replace(found, expected=spelled[codes].tolist(), action=Action.REPLACE)
-            # A year of two digits leaves the century open, and perhaps which number is the year.
-            is_plain = (matches(text.distinct, r"\d{4}") | (not times.is_dated))[codes]
-            yield replace(found, basis=Basis.SPELLING).only(is_sure[codes] & is_plain)
-            yield found.only(is_sure[codes] & ~is_plain)
+            yield replace(found, basis=Basis.SPELLING).only((is_sure & is_plain)[codes])
+            yield found.only((is_sure & ~is_plain)[codes])
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:

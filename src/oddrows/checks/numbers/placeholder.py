@@ -8,7 +8,7 @@ import numpy as np
 
 from oddrows.checks.check import CERTAIN, Review, SeparateFactsCheck
 from oddrows.checks.tails import edge_multiple, odds_of, reach, usual_range, usual_step
-from oddrows.detectors.findings import Action, Finding, shown
+from oddrows.detectors.findings import Action, Finding, decimals_in, shown
 from oddrows.detectors.proposals import Basis, Claim, Contrast, Proposal
 from oddrows.knowledge.placeholders import CODES, CUSTOMARY_CODES, LONG_CODES, is_circular
 from oddrows.rules.counts import lead
@@ -111,6 +111,15 @@ def proposed_blanks(name: str, value: float, rows: Ints, odds: float, usual: str
     return replace(proposal, grounds=grounds, claim=claim, basis=basis)
 
 
+def end_in_nines(values: Floats, code: float) -> bool:
+    """Among prices such as 19.99 or 249, a run of nines is one more price."""
+    values = np.abs(values[values != code])  # an accepted cell still holds the code
+    if not len(values := values[(values > 9) & (values < 1e15)]):
+        return False
+    last_digits = np.round(values * 10.0 ** decimals_in(values)) % 10
+    return bool(np.mean(last_digits == 9) > 0.5 or np.mean(values % 10 == 9) > 0.5)
+
+
 def _cause(name: str, value: float) -> str:
     return f"{name} is {shown(value)}"
 
@@ -154,6 +163,8 @@ def _at_the_top(values: Floats, side: int) -> Iterator[tuple[float, float]]:
 def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -> float:
     is_code, is_long = side * value in CODES, side * value in LONG_CODES
     if not is_long and beyond > count / 3:  # it is only the first of a tail
+        return 0.0
+    if side > 0 and 0 < value < 10 * rest[-1] and is_code and end_in_nines(rest, value):
         return 0.0
     levels = np.count_nonzero(np.diff(rest)) + 1
     # The one negative value of a column needs no gap, unless a count simply runs on to it.

@@ -104,7 +104,7 @@ class Duplicate(Check):
 
     def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
         # Rows may differ in a column that was left out.
-        sees_all = all(one.is_held or one.place < 0 for one in table.schema)
+        sees_all = all(one.is_held or one.place < 0 for one in table.schema if one.is_data)
         keys, real_keys, found = [], [], list[Proposal]()
         for name in self.keys:
             repeats = repeated_keys(table, [name]) or Repeats.none()

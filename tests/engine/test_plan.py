@@ -85,13 +85,13 @@ def test_a_wide_file_keeps_its_spellings_of_a_blank(tmp_path):
 
 def test_many_neighbours_go_to_disk_and_too_many_are_refused():
     table = numbers(100_000)
-    few, many = (plan.make_plan(opened(table), Knn(k), "1GB") for k in (10, 1000))
+    few, many = (plan.make_plan(opened(table), Knn(k), 1e9) for k in (10, 1000))
     assert few.fits
     assert not many.fits
     many.require_useful_tasks()
     with pytest.raises(InputError, match=r"needs --memory 1\.4GB or more even from disk"):
         oddrows.detect(table, "knn", k=10_000, memory="1GB")
-    plan.make_plan(opened(table), Knn(10_000), "1.4GB").require_useful_tasks()
+    plan.make_plan(opened(table), Knn(10_000), 1.4e9).require_useful_tasks()
 
 
 def test_a_border_settled_in_pieces_gives_the_same_scores(monkeypatch):
@@ -112,8 +112,8 @@ def test_standard_input_is_refused_only_beyond_the_budget(run):
 
 def test_what_is_held_leaves_less_room():
     source = opened(numbers(1_000_000))
-    assert plan.make_plan(source, Knn(), "1GB").fits
-    assert not plan.make_plan(source, Knn(), "1GB", held=200e6).fits
+    assert plan.make_plan(source, Knn(), 1e9).fits
+    assert not plan.make_plan(source, Knn(), 1e9, held=200e6).fits
 
 
 @pytest.mark.parametrize("name", ["in.xlsx", "in.parquet.gz", "out.xlsx", "out.npy"])

@@ -14,7 +14,7 @@ from oddrows.api.passages import documented
 from oddrows.detectors.base import Detector, Task
 from oddrows.detectors.cutoff import Cutoff, oddest_first
 from oddrows.detectors.registry import COMPARED_METHODS, make_detector, parameter_names
-from oddrows.engine.plan import make_plan
+from oddrows.engine.plan import budget_of, make_plan
 from oddrows.io.opening import open_input
 from oddrows.runtime.arguments import with_plain_options
 from oddrows.runtime.arrays import Flags, Floats
@@ -185,7 +185,7 @@ def compare(
         source = open_input(
             data, ReadOptions(delimiter, decimal, encoding, header, skip_rows, sheet, sql, table)
         )
-        if not all(make_plan(source, one, None).fits for one in detectors.values()):
+        if not all(make_plan(source, one, budget_of(None)).fits for one in detectors.values()):
             raise InputError("compare needs the table in memory, and it would not fit")
         reads_all = any(one.reads_all_columns for one in detectors.values())
         choices = Choices(columns, ignore, id, None, label)

@@ -40,9 +40,9 @@ def opened(
         cluster = None
         if resources.scheduler is not None or resources.client is not None:
             cluster = stack.enter_context(dask_workers(resources.scheduler, resources.client))
-        whole = stack.enter_context(allowing(most_held(budget_of(resources.memory))))
+        whole = stack.enter_context(allowing(most_held(budget := budget_of(resources.memory))))
         source = open_input(data, reading, resources.work_dir)
-        plan, context = make_plan(source, detector, resources.memory, whole.held), Context()
+        plan, context = make_plan(source, detector, budget, whole.held), Context()
         expect_cells(plan.rows * len(source.names))
         if cluster or not plan.fits:
             if obstacle:

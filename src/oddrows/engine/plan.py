@@ -80,17 +80,13 @@ def _room(budget: float, held: float) -> float:
     return max(budget - _LIBRARIES - held, budget / 4)
 
 
-def make_plan(
-    source: Input, detector: Detector, memory: int | str | None, held: float = 0
-) -> MemoryPlan:
+def make_plan(source: Input, detector: Detector, budget: float, held: float = 0) -> MemoryPlan:
     rows, width = source.estimated_rows(), len(source.names)
     text = sum(one.text_bytes() for one in source.sources) / max(rows, 1)
     # The cost of a cell allows for a short text. Longer ones are held twice, up to their limit.
     text = max(min(text, LONGEST_TEXT * width) - 16 * width, 0)
     scratch = rows * (16 * width + 2 * text + detector.scratch_row_bytes(rows, width))
-    return MemoryPlan(
-        budget_of(memory), rows, 50 * width + 2 * text, detector.row_bytes(rows), scratch, held
-    )
+    return MemoryPlan(budget, rows, 50 * width + 2 * text, detector.row_bytes(rows), scratch, held)
 
 
 def parse_size(size: int | str) -> float:

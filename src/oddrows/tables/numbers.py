@@ -43,6 +43,7 @@ _MINUS = "\N{MINUS SIGN}"
 _NUMBER_LIKE = re.compile(
     rf"[-+({_MINUS}]?{CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({CURRENCY}|%)?[)-]?"
 )
+_DOTTED = re.compile(r"\.\d\d?\.|\.\d+\.\d\d?$")
 _TYPED_AS_TEXT = "^'"  # a spreadsheet's mark for "leave this as it is"
 
 
@@ -58,7 +59,7 @@ def is_padded(text: str) -> bool:
 def looks_numeric(text: str) -> bool:
     """A quick guess for one value. Dotted dates and addresses do not pass."""
     text = text.strip()
-    return bool(_NUMBER_LIKE.fullmatch(text)) and not re.search(r"\.\d\d?\.|\.\d+\.\d\d?$", text)
+    return bool(_NUMBER_LIKE.fullmatch(text)) and not _DOTTED.search(text)
 
 
 class Readings(NamedTuple):
@@ -98,7 +99,7 @@ def plain_numbers(texts: pa.Array, mark: str) -> pa.Array:
 def are_missing(texts: pa.Array) -> Flags:
     import pyarrow.compute as pc
 
-    folded = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+    folded = pc.ascii_lower(pc.utf8_trim_whitespace(texts))
     return flags_of(pc.is_in(folded, _missing_or_null()))
 
 

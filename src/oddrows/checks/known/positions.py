@@ -92,7 +92,8 @@ class Positions(SeparateFactsCheck[Position]):
     def find(self, fact: Position, batch: Batch) -> Iterator[Proposal]:
         if fact.zero_odds > 1:
             first, second = fact.of(batch)
-            yield from _null_island(fact, np.flatnonzero((first == 0) & (second == 0)))
+            if len(rows := np.flatnonzero((first == 0) & (second == 0))):
+                yield from _null_island(fact, rows)
         if fact.areas:
             yield from _misplaced(fact, batch)
 

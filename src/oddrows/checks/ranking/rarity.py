@@ -1,5 +1,6 @@
 """How rare a row's numbers are together. This ranks rows, and flags none."""
 
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, quantile, read_only
+from oddrows.runtime.arrays import Flags, Floats, Ints, quantile, read_only
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.records import record
@@ -192,8 +193,13 @@ def _block_rows(width: int) -> int:
 
 
 def _drawn(means: Floats, size: int, seed: int) -> Samples:
-    random, size = np.random.default_rng(seed), min(size, len(means))
-    return _samples(np.array([random.choice(means, size, replace=False) for _ in range(_ROUNDS)]))
+    return _samples(means[_draws(len(means), min(size, len(means)), seed)])
+
+
+@lru_cache(64)  # groups are of few sizes
+def _draws(count: int, size: int, seed: int) -> Ints:
+    random = np.random.default_rng(seed)
+    return np.array([random.choice(count, size, replace=False) for _ in range(_ROUNDS)])
 
 
 def _samples(points: Floats) -> Samples:
@@ -220,15 +226,17 @@ def _whitened_part(views: Floats, width: int) -> Floats:
 def _normal_scores(ordered: Floats) -> tuple[Floats, Floats]:
     """Values that are evenly spaced in their normal scores, and those of their middle ranks."""
     normal, count = NormalDist(), len(ordered)
-    end = normal.inv_cdf(1 - 0.5 / max(count, 2))
-    knots = ordered[
-        [
-            min(int(normal.cdf(z) * count), count - 1)
-            for z in np.linspace(-end, end, _KNOTS).tolist()
-        ]
-    ]
+    knots = ordered[_knot_ranks(count)]
     ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
-    return knots, np.array([normal.inv_cdf(rank / 2 / count) for rank in ranks.tolist()])
+    return knots, np.array(list(map(normal.inv_cdf, (ranks / 2 / count).tolist())))
+
+
+@lru_cache(64)
+def _knot_ranks(count: int) -> Ints:
+    normal = NormalDist()
+    end = normal.inv_cdf(1 - 0.5 / max(count, 2))
+    shares = map(normal.cdf, np.linspace(-end, end, _KNOTS).tolist())
+    return np.array([min(int(share * count), count - 1) for share in shares])
 
 
 def _whitening(rows: Floats) -> tuple[Floats, Floats]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from oddrows.checks.check import CERTAIN, SeparateFactsCheck
 from oddrows.checks.text.damage import damaged, mended
 from oddrows.checks.text.error_values import ReadColumn
@@ -11,7 +13,7 @@ from oddrows.checks.text.patterns import matching
 from oddrows.detectors.proposals import Basis, Proposal
 from oddrows.knowledge.encodings import garbled_pattern, ungarbled
 from oddrows.rules.sample import Sample
-from oddrows.tables.arrow import joined_bytes
+from oddrows.tables.arrow import flags_of, joined_bytes
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Type
 
@@ -28,8 +30,11 @@ class Garbled(SeparateFactsCheck[ReadColumn]):
         name, text = fact.column, batch.text(fact.column)
         if joined_bytes(text.distinct)[1].isascii():
             return
-        suspects = matching(text.distinct, garbled_pattern())
-        repairs = {code: new for code, old in suspects.items() if (new := ungarbled(old)) != old}
+        import pyarrow.compute as pc
+
+        codes = np.flatnonzero(~flags_of(pc.string_is_ascii(text.distinct)))
+        suspects = matching(text.distinct.take(codes), garbled_pattern()).items()
+        repairs = {int(codes[at]): new for at, old in suspects if (new := ungarbled(old)) != old}
         if not repairs:
             return
         said = "was read in the wrong encoding at some time"

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise
 
 import numpy as np
 
@@ -214,7 +214,7 @@ def _wider_header(records: Records, width: int, numeric: list[int]) -> int | Non
 
 def _top_lines(text: DecodedFile, skip: int) -> list[str]:
     top = without_held_bytes(next(text.blocks(), b"")).decode()
-    lines = re.split(r"\r\n|\r|\n", top, maxsplit=skip + _SNIFFED_LINES)[skip:]
+    lines = top.replace("\r\n", "\n").replace("\r", "\n").split("\n", skip + _SNIFFED_LINES)[skip:]
     if len(lines) > _SNIFFED_LINES or (len(lines) > 2 and len(top) > 100_000):
         lines.pop()  # cut short
     return lines
@@ -222,8 +222,8 @@ def _top_lines(text: DecodedFile, skip: int) -> list[str]:
 
 def _sniff(lines: list[str]) -> str:
     """Ask about the last lines of the top, where no title is. Quoted text would only mislead."""
-    lines = [line for line in lines if not re.match(r"[\s,;]*$", line)]
-    unmarked = [line for line in lines if not re.match(r"#[# ]|#$", line)]
+    lines = list(filterfalse(re.compile(r"[\s,;]*$").match, lines))
+    unmarked = list(filterfalse(re.compile(r"#[# ]|#$").match, lines))
     rows = "\n".join(unmarked if len(unmarked) > 1 else lines)
     lines = re.sub(r'"(?<![^\s,;|]")(?:[^"]++|"")*+"', "q", rows).split("\n")[:_HEAD_RECORDS]
     notes = (at for at, line in enumerate(lines) if 2 * at > len(lines) and NOTE_MARK.match(line))
@@ -321,8 +321,8 @@ def _has_its_numbers(fields: list[str], numeric: list[int]) -> bool:
 
 
 def _is_numeric(values: list[str]) -> bool:
-    present = [value for value in values if not is_missing(value)]
-    return 2 * sum(map(looks_numeric, present)) > len(present)
+    present = ((value, rows) for value, rows in Counter(values).items() if not is_missing(value))
+    return sum(rows if looks_numeric(value) else -rows for value, rows in present) > 0
 
 
 def _check_halves(rows: list[list[str]], label: str) -> None:

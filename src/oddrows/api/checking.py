@@ -15,6 +15,7 @@ from oddrows.detectors.registry import make_detector
 from oddrows.engine.context import Resources, opened
 from oddrows.gate.examination import Examination
 from oddrows.gate.gate import gated, score_load
+from oddrows.gate.group_labels import respell_groups
 from oddrows.gate.updating import require_updatable, updated_model
 from oddrows.io.access import Access
 from oddrows.io.opening import paths_in
@@ -147,6 +148,7 @@ def check(
         except NoRows:
             store = empty_table(source, context, match)
         require_room_for(targets, source)
+        respell_groups(store, known)
         access = Access(known.access.barriers | Access.of(inputs, reading.is_query).barriers)
         declared = known.declared.extended(rules_file.bound(store.schema))
         keep_written(store, source, spelled_columns(declared, store))

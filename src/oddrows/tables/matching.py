@@ -1,10 +1,11 @@
 """Match a new input's columns to a model's schema."""
 
 from dataclasses import replace
+from itertools import permutations
 
 from oddrows.runtime.messages import InputError, listed
 from oddrows.tables.columns import Column, find_columns
-from oddrows.tables.roles import placed
+from oddrows.tables.roles import UNNAMED_INDEX, placed
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.time_survey import survey_times
 
@@ -14,6 +15,9 @@ NOT_IN_MODEL = "not in the model"
 def match_schema(known: Schema, sources: int, columns: list[Column]) -> Schema:
     """Give the columns the roles that they had, by their names in any case."""
     names, fields = [column.name for column in columns], []
+    for ours, theirs in permutations(UNNAMED_INDEX):
+        if ours in known and theirs not in known and ours not in names and theirs in names:
+            names[names.index(theirs)] = ours
     folded = set(map(str.casefold, names))
     _require_scored([field for field in known if field.name.casefold() not in folded])
     for field in known:

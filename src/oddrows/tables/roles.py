@@ -27,7 +27,8 @@ from oddrows.tables.time_survey import (
 
 MOST_CATEGORIES = 250
 NAMED_ID = "named as the id"
-_UNNAMED_INDEX = "index", "__index_level_0__"
+#: What a frame and a Parquet file call an index that has no name.
+UNNAMED_INDEX = "index", "__index_level_0__"
 _MOST_JUNK = 0.2
 _TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
 _POSTAL_WORDS = {"zip", "zipcode", "postcode"}
@@ -83,8 +84,7 @@ def decide_schema(
         elif place in chosen:
             role, why = _chosen_role(column, reads_all)
         elif column.name in index:
-            is_unnamed = column.name in _UNNAMED_INDEX and column.numbers is not None
-            role, why = Role.ID, ROW_LABELS if is_unnamed else "the table's index"
+            role, why = Role.ID, ROW_LABELS if _only_labels(column, names) else "the table's index"
         else:
             role, why = _role(column, rows)
             if reads_all and column.numbers is not None and are_mostly_days(column.numbers):
@@ -119,6 +119,15 @@ def decide_schema(
         raise InputError(f"no {wanted} to score ({found}); --columns overrides a role")
     found_ids = (field.name for field in fields if field.role == Role.ID)
     return Schema(tuple(fields), names[ids[0]] if ids else next(found_ids, None), time_name)
+
+
+def _only_labels(index: Column, names: list[str]) -> bool:
+    """Whether it is an index that pandas made up, or a copy of a column."""
+    if index.name in UNNAMED_INDEX:
+        return index.numbers is not None
+    if re.fullmatch(r"level_\d+|__index_level_\d+__", index.name):
+        return not _holds_times(index, index.probed())
+    return index.name.endswith("_") and index.name.rstrip("_") in names
 
 
 def _is_void(column: Column) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from oddrows.checks.check import CERTAIN, SeparateFactsCheck
+from oddrows.checks.check import CERTAIN, Review, SeparateFactsCheck
+from oddrows.checks.excuses import TELLING
 from oddrows.checks.numbers.guides import Guide, find_guides
 from oddrows.checks.numbers.placeholder import proposed_blanks
 from oddrows.checks.slips import Digits, Undoing, undo_numbers, with_slips
@@ -19,7 +20,8 @@ from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import MOST_COMPARED, Sample
 from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
-from oddrows.tables.schema import Schema, Type
+from oddrows.tables.schema import Role, Schema, Type
+from oddrows.tables.store import Store
 
 # A sign or a fraction is an error where it is this many times rarer than its absence.
 _RARE_LEAD, _HABIT_SHARE = 15.0, 0.01
@@ -119,6 +121,17 @@ class Extreme(SeparateFactsCheck[Range]):
         cause = f"{name} is {'negative' if fact.sign > 0 else 'positive'}"
         turned = replace(far, odds=np.maximum(odds, fact.sign_odds), cause=cause)
         yield from with_slips(turned.only(is_turned), undoing.only(is_turned))
+
+    def review(self, table: Store, own: list[Proposal], empty: list[Proposal]) -> Review:
+        """Many far ids are a counter that has moved on. Only one far beyond those is noted."""
+        for name in table.schema.named(Role.ID):
+            far = [one for one in own if (one.column, one.kind) == (name, self.name)]
+            odds = [np.broadcast_to(one.odds, len(one.rows)) for one in far]
+            if lead(sum(map(len, odds)), 0) > 1:
+                least = TELLING * np.median(np.concatenate(odds))
+                own = [one for one in own if (one.column, one.kind) != (name, self.name)]
+                own += [one.only(its > least) for one, its in zip(far, odds, strict=True)]
+        return Review(self, own)
 
     def _with_swaps(self, fact: Range, batch: Batch, rows: Ints, undoing: Undoing) -> Undoing:
         """Two cells that are each out of place, and would be ordinary in each other's."""

@@ -64,7 +64,7 @@ def _date(seconds: float) -> str:
 def _columns(schema: Schema, facts_of: Callable[[Field], dict[str, Any]]) -> list[dict[str, Any]]:
     return [
         {"name": one.name, "role": one.role.value, "why": one.why, "used": one.is_scored}
-        | ({} if one.withheld else facts_of(one))
+        | (facts_of(one) if one.is_data and not one.withheld else {})
         for one in schema
     ]
 

@@ -195,3 +195,20 @@ def test_the_refund_of_a_doubted_amount_is_not_blanked():
 def test_a_short_year_is_not_offered_in_a_reading_far_from_its_column():
     table = with_cells(visits(), "seen", {3: "22-08-13", 9: "25/08/22"})
     assert offered(table) == ({}, {(9, "seen"): "2022-08-25"})
+
+
+def test_a_key_that_decides_every_part_of_a_sum_is_no_second_witness():
+    random, flats = np.random.default_rng(1), np.arange(300) % 30
+    rent, service = random.integers(700, 1600, 30)[flats], random.integers(40, 140, 30)[flats]
+    rows = pd.DataFrame({"flat": [f"Flat {one}" for one in flats], "rent": rent, "fee": service})
+    rows = with_cells(
+        rows.assign(paid=rent + service, month=np.arange(300) // 30), "paid", {70: 900}
+    )
+    assert offered(rows) == ({}, {(70, "paid"): str(rent[70] + service[70])})
+
+
+def test_one_large_debit_is_as_likely_as_one_large_credit():
+    amounts = np.random.default_rng(1).lognormal(3.2, 0.7, 300).round(2)
+    amounts[150] = 999
+    for sign in 1, -1:
+        assert offered(beside(amount=sign * amounts)) == ({}, {(150, "amount"): "blank"})

@@ -53,6 +53,7 @@ class Testimony(NamedTuple):
     holds: Flags
     breaks: Flags
     keys: int = 0  # that it knows, if it looks values up
+    exempt: Flags | None = None  # the rows in which it is known not to apply
 
 
 @record

@@ -86,11 +86,12 @@ def _lies_far_outside(
         return False
     if name in sample.times:
         return bool(edge - code > _WORKING_LIFE)
-    if code < 0:
+    if code < 0 <= high:
         return True
+    code, edge = abs(code), abs(edge)  # debits are judged as credits are
     if count == 1 and code < 100 * edge:  # one dear item among cheap ones is as likely
         return False
-    return len(f"{code:.0f}") > len(f"{abs(edge):.0f}") and not end_in_nines(values, code)
+    return len(f"{code:.0f}") > len(f"{edge:.0f}") and not end_in_nines(values, code)
 
 
 def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -> Floats:

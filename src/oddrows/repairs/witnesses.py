@@ -31,6 +31,12 @@ class Outcome(NamedTuple):
 class _Witness(NamedTuple):
     sources: set[str]  # the other columns that it goes by
     agrees: Flags
+    fixes: frozenset[str] = frozenset()  # all the columns that follow from those
+
+    def is_independent_of(self, other: "_Witness") -> bool:
+        """A flat that decides the rent and the service charge says no more than their sum does."""
+        is_implied = bool(other.sources) and other.sources <= self.fixes
+        return self.sources.isdisjoint(other.sources) and not is_implied
 
 
 @dataclass(frozen=True)
@@ -68,15 +74,17 @@ class Hearing:
         changes = [(name, before.cell(name, at), after.cell(name, at)) for at in places]
         is_confirmed, is_proven = np.zeros((2, len(places)), bool)
         witnesses = [_Witness(set(), np.full(len(places), hits.basis == Basis.LIKENESS))]
-        for then, now in zip(*map(self.scorer.testimony, (before, after)), strict=True):
+        rules = self.scorer.testimony(before)
+        for then, now in zip(rules, self.scorer.testimony(after), strict=True):
             if name in then.columns:
                 is_confirmed |= then.holds & now.breaks
             if _is_witness(then, hits) and (agrees := then.breaks & now.holds).any():
                 if then.keys and self.is_later_load:  # an old list may be out of date
                     agrees &= _occur(self.table, after, name)
-                witnesses.append(_Witness(set(then.columns) - {name}, agrees))
+                sources = set(then.columns) - {name}
+                witnesses.append(_Witness(sources, agrees, _fixed_by(sources, rules)))
         for one, other in combinations(witnesses, 2):
-            if one.sources.isdisjoint(other.sources):
+            if one.is_independent_of(other) and other.is_independent_of(one):
                 is_proven |= one.agrees & other.agrees
         # That one source keeps to its own way of writing a value does not make that way right.
         is_upheld = is_confirmed & (hits.claim != Claim.FORM)
@@ -88,6 +96,11 @@ class Hearing:
 
     def _rows(self, rows: Ints, repairs: list[Proposal]) -> Batch:
         return with_repairs(self.table.take(rows), among(repairs, rows))
+
+
+def _fixed_by(key: set[str], rules: list[Testimony]) -> frozenset[str]:
+    own = (one for one in rules if one.keys and set(one.columns) - set(one.decides) <= key)
+    return frozenset(name for one in own for name in one.decides)
 
 
 def _is_witness(rule: Testimony, hits: Proposal) -> bool:

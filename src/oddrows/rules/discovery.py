@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from oddrows.rules.blame import Suspects, are_common, usual_values
+from oddrows.rules.conditions import condition_for
 from oddrows.rules.counts import lead
 from oddrows.rules.equations import ROUNDING, Equation, have_factors
 from oddrows.rules.evaluation import Evaluator
-from oddrows.rules.expressions import Node, applied, column
 from oddrows.rules.fitting import completed, fitted
 from oddrows.rules.formulas import ROWS, propose
 from oddrows.rules.learned import MOST_RULES, MOST_TRIED, SHARED_WEIGHT, Learned
-from oddrows.rules.levels import BLANK
 from oddrows.rules.rule import Rule, evaluator_of, outcomes_of, support_in, tree_of
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags, Floats, Ints
@@ -62,7 +61,7 @@ def _follows(columns: frozenset[str], is_product: bool, known: list[Equation]) -
 
 def _judged(sample: Sample, equation: Equation) -> Learned[Suspects] | None:
     batch = sample.batch
-    rule = equation.rule(_condition(sample, equation))
+    rule = equation.rule(condition_for(sample, equation))
     outcomes = outcomes_of(rule, batch)
     support, is_exact = support_in(outcomes), outcomes_of(rule, batch, ROUNDING) == 1
     # Many near misses show an estimate, whose tail is no error.
@@ -94,22 +93,6 @@ def _is_needed(rule: Rule, batch: Batch, name: str, keeps: Flags, breaks: Flags)
     mixed = Batch({}, batch.values, others)
     hanging = np.count_nonzero(keeps & (evaluator_of(rule, mixed).truth(tree_of(rule)) == 0))
     return bool(lead(hanging, np.count_nonzero(breaks & (values != 0))) > 1)
-
-
-def _condition(sample: Sample, equation: Equation) -> Node | None:
-    """A formula may be whole only where another column, such as a rebate, is 0 or blank."""
-    outcomes = outcomes_of(equation.rule(), sample.batch)
-    breaks, keeps, best, most = outcomes == 0, outcomes == 1, None, 0
-    names = sample.labelling if lead(np.count_nonzero(breaks), 0) > 1 else []
-    for name in (one for one in names if one not in equation.columns):
-        conditions = {applied("is null", column(name)): sample.levels(name)[1] == BLANK}
-        if sample.batch.holds_numbers(name) and name not in sample.schema.times:
-            conditions[applied("=", column(name), 0)] = sample.batch.numbers(name) == 0
-        for condition, is_met in conditions.items():
-            spared = np.count_nonzero(breaks & ~is_met)
-            if spared > most and lead(spared, np.count_nonzero(keeps & ~is_met)) > 1:
-                best, most = condition, int(spared)
-    return best
 
 
 def _sides(rule: Rule, batch: Batch) -> list[Floats]:

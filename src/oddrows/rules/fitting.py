@@ -42,6 +42,7 @@ def fitted(formula: Formula, batch: Batch) -> Equation | None:
 
 def completed(equation: Equation, batch: Batch) -> Equation:
     """A sum with the further parts that few rows have, such as a toll."""
+    equation = _without_constant(equation, batch)
     while not equation.is_product:
         outcomes = outcomes_of(equation.rule(), batch)
         missed = batch.take(np.flatnonzero(outcomes == 0)[:GLANCED_ROWS])
@@ -58,6 +59,21 @@ def completed(equation: Equation, batch: Batch) -> Equation:
             break
         equation = longer
     return equation
+
+
+def _without_constant(equation: Equation, batch: Batch) -> Equation:
+    """What seems a constant may be a column's usual value, as postage is unless it is free."""
+    if equation.constant == equation.is_product:
+        return equation
+    sign = 1 if equation.is_product or equation.constant > 0 else -1
+    counts = _agreeing(batch, np.full(len(batch), sign * equation.constant), 0.01, equation)
+    if 2 * counts.max() <= len(batch):
+        return equation
+    operands = [one._replace(slack=0.0) for one in equation.operands]
+    operands.append(Operand(list(batch.places)[counts.argmax()], sign))
+    longer = _tried(Equation(operands, equation.is_product, float(equation.is_product)), batch)
+    is_better = longer and _support(longer, batch).rows > _support(equation, batch).rows
+    return longer if longer and is_better else equation
 
 
 def _solved_for(weights: dict[int, int], at: int, names: list[str], is_product: bool) -> Equation:

@@ -71,8 +71,14 @@ def test_it_is_blank_for_the_checks_that_follow():
 
 @pytest.mark.parametrize(
     ("prices", "doubted"),
-    [([9, 19, 29, 49, 99], None), ([199, 299, 499, 999], None), ([19, 29, 49, 9999], 9999)],
+    [
+        ([9, 19, 29, 49, 99], None),
+        ([199, 299, 499, 999], None),
+        ([19, 29, 49, 9999], 9999),
+        ([99, 150, 175, 200], None),
+        ([1, 2, 3, 4, 5, 99], 99),
+    ],
 )
-def test_the_next_price_that_ends_in_nines_is_a_price(prices, doubted):
+def test_nines_that_are_like_the_other_prices_are_a_price(prices, doubted):
     values = np.random.default_rng(0).choice(prices, 300)
     assert flagged(beside_noise(values)) == np.flatnonzero(values == doubted).tolist()

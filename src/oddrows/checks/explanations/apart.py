@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrows.checks.excuses import Excuse, OneOf
-from oddrows.checks.explanations.explanation import Case, Explanation
+from oddrows.checks.excuses import STRONG, Answer, Excuse, OneOf
+from oddrows.checks.explanations.explanation import Case, Doubted, Explanation
 from oddrows.checks.numbers.modes import Units
 from oddrows.checks.tails import SOUND_ODDS, bounds_around
 from oddrows.detectors.findings import Cell, shown
-from oddrows.detectors.proposals import Claim
+from oddrows.detectors.proposals import Claim, Proposal
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
+from oddrows.runtime.messages import listed
 from oddrows.tables.schema import Role, Type
 
 # Three rows of three reach this lead, as does a clear two fifths of many.
@@ -52,6 +53,16 @@ class SetApart(Explanation):
                 bounds.append(bounds_around(case.sample, case.column, case.batch.take(rows)))
             because = f"that is usual in rows whose {name} is {shown(value)}"
             yield Excuse(case.column, case.claim.name, bounds, [OneOf.of(name, value)], because)
+
+    def answer(self, proposal: Proposal, doubted: Doubted) -> Iterator[Answer]:
+        """Past a cap, an equation does not apply, and nor does an estimate from its columns."""
+        if proposal.claim != Claim.SIZE or not proposal.relies_on:
+            return
+        for rule in doubted.testimony:
+            shared = [name for name in proposal.relies_on if name in rule.columns]
+            if rule.exempt is not None and proposal.column in rule.columns and shared:
+                because = f"it follows {listed(shared)} only in other rows"
+                yield Answer(rule.exempt[proposal.rows], because, STRONG)
 
 
 def _labels(sample: Sample) -> Iterator[str]:

@@ -167,6 +167,9 @@ def _code_odds(value: float, count: int, beyond: int, rest: Floats, side: int) -
     if side > 0 and 0 < value < 10 * rest[-1] and is_code and end_in_nines(rest, value):
         return 0.0
     levels = np.count_nonzero(np.diff(rest)) + 1
+    # In a short list, such as of fees, a number of much the same size is one more.
+    if is_code and levels <= _ZERO_LEAD and side * value > 0 and 1 / 3 < rest[-1] / value < 3:
+        return 0.0
     # The one negative value of a column needs no gap, unless a count simply runs on to it.
     if is_code and side < 0 and value > 0 >= rest[-1] and (is_long or levels > _ZERO_LEAD):
         is_next = value - rest[-1] <= 1 and not are_fractions(rest).any()

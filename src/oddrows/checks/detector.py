@@ -1,6 +1,6 @@
 """The default detector. Checks find wrong cells, and rarity ranks the rows that have none."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -75,13 +75,18 @@ class AutoModel(Scorer):
         return row_scores(rarity, self._decided(table, found, []))
 
     def judge(
-        self, table: Store, sample: Sample | None = None, known: Floats | None = None
+        self,
+        table: Store,
+        sample: Sample | None = None,
+        known: Floats | None = None,
+        silent: Collection[str] = (),
     ) -> tuple["AutoModel", Scored]:
         """With the model that has learned from the whole table, if this `sample` is of it.
 
-        `known` has the scores of `rarity`.
+        `known` has the scores of `rarity`, and the `silent` checks are known to propose nothing.
         """
-        rest = self if known is None else replace(self, rarity=None)
+        checks = {name: one for name, one in self.checks.items() if name not in silent}
+        rest = replace(self, checks=checks, rarity=self.rarity if known is None else None)
         rarity, proposed, _ = score_in_batches(table, rest.score_batch)
         if known is not None:
             np.maximum(rarity, known, out=rarity)
@@ -189,6 +194,7 @@ class Auto(Detector):
             declared, checks = task.declared or Rulebook(), {}
             sample = replace(Sample.draw(table, self.random_state), declared=declared)
             scaling = fit_scaling(sample.batch.values[:_INLIERS], "robust")
+            whole, silent = sample.batch if len(sample) == len(table) else None, set[str]()
             if task.is_pooled and table.schema.measurements:
                 sample = replace(sample, centres=Centres.fit(table))
             with ranking_meanwhile(sample, self.n_neighbors) as ranking:
@@ -197,9 +203,11 @@ class Auto(Detector):
                     if not (task.is_pooled and kind.compares_sizes) and (check := kind.fit(sample)):
                         checks[kind.name] = check
                         own = _wanted(check, check.propose(sample.batch), declared)
+                        if not own and sample.batch is whole:
+                            silent.add(kind.name)
                         sample = sample.after(_misleading(own), check.rules())
         model = AutoModel(checks, [], ranking.rarity(), combinations, declared)
-        model, scored = model.judge(table, sample, ranking.scores)
+        model, scored = model.judge(table, sample, ranking.scores, silent)
         remarks = [one for check in model.checks.values() for one in check.remarks()]
         remarks = [one for one in remarks if not declared.skips(one.column, one.kind)]
         return Fit(

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from oddrows.runtime.arrays import Ints, release
+from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.context import Held, hold
 from oddrows.runtime.messages import collect_notices, notify
 from oddrows.runtime.scratch import Scratch
@@ -151,7 +152,7 @@ def _work_on_bundle(
     whole = Batch.joined([batch.get() for batch, _, _ in shares])
     positions, done = np.concatenate([rows.get() for _, rows, _ in shares]), _Done[Outcome]()
     own_work = work.get()
-    with collect_notices() as notices:
+    with collect_notices() as notices, serial_blas():  # to set that for each group takes long
         for key, rows in _groups(whole, schema.named(Role.GROUP), pool.get()).items():
             batch = whole.take(rows)
             outcome = own_work(key, Store.of(schema, batch))

@@ -78,6 +78,8 @@ class Text:
 
     def take(self, rows: Ints | slice) -> "Text":
         codes = self.codes[rows]
+        if len(codes) and len(self.distinct) == 1:
+            return Text(codes.astype(np.int32), self.distinct)
         if 8 * len(codes) < len(self.distinct):
             kept, codes = np.unique(codes, return_inverse=True)
         else:

@@ -56,6 +56,11 @@ CASES = {
     "long order": ({"v": LONG, "w": [0, *(one + 1 for one in LONG[1:])]}, that("v < w"), [0]),
     "padded keys": ([*ZIPS, "02134", "2134", ZIPS[0]], of_column(unique=True), [60]),
     "lost plus": ([*PHONES, PHONES[0][1:]], among(PHONES), [58]),
+    "long ties": ({"v": LONG, "w": [LONG[0], *(one + 1 for one in LONG[1:])]}, that("v < w"), [0]),
+    "long limit": ([*LONG, max(LONG) + 1], of_column(max=max(LONG)), [60]),
+    "near a single": ([300000.5, *[300001.25, 300002.75] * 29], of_column(min=300000.51), [0]),
+    "letters": (["A", "0", "1"] * 19 + ["T"], of_column(values=["A", 0, 1]), [57]),
+    "zips as floats": ([*map(float, ZIPS), np.nan, 2134], of_column(pattern=r"\d{5}"), [59]),
     "singles": (SINGLES, of_column(values=[0.1, 0.2]), [59]),
     "single limit": (SINGLES, of_column(max=0.2), [59]),
     "named word": (["Mild", "Severe"] * 29 + ["None", "NA"], that("v <> 'None'"), [58]),
@@ -103,6 +108,9 @@ def test_a_model_of_single_precision_passes_the_same_values_from_text():
         ("v >= day", "2024-01-03", "2023-12-31"),
         ("v >= '2024-01-01'", "2024-01-03", "2023-12-31"),
         ("v > 5", "10", "4"),
+        ("v > '9'", "10", "8"),
+        ("v <= 5", "4,5", "9,5"),
+        ("day + v < '2024-02-01'", "10", "40"),
     ],
 )
 def test_a_rule_waits_for_a_column_that_is_still_blank(holds, sound, wrong):

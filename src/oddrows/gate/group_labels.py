@@ -24,8 +24,10 @@ def respell_groups(table: Store, model: Model) -> None:
         known = {key[place] for key in keys}
         forms = Counter(map(_plain, known))
         by_form = {_plain(one): one for one in known if forms[_plain(one)] == 1}
-        new = set().union(*table.map(None, partial(_labels, name))) - known
-        if labels := {one: by_form[_plain(one)] for one in new if _plain(one) in by_form}:
+        present = set().union(*table.map(None, partial(_labels, name)))
+        labels = {one: by_form[_plain(one)] for one in present - known if _plain(one) in by_form}
+        # Beside 1.1, the label 1.10 is another version.
+        if labels := {new: old for new, old in labels.items() if old not in present}:
             table.pieces = [
                 one._replace(batch=_Respelled(one.batch, name, labels)) for one in table.pieces
             ]

@@ -36,10 +36,14 @@ class Equation(NamedTuple):
         return [one.column for one in self.operands]
 
     @property
+    def has_constant(self) -> bool:
+        return self.constant != (1 if self.is_product else 0)
+
+    @property
     def formula(self) -> Node:
         operands = sorted(self.operands[1:], key=lambda one: (one.is_term, one.weight < 0))
         tree = constant(self.constant)
-        if self.constant == self.is_product and operands[0].weight > 0:
+        if not self.has_constant and operands[0].weight > 0:
             tree = _part(operands.pop(0))
         for one in operands:
             plain, inverse = "*/" if self.is_product and not one.is_term else "+-"

@@ -1,5 +1,6 @@
 """Work out an expression for a batch of rows. As in SQL, what follows from a blank is unknown."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -35,19 +36,20 @@ from oddrows.rules.values import (
     joined,
     kind_of,
     moved,
+    numbers_of,
+    order_of,
     ordered,
     part_of_date,
     read_constant,
     spelled,
 )
-from oddrows.runtime.arrays import Flags, Floats
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import INEXACT
-from oddrows.tables.numbers import are_missing, is_missing, read_numbers
+from oddrows.tables.numbers import are_missing, is_missing
 from oddrows.tables.survey import CLIPPED_ENDING
 from oddrows.tables.time_spelling import DAY
-from oddrows.tables.written import are_long
 
 #: In days, by which expressions count dates and times.
 UNITS = {"second": 1 / DAY, "minute": 60 / DAY, "hour": 3600 / DAY, "day": 1.0, "week": 7.0}
@@ -109,7 +111,9 @@ class Evaluator:
                 return calculated(operation, self.numbers(only), Numbers(np.zeros(1)))
             case _, (left, right) if operation in BINARY:
                 first, second = self._value(left), self._value(right)
-                kinds = kind_of(first), kind_of(second)
+                kinds = [kind_of(first), kind_of(second)]
+                if operation == "+":  # what is added to a date is a number of days
+                    kinds = [NUMBER if one == DATE else one for one in kinds]
                 first, second = (
                     self._as_numbers(first, kinds[1]),
                     self._as_numbers(second, kinds[0]),
@@ -159,13 +163,16 @@ class Evaluator:
                     pc.match_substring_regex(pa.array([""]), whole := f"^(?:{pattern})$")
                 except pa.ArrowInvalid as error:
                     raise InputError(str(error)) from None
-                matches = pc.match_substring_regex(self._whole_text(text), whole)
+                matches = pc.match_substring_regex(texts := self._whole_text(text), whole)
+                if self._spelling(text) is not None:  # pandas writes 12345.0 if one is blank
+                    bare = pc.replace_substring_regex(texts, r"\.0$", "")
+                    matches = pc.or_(matches, pc.match_substring_regex(bare, whole))
                 return Numbers(floats_of(matches), kind=TRUTH)
         raise InputError(f"{operation} does not take these arguments: {node}")
 
     def _column(self, name: str) -> Value:
         if not self.batch.holds_numbers(name):
-            return self._written(name)
+            return self._text_cells(name)
         values, error = self.batch.numbers(name), self.rounding.get(name, 0.0)
         if (times := self.batch.times.get(name)) is None:
             if not self.precision:
@@ -176,7 +183,7 @@ class Evaluator:
             values = np.full(len(values), np.nan)
         return Numbers(values / DAY, error, DATE if times.is_dated else TIME)
 
-    def _written(self, name: str) -> pa.Array:
+    def _text_cells(self, name: str) -> pa.Array:
         """Without outer spaces. Of a column of numbers or dates, only the cells that are none."""
         import pyarrow.compute as pc
 
@@ -206,7 +213,7 @@ class Evaluator:
         import pyarrow.compute as pc
 
         times, numbers = self.batch.times.get(name), self.batch.numbers(name)
-        cells = self._written(name)
+        cells = self._text_cells(name)
         if (own := self._spelling(node)) is not None:
             cells = pc.coalesce(cells, own)
         numbers = np.where(are_unknown(cells), numbers, np.nan)
@@ -224,7 +231,9 @@ class Evaluator:
         if node.operation != "column" or not self.batch.holds_numbers(name := str(node.value)):
             return are_unknown(self._alike(node)[0])
         is_blank = np.isnan(self.batch.numbers(name))
-        return is_blank & are_unknown(self._written(name)) if name in self.batch.texts else is_blank
+        return (
+            is_blank & are_unknown(self._text_cells(name)) if name in self.batch.texts else is_blank
+        )
 
     def _alike(self, *nodes: Node) -> list[Value]:
         """All as numbers if any is one, and otherwise all as text."""
@@ -247,8 +256,7 @@ class Evaluator:
             return as_truths(value)
         if kind in (DATE, TIME):
             return as_times(value, kind)
-        numbers = read_numbers(value).with_point
-        return Numbers(np.where(np.isnan(numbers), as_truths(value).values, numbers))
+        return Numbers(numbers_of(value))
 
     def _as_text(self, value: Value) -> pa.Array:
         if isinstance(value, str):
@@ -256,36 +264,33 @@ class Evaluator:
         return spelled(value.values, shown) if isinstance(value, Numbers) else value
 
     def _equal(self, left: Node, right: Node) -> Numbers:
-        equal = self._compared("=", left, right)
         for one, other in (left, right), (right, left):
-            if (own := self._spelling(one)) is None or self.tolerance or self.rounding:
-                continue
-            if _words([other]):
+            is_code = self._spelling(one) is not None and _words([other])
+            if is_code and not (self.tolerance or self.rounding):
                 return self._among(one, [other])
-            if (theirs := self._spelling(other)) is not None:
-                import pyarrow.compute as pc
-
-                differ = are_long(own) & are_long(theirs) & (floats_of(pc.equal(own, theirs)) == 0)
-                return equal._replace(values=np.where(differ, 0.0, equal.values))
-        return equal
+        return self._compared("=", left, right)
 
     def _compared(self, operation: str, *sides: Node) -> Numbers:
         left, right = self._alike(*sides)
         if not isinstance(left, Numbers):
-            import pyarrow.compute as pc
-
-            order = floats_of(pc.greater(left, right)) - floats_of(pc.less(left, right))
-            return ordered(operation, order, 0.0, False)
+            return ordered(operation, order_of(left, right, operation != "="), 0.0, False)
         is_lenient = bool(self.tolerance or self.rounding)
         allowed, excess = left.error + right.error, left.values - right.values
         if self.tolerance:
             allowed = allowed + self.tolerance + NOISE * np.abs(left.values)
-        if self.batch.written and operation != "=":  # their order is lost in a float
-            excess[(excess == 0) & (np.abs(left.values) >= INEXACT)] = np.nan
         for side, other in zip(sides, (right, left), strict=True):
             for single in _as_singles([side]):
                 excess[other.values == single] = 0
+        if self.batch.written:  # long whole numbers may share a float
+            rows = np.flatnonzero((excess == 0) & (np.abs(left.values) >= INEXACT))
+            excess[rows] = list(map(operator.sub, *(self._whole(one, rows) for one in sides)))
         return ordered(operation, excess, allowed, is_lenient)
+
+    def _whole(self, node: Node, rows: Ints) -> list[float]:
+        """With all their digits, or NaN if those are not known."""
+        own = self._spelling(node)
+        texts = [str(node.value)] * len(rows) if own is None else own.take(rows).to_pylist()
+        return [int(one) if one and one.lstrip("-").isdecimal() else np.nan for one in texts]
 
     def _among(self, first: Node, options: list[Node]) -> Numbers:
         if any(one.operation != "constant" for one in options):
@@ -293,20 +298,22 @@ class Evaluator:
             return reduce(lambda one, other: joined("or", one.values, other.values), pairs)
         value, words = self._value(first), _words(options)
         numbers = [one.value for one in options if isinstance(one.value, float)]
-        numbers += [float(one.value or 0) for one in options if isinstance(one.value, bool)]
+        truths = [float(one.value or 0) for one in options if isinstance(one.value, bool)]
         if not isinstance(value, Numbers):
             value = self._as_text(value)
             found = are_among(value, words)
             if numbers:
-                found = found | np.isin(self._as_numbers(value, NUMBER).values, numbers)
+                found = found | np.isin(numbers_of(value), numbers)
+            if truths:
+                found = found | np.isin(as_truths(value).values, truths)
             return condition_of(found, are_unknown(value))
         if value.kind == DATE:  # such as 99991231
             words, numbers = [*words, *map(shown, numbers)], []
-        found = np.isin(value.values, numbers + _as_singles(options))
+        found = np.isin(value.values, numbers + truths + _as_singles(options))
         found |= have_words(value, self._spelling(first), words)
         is_unknown = np.isnan(value.values)
         if first.operation == "column" and first.value in self.batch.texts:
-            junk = self._written(str(first.value))
+            junk = self._text_cells(str(first.value))
             found |= are_among(junk, words)
             is_unknown &= are_unknown(junk)
         return condition_of(found, is_unknown)
@@ -320,5 +327,5 @@ def _words(nodes: Sequence[Node]) -> list[str]:
 
 def _as_singles(nodes: Sequence[Node]) -> list[float]:
     """What a column of 32 bits makes of constant fractions: 0.1 is 0.10000000149 there."""
-    fractions = (one.value for one in nodes if isinstance(one.value, float) and one.value % 1)
-    return [single for one in fractions if (single := float(np.float32(one))) % 1]
+    numbers = (one.value for one in nodes if isinstance(one.value, float) and one.value % 1)
+    return [float(np.float32(one)) for one in numbers if one == float(f"{one:.6g}")]

@@ -63,7 +63,7 @@ def completed(equation: Equation, batch: Batch) -> Equation:
 
 def _without_constant(equation: Equation, batch: Batch) -> Equation:
     """What seems a constant may be a column's usual value, as postage is unless it is free."""
-    if equation.constant == equation.is_product:
+    if not equation.has_constant:
         return equation
     sign = 1 if equation.is_product or equation.constant > 0 else -1
     counts = _agreeing(batch, np.full(len(batch), sign * equation.constant), 0.01, equation)

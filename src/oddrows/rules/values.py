@@ -13,6 +13,7 @@ from oddrows.knowledge.truths import NO, YES
 from oddrows.runtime.arrays import Flags, Floats
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import flags_of
+from oddrows.tables.numbers import read_numbers
 from oddrows.tables.time_spelling import DAY
 from oddrows.tables.written import are_codes
 
@@ -129,6 +130,27 @@ def ordered(operation: str, excess: Floats, allowed: Floats | float, is_lenient:
 
 def condition_of(is_true: Flags, is_unknown: Flags | bool) -> Numbers:
     return Numbers(np.where(is_unknown, np.nan, is_true), kind=TRUTH)
+
+
+def numbers_of(texts: pa.Array) -> Floats:
+    """By either decimal mark. True is 1, and false is 0."""
+    import pyarrow.compute as pc
+
+    readings = read_numbers(texts)
+    numbers = np.where(np.isnan(readings.with_point), readings.with_comma, readings.with_point)
+    truths = floats_of(pc.index_in(pc.utf8_lower(texts), pa.array(["false", "true"])))
+    return np.where(np.isnan(numbers), truths, numbers)
+
+
+def order_of(left: pa.Array, right: pa.Array, by_size: bool) -> Floats:
+    """Over 0 where the left text comes later. `by_size` puts 9 before 10."""
+    import pyarrow.compute as pc
+
+    order = floats_of(pc.greater(left, right)) - floats_of(pc.less(left, right))
+    if not by_size:
+        return order
+    excess = numbers_of(left) - numbers_of(right)
+    return np.where(np.abs(excess) > 0, excess, order)
 
 
 def as_truths(texts: pa.Array) -> Numbers:

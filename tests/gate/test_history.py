@@ -407,3 +407,34 @@ def test_each_series_gets_the_method_that_fits_it():
     times = np.arange(37)
     series = np.column_stack([np.full(37, 5.0), 3.0 * times, (times % 7 == 1) * 9.0, times % 12])
     assert forecast(series[:-1], times).expected.tolist() == series[-1].tolist()
+
+
+def first_model(loads, tmp_path):
+    paths = [tmp_path / f"{number:02}.csv" for number in range(len(loads))]
+    for load, path in zip(loads, paths, strict=True):
+        load.to_csv(path, index=False)
+    return oddrows.detect(paths).model
+
+
+def test_a_guess_at_day_and_month_fails_no_load_and_is_settled(tmp_path):
+    def load(number):
+        return day(number, 300).assign(at=f"{number:02}/02/2025")
+
+    model = first_model(list(map(load, range(1, 11))), tmp_path)
+    for number in range(11, 20):
+        result = oddrows.check(model, load(number))
+        assert result.passed
+        model = result.updated()
+    assert "freshness" in set(
+        oddrows.check(model, load(20).assign(at="03/02/2025")).findings().kind
+    )
+
+
+def test_an_optional_column_may_go_out_of_use_again(tmp_path):
+    def load(number, is_used):
+        codes = np.where(is_used & (np.arange(300) % 3 == 0), "SPRING", "")
+        return day(number, 300).assign(promo=codes)
+
+    for first_used, passes in (14, True), (0, False):
+        model = first_model([load(one, one >= first_used) for one in range(20)], tmp_path)
+        assert oddrows.check(model, load(20, False)).passed == passes

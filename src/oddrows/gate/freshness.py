@@ -77,7 +77,7 @@ def _clock(history: History, metric: Metric) -> Clock | None:
     if len(known) < 2 or known[-1] != len(past) - 1:
         return None
     past = np.interp(np.arange(len(past)), known, past[known])
-    steps = np.sort(np.diff(past))
+    steps = np.sort(np.diff(past[known[0] :]))
     # Dates that only wobble, as birthdays do, rise in a short history by chance.
     rises, spared = np.count_nonzero(steps > 0), len(steps) // _OUT_OF_TURN
     if steps[spared] < 0 or 2 * rises <= len(steps) or rises < 3:

@@ -129,6 +129,8 @@ def _gaps(load: Comparison, name: str) -> Iterator[Finding]:
         miss = load.risen(measure, name, rows, 0.0 if is_first else margin)
         if miss and (miss.now > margin or miss.now * rows >= FEWEST_ROWS):
             fails = measure == Measure.JUNK or not _is_more_of_the_same(load, miss)
+            # An optional column goes in and out of use.
+            fails = fails and miss.now > load.highest(measure, name)
             yield load.finding(miss, kind, f"{name} {what}", _in_rows(miss, rows), fails)
 
 

@@ -86,7 +86,7 @@ def _shape(field: Field, drawn: Batch) -> Measured:
         yield from _of_text(drawn.text(field.name))
     elif field.type == Type.NUMBER:
         yield from _of_numbers(_present(drawn.numbers(field.name)), field.role)
-    elif field.times and field.times.is_dated:
+    elif field.times and field.times.is_dated and not field.times.is_guess:
         yield from _of_dates(_present(drawn.numbers(field.name)))
 
 

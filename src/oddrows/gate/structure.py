@@ -73,8 +73,10 @@ def is_respelled(before: Times, now: Times) -> bool:
     if not before.is_dated:
         return False
     plain = (re.sub("%[-^,]", "%", one.spelling).replace("%B", "%b") for one in (before, now))
-    first, second = (found and found[0] for found in map(_DATE_PARTS.search, plain))
-    return first != second or (before.order != now.order and not (before.is_guess or now.is_guess))
+    first, second = (found[0] if found else "" for found in map(_DATE_PARTS.search, plain))
+    if before.is_guess or now.is_guess:
+        return first.replace("%m", "%d") != second.replace("%m", "%d")
+    return first != second or before.order != now.order
 
 
 def _sent_again(history: History, digest: int) -> Iterator[Finding]:

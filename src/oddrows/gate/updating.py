@@ -81,6 +81,8 @@ def _profile(load: Examination, profile: Profile) -> Profile:
 def _field(old: Field, new: Field, profile: Profile) -> Field:
     if old.levels and old.name in profile.columns:
         return replace(old, levels=tuple(profile.columns[old.name].levels))
-    if old.times and new.times and new.stored != Type.TIME and is_respelled(old.times, new.times):
-        return replace(old, times=new.times)
+    if old.times and new.times and new.stored != Type.TIME:
+        is_settled = old.times.is_guess and not new.times.is_guess
+        if is_settled or is_respelled(old.times, new.times):
+            return replace(old, times=new.times)
     return old

@@ -212,3 +212,14 @@ def test_one_large_debit_is_as_likely_as_one_large_credit():
     amounts[150] = 999
     for sign in 1, -1:
         assert offered(beside(amount=sign * amounts)) == ({}, {(150, "amount"): "blank"})
+
+
+@pytest.mark.parametrize(("has_lines", "dropped"), [(True, 0), (False, 5)])
+def test_a_second_tea_is_no_copy_where_a_receipt_may_have_two_lines(has_lines, dropped):
+    items = np.random.default_rng(0).choice(["tea", "bun", "soup"], 600)
+    rows = pd.DataFrame({"receipt_id": np.arange(5000, 5600), "item": items})
+    rows["till"] = [f"till {one % 97}" for one in range(600)]
+    seconds = rows[rows.item == "tea"][: 6 if has_lines else 5].copy()
+    seconds.iloc[5:, 1] = "bun"
+    rows = pd.concat([rows, seconds]).sort_values("receipt_id", ignore_index=True)
+    assert len(rows) - len(oddrows.detect(rows).fixed()) == dropped

@@ -10,7 +10,7 @@ from oddrows.rules.equations import Equation
 from oddrows.rules.evaluation import Evaluator
 from oddrows.rules.expressions import Node, applied, column, solved_for
 from oddrows.rules.levels import BLANK
-from oddrows.rules.rule import outcomes_of, tree_of
+from oddrows.rules.rule import Rule, condition_of, evaluator_of, is_chosen, outcomes_of, tree_of
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Flags
 from oddrows.tables.batch import Batch
@@ -35,6 +35,18 @@ def condition_for(sample: Sample, equation: Equation) -> Node | None:
         if spared > most and lead(spared, np.count_nonzero(keeps & ~is_met)) > 1:
             best, most = condition, int(spared)
     return best
+
+
+def are_exempt(rule: Rule, batch: Batch) -> Flags | None:
+    """The rows that are past an equation's bend, or miss it by just their extra."""
+    if (where := condition_of(rule)) is None:
+        return None
+    tree, is_exempt = tree_of(rule), ~is_chosen(rule, batch)
+    for extra in (name for name in where.columns if name not in tree.columns):
+        gap = applied("abs", applied("-", *tree.operands))
+        is_gap = applied("=", gap, applied("abs", column(extra)))
+        is_exempt &= evaluator_of(rule, batch).truth(is_gap) == 1
+    return is_exempt
 
 
 def _without_extras(sample: Sample, equation: Equation) -> Conditions:

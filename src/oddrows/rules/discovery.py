@@ -10,7 +10,7 @@ from oddrows.rules.conditions import condition_for
 from oddrows.rules.counts import lead
 from oddrows.rules.equations import ROUNDING, Equation, have_factors
 from oddrows.rules.evaluation import Evaluator
-from oddrows.rules.fitting import completed, fitted
+from oddrows.rules.fitting import completed, fitted, with_column_for_constant
 from oddrows.rules.formulas import ROWS, propose
 from oddrows.rules.learned import MOST_RULES, MOST_TRIED, SHARED_WEIGHT, Learned
 from oddrows.rules.rule import Rule, evaluator_of, outcomes_of, support_in, tree_of
@@ -23,30 +23,32 @@ _MOST_COLUMNS = 1000
 
 
 def learn_equations(sample: Sample) -> list[Learned[Suspects]]:
-    names = [
-        name
-        for name in sample.quantities[:_MOST_COLUMNS]
-        if sample.schema[name].role not in (Role.ID, Role.CONSTANT)
-    ]
-    if len(names) < 2:
+    roles = {name: sample.schema[name].role for name in sample.quantities[:_MOST_COLUMNS]}
+    names = [name for name, role in roles.items() if role not in (Role.ID, Role.CONSTANT)]
+    if (varying := len(names)) < 2:
         return []
+    names += [name for name, role in roles.items() if role == Role.CONSTANT]
     rows = np.column_stack([sample.batch.numbers(name)[: 2 * ROWS] for name in names])
     batch = Batch({name: place for place, name in enumerate(names)}, rows.clip(-1e100, 1e100))
     equations, found = list[Equation](), list[Learned[Suspects]]()
     tried: set[tuple[frozenset[str], bool]] = set()
-    for formula in propose(rows):
+    for formula in propose(rows[:, :varying]):
         if len(tried) == MOST_TRIED or len(found) == MOST_RULES:
             break
         own = frozenset(names[at] for at in (formula.target, *formula.operands)), formula.is_product
         if own in tried or _follows(*own, equations):
             continue
         tried.add(own)
-        if equation := fitted(formula, batch):
+        if not (plain := fitted(formula, batch)):
+            continue
+        for equation in filter(None, [with_column_for_constant(plain, batch), plain]):
             equation = completed(equation, batch)
-            is_new = not _follows(frozenset(equation.columns), formula.is_product, equations)
-            if is_new and (fact := _judged(sample, equation)):
+            if _follows(frozenset(equation.columns), formula.is_product, equations):
+                break
+            if fact := _judged(sample, equation):
                 equations.append(equation)
                 found.append(fact)
+                break
     return found
 
 
@@ -68,7 +70,8 @@ def _judged(sample: Sample, equation: Equation) -> Learned[Suspects] | None:
     near = support.rows - np.count_nonzero(is_exact)
     if near > max(0.005 * support.of, support.breaches / 2, 1):
         return None
-    if not all(_is_needed(rule, batch, name, is_exact, outcomes == 0) for name in equation.columns):
+    varying = (name for name in equation.columns if sample.schema[name].role != Role.CONSTANT)
+    if not all(_is_needed(rule, batch, name, is_exact, outcomes == 0) for name in varying):
         return None
     breaches = batch.take(np.flatnonzero(outcomes == 0))
     suspects = Suspects([usual_values(sample, one) for one in equation.operands], [], [], [])

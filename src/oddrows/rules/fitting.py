@@ -42,7 +42,6 @@ def fitted(formula: Formula, batch: Batch) -> Equation | None:
 
 def completed(equation: Equation, batch: Batch) -> Equation:
     """A sum with the further parts that few rows have, such as a toll."""
-    equation = _without_constant(equation, batch)
     while not equation.is_product:
         outcomes = outcomes_of(equation.rule(), batch)
         missed = batch.take(np.flatnonzero(outcomes == 0)[:GLANCED_ROWS])
@@ -61,19 +60,19 @@ def completed(equation: Equation, batch: Batch) -> Equation:
     return equation
 
 
-def _without_constant(equation: Equation, batch: Batch) -> Equation:
-    """What seems a constant may be a column's usual value, as postage is unless it is free."""
+def with_column_for_constant(equation: Equation, batch: Batch) -> Equation | None:
+    """What seems a constant may be a column's usual value, as postage is until it changes."""
     if not equation.has_constant:
-        return equation
+        return None
     sign = 1 if equation.is_product or equation.constant > 0 else -1
     counts = _agreeing(batch, np.full(len(batch), sign * equation.constant), 0.01, equation)
     if 2 * counts.max() <= len(batch):
-        return equation
+        return None
     operands = [one._replace(slack=0.0) for one in equation.operands]
     operands.append(Operand(list(batch.places)[counts.argmax()], sign))
     longer = _tried(Equation(operands, equation.is_product, float(equation.is_product)), batch)
-    is_better = longer and _support(longer, batch).rows > _support(equation, batch).rows
-    return longer if longer and is_better else equation
+    is_as_good = longer and _support(longer, batch).rows >= _support(equation, batch).rows
+    return longer if is_as_good else None
 
 
 def _solved_for(weights: dict[int, int], at: int, names: list[str], is_product: bool) -> Equation:

@@ -107,6 +107,10 @@ def tree_of(rule: Rule) -> Node:
     return rule._holds
 
 
+def condition_of(rule: Rule) -> Node | None:
+    return rule._where
+
+
 def columns_of(rule: Rule) -> list[str]:
     """Those that it is about, and not those that choose its rows."""
     if rule._holds is not None:

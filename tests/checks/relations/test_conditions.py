@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import oddrows
 from tests.checks.tables import findings, flagged, rules
 
 
@@ -52,3 +53,12 @@ def test_a_bonus_that_most_rows_lack_flags_none():
 def test_a_constant_gives_way_to_the_column_that_usually_holds_it():
     rows = sales()[["a"]].assign(postage=lambda rows: np.where(rows.a > 45, 0, 4.99))
     assert "t = a + postage in 600 of 600 rows" in rules(rows.eval("t = a + postage").round(2))
+
+
+def test_a_price_that_has_not_changed_yet_is_a_column_and_no_constant():
+    def load(price):
+        return sales()[["a"]].assign(price=price).eval("t = a * price").round({"t": 2})
+
+    assert "t = a * price in 600 of 600 rows" in rules(load(1.459))
+    later = oddrows.check(oddrows.detect(load(1.459)).model, load(1.479)).findings()
+    assert "rule" not in set(later.kind)

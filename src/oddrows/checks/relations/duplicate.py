@@ -33,6 +33,7 @@ from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.roles import NAMED_ID, names_a_postcode
+from oddrows.tables.sampling import evenly
 from oddrows.tables.schema import Field, Role, Schema, Type
 from oddrows.tables.store import Store
 
@@ -121,9 +122,10 @@ class Duplicate(Check):
                 )
             is_new = ~np.isin(repeats.rows, np.concatenate([[], *(one.rows for one in found)]))
             is_copy = repeats.is_whole & repeats.is_exact & sees_all
+            are_sure = is_real and not (is_copy.any() and _may_be_lines(table, repeats))
             for is_own, is_whole in (is_copy, True), (~is_copy, False):
                 proposal = self._proposal(table, repeats, name, is_whole).only(is_new & is_own)
-                found.append(replace(proposal, basis=Basis.COPY if is_real else Basis.GUESS))
+                found.append(replace(proposal, basis=Basis.COPY if are_sure else Basis.GUESS))
             if is_real and clashes:
                 found[-1:] = _with_skipped_numbers(table, found[-1], repeats)
         learned = replace(self, keys=keys, real_keys=real_keys, is_final=True)
@@ -254,6 +256,20 @@ def _pair(sample: Sample, batch: Batch, matches: dict[str, float]) -> list[str] 
         if BEYOND_CHANCE * max(rates) < 1 and not sample.declared.replaces(Rule(key=(a, b))):
             return [a, b]
     return None
+
+
+def _may_be_lines(table: Store, repeats: Repeats) -> bool:
+    """Whether rows that share a key differ only in what is often the same by chance.
+
+    Beside a receipt for a tea and a bun, one for two teas is no copy.
+    """
+    if not len(clashes := np.flatnonzero(~repeats.is_whole)[:_GLANCED_ROWS]):
+        return False
+    later, first = table.take(repeats.rows[clashes]), table.take(repeats.firsts[clashes])
+    glance = table.take(evenly(len(table), _GLANCED_ROWS))
+    names = held_names(glance)
+    varying = [one for one in names if (cell_digests(later, one) != cell_digests(first, one)).any()]
+    return BEYOND_CHANCE * match_rate(row_digests(glance, varying)) > 1
 
 
 def _with_skipped_numbers(table: Store, clashes: Proposal, repeats: Repeats) -> list[Proposal]:

@@ -10,11 +10,12 @@ from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Basis, Proposal, Testimony
 from oddrows.detectors.state import require, require_columns
 from oddrows.rules.blame import Suspects, blame
+from oddrows.rules.conditions import are_exempt
 from oddrows.rules.discovery import learn_equations
 from oddrows.rules.equations import ROUNDING, have_factors
 from oddrows.rules.expressions import solved_for
 from oddrows.rules.learned import Learned
-from oddrows.rules.rule import columns_of, is_chosen, outcomes_of, tree_of
+from oddrows.rules.rule import columns_of, outcomes_of, tree_of
 from oddrows.rules.sample import Sample
 from oddrows.runtime.arrays import Ints
 from oddrows.tables.batch import Batch
@@ -81,5 +82,6 @@ def _testimony(fact: Learned[Suspects], batch: Batch) -> Testimony:
     rule, names = fact.rule, columns_of(fact.rule)
     is_meant = have_factors(rule, batch, fact.blame.second_rates)
     holds, breaks = outcomes_of(rule, batch, ROUNDING) == 1, outcomes_of(rule, batch) == 0
-    exempt = ~is_chosen(rule, batch) if rule.where else None
-    return Testimony(names, names, holds | is_meant, breaks & ~is_meant, exempt=exempt)
+    return Testimony(
+        names, names, holds | is_meant, breaks & ~is_meant, exempt=are_exempt(rule, batch)
+    )

@@ -154,3 +154,40 @@ def test_joined_gzip_members_are_sized_together(path):
     body = "".join(f"{x}\n" for x in np.random.default_rng(0).normal(size=100_000)).encode()
     path.write_bytes(gzip.compress(b"x\n") + gzip.compress(body))
     assert File(path).size() == pytest.approx(len(body), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        'city,"x\n(USD)"\n',
+        '"home\r\ncity",x\r\n',
+        '"Sales\nreport",\ncity,x\n',
+        '# 5" wide\n"home\ncity","x\n(USD)"\n',
+    ],
+)
+def test_a_heading_may_be_wrapped(path, top):
+    rows = FRAME.to_csv(index=False, header=False)
+    path.write_bytes((top + rows).encode())
+    result = oddrows.detect(path, "knn", top=1, outliers=(odd := path.with_name("odd.csv")))
+    assert result.table.values[:, 0].tolist() == X.tolist()
+    row = int(result.ranking()[0])
+    assert odd.read_bytes().decode() == top + rows.splitlines(keepends=True)[row]
+    assert result.findings()["cell"][0].as_py() == f"in.csv:{len(top.splitlines()) + row + 1}"
+
+
+@pytest.mark.parametrize("ending", [",", ",,", ",,,"])
+def test_rows_may_end_in_more_delimiters_than_the_header(path, ending):
+    rows = FRAME.assign(y=-X, z=X**2).to_csv(
+        index=False, header=False, lineterminator=f"{ending}\n"
+    )
+    path.write_bytes(f"city,x,y,z\n{rows}".encode())
+    assert [one.name for one in oddrows.detect(path, "knn").columns[:4]] == ["city", "x", "y", "z"]
+
+
+def test_the_accounting_format_is_read_as_numbers(path):
+    amounts = (X * 1000).round(2) * (np.abs(X) > 0.2)
+    cells = [
+        " $-   " if not x else f" $ ({-x:,.2f})" if x < 0 else f" $   {x:,.2f} " for x in amounts
+    ]
+    FRAME.assign(x=cells).to_csv(path, index=False)
+    assert oddrows.detect(path, "knn").table.values[:, 0].tolist() == amounts.tolist()

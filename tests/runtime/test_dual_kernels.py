@@ -46,7 +46,7 @@ def test_records_end_alike(pieces, delimiter, skip, final):
 
     def scan():
         bounds, is_row = np.zeros(len(text) + 2, np.int32), np.zeros(len(text) + 1, bool)
-        found = scan_records(memoryview(text), delimiter, 2, False, skip, final, bounds, is_row)
+        found = scan_records(memoryview(text), delimiter, 2, False, skip, 2, final, bounds, is_row)
         return found, bounds.tolist(), is_row.tolist()
 
     uncompiled, compiled = both_ways(scan)

@@ -40,8 +40,10 @@ CURRENCY = "[$€£¥₹]"
 _SPACES = "[ \u00a0\u202f\u2009'\u2019]"  # all of which part thousands somewhere
 _EXPONENT = r"([eE][-+]?\d+)?"
 _MINUS = "\N{MINUS SIGN}"
+_ACCOUNTANTS_ZERO = rf"{CURRENCY}\s*-|-\s*{CURRENCY}"
 _NUMBER_LIKE = re.compile(
-    rf"[-+({_MINUS}]?{CURRENCY}?\s?-?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}\s?({CURRENCY}|%)?[)-]?"
+    rf"[-+({_MINUS}]?{CURRENCY}?\s*[-(]?[.,]?\d([\d.,]|{_SPACES}\d\d\d)*{_EXPONENT}"
+    rf"\s?({CURRENCY}|%)?[)-]?|{_ACCOUNTANTS_ZERO}"
 )
 _DOTTED = re.compile(r"\.\d\d?\.|\.\d+\.\d\d?$")
 _TYPED_AS_TEXT = "^'"  # a spreadsheet's mark for "leave this as it is"
@@ -124,8 +126,8 @@ def _bare(values: pa.Array) -> pa.Array:
         for pattern, replacement in [
             ("_", "?"),
             (_MINUS, "-"),
-            (rf"^({CURRENCY}\s*-|-\s*{CURRENCY})$", "0"),  # as accountants write zero
-            (rf"{_TYPED_AS_TEXT}|{_SPACES}?{CURRENCY}{_SPACES}?", ""),
+            (f"^({_ACCOUNTANTS_ZERO})$", "0"),
+            (rf"{_TYPED_AS_TEXT}|{_SPACES}?{CURRENCY}{_SPACES}*", ""),
             (r"^\((.*)\)$", r"-\1"),
             (r"^(.*[\d%])-$", r"-\1"),
             (rf"^%{_SPACES}?(.*)$", r"\1%"),  # as in Turkish

@@ -24,8 +24,9 @@ def find_header(
     if (after_gap := _header_after_gap(records, comments, numeric, width)) is not None:
         return after_gap
     candidates: dict[int, int] = {}
+    shortest = min(width - 1, _filled_width(body))
     for number, fields in records.items():
-        if not (len(fields) == width or (len(fields) == width - 1 and len(fields) > 1)):
+        if not (len(fields) == width or max(shortest, 2) <= len(fields) < width):
             continue
         cells = padded(fields, body)
         filled = sum(bool(cell.strip()) for cell in cells)
@@ -129,7 +130,14 @@ def _are_far_from_zero(body: list[list[str]]) -> bool:
 
 
 def padded(fields: list[str], body: list[list[str]]) -> list[str]:
-    """A header may lack a name for a trailing delimiter, or for R's row names in front."""
-    if len(fields) == len(body[0]):
-        return fields
-    return ["", *fields] if any(row[-1].strip() for row in body) else [*fields, ""]
+    """A header may lack names for trailing delimiters, or one for R's row names in front."""
+    lacking = [""] * (len(body[0]) - len(fields))
+    return lacking + fields if lacking and _filled_width(body) == len(body[0]) else fields + lacking
+
+
+def _filled_width(body: list[list[str]]) -> int:
+    """Without the last columns, in which no row has anything."""
+    width = len(body[0])
+    while width and not any(row[width - 1].strip() for row in body):
+        width -= 1
+    return width

@@ -30,7 +30,7 @@ class Delimited(TextSource):
         self.names, self.delimiter, self.head = layout.names, layout.delimiter, layout.head
         self.head_comments, self.starts_numeric = layout.comments, layout.numeric
         self.gutters, self._is_ragged = layout.gutters, layout.is_ragged
-        self._notes = self._short_rows = 0
+        self._notes, self._short_rows, self._skipped = 0, 0, options.skip_rows
         # Only plain decimal points can be left to Arrow, which is the fast way.
         has_points = options.decimal == "." or not (
             options.decimal or layout.has_commas or self.delimiter == ";"
@@ -42,7 +42,7 @@ class Delimited(TextSource):
         width, before, held = len(self.names), None, None
         by_mark = self.delimiter == " " or width == 1 == len(self.starts_numeric)
         parting = (NO_DELIMITER, 1) if self.gutters else (ord(self.delimiter), width)
-        for chunk in self.text.chunks(*parting, self.head, by_mark):
+        for chunk in self.text.chunks(*parting, self._skipped, by_mark, self.head):
             if held and (chunk.is_row.sum() >= LAST_LINES or held.bounds[-1] > LONGEST_RECORD):
                 yield held
                 before, held = held, None

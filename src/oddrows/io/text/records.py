@@ -118,9 +118,12 @@ class DecodedFile:
         )
 
     def chunks(
-        self, delimiter: int, width: int, skip_lines: int = 0, by_mark: bool = False
+        self, delimiter: int, width: int, skip_lines: int = 0, by_mark: bool = False, head: int = 0
     ) -> Iterator[Chunk]:
-        """`width` and `by_mark` tell a row that starts with # from a comment."""
+        """`width` and `by_mark` tell a row that starts with # from a comment.
+
+        `head` counts the records above the rows, with the skipped lines among them.
+        """
         rest, records, comments, empty_rows = b"", 0, 0, 0
         blocks = self.blocks()
         block: bytes | None = next(blocks, b"")
@@ -128,7 +131,7 @@ class DecodedFile:
             data, block = rest + block, next(blocks, None)
             text = np.frombuffer(data, np.uint8)
             bounds, is_row = np.empty(len(data) + 2, np.int32), np.empty(len(data) + 1, bool)
-            skip = max(skip_lines - records, 0)
+            skip, above = max(skip_lines - records, 0), max(max(skip_lines, head) - records, 0)
             expect_seconds(len(data) * _SECONDS_PER_BYTE)
             count, breaks = scan_records(
                 memoryview(data),  # whose bytes are quicker to read uncompiled
@@ -136,11 +139,12 @@ class DecodedFile:
                 width,
                 by_mark if b"#" in data else None,
                 skip,
+                above,
                 block is None,
                 bounds,
                 is_row,
             )
-            passed_over = text[bounds[skip:count][~is_row[skip:count]]]
+            passed_over = text[bounds[above:count][~is_row[above:count]]]
             comments += int((passed_over == ord("#")).sum())
             if delimiter != ord(" "):
                 empty_rows += int((passed_over == delimiter).sum())

@@ -61,12 +61,14 @@ def scan_records(
     width: int,
     by_mark: bool | None,
     skip: int,
+    head: int,
     final: bool,
     bounds: Ints,
     is_row: Flags,
 ) -> tuple[int, int]:
     """Return the whole records found, and the line breaks inside quotes.
 
+    The first `head` records are no rows, and in the first `skip` of them quotes mean nothing.
     `by_mark` is None for text with no # in it, which halves the time to compile.
     """
     size = len(text)
@@ -76,8 +78,10 @@ def scan_records(
         while end < size and (_is_blank(text[end]) or text[end] == delimiter):
             end += 1
         row = end < size and text[end] != _LF and text[end] != _CR
-        if count < skip:
+        if count < skip or (count < head and text[start] == _HASH):
             row, end = False, _line_end(text, start)
+        elif count < head:
+            row = False
         elif by_mark is None:
             pass
         elif text[start] == _HASH and _is_comment(text, start, delimiter, width, by_mark):

@@ -223,3 +223,17 @@ def test_a_second_tea_is_no_copy_where_a_receipt_may_have_two_lines(has_lines, d
     seconds.iloc[5:, 1] = "bun"
     rows = pd.concat([rows, seconds]).sort_values("receipt_id", ignore_index=True)
     assert len(rows) - len(oddrows.detect(rows).fixed()) == dropped
+
+
+@pytest.mark.parametrize(("reach", "is_sure"), [(300, False), (30, True)])
+def test_a_lone_code_is_sure_only_far_beyond_the_other_negatives(reach, is_sure):
+    amounts = np.random.default_rng(1).uniform(-reach, reach, 300).round(2)
+    amounts[150] = -999
+    assert bool(offered(beside(amount=amounts))[0]) == is_sure
+
+
+def test_a_credit_keeps_its_mark_and_its_row():
+    amounts = np.random.default_rng(1).uniform(5, 300, 300).round(2).astype(str).astype(object)
+    amounts[::60] += " CR"
+    assert offered(table := beside(amount=amounts)) == ({}, {})
+    assert not oddrows.detect(table).is_outlier.any()

@@ -86,8 +86,8 @@ def _lies_far_outside(
         return False
     if name in sample.times:
         return bool(edge - code > _WORKING_LIFE)
-    if code < 0 <= high:
-        return True
+    if code < 0 <= high:  # one large payment among small ones is as likely
+        return bool(count > 1 or edge >= 0 or code < 10 * edge)
     code, edge = abs(code), abs(edge)  # debits are judged as credits are
     if count == 1 and code < 100 * edge:  # one dear item among cheap ones is as likely
         return False

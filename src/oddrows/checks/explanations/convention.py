@@ -26,7 +26,9 @@ _RANGE_END = re.compile(r"(?<=\d)( ?[-\u2013/&] ?| to )\d+(?![-/.:]?\d)|(?<=\d0)
 _LIST_MARK = re.compile(r" ?[;|&] ?|, | and ")
 _PLAIN_NUMBER = re.compile(r"-?9([.,]9)?")
 _HEDGE = r"(c|ca|circa|approx|about|around|est|before|after|early|mid|late)"
-_REMARKED = re.compile(rf"(?i){_HEDGE}[-. ]*\d[\d.,]*'?s?|\d[\d.,]*( ?\?| \(\D+\)| {_HEDGE}\.?)")
+_REMARKED = re.compile(
+    rf"(?i){_HEDGE}[-. ]*\d[\d.,]*'?s?|\d[\d.,]*( ?\?| \(\D+\)| {_HEDGE}\.?| ?[cd]r\.?)"
+)
 _LONG_POSTCODE = re.compile(r"\d{5}-\d{4}")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _NAME_MARK = re.compile(r"[_.']")

@@ -26,10 +26,10 @@ _BOUND = re.compile(
     r"[<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}~]"
     r"|[\d.,]+\+$|(trace|tr?|n\.?d|bdl|[bd]?lo[dq])\.?$"
 )
-# A letter that multiplies, as in 5k, is no unit.
+# A letter that multiplies, as in 5k, is no unit. Nor is the CR or DR that gives an amount its sign.
 _WITH_UNIT = re.compile(
     r"([-+]?\d[\d.,]*)"
-    r"(?: ?(?![kmb]$|bn$|mn$|mi[lo])([^\W\d]{2,12}\.?|\N{DEGREE SIGN}\w?)| ([^\W\dkmb]))"
+    r"(?: ?(?![kmb]$|bn$|mn$|mi[lo]|[cd]r\.?$)([^\W\d]{2,12}\.?|\N{DEGREE SIGN}\w?)| ([^\W\dkmb]))"
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 

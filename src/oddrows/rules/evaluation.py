@@ -25,11 +25,11 @@ from oddrows.rules.values import (
     Value,
     are_among,
     are_unknown,
+    as_condition,
     as_times,
     as_truths,
     calculated,
     chosen,
-    condition_of,
     finite,
     floats_of,
     have_words,
@@ -99,7 +99,7 @@ class Evaluator:
             case "not", (only,):
                 return Numbers(1 - self.truth(only), kind=TRUTH)
             case "is null" | "is not null", (only,):
-                return condition_of(self._is_blank(only) == (operation == "is null"), False)
+                return as_condition(self._is_blank(only) == (operation == "is null"), False)
             case "in", (subject, *options):
                 return self._naming(options)._among(subject, options)
             case "=" | "<>", (left, right):
@@ -306,7 +306,7 @@ class Evaluator:
                 found = found | np.isin(numbers_of(value), numbers)
             if truths:
                 found = found | np.isin(as_truths(value).values, truths)
-            return condition_of(found, are_unknown(value))
+            return as_condition(found, are_unknown(value))
         if value.kind == DATE:  # such as 99991231
             words, numbers = [*words, *map(shown, numbers)], []
         found = np.isin(value.values, numbers + truths + _as_singles(options))
@@ -316,7 +316,7 @@ class Evaluator:
             junk = self._text_cells(str(first.value))
             found |= are_among(junk, words)
             is_unknown &= are_unknown(junk)
-        return condition_of(found, is_unknown)
+        return as_condition(found, is_unknown)
 
 
 def _words(nodes: Sequence[Node]) -> list[str]:

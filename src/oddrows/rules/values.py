@@ -122,13 +122,13 @@ def finite(values: Floats) -> Floats:
 
 def ordered(operation: str, excess: Floats, allowed: Floats | float, is_lenient: bool) -> Numbers:
     if operation in ("=", "<>"):
-        return condition_of((np.abs(excess) <= allowed) == (operation == "="), np.isnan(excess))
+        return as_condition((np.abs(excess) <= allowed) == (operation == "="), np.isnan(excess))
     excess = excess if operation in (">", ">=") else -excess
     is_strict = operation in ("<", ">") and not is_lenient
-    return condition_of(excess > allowed if is_strict else excess >= -allowed, np.isnan(excess))
+    return as_condition(excess > allowed if is_strict else excess >= -allowed, np.isnan(excess))
 
 
-def condition_of(is_true: Flags, is_unknown: Flags | bool) -> Numbers:
+def as_condition(is_true: Flags, is_unknown: Flags | bool) -> Numbers:
     return Numbers(np.where(is_unknown, np.nan, is_true), kind=TRUTH)
 
 
@@ -159,7 +159,7 @@ def as_truths(texts: pa.Array) -> Numbers:
 
     words = pc.utf8_lower(texts)
     is_yes, is_no = are_among(words, [*YES, "1"]), are_among(words, [*NO, "0"])
-    return condition_of(is_yes, ~(is_yes | is_no))
+    return as_condition(is_yes, ~(is_yes | is_no))
 
 
 def as_times(texts: pa.Array, kind: str) -> Numbers:

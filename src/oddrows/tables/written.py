@@ -33,14 +33,9 @@ def keep_written(table: Store, source: Input, names: list[str]) -> None:
 
 def are_codes(texts: pa.Array) -> Flags:
     """Digits that their number does not identify: 02134 is another code than 2134."""
-    return _match(texts, _PADDED) | are_long(texts)
-
-
-def are_long(texts: pa.Array) -> Flags:
-    """Whole numbers that share their float with others."""
     is_long = _match(texts, _LONG)
     is_long[is_long] = np.abs(texts.filter(is_long).cast(pa.float64()).to_numpy()) >= INEXACT
-    return is_long
+    return is_long | _match(texts, _PADDED)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling, ordered
 from oddrows.tables.schema import Role, Type
-from oddrows.tables.store import Piece, Store
+from oddrows.tables.store import Store
 
 # Of values like the model's, 2% lie outside its 1st to 99th percentiles.
 _DRIFTED_SHARE, _FEWEST_OUTSIDE = 0.5, 10
@@ -173,19 +173,13 @@ def without_columns(table: Store, names: list[str]) -> Store:
     """The table with these columns blank, so that its rows are judged by the others."""
     if not names:
         return table
-    pieces = [Piece(_Blanked(batch, names), first, last) for batch, first, last in table.pieces]
+    pieces = [one.changed(partial(_blanked, names)) for one in table.pieces]
     return Store(table.schema, pieces, table.context)
 
 
-@dataclass(frozen=True)
-class _Blanked:
-    batch: Held[Batch]
-    names: list[str]
-
-    def get(self) -> Batch:
-        batch = self.batch.get()
-        batch = batch.without(dict.fromkeys(self.names, np.arange(len(batch))))
-        return replace(batch, aside=frozenset(self.names))
+def _blanked(names: list[str], batch: Batch) -> Batch:
+    batch = batch.without(dict.fromkeys(names, np.arange(len(batch))))
+    return replace(batch, aside=frozenset(names))
 
 
 def _count_outside(

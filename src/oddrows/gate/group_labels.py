@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 
 from oddrows.models.model import Model
-from oddrows.runtime.context import Held
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
@@ -28,24 +27,15 @@ def respell_groups(table: Store, model: Model) -> None:
         labels = {one: by_form[_plain(one)] for one in present - known if _plain(one) in by_form}
         # Beside 1.1, the label 1.10 is another version.
         if labels := {new: old for new, old in labels.items() if old not in present}:
-            table.pieces = [
-                one._replace(batch=_Respelled(one.batch, name, labels)) for one in table.pieces
-            ]
+            table.pieces = [one.changed(partial(_respelled, name, labels)) for one in table.pieces]
 
 
-@dataclass(frozen=True)
-class _Respelled:
-    batch: Held[Batch]
-    name: str
-    labels: dict[str, str]
-
-    def get(self) -> Batch:
-        batch = self.batch.get()
-        text = batch.text(self.name)
-        words = map(self.labels.get, text.folded_words, text.words)
-        merged = Text.of([pa.array(words, pa.string())])
-        respelled = Text(merged.codes[text.codes], merged.distinct)
-        return replace(batch, texts=batch.texts | {self.name: respelled})
+def _respelled(name: str, labels: dict[str, str], batch: Batch) -> Batch:
+    text = batch.text(name)
+    words = map(labels.get, text.folded_words, text.words)
+    merged = Text.of([pa.array(words, pa.string())])
+    respelled = Text(merged.codes[text.codes], merged.distinct)
+    return replace(batch, texts=batch.texts | {name: respelled})
 
 
 def _labels(name: str, batch: Batch, _: int) -> set[str]:

@@ -42,6 +42,19 @@ class Piece(NamedTuple):
     first: int
     last: int
 
+    def changed(self, change: Callable[[Batch], Batch]) -> "Piece":
+        """The change is made whenever the batch is read, so one on disk is not written again."""
+        return self._replace(batch=_Changed(self.batch, change))
+
+
+@dataclass(frozen=True)
+class _Changed:
+    batch: Held[Batch]
+    change: Callable[[Batch], Batch]
+
+    def get(self) -> Batch:
+        return self.change(self.batch.get())
+
 
 class Summary(NamedTuple):
     """Of the measurements."""

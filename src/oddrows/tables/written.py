@@ -1,7 +1,8 @@
 """Numbers and dates as their input writes them, for the rules that ask."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -26,9 +27,8 @@ def keep_written(table: Store, source: Input, names: list[str]) -> None:
     batches = (batch.select(places) for batch in source.batches(places))
     for number, cells in enumerate(_cut(batches, [one.last - one.first for one in table.pieces])):
         texts = {name: _text([one.column(at) for one in cells]) for at, name in enumerate(names)}
-        piece = table.pieces[number]
-        held = _WithWritten(piece.batch, hold(table.context.scratch, texts))
-        table.pieces[number] = piece._replace(batch=held)
+        held = hold(table.context.scratch, texts)
+        table.pieces[number] = table.pieces[number].changed(partial(_with_written, held))
 
 
 def are_codes(texts: pa.Array) -> Flags:
@@ -38,13 +38,8 @@ def are_codes(texts: pa.Array) -> Flags:
     return is_long | _match(texts, _PADDED)
 
 
-@dataclass(frozen=True)
-class _WithWritten:
-    batch: Held[Batch]
-    written: Held[dict[str, Text]]
-
-    def get(self) -> Batch:
-        return replace(self.batch.get(), written=self.written.get())
+def _with_written(written: Held[dict[str, Text]], batch: Batch) -> Batch:
+    return replace(batch, written=written.get())
 
 
 def _match(texts: pa.Array, pattern: str) -> Flags:

@@ -205,7 +205,8 @@ class Auto(Detector):
                         own = _wanted(check, check.propose(sample.batch), declared)
                         if not own and sample.batch is whole:
                             silent.add(kind.name)
-                        sample = sample.after(_misleading(own), check.rules())
+                        if (rules := check.rules()) or own:
+                            sample = sample.after(_misleading(own), rules)
         model = AutoModel(checks, [], ranking.rarity(), combinations, declared)
         model, scored = model.judge(table, sample, ranking.scores, silent)
         remarks = [one for check in model.checks.values() for one in check.remarks()]

@@ -15,6 +15,7 @@ from oddrows.detectors.inliers import Blamed, Inliers, Subspace
 from oddrows.detectors.proposals import Proposal, Testimony
 from oddrows.detectors.state import State
 from oddrows.runtime.arrays import Floats, Ints, release
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import Scaling
 from oddrows.tables.schema import Schema
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from oddrows.neighbors.space import Space
 
 
-@dataclass(frozen=True)
+@record
 class Task:
     """What a run asks of a fit."""
 
@@ -99,7 +100,7 @@ class Scorer(ABC):
         return self
 
 
-@dataclass(frozen=True)
+@record
 class Fit:
     """A scorer, with the scores of the rows that it was fitted on."""
 

@@ -1,7 +1,7 @@
 """Rows that are not flagged: what odd rows are compared with, and what fills blanks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from oddrows.detectors.blame import blame, nearest_without_each, outer_limits
 from oddrows.detectors.state import State, require
 from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.runtime.arrays import Flags, Floats, Ints, quantile
+from oddrows.runtime.records import record
 from oddrows.runtime.threads import run_blocks
 from oddrows.tables.sampling import draw, evenly, row_keys
 from oddrows.tables.scaling import Scaling
@@ -24,7 +25,7 @@ Subspace = tuple[int, ...] | None
 Blamed = list[tuple[int, float]]  # columns, each with its expected value
 
 
-@dataclass(frozen=True)
+@record
 class Inliers:
     scaling: Scaling
     rows: Floats  # scaled and filled

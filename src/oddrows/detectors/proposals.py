@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum, auto
 from itertools import compress
 from typing import Any, NamedTuple, Self
@@ -12,7 +12,6 @@ import numpy as np
 
 from oddrows.detectors.findings import Action, Cell, Excerpt, shown
 from oddrows.runtime.arrays import Flags, Floats, Ints
-from oddrows.runtime.records import record
 
 
 class Claim(Enum):
@@ -56,9 +55,10 @@ class Testimony(NamedTuple):
     exempt: Flags | None = None  # the rows in which it is known not to apply
 
 
-@record
 class Grounds(ABC):
-    """What a proposal's sentences are made from. Each list or array has an item for each row.
+    """What a proposal's sentences are made from.
+
+    A subclass is a dataclass, in which each list or array has an item for each row.
 
     Methods
     -------
@@ -85,6 +85,7 @@ class Grounds(ABC):
         return None
 
     def only(self, keep: Flags) -> Self:
+        assert is_dataclass(self), "the grounds of a proposal must be a dataclass"
         parts = {one.name: _kept(getattr(self, one.name), keep) for one in fields(self)}
         return replace(self, **parts)
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from oddrows.io.opening import open_input
 from oddrows.runtime.context import Context
 from oddrows.runtime.jit import expect_cells
 from oddrows.runtime.messages import InputError, notify
+from oddrows.runtime.records import record
 from oddrows.runtime.scratch import scratch_folder
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers, dask_workers
@@ -21,7 +21,7 @@ from oddrows.tables.input import Input
 from oddrows.tables.source import ReadOptions
 
 
-@dataclass(frozen=True)
+@record
 class Resources:
     """None of these changes a result."""
 

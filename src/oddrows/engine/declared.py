@@ -1,6 +1,6 @@
 """Declared rules are tested on the whole table, and their findings then go to its groups."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -14,12 +14,13 @@ from oddrows.engine.groups import Group
 from oddrows.rules.rule import Rulebook
 from oddrows.runtime.arrays import Floats, Ints, distinct, taken
 from oddrows.runtime.messages import notify
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.scaling import fit_scaling
 from oddrows.tables.store import Store
 
 
-@dataclass(frozen=True)
+@record
 class Declared:
     book: Rulebook
     found: list[Proposal]  # by their rows in the table

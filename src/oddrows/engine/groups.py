@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
@@ -13,6 +13,7 @@ from oddrows.runtime.arrays import Ints, release
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.context import Held, hold
 from oddrows.runtime.messages import collect_notices, notify
+from oddrows.runtime.records import record
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role, Schema
@@ -36,7 +37,7 @@ class Group(NamedTuple):
     members: frozenset[Key] = frozenset()  # of the pool
 
 
-@dataclass(frozen=True)
+@record
 class _Done(Generic[Outcome]):
     groups: list[tuple[Key, Ints, Held[Batch], Outcome]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

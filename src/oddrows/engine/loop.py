@@ -23,6 +23,7 @@ from oddrows.models.model import GroupModel, Model
 from oddrows.rules.rule import Rulebook
 from oddrows.runtime.arrays import Flags, Floats, Ints, in_batches, release
 from oddrows.runtime.messages import InputError, counted, listed, notify
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
@@ -101,7 +102,7 @@ class Gate(NamedTuple):
     table: Store | None = None  # in which those are not blank
 
 
-@dataclass(frozen=True)
+@record
 class Run:
     """Arrays are in input order. A row that could not be judged has the score NaN."""
 

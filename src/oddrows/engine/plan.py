@@ -2,11 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from oddrows.detectors.base import Detector
 from oddrows.runtime.machine import usable_memory
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.records import record
 from oddrows.tables.input import Input
 from oddrows.tables.survey import LONGEST_TEXT
 
@@ -19,7 +19,7 @@ _FEWEST_TASK_ROWS, _USEFUL_TASK_ROWS, _MOST_TASK_ROWS = 16, 1000, 4_000_000
 _LOCAL_ROW_BYTES = 1000
 
 
-@dataclass(frozen=True)
+@record
 class MemoryPlan:
     """Sizes are in bytes, and rest on measured costs for a row."""
 

@@ -1,6 +1,6 @@
 """A load beside its history: which metrics missed their forecasts."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from oddrows.gate.expectations import Range, label_of
 from oddrows.gate.shares import Share, is_beyond_chance
 from oddrows.gate.tally import LoadTally
 from oddrows.models.history import History, Measure, Metric, unmeasured_value
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 
 _FEWEST_ROWS, _ODDS = 3, 1e4
@@ -42,7 +43,7 @@ class Miss(NamedTuple):
         return self.now < self.low - slack or self.now > self.high + slack
 
 
-@dataclass(frozen=True)
+@record
 class Comparison:
     history: History
     ranges: dict[Metric, Range]

@@ -14,11 +14,12 @@ from oddrows.models.history import History
 from oddrows.models.profile import Profile
 from oddrows.rules.rule import Rulebook
 from oddrows.rules.rules_file import rulebook_state
+from oddrows.runtime.records import record
 from oddrows.runtime.remote import located
 from oddrows.tables.schema import Schema
 
 
-@dataclass(frozen=True)
+@record
 class GroupModel:
     """One group's part. Its scores are `(raw - base) / unit`."""
 

@@ -1,6 +1,6 @@
 """Distances to small random samples of the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from oddrows.neighbors.distances import aligned, four_point_powers, set_lanes, t
 from oddrows.neighbors.metrics import embed, true_distances
 from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import dual_kernel, inline
+from oddrows.runtime.records import record
 from oddrows.runtime.simd import (
     LANES,
     Lanes,
@@ -24,7 +25,7 @@ from oddrows.runtime.simd import (
 from oddrows.runtime.threads import run_blocks
 
 
-@dataclass(frozen=True)
+@record
 class Samples:
     points: Floats  # round, draw, column
     alone: Floats  # 1 where a drawn row has no copies, and so is not its own neighbour

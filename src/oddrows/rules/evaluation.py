@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 
 import numpy as np
@@ -45,6 +45,7 @@ from oddrows.rules.values import (
 )
 from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import INEXACT
 from oddrows.tables.numbers import are_missing, is_missing
@@ -62,7 +63,7 @@ FUNCTIONS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Evaluator:
     batch: Batch
     tolerance: float = 0.0  # between the two sides of a comparison

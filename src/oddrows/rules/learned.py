@@ -1,10 +1,10 @@
 """A learned rule, and the odds against a row that breaks it."""
 
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from oddrows.rules.counts import lead
 from oddrows.rules.rule import Rule, Support
+from oddrows.runtime.records import record
 
 Blame = TypeVar("Blame")
 
@@ -20,7 +20,7 @@ SHARED_WEIGHT = 6
 _PRIOR = 2.0
 
 
-@dataclass(frozen=True)
+@record
 class Learned(Generic[Blame]):
     rule: Rule
     blame: Blame  # what tells which cell of a row broke it

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date, time
 from functools import partial
 from numbers import Integral
@@ -22,6 +22,7 @@ from oddrows.rules.rule import LEVELS, Rule, Rulebook, as_table, rule_that, try_
 from oddrows.runtime.addresses import is_address
 from oddrows.runtime.config import read_toml
 from oddrows.runtime.messages import InputError, listed
+from oddrows.runtime.records import record
 from oddrows.runtime.remote import Location, located
 from oddrows.tables.digests import INEXACT
 from oddrows.tables.schema import Schema
@@ -86,7 +87,7 @@ _RULE_KEYS: dict[str, _Form] = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class RulesFile:
     """Its keys are checked before the table is read, and its columns after."""
 

@@ -132,8 +132,7 @@ class Sample:
         for name in set(names) - self._ranks.keys():
             ordered, values = self.ordered(name), self.batch.numbers(name)[:RANKED_ROWS]
             order, ranks = np.argsort(values), np.empty(len(values))  # a search in order is quicker
-            ranks[order] = np.searchsorted(ordered, values[order])
-            ranks[order] += np.searchsorted(ordered, values[order], "right")
+            ranks[order] = _rank_sums(ordered, values[order])
             centred = np.where(np.isnan(values), 0.0, ranks - len(ordered))
             self._ranks[name] = centred / (np.linalg.norm(centred) or 1)
         return np.column_stack([self._ranks[name] for name in names])
@@ -171,6 +170,14 @@ class Sample:
             return False
         steps = np.diff(values[len(values) // 4 : -len(values) // 4] / 2)
         return bool(steps.max() < 20 * steps.mean())
+
+
+def _rank_sums(ordered: Floats, values: Floats) -> Ints:
+    """Where each of some of the `ordered` values starts among them, plus where it ends."""
+    starts = np.searchsorted(ordered, values)
+    if (ordered[1:] > ordered[:-1]).all():
+        return 2 * starts + 1
+    return starts + np.searchsorted(ordered, values, "right")
 
 
 def _keyed(scaling: Scaling, seed: int, batch: Batch, first: int) -> tuple[Ints, Ints]:

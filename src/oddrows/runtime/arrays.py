@@ -52,6 +52,14 @@ def distinct(numbers: Ints) -> Ints:
     return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
 
 
+def first_places(numbers: Ints) -> tuple[Ints, Ints]:
+    """The distinct ones in order, and where each first is. `np.unique` takes a slower sort."""
+    order = np.argsort(numbers)
+    ordered = numbers[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(order)])
+    return ordered[starts], np.minimum.reduceat(order, starts)
+
+
 def quantile(values: Floats, share: float) -> Floats:
     """Along the last axis, for finite values. It is `np.quantile`, in a fifth of its time."""
     ordered, (place, rest) = np.sort(values), divmod(share * (values.shape[-1] - 1), 1)

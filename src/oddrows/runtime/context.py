@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrows.runtime.arrays import Floats, release
+from oddrows.runtime.records import record
 from oddrows.runtime.scratch import DiskArray, Scratch, working_in
 from oddrows.runtime.threads import thread_count
 from oddrows.runtime.workers import Workers
@@ -32,7 +33,7 @@ class Held(Protocol[Value]):
     def get(self) -> Value: ...
 
 
-@dataclass(frozen=True)
+@record
 class Resident(Generic[Value]):
     value: Value
 
@@ -40,7 +41,7 @@ class Resident(Generic[Value]):
         return self.value
 
 
-@dataclass(frozen=True)
+@record
 class _Spilled:
     """A pickle in the scratch folder, where nobody else can write, and then its large arrays."""
 
@@ -87,7 +88,7 @@ class _Spilled:
         yield from (memoryview(content)[lead:][span] for span in self.arrays)
 
 
-@dataclass(frozen=True)
+@record
 class _Pin:
     """Spilled values, mapped so that they outlive their folder."""
 

@@ -28,11 +28,17 @@ OUTSIDE_FORMATS = Plugins("oddrows.formats")
 
 
 @cache
-def _installed(group: str) -> dict[str, Any]:
+def _entry_points() -> Any:
+    """Of all groups, since to list any reads the records of every package."""
     from importlib.metadata import entry_points
 
+    return entry_points()
+
+
+@cache
+def _installed(group: str) -> dict[str, Any]:
     found = {}
-    for entry in sorted(entry_points(group=group), key=lambda entry: entry.name):
+    for entry in sorted(_entry_points().select(group=group), key=lambda entry: entry.name):
         try:
             plugin = entry.load()
             found[plugin.name] = plugin

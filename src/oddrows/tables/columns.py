@@ -1,6 +1,7 @@
 """Gather each column of the input, and find the numbers in it."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -21,7 +22,7 @@ from oddrows.tables.arrow import (
 )
 from oddrows.tables.batch import Text
 from oddrows.tables.input import Input
-from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
+from oddrows.tables.numbers import MISSING, Readings, looks_numeric, read_numbers
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import Status, read_times
 
@@ -179,7 +180,7 @@ def _place_of(names: list[str], wanted: str) -> int | None:
 def probe(part: pa.Array, count: int) -> list[str]:
     """Some of the values that are there: one from each stretch, at a place that has no rhythm."""
     values = part.take(_probed_rows(len(part), count)).to_pylist()
-    return [value.strip() for value in values if value is not None and not is_missing(value)]
+    return [value for value in map(str.strip, filter(None, values)) if value.lower() not in MISSING]
 
 
 @lru_cache(maxsize=64)
@@ -194,7 +195,8 @@ def _is_mostly_numeric(column: Column) -> bool:
     lead, count = 0.0, _PROBED_VALUES // len(column.parts) + 10
     for part in column.parts:
         if holds_text(part.type):
-            balance = sum(1 if looks_numeric(value) else -1 for value in probe(part, count))
+            seen = Counter(probe(part, count)).items()
+            balance = sum(rows if looks_numeric(value) else -rows for value, rows in seen)
             lead += balance * (len(part) // count + 1) + 1e-9 * abs(balance)
         elif not pa.types.is_null(part.type):
             lead += (len(part) - part.null_count + 1e-9) * (1 if holds_numbers(part.type) else -1)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow as pa
 from oddrows.knowledge.calendars import language_of_months
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.messages import InputError
+from oddrows.runtime.records import record
 from oddrows.tables.arrow import holds_numbers, holds_text
 from oddrows.tables.codes import has_leading_zeros, sign_of_code
 from oddrows.tables.columns import Column, Selection, find_columns, find_namesakes
@@ -42,7 +44,7 @@ _DATE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Choices:
     """What the user said about columns."""
 
@@ -223,17 +225,17 @@ def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
 def _holds_times(column: Column, seen: list[str]) -> bool:
     if any(pa.types.is_temporal(part.type) for part in column.parts):
         return True
-    others = [one for one in seen if not _DATE.match(one)]
+    others = Counter(filterfalse(_DATE.match, seen))
     # The patterns are slow, so the search ends once half of the values have fitted none.
     layouts, unfit = [], 0
-    for text, count in Counter(others).most_common():
+    for text, count in others.most_common():
         if layout := layout_of_text(text):
             layouts += [layout] * count
         elif 2 * (unfit := unfit + count) >= len(seen):
             return False
     # A word and a year may be anything.
     words = Counter(one.word.lower() for one in layouts if one.month < 0)
-    times = len(seen) - len(others) + len(layouts)
+    times = len(seen) - others.total() + len(layouts)
     if 2 * (times - words.total()) > len(seen):
         return True
     return 2 * times > len(seen) and language_of_months(words) != "en"

@@ -1,7 +1,6 @@
 """Put columns on a common scale."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from oddrows.runtime.arrays import Floats, read_only, require_width
 from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.messages import require_choice
+from oddrows.runtime.records import record
 from oddrows.runtime.simd import abreast, at, put, select
 from oddrows.runtime.threads import run_blocks
 
@@ -19,7 +19,7 @@ _TILE = 1024
 _LARGEST = float(np.finfo(float).max) / 4
 
 
-@dataclass(frozen=True)
+@record
 class Scaling:
     """A value becomes `(value - centre) / spread`."""
 

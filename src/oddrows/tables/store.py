@@ -12,6 +12,7 @@ from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Context, Held, Resident
 from oddrows.runtime.jit import expect_cells
 from oddrows.runtime.messages import InputError, counted
+from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.ends import Ends
 from oddrows.tables.schema import Field, Role, Schema, Type
@@ -47,7 +48,7 @@ class Piece(NamedTuple):
         return self._replace(batch=_Changed(self.batch, change))
 
 
-@dataclass(frozen=True)
+@record
 class _Changed:
     batch: Held[Batch]
     change: Callable[[Batch], Batch]

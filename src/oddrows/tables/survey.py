@@ -142,7 +142,7 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
 
 def is_clipped(text: str) -> bool:
     """Whether a detector sees only the start of this cell."""
-    return bool(re.search(CLIPPED_ENDING, text))
+    return "\N{HORIZONTAL ELLIPSIS}" in text and bool(re.search(CLIPPED_ENDING, text))
 
 
 def _shortened(text: bytes | None, damage: int) -> str | None:
@@ -178,7 +178,8 @@ def _telling_rows(batch: pa.Table, share: float) -> Ints:
 
 def _unlike_the_first(column: pa.ChunkedArray, sampled: Ints) -> Ints:
     """The first value, and one that shows a seeming constant to be none."""
-    seen = as_floats(column.take(sampled[:2000]).combine_chunks())
+    some = sampled[:2000]
+    seen = as_floats(column[: some[-1] + 1].take(some).combine_chunks())  # `take` joins its chunks
     if np.nanmax(seen, initial=-np.inf) > np.nanmin(seen, initial=np.inf):
         return sampled[:0]
     values = as_floats(column.combine_chunks())

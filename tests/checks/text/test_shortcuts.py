@@ -8,7 +8,7 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from oddrows.checks.text import near_words
-from oddrows.checks.text.edits import gist, long_words, skeleton
+from oddrows.checks.text.edits import gists, long_words, skeleton
 from oddrows.checks.text.near_words import NearWords
 from oddrows.checks.text.patterns import matches
 
@@ -41,10 +41,11 @@ def test_long_words_are_the_same_in_ascii_and_beside_other_letters():
 
 
 def test_texts_with_one_skeleton_have_one_gist():
-    gists = {}
-    for text in texts("aAéÉßs\u0130\u0131i1 .-_'ж\u212ak", 20_000, 4):
-        assert gists.setdefault(skeleton(text), gist(text)) == gist(text)
-    assert len(set(gists.values())) > 500
+    some, seen = texts("aAéÉßs\u0130\u0131i1 .-_'ж\u212ak\x80", 20_000, 4), {}
+    for text, gist in zip(some, gists(some), strict=True):
+        assert seen.setdefault(skeleton(text), gist) == gist
+    assert len(set(seen.values())) > 500
+    assert gists([]) == []
 
 
 @pytest.mark.parametrize(

@@ -76,10 +76,12 @@ def _labels(sample: Sample) -> Iterator[str]:
 
 def _own_levels(case: Case, name: str) -> Iterator[_Level]:
     levels, codes = case.sample.levels(name)
-    theirs = codes[case.is_other]
-    rivals = np.bincount(theirs[theirs >= 0], minlength=levels.size) * case.other_weight
     own = levels.coded(case.sound, name)
     counts = np.bincount(own[own >= 0], minlength=levels.size)
+    if lead(counts.max(initial=0), 0) <= _LEAST_LEAD:
+        return
+    theirs = codes[case.is_other]
+    rivals = np.bincount(theirs[theirs >= 0], minlength=levels.size) * case.other_weight
     # Where a case is common, some level has it in most of its rows by chance.
     by_chance = len(own) / max(len(theirs) * case.other_weight, 1)
     least = max(_LEAST_LEAD, SOUND_ODDS * by_chance)

@@ -14,7 +14,7 @@ from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require_columns
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import MOST_COMPARED, Sample
-from oddrows.runtime.arrays import LARGEST, Flags, Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Flags, Floats, Ints, distinct
 from oddrows.runtime.messages import listed
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch, folded
@@ -121,7 +121,7 @@ def _grouped(sample: Sample, total: Total, is_total: Flags) -> Total | None:
     totals = sample.batch.take(np.flatnonzero(is_total))
     choices = (combinations(names[:_MOST_GROUPINGS], size) for size in range(3))
     for by in map(list, chain(*choices)):
-        if len(np.unique(row_digests(totals, by))) == len(totals):
+        if len(distinct(row_digests(totals, by))) == len(totals):
             add_up = _sums(sample.table, total._replace(by=by)).add_up
             if 2 * add_up.sum() > len(add_up):
                 return total._replace(by=by)

@@ -101,6 +101,8 @@ class Extreme(SeparateFactsCheck[Range]):
         is_tiny = (numbers > 0) & (numbers < fact.tiny)
         low, high = (-np.inf if low <= -LARGEST else low), (np.inf if high >= LARGEST else high)
         rows = np.flatnonzero((numbers < low) | (numbers > high) | is_tiny)
+        if not len(rows):
+            return
         usual = usual_range(fact.least, fact.greatest, fact.rows)
         # The sample may have held none of a code's rows.
         is_code = np.isin(numbers[rows], LONG_CODES)

@@ -91,9 +91,9 @@ class Inconsistent(Check):
                 break
             rows = standardize(batch, terms)
             regression = Regression.fit(rows, codes, sizes)
-            doubts = regression.doubts(np.isnan(rows), codes)
-            is_doubtful = doubts > regression.sigmas
-            residuals = np.where(is_doubtful, np.nan, regression.residuals(rows, codes))
+            residuals, is_blank = regression.residuals(rows, codes), np.isnan(rows)
+            if is_blank.any() or (codes < 0).any():
+                residuals[regression.doubts(is_blank, codes) > regression.sigmas] = np.nan
             fits.append((terms, regression, residuals))
             errors.append(
                 [_raw_error(batch, *pair) for pair in zip(terms, residuals.T, strict=True)]

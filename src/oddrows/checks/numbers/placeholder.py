@@ -208,7 +208,7 @@ def _zero_odds(rest: Floats, zeros: int) -> float | None:
     # A count stops at 1 if that is common and 0 is not. Each further zero makes 0 a count too.
     if (at_a_cliff := float(lead(nearest, zeros)) / _ZERO_LEAD / max(zeros, 1)) > 1:
         return at_a_cliff
-    if np.isin([1, 2], rest).any() and usual_step(rest) == 1:  # it thins out, as years at school do
+    if (1 in rest or 2 in rest) and usual_step(rest) == 1:  # it thins out, as years at school do
         return None
     rest = _without_strays(rest)
     # The nearer a column comes to 0, for its own width, the rarer its zeros must be.

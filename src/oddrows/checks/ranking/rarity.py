@@ -241,17 +241,20 @@ def _knot_ranks(count: int) -> Ints:
 
 def _whitening(rows: Floats) -> tuple[Floats, Floats]:
     """The centre of the most central rows, and an upper triangle that decorrelates them."""
-    kept = rows
     with serial_blas():
-        for _ in range(_TRIMS + 1):
-            centred = kept - (mean := kept.mean(axis=0))
-            covariance = centred.T @ centred / len(kept)
-            ridge = _RIDGE * (covariance.diagonal().mean() + 0.1) * np.eye(len(mean))
-            whitening = np.triu(np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T)
+        mean, whitening = _whitening_of_all(rows)
+        for _ in range(_TRIMS):
             white = (rows - mean) @ whitening
             distances = np.einsum("ij,ij->i", white, white)
-            kept = rows[distances <= quantile(distances, _KEPT)]
+            mean, whitening = _whitening_of_all(rows[distances <= quantile(distances, _KEPT)])
     return mean, np.ascontiguousarray(whitening)
+
+
+def _whitening_of_all(rows: Floats) -> tuple[Floats, Floats]:
+    centred = rows - (mean := rows.mean(axis=0))
+    covariance = centred.T @ centred / len(rows)
+    ridge = _RIDGE * (covariance.diagonal().mean() + 0.1) * np.eye(len(mean))
+    return mean, np.triu(np.linalg.inv(np.linalg.cholesky(covariance + ridge)).T)
 
 
 @inline

@@ -28,7 +28,7 @@ from oddrows.rules.repeats import (
 )
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import MOST_COMPARED, Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints, are_fractions
+from oddrows.runtime.arrays import Flags, Floats, Ints, are_fractions, first_places
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
@@ -83,7 +83,7 @@ class Duplicate(Check):
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
         names = held_names(sample.batch)
-        wholes, rows = np.unique(row_digests(sample.batch, names), return_index=True)
+        wholes, rows = first_places(row_digests(sample.batch, names))
         if len(rows) < 2:
             return None
         batch, glance = sample.batch.take(rows), sample.batch.take(rows[:_GLANCED_ROWS])

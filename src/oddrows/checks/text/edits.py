@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from string import ascii_lowercase, ascii_uppercase
 
@@ -38,7 +38,8 @@ _WORD = re.compile(rf"[\w{_MARKS}]{{{LONG_WORD},}}")
 _ASCII_WORD = re.compile(f"[A-Za-z0-9]{{{LONG_WORD},}}")  # the same there, and far quicker
 _RUNS = {one: re.compile(f"{one}{one}+") for one in "Aa9"}
 _LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
-_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not bytes([code]).isalnum())
+_PARTING = "\x80"  # of texts in ASCII
 _CASES = {
     code: "A" if one.isupper() else "a" if one.islower() else "9"
     for code, one in enumerate(map(chr, range(0x530)))
@@ -56,10 +57,11 @@ def with_words(text: str, change: Callable[[str], str]) -> str:
     return "_".join(_WORD.sub(lambda word: change(word[0]), part) for part in text.split("_"))
 
 
-def gist(text: str) -> bytes:
+def gists(texts: Collection[str]) -> list[bytes]:
     """Texts that have one skeleton have one gist, which is far quicker to find."""
-    plain = text if text.isascii() else unicodedata.normalize("NFD", _folded(text))
-    return plain.encode("ascii", "ignore").translate(_LOWER, _NOT_ALPHANUMERIC)
+    joined = _PARTING.join([one if one.isascii() else _in_ascii(one) for one in texts])
+    plain = joined.encode("latin-1").translate(_LOWER, _NOT_ALPHANUMERIC)
+    return plain.split(_PARTING.encode("latin-1"))[: len(texts)]
 
 
 def skeleton(text: str) -> str:
@@ -193,6 +195,10 @@ def is_smudged(text: str, right: str) -> bool:
         changes = {pair for pair in zip(right, text, strict=True) if pair[0] != pair[1]}
         return len(changes) == 1 and not differ_in_digits(text, right)
     return text.startswith(right) and not any(map(str.isalnum, text[len(right) :]))
+
+
+def _in_ascii(text: str) -> str:
+    return unicodedata.normalize("NFD", _folded(text)).encode("ascii", "ignore").decode()
 
 
 def _unaccented(text: str) -> str:

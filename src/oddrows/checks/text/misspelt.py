@@ -42,6 +42,7 @@ from oddrows.tables.survey import is_clipped
 
 # Slips are rare, and new words are made from old ones far more often than chance would have it.
 _SLIP_PRIOR = 5e7
+_GLANCED_VALUES = 50
 _ADDRESS = re.compile(r"[@_\\]|://|www\.")
 _SENTENCE = r"(?: [a-z]+\b.*){6}"
 
@@ -192,8 +193,9 @@ class Misspelt(SeparateFactsCheck[Wording]):
         words = set(filter(_is_plain, set(long_words(" ".join(filterfalse(_is_address, new))))))
         if words and (mendings := fact.mendings(list(set(map(str.lower, words))))):
             sound = {word for word in words if word.lower() not in mendings}
-            for part in filterfalse(sound.__contains__, new):
-                if own := [mendings[word] for word in _words_of(part) if word in mendings]:
+            others = list(filterfalse(sound.__contains__, new))
+            for part, its_words in zip(others, _words_of(others), strict=True):
+                if own := [mendings[word] for word in its_words if word in mendings]:
                     found[part] = own
         if len(judged) < MOST_REMEMBERED:
             judged.update(zip(new, map(found.get, new), strict=True))
@@ -204,12 +206,12 @@ def _wording(sample: Sample, name: str) -> Wording | None:
     """None if it has too few words to show a language, or is prose, whose spelling is its own."""
     levels, codes = sample.levels(name)
     values = levels.words[:MOST_SPELLINGS]
-    if lead(sum(map(str.isalpha, long_words(" ".join(values[:RANKED_ROWS])))), 0) < COMMON:
+    if not _have_words(values[:RANKED_ROWS]):
         return None
     if 2 * matches(pa.array(values, pa.string()), _SENTENCE).sum() > len(values):
         return None
     # Tuples of text, unlike sets, are not traced by the garbage collector.
-    parts = {value: tuple(set(_words_of(value))) for value in values}
+    parts = dict(zip(values, map(tuple, map(set, _words_of(values))), strict=True))
     found = Counter(chain.from_iterable(parts.values()))
     if lead(len(found), 0) < COMMON:
         return None
@@ -222,6 +224,12 @@ def _wording(sample: Sample, name: str) -> Wording | None:
     profile = np.bincount(list(bands.values()), minlength=known.BANDS).tolist()
     twins, crowding = _twins(parts, rows, bands), _crowding(list(only_common(counts)))
     return Wording(name, language, profile, counts, twins, crowding)
+
+
+def _have_words(values: list[str]) -> bool:
+    """The first few mostly show that."""
+    tries = (" ".join(some) for some in (values[:_GLANCED_VALUES], values))
+    return any(lead(sum(map(str.isalpha, long_words(one))), 0) >= COMMON for one in tries)
 
 
 def _crowding(words: list[str]) -> float:
@@ -255,9 +263,12 @@ def _twins(
     return found
 
 
-def _words_of(text: str) -> tuple[str, ...]:
-    """In lower case. Links are left out, and so are words such as McLean and iPhone."""
-    return () if _is_address(text) else tuple(map(str.lower, filter(_is_plain, long_words(text))))
+def _words_of(texts: list[str]) -> Iterator[Iterator[str]]:
+    """For each, in lower case. Links are left out, and so are words such as McLean and iPhone."""
+    has_links = bool(_ADDRESS.search(" ".join(texts)))
+    found = [[] if has_links and _is_address(one) else long_words(one) for one in texts]
+    plain = {one: one.lower() for one in filter(_is_plain, set(chain.from_iterable(found)))}
+    return (filter(None, map(plain.get, own)) for own in found)
 
 
 def _is_address(text: str) -> bool:

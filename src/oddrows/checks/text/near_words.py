@@ -31,6 +31,9 @@ class NearWords:
         """The places, in order, of all pairs that are at most one edit apart and of some others."""
         keys = _keys(words)
         starts = np.searchsorted(self._keys, keys & ~_PLACE)
+        if len(self._keys):  # most keys meet none, and need no second search
+            has_match = self._keys.take(starts, mode="clip") ^ keys <= _PLACE
+            keys, starts = keys[has_match], starts[has_match]
         ends = np.searchsorted(self._keys, keys | _PLACE, "right")
         owners, met = np.repeat(keys, ends - starts), self._keys[ranges(starts, ends)]
         places = distinct((owners & _PLACE) << _PLACE_BITS | met & _PLACE)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from oddrows.checks.text.edits import (
     casing,
     differ_in_meaning,
-    gist,
+    gists,
     long_words,
     skeleton,
     with_words,
@@ -87,11 +87,12 @@ class Spellings(NamedTuple):
     def _variants(self, texts: list[str]) -> Iterator[tuple[str, Doubt]]:
         if not texts or not self.usual:
             return
-        gists, known = list(map(gist, texts)), list(map(gist, self.usual))
-        shared = set(known).intersection(gists)
+        own, known = gists(texts), gists(self.usual)
+        if not (shared := set(known).intersection(own)):
+            return
         alike = [one for one, key in zip(self.usual, known, strict=True) if key in shared]
         usual = {skeleton(one): one for one in reversed(alike)}
-        for text, key in zip(texts, gists, strict=True):
+        for text, key in zip(texts, own, strict=True):
             if key in shared and (right := usual.get(skeleton(text))) and text != right.strip():
                 # Where values come again, a variant is likelier one of them than a new one.
                 is_clear = not differ_in_meaning(text, right)
@@ -151,11 +152,13 @@ def _without_variants(sample: Sample, name: str) -> tuple[dict[str, int], list[s
     counts = np.bincount(codes[codes >= 0])
     order = np.argsort(-counts, kind="stable")[:MOST_SPELLINGS].tolist()
     rows = dict(zip([levels.words[code] for code in order], counts[order].tolist(), strict=True))
-    gists = list(map(gist, rows))
-    sharing = Counter[str | bytes](gists)
+    rough = gists(rows)
+    sharing = Counter[str | bytes](rough)
+    if len(sharing) == len(rows) and b"" not in sharing:  # as in most columns
+        return rows, []
     keys = [
         key if key and sharing[key] == 1 else skeleton(text)
-        for text, key in zip(rows, gists, strict=True)
+        for text, key in zip(rows, rough, strict=True)
     ]
     sharing, groups = Counter(keys), defaultdict(list)
     for text, key in zip(rows, keys, strict=True):

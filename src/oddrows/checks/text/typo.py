@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import field, replace
 from functools import partial
+from itertools import filterfalse
 from typing import Self
 
 import numpy as np
@@ -50,9 +51,9 @@ class Typo(SeparateFactsCheck[Spellings]):
         """Until the review has counted them, each spelling is taken to occur once."""
         name, text = fact.column, batch.text(fact.column)
         known = self._known.setdefault(name, {})
-        new: dict[str, Doubt | None] = {one: None for one in text.words if one not in known}
+        new: dict[str, Doubt | None] = dict.fromkeys(filterfalse(known.__contains__, text.words))
         new |= {text: one for text, one in fact.doubts(list(new)).items() if _may_be_offered(one)}
-        doubts = [new[one] if one in new else known[one] for one in text.words]
+        doubts = [new.get(one) or known.get(one) for one in text.words]
         if len(known) < MOST_REMEMBERED:
             known.update(new)
         sorts = defaultdict(list)

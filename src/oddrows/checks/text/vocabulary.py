@@ -7,7 +7,7 @@ spellings lie beside a repeated one, far more often than repeated ones lie besid
 
 import math
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -131,7 +131,9 @@ class Vocabulary(NamedTuple):
         if self.noise > WORTH_OFFERING:
             return texts
         leads = lead([self.counts[one] for one in texts], 0)
-        is_led = leads > WORTH_OFFERING * np.array(list(map(self._plain_prior, texts)))
+        is_long = np.fromiter(map(len, texts), int, len(texts)) >= _LONG
+        priors = np.where(is_long, self._plain_prior(True), self._plain_prior(False))
+        is_led = leads > WORTH_OFFERING * priors
         return list(filter(may_slip, compress(texts, is_led)))
 
     def slips(self, texts: Sequence[str]) -> dict[str, Slip]:
@@ -174,10 +176,10 @@ class Vocabulary(NamedTuple):
             return first
         return (second if second and second.prior < first.prior else first)._replace(is_clear=False)
 
-    def _plain_prior(self, right: str) -> float:
+    def _plain_prior(self, is_long: bool) -> float:
         """Each lone spelling tells against a slip, though less so beside a long one."""
         openness = 1 + self.orphans
-        return _PLAIN_PRIOR * (math.sqrt(openness) if len(right) >= _LONG else openness)
+        return _PLAIN_PRIOR * (math.sqrt(openness) if is_long else openness)
 
     def _slip(self, text: str, right: str, edits: int) -> Slip | None:
         if text.casefold() == right.casefold() or len(text) == len(right) == 1:
@@ -192,11 +194,12 @@ class Vocabulary(NamedTuple):
         if may_be_a_word(text, right):
             prior = _WORD_PRIOR * (1 + self.orphans)
             return Slip(right, prior, self.noise, is_clear=self.noise > WORTH_OFFERING)
-        return Slip(right, self._plain_prior(right), self.noise)
+        return Slip(right, self._plain_prior(len(right) >= _LONG), self.noise)
 
 
 def _repeated(counts: dict[str, int]) -> list[str]:
-    return [one for one, rows in counts.items() if rows > 1][:_MOST_TARGETS]
+    """The commonest come first."""
+    return [one for one, rows in islice(counts.items(), _MOST_TARGETS) if rows > 1]
 
 
 def _is_telling(text: str, other: str) -> bool:

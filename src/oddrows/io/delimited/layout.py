@@ -3,7 +3,6 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import filterfalse, islice, pairwise
 
 import numpy as np
@@ -17,6 +16,7 @@ from oddrows.io.text.encodings import without_held_bytes
 from oddrows.io.text.records import LONGEST_RECORD, Chunk, DecodedFile
 from oddrows.io.text.scanner import NO_DELIMITER
 from oddrows.runtime.messages import InputError, counted, notify
+from oddrows.runtime.records import record
 from oddrows.tables.numbers import is_missing, is_padded, looks_numeric
 from oddrows.tables.source import MOST_COLUMNS, ReadOptions, tidy_names
 
@@ -30,7 +30,7 @@ csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
 Records = dict[int, list[str]]
 
 
-@dataclass(frozen=True)
+@record
 class DelimitedLayout:
     delimiter: str  # a space stands for any run of spaces and tabs
     names: list[str]

@@ -38,8 +38,9 @@ def cut(
         if guard:
             threshold = _guarded(scores, threshold, guard)
         return _flags(scores, threshold), threshold
-    lowest = _lowest_row(scores)
     rows, values = top_positions(scores, count + 1)
+    # The lowest of all is needed only to tell whether every score is the same.
+    lowest = rows[-1] if len(rows) and values[0] > values[-1] else _lowest_row(scores)
     rows, places = np.unique(np.append(rows, lowest), return_index=True)
     values = np.append(values, scores[lowest])[places]
     flags = np.zeros(len(scores), bool)

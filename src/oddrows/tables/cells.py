@@ -16,16 +16,10 @@ Cells = dict[int, list[str | None]]  # by the column's position
 
 def spelled_cells(source: Input, rows: Ints, places: Sequence[int]) -> Iterator[tuple[Ints, Cells]]:
     """Runs of these ascending rows, each with its cells in some columns."""
-    if not len(rows):
-        return
-    first = 0
-    for batch in source.batches(places):
+    for first, batch in source.batches_with(rows, places):
         start, stop = np.searchsorted(rows, [first, first + len(batch)])
         for begin in range(start, stop, _ROWS_AT_ONCE):
             own = rows[begin : min(begin + _ROWS_AT_ONCE, stop)]
             chosen: pa.Table = rows_at(batch.select(places), own - first)
             texts = (as_text(column.combine_chunks()).to_pylist() for column in chosen.columns)
             yield own, dict(zip(places, texts, strict=True))
-        first += len(batch)
-        if first > rows[-1]:
-            break

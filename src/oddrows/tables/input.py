@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from oddrows.runtime.arrays import Ints
 from oddrows.runtime.messages import InputError
 from oddrows.tables.schema import Schema
 from oddrows.tables.source import ReadOptions, Source
@@ -63,6 +64,18 @@ class Input:
                 raise InputError(f"{source.label} changed while it was being read")
             self.row_counts[number] = rows
 
+    def batches_with(self, rows: Ints, as_text: Collection[int]) -> Iterator[tuple[int, pa.Table]]:
+        """Those that hold some ascending rows, and perhaps others, each with its first's position.
+
+        The input must have been read once.
+        """
+        spans = pairwise(accumulate(self.row_counts, initial=0))
+        for source, order, span in zip(self.sources, self.orders, spans, strict=True):
+            if not len(own := rows[slice(*rows.searchsorted(span))] - span[0]):
+                continue
+            for first, batch in _batches_with(source, own, {order[place] for place in as_text}):
+                yield span[0] + first, batch.select(order)
+
     def _order_in(self, source: Source) -> list[int]:
         if source.names == self.names:
             return list(range(len(self.names)))
@@ -74,6 +87,16 @@ class Input:
                     f"column {name!r} is not in both {self.sources[0].label} and {source.label}"
                 )
         return [theirs.index(name) for name in ours]
+
+
+def _batches_with(source: Source, rows: Ints, as_text: set[int]) -> Iterator[tuple[int, pa.Table]]:
+    for first, part in source.parts_with(rows):
+        for batch in guarded(source, part.batches(as_text)):
+            yield first, batch
+            if (first := first + len(batch)) > rows[-1]:
+                source.require_unchanged()
+                return
+    raise InputError(f"{source.label} changed while it was being read")
 
 
 def guarded(source: Source, items: Iterator[Item]) -> Iterator[Item]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import Flags, Ints
 from oddrows.runtime.messages import InputError, require_choice, require_whole
 
 MOST_COLUMNS = 10_000
@@ -96,6 +96,10 @@ class Source(ABC):
     def parts(self) -> "Sequence[Source]":
         """Pieces that can be read apart, in order."""
         return [self]
+
+    def parts_with(self, rows: Ints) -> "Iterator[tuple[int, Source]]":
+        """Pieces that hold some ascending rows, each with the position of its own first row."""
+        yield 0, self
 
     def underlying(self) -> "Source":
         """The file itself, without the columns that its folders add."""

@@ -107,19 +107,23 @@ def tally_cells(grid: Grid, index: Index) -> tuple[Cells, Runs]:
         parts.append(part)
 
     run_blocks(add, len(labels), len(labels) // thread_count() + 1)
-    return merge_cells(parts), Runs(labels, starts)
+    return merge_cells(parts)[0], Runs(labels, starts)
 
 
-def merge_cells(parts: Sequence[Cells]) -> Cells:
-    keys = distinct(np.concatenate([part.keys for part in parts]))
-    rows, corners = np.zeros(len(keys), np.int64), np.empty((len(keys), parts[0].corners.shape[1]))
-    depths = np.zeros((len(keys), parts[0].depths.shape[1]), np.int64)
-    for part in parts:
-        places = np.searchsorted(keys, part.keys)
-        corners[places] = part.corners
-        rows[places] += part.rows
-        depths[places] += part.depths
-    return Cells(keys, rows, corners, depths)
+def merge_cells(parts: Sequence[Cells]) -> tuple[Cells, list[Ints]]:
+    """With the places of each part's cells among all."""
+    labels, first = number_cells(keys := np.concatenate([part.keys for part in parts]))
+    rows, corners = (
+        np.zeros(len(first), np.int64),
+        np.empty((len(first), parts[0].corners.shape[1])),
+    )
+    depths = np.zeros((len(first), parts[0].depths.shape[1]), np.int64)
+    cells = Cells(keys[first], rows, corners, depths)
+    ends = np.cumsum([len(part.keys) for part in parts])
+    places: list[Ints] = list(np.split(labels.astype(np.int32), ends[:-1]))
+    for part, own in zip(parts, places, strict=True):
+        _add_cells(cells, part, own)
+    return cells, places
 
 
 def _thinned(keys: Ints) -> Ints:
@@ -167,3 +171,13 @@ def _add_points(cells: Cells, units: Floats, points: Floats, labels: Ints, weigh
             way = (at(cells.corners, slot) - at(points, point * width + column)) * at(units, column)
             depth = np.int64(lesser(greater(way, -2 * _DEPTH_UNITS), 2 * _DEPTH_UNITS))
             put(cells.depths, slot, at(cells.depths, slot) + weight * depth)
+
+
+@kernel
+def _add_cells(cells: Cells, part: Cells, places: Ints) -> None:
+    for own, place in enumerate(places):
+        cells.rows[place] += part.rows[own]
+        for column in range(part.corners.shape[1]):
+            cells.corners[place, column] = part.corners[own, column]
+        for column in range(part.depths.shape[1]):
+            cells.depths[place, column] += part.depths[own, column]

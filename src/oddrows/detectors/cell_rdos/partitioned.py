@@ -53,10 +53,10 @@ class PartitionedRows:
         )
 
     def tally(self, grid: Grid) -> Cells:
-        cells = merge_cells(
-            self._workers.map("Counting cells", partial(_tally, self._partitions, grid), self._each)
-        )
-        self._partitions.scratch.save("cells", keys=cells.keys)
+        task = partial(_tally, self._partitions, grid)
+        cells, places = merge_cells(self._workers.map("Counting cells", task, self._each))
+        for partition, own in enumerate(places):
+            self._partitions.scratch.save(self._partitions.name(partition), cells=own)
         return cells
 
     def sample_scores(self, depth: int) -> Floats:
@@ -97,7 +97,7 @@ def _occupied(partitions: Partitions, grid: Grid, most: int, partition: int) -> 
 
 def _tally(partitions: Partitions, grid: Grid, partition: int) -> Cells:
     cells, runs = tally_cells(grid, partitions.index(partition))
-    partitions.scratch.save(partitions.name(partition), cell_keys=cells.keys, **runs._asdict())
+    partitions.scratch.save(partitions.name(partition), **runs._asdict())
     return cells
 
 
@@ -105,7 +105,7 @@ def _own_cells(partitions: Partitions, partition: int) -> tuple[Ints, Runs]:
     """The partition's cells among all, and its runs by its own numbers for them."""
     load, name = partitions.scratch.load, partitions.name(partition)
     runs = Runs._make(load(name, key) for key in Runs._fields)
-    return np.searchsorted(load("cells", "keys"), load(name, "cell_keys")), runs
+    return load(name, "cells"), runs
 
 
 def _screen(partitions: Partitions, depth: int, partition: int) -> Screen:

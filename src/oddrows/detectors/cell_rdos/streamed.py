@@ -57,8 +57,9 @@ class StreamedRows:
 
     def tally(self, grid: Grid) -> Cells:
         task = partial(self._tasks.tally, grid, self._with_depths)
-        cells = merge_cells(self._table.map("Counting cells", task))
-        self._tasks.scratch.save("cells", keys=cells.keys)
+        cells, places = merge_cells(self._table.map("Counting cells", task))
+        for piece, own in zip(self._table.pieces, places, strict=True):
+            self._tasks.scratch.save(f"batch-{piece.first}", cells=own)
         self._map = CellMap(grid, cells, self.box, self._metric)
         return cells
 
@@ -126,7 +127,7 @@ class _Tasks:
             values = batch.values[start : start + size]
             points = self._points(values) if with_depths else values
             cells.add(grid, points, labels[start : start + size])
-        self.scratch.save(f"batch-{first}", keys=cells.keys, rows=cells.rows, labels=labels)
+        self.scratch.save(f"batch-{first}", rows=cells.rows, labels=labels)
         return cells
 
     def by_row(self, by_cell: Floats | Flags, first: int) -> Floats:
@@ -164,7 +165,7 @@ class _Tasks:
     def _cells(self, first: int) -> tuple[Ints, Ints]:
         """Each row's cell by the batch's own numbers, and those cells among all."""
         load, name = self.scratch.load, f"batch-{first}"
-        return load(name, "labels"), np.searchsorted(load("cells", "keys"), load(name, "keys"))
+        return load(name, "labels"), load(name, "cells")
 
     def _keys(self, grid: Grid, batch: Batch) -> Ints:
         if self.metric == "haversine":

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from statistics import mode
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ from oddrows.io.pandas_index import stored_counter, stored_levels, with_index
 from oddrows.io.parquet.int96 import Int96Columns, merged, needs_of, open_reader
 from oddrows.io.parquet.intervals import with_intervals
 from oddrows.io.parquet.text_size import text_per_row
+from oddrows.runtime.arrays import Ints
 from oddrows.runtime.threads import thread_count
 from oddrows.tables.source import Source, tidy_names
 
@@ -71,13 +72,19 @@ class ParquetFile(Source):
         self._file.require_unchanged()
 
     def parts(self) -> Sequence[Source]:
-        groups, parts = list(self._group_rows.items()), []
+        groups = list(self._group_rows)
         step = max(_ROWS_PER_PART * len(groups) // max(self.estimated_rows(), 1), 1)
-        for first in range(0, len(groups), step):
-            part = copy(self)
-            part._group_rows = dict(groups[first : first + step])
-            parts.append(part)
-        return parts
+        return [self._part(groups[first : first + step]) for first in range(0, len(groups), step)]
+
+    def parts_with(self, rows: Ints) -> Iterator[tuple[int, Source]]:
+        def has_any(group: int) -> bool:
+            own = self._group_rows[group]
+            return bool(rows.searchsorted(own.start) < rows.searchsorted(own.stop))
+
+        for is_wanted, run in groupby(self._group_rows, has_any):
+            if is_wanted:
+                groups = list(run)
+                yield self._group_rows[groups[0]].start, self._part(groups)
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         tables = self._read("us")
@@ -91,6 +98,11 @@ class ParquetFile(Source):
             columns = with_intervals(table, self._intervals).columns
             yield pa.Table.from_arrays([*columns, *labels], schema=self.schema)
             first += len(table)
+
+    def _part(self, groups: list[int]) -> Source:
+        part = copy(self)
+        part._group_rows = {group: self._group_rows[group] for group in groups}
+        return part
 
     def _read(self, unit: str) -> Iterator[pa.Table]:
         text = max([1, *(self._text.get(number, 0) for number in self._group_rows)])

@@ -243,3 +243,19 @@ def test_a_sheets_numbers_that_were_typed_as_text_come_out_as_scored(tmp_path):
     cells = {"units": [f"{n:,}".replace(",", ".") for n in UNITS], "price": ["1,5", "2,5"] * 30}
     save(cells, tmp_path / "in.xlsx")
     assert oddrows.detect(tmp_path / "in.xlsx", "knn", top=0).clean()[0].to_pylist() == UNITS
+
+
+@pytest.mark.parametrize("method", ["auto", "knn"])
+def test_a_version_keeps_its_last_zero_and_an_amount_does_not(tmp_path, method):
+    versions = ["1.1", "1.10", "1.9", "2.0"] * 10
+    lines = [f"{one},{row}.10,{row % 3}.0" for row, one in enumerate(versions)]
+    (tmp_path / "in.csv").write_text("\n".join(["app_version,price,release", *lines]))
+    outputs = {"clean": tmp_path / "out.parquet", "marked": tmp_path / "out.xlsx"}
+    oddrows.detect(tmp_path / "in.csv", method, top=0, **outputs)
+    written = parquet.read_table(outputs["clean"])
+    assert written["app_version"].to_pylist() == versions
+    assert written.schema.types[1:] == [pa.float64(), pa.float64()]
+    assert [cell.value for cell in openpyxl.load_workbook(outputs["marked"]).active[3]][:2] == [
+        "1.10",
+        1.1,
+    ]

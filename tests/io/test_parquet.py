@@ -247,3 +247,21 @@ def test_a_folder_that_changes_is_an_error(tmp_path, change):
     change(tmp_path / "in")
     with pytest.raises(oddrows.InputError, match="while it was being read"):
         list(source.batches())
+
+
+def test_cells_are_read_again_only_from_the_row_groups_that_hold_them(monkeypatch):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=500).round(3)})
+    frame.loc[[120, 199, 200, 430], "x"] = 900.5, 901.5, 902.5, 903.5
+    frame.to_parquet("in.parquet", row_group_size=50)
+    result, read = oddrows.detect(["in.parquet", "in.parquet"], top=8), []
+    batches = parquet_format.ParquetFile.batches
+    monkeypatch.setattr(
+        parquet_format.ParquetFile,
+        "batches",
+        lambda self, as_text: read.append(self.estimated_rows()) or batches(self, as_text),
+    )
+    found = result.findings().to_pandas().query("column == 'x' and flagged").drop_duplicates("row")
+    assert dict(zip(found.row, found.value, strict=True)) == {
+        first + row + 1: str(frame.x[row]) for first in (0, 500) for row in (120, 199, 200, 430)
+    }
+    assert read == [150, 50, 150, 50]

@@ -42,6 +42,8 @@ def repaired(tmp_path, name, usual, rare):
         ("amount", amounts(4, 3000), [-999]),
         ("price", amounts(4, 80), [999]),
         ("dialled", drawn([101, 111, 112]), [999, 999, 999]),
+        ("port", drawn([22, 80, 443]), [9999] * 16),
+        ("port", drawn([80, 443]), [65535] * 3),
         ("born", births("1985-01-01", 14), ["1960-01-01"]),
         ("born", births("1930-01-01", 80), ["15-Mar-45"]),
         ("power_MW", amounts(4, 60), ["18 mW"]),
@@ -58,6 +60,9 @@ def test_it_is_left(tmp_path, name, usual, rare):
     [
         ("channel", drawn(["sales", "help"]), ["#REF!"], [""]),
         ("price", drawn([4.99, 19.99, 24.99, 49.99]), [-9999], [""]),
+        ("rating", drawn([1, 2, 3, 4, 5]), [9999] * 16, [""] * 16),
+        ("smokes", drawn([0, 1]), [999] * 3, [""] * 3),
+        ("port", drawn([22, 80, 443]), [-9999] * 3, [""] * 3),
         ("born", births("1985-01-01", 14), ["1900-01-01"], [""]),
         ("born", births("1930-01-01", 80), ["15-Mar-1945"], ["1945-03-15"]),
         ("power_MW", amounts(4, 60), ["18.25 MW"], ["18.25"]),

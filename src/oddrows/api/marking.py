@@ -22,6 +22,7 @@ from oddrows.io.xlsx.reader import Workbook
 from oddrows.io.xlsx.writer import require_room, sheet_rows, write_grid
 from oddrows.runtime.messages import InputError, notify
 from oddrows.tables.input import Input, reading
+from oddrows.tables.roles import names_a_code
 from oddrows.tables.schema import Role
 
 _FLAGGED, _NOTED = b"FFC7CE", b"FFEB9C"
@@ -159,7 +160,11 @@ def _new_sheet(source: Input) -> _Sheet:
     batches = typed_batches(source, np.ones(sum(source.row_counts), bool))
     first, content = next(batches), io.BytesIO()
     # One #REF! makes its column text, and the numbers around it should stay numbers.
-    measured = {field.place for field in source.schema if field.role == Role.MEASUREMENT}
+    measured = {
+        field.place
+        for field in source.schema
+        if field.role == Role.MEASUREMENT and not names_a_code(field.name)
+    }
     rows = (
         [
             number_or_text(cell) if place in measured and isinstance(cell, str) else cell

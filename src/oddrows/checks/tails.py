@@ -103,7 +103,7 @@ def usual_step(values: Floats) -> float:
     return float(np.partition(steps, middle)[middle]) if len(steps) else 0.0
 
 
-def usual_range(least: float, greatest: float, rows: int) -> str:
+def usual_range(least: float, greatest: float, rows: int, verb: str = "lies") -> str:
     """The end of a sentence. Long ends keep enough digits to tell them apart."""
     if least == greatest:
         return f"; in {rows:,} other rows it is {shown(least)}"
@@ -111,7 +111,7 @@ def usual_range(least: float, greatest: float, rows: int) -> str:
         shown(end) if len(shown(end)) <= 10 else rounded(end, other, 4)
         for end, other in ((least, greatest), (greatest, least))
     )
-    return f"; in {rows:,} other rows it lies from {low} to {high}"
+    return f"; in {rows:,} other rows it {verb} from {low} to {high}"
 
 
 def _least_edge(values: Floats, centre: float, above: Floats, outer: int) -> float:

@@ -15,12 +15,14 @@ from oddrows.runtime.arrays import Flags
 from oddrows.tables.arrow import as_text, decoded, holds_text, rows_at, unified
 from oddrows.tables.input import Input
 from oddrows.tables.numbers import are_missing, currencies_in, plain_numbers
+from oddrows.tables.roles import names_a_code
 from oddrows.tables.schema import Field, Role
 from oddrows.tables.source import Source
 
 # Leading zeros, or a plus sign before a whole number, mark a code, which stays text.
 _WHOLE = r"^-?(0|[1-9]\d{0,17})$"
 _DECIMAL = r"^([-+]?((0|[1-9]\d*)\.\d*|\.\d+)|-?(0|[1-9]\d{0,14}))([eE][-+]?\d+)?$"
+_LAST_ZERO = r"\.\d+0$"
 _LABELLING = Role.ID, Role.CODE, Role.CATEGORY, Role.GROUP, Role.TEXT, Role.DATE
 
 
@@ -31,7 +33,10 @@ def typed_batches(source: Input, keep: Flags, leave_text: bool = False) -> Itera
     loses nothing, unless `leave_text` is set.
     """
     numeric = {field.place: field for field in source.schema if field.marks}
-    columns = [_Conversion(numeric.get(place), leave_text) for place in range(len(source.names))]
+    columns = [
+        _Conversion(numeric.get(place), leave_text, names_a_code(name))
+        for place, name in enumerate(source.names)
+    ]
     # A sheet's measurements are taken as they were for scoring, where no mark can change a number.
     sheets = [part for part in source.sources if part.is_workbook]
     written = [place for place, one in enumerate(columns) if not any(map(one.parses, sheets))]
@@ -72,6 +77,7 @@ class _Conversion:
 
     numeric: Field | None  # None for a column that holds no numbers
     leave_text: bool
+    is_code: bool
     kinds: set[pa.DataType] = field(default_factory=set)
     currencies: set[str] = field(default_factory=set)
     is_ornate: bool = False
@@ -93,7 +99,8 @@ class _Conversion:
         if not plain.equals(pc.utf8_trim_whitespace(texts)):
             self.is_ornate = True
             self.currencies |= currencies_in(texts)
-        kind = _narrowest(plain)
+        is_lossy = self.is_code and pc.any(pc.match_substring_regex(plain, _LAST_ZERO)).as_py()
+        kind = pa.string() if is_lossy else _narrowest(plain)
         self.kinds.add(kind)
         if kind == pa.int64():
             self._observe_size(plain.cast(kind))

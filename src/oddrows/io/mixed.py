@@ -8,11 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from oddrows.runtime.arrays import LARGEST_EXACT
 from oddrows.tables.arrow import as_text
 from oddrows.tables.numbers import looks_numeric
-
-#: A float holds every whole number up to here.
-LARGEST_EXACT = 2**53
 
 
 def exceeds_floats(whole: pa.Array | pa.ChunkedArray) -> bool:

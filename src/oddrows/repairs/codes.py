@@ -11,6 +11,7 @@ from oddrows.detectors.base import Scorer
 from oddrows.detectors.findings import Action
 from oddrows.detectors.proposals import Proposal, among
 from oddrows.rules.cells import with_repairs, without_cells
+from oddrows.rules.counts import lead
 from oddrows.rules.repeats import held_names
 from oddrows.runtime.arrays import LARGEST, Floats, Ints
 from oddrows.tables.batch import Batch
@@ -91,7 +92,19 @@ def _lies_far_outside(
     code, edge = abs(code), abs(edge)  # debits are judged as credits are
     if count == 1 and code < 100 * edge:  # one dear item among cheap ones is as likely
         return False
-    return len(f"{code:.0f}") > len(f"{edge:.0f}") and not end_in_nines(values, code)
+    if end_in_nines(values, code) or _is_a_list(values):
+        return False
+    return len(f"{code:.0f}") > len(f"{edge:.0f}")
+
+
+def _is_a_list(values: Floats) -> bool:
+    """Values that recur at uneven steps, as ports or fees do, are no scale. The next may be any."""
+    levels, counts = np.unique(values, return_counts=True)
+    is_common = lead(counts, 0) > 1
+    if 2 * counts[is_common].sum() < len(values) or len(steps := np.diff(levels[is_common])) < 1:
+        return False
+    # One step makes up most of the range, and is no mere step from one whole number to the next.
+    return bool(steps.max() > max(steps.sum() / 2, 1))
 
 
 def _nearest(name: str, code: float, peers: list[float], batch: Batch, _: int) -> Floats:

@@ -43,11 +43,10 @@ from oddrows.rules.values import (
     read_constant,
     spelled,
 )
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags, Floats, Ints
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
-from oddrows.tables.digests import INEXACT
 from oddrows.tables.numbers import are_missing, is_missing
 from oddrows.tables.survey import CLIPPED_ENDING
 from oddrows.tables.time_spelling import DAY
@@ -283,7 +282,7 @@ class Evaluator:
             for single in _as_singles([side]):
                 excess[other.values == single] = 0
         if self.batch.written:  # long whole numbers may share a float
-            rows = np.flatnonzero((excess == 0) & (np.abs(left.values) >= INEXACT))
+            rows = np.flatnonzero((excess == 0) & (np.abs(left.values) >= LARGEST_EXACT))
             excess[rows] = list(map(operator.sub, *(self._whole(one, rows) for one in sides)))
         return ordered(operation, excess, allowed, is_lenient)
 

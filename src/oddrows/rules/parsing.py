@@ -10,8 +10,8 @@ from sqlglot.tokens import TokenType  # type: ignore[attr-defined]
 
 from oddrows.rules.evaluation import FUNCTIONS, UNITS
 from oddrows.rules.expressions import RESERVED, Node, applied, column, constant
+from oddrows.runtime.arrays import LARGEST_EXACT
 from oddrows.runtime.messages import InputError
-from oddrows.tables.digests import INEXACT
 
 _BINARY: dict[type, str] = {
     **{exp.Or: "or", exp.And: "and", exp.Like: "like", exp.DPipe: "||"},
@@ -70,7 +70,9 @@ def _node(tree: Any, resolve: Callable[[str], str]) -> Node:
         case exp.Column() if not tree.table:
             return column(resolve(tree.name))
         case exp.Literal():
-            is_text = tree.is_string or (tree.this.isdecimal() and float(tree.this) >= INEXACT)
+            is_text = tree.is_string or (
+                tree.this.isdecimal() and float(tree.this) >= LARGEST_EXACT
+            )
             return constant(tree.this if is_text else _number(tree.this))
         case exp.Boolean():
             return constant(bool(tree.this))

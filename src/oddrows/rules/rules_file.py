@@ -20,11 +20,11 @@ from oddrows.rules.expressions import Node, applied, column
 from oddrows.rules.references import Reference, read_reference
 from oddrows.rules.rule import LEVELS, Rule, Rulebook, as_table, rule_that, try_out
 from oddrows.runtime.addresses import is_address
+from oddrows.runtime.arrays import LARGEST_EXACT
 from oddrows.runtime.config import read_toml
 from oddrows.runtime.messages import InputError, listed
 from oddrows.runtime.records import record
 from oddrows.runtime.remote import Location, located
-from oddrows.tables.digests import INEXACT
 from oddrows.tables.schema import Schema
 from oddrows.tables.source import ReadOptions
 
@@ -333,7 +333,7 @@ def _resolved(schema: Schema, given: str) -> str:
 def _cell(value: Any) -> float | str:
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Integral) and abs(int(value)) >= INEXACT:
+    if isinstance(value, Integral) and abs(int(value)) >= LARGEST_EXACT:
         return str(value)
     return value if isinstance(value, str | bool) else float(value)
 

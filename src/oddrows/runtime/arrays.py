@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 LARGEST = 1e300
 #: The same, for their squared differences.
 LARGEST_VALUE = 1e150
+#: From here on, different whole numbers are read as the same float.
+LARGEST_EXACT = 2**53
 #: Work on this many values at a time stays in the processor's cache.
 CACHED_VALUES = 1 << 16
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -90,6 +91,20 @@ def rows_at(table: pa.Table, positions: Ints) -> pa.Table:
         runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
         slices = [table.slice(run[0] if len(run) else 0, len(run)) for run in runs]
         return pa.concat_tables(slices).combine_chunks()
+
+
+def in_runs(tables: Iterator[pa.Table], sizes: Iterable[int]) -> Iterator[list[pa.Table]]:
+    """Runs with so many rows each. Where the rows end, the last is shorter."""
+    rest: pa.Table | None = pa.table({})
+    for size in sizes:
+        run = []
+        while size and (rest := rest or next(filter(len, tables), None)):
+            run.append(rest[:size])
+            rest, size = rest[len(run[-1]) :], size - len(run[-1])
+        if run or not size:
+            yield run
+        if size:
+            return
 
 
 def as_text(array: pa.Array) -> pa.Array:

@@ -5,12 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Ints
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags, Ints
 from oddrows.runtime.hashing import mixed
 from oddrows.tables.batch import Batch
-
-# From here on, different whole numbers are read as the same float.
-INEXACT = 2.0**53
 
 
 def cell_digests(batch: Batch, name: str) -> Ints:
@@ -36,5 +33,5 @@ def row_digests(batch: Batch, names: Iterable[str]) -> Ints:
 def is_exact(batch: Batch, names: Iterable[str]) -> Flags:
     is_lossy = np.zeros(len(batch), bool)
     for name in filter(batch.holds_numbers, names):
-        is_lossy |= np.abs(batch.numbers(name)) >= INEXACT
+        is_lossy |= np.abs(batch.numbers(name)) >= LARGEST_EXACT
     return ~is_lossy

@@ -1,9 +1,10 @@
 """The second pass over the input: parse it by its schema into a column store."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from oddrows.runtime.arrays import Floats
 from oddrows.runtime.context import Context, hold
 from oddrows.runtime.messages import counted, listed, notify
 from oddrows.runtime.scratch import Scratch
+from oddrows.tables.arrow import in_runs
 from oddrows.tables.batch import Batch, Text, folded
 from oddrows.tables.columns import Column, split_columns
 from oddrows.tables.input import Input
@@ -94,7 +96,7 @@ def _load(
     part: Part,
 ) -> list[_Loaded]:
     done, first = [], part.first
-    for tables in _regrouped(part.batches(), size):
+    for tables in in_runs(part.batches(), repeat(size)):
         last = first + sum(map(len, tables))
         width = len(schema.measurements)
         room = np.empty((last - first, width)) if values is None else values[first:last]
@@ -139,21 +141,6 @@ def parse_batch(
         if field.is_held and field.place < 0 and field.type != Type.TEXT:
             batch.others[field.name] = np.full(len(values), np.nan)
     return batch
-
-
-def _regrouped(tables: Iterator[pa.Table], size: int) -> Iterator[list[pa.Table]]:
-    """Runs of `size` rows, and a shorter last one."""
-    run: list[pa.Table] = []
-    room = size
-    for table in tables:
-        while len(table):
-            run.append(table[:room])
-            table, room = table[len(run[-1]) :], room - len(run[-1])
-            if not room:
-                yield run
-                run, room = [], size
-    if run:
-        yield run
 
 
 def _junk(text: Text, first: int) -> _Junk:

@@ -35,6 +35,7 @@ _MOST_JUNK = 0.2
 _TEXT_ROLES = Role.CATEGORY, Role.TEXT, Role.GROUP, Role.LABEL
 _POSTAL_WORDS = {"zip", "zipcode", "postcode"}
 _CODE_WORDS = {"id", "uuid", "guid", "key", "phone", "isbn", "sku", *_POSTAL_WORDS}
+_DOTTED_CODE_WORDS = {"code", "version", "release"}
 # These also end the names of measurements, such as "heat index" and "atomic number".
 _SERIAL_WORDS = {"index", "idx", "row", "rownum", "no", "nr", "num", "number", "serial", "code"}
 _DATE = re.compile(
@@ -175,6 +176,11 @@ def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:
     if role == Role.CATEGORY and reads_all:
         return role, "chosen"
     raise InputError(f"column {column.name!r} is not numeric ({why})")
+
+
+def names_a_code(name: str) -> bool:
+    """There, 1.10 is not 1.1."""
+    return "".join(name_words(name)[-1:]) in _CODE_WORDS | _DOTTED_CODE_WORDS
 
 
 def names_a_postcode(name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from oddrows.tables.time_spelling import Times
 
+#: Models store these words, and are read by them.
 ROW_LABELS = "the frame's row labels"
 
 

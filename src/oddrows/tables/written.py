@@ -1,17 +1,15 @@
 """Numbers and dates as their input writes them, for the rules that ask."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags
 from oddrows.runtime.context import Held, hold
-from oddrows.tables.arrow import as_text, decoded, flags_of
+from oddrows.tables.arrow import as_text, decoded, flags_of, in_runs
 from oddrows.tables.batch import Batch, Text
-from oddrows.tables.digests import INEXACT
 from oddrows.tables.input import Input
 from oddrows.tables.store import Store
 
@@ -25,7 +23,8 @@ def keep_written(table: Store, source: Input, names: list[str]) -> None:
         return
     places = [table.schema[name].place for name in names]
     batches = (batch.select(places) for batch in source.batches(places))
-    for number, cells in enumerate(_cut(batches, [one.last - one.first for one in table.pieces])):
+    sizes = [one.last - one.first for one in table.pieces]
+    for number, cells in enumerate(in_runs(batches, sizes)):
         texts = {name: _text([one.column(at) for one in cells]) for at, name in enumerate(names)}
         held = hold(table.context.scratch, texts)
         table.pieces[number] = table.pieces[number].changed(partial(_with_written, held))
@@ -34,7 +33,7 @@ def keep_written(table: Store, source: Input, names: list[str]) -> None:
 def are_codes(texts: pa.Array) -> Flags:
     """Digits that their number does not identify: 02134 is another code than 2134."""
     is_long = _match(texts, _LONG)
-    is_long[is_long] = np.abs(texts.filter(is_long).cast(pa.float64()).to_numpy()) >= INEXACT
+    is_long[is_long] = np.abs(texts.filter(is_long).cast(pa.float64()).to_numpy()) >= LARGEST_EXACT
     return is_long | _match(texts, _PADDED)
 
 
@@ -46,17 +45,6 @@ def _match(texts: pa.Array, pattern: str) -> Flags:
     import pyarrow.compute as pc
 
     return flags_of(pc.match_substring_regex(texts, pattern).fill_null(False)).copy()
-
-
-def _cut(tables: Iterator[pa.Table], sizes: list[int]) -> Iterator[list[pa.Table]]:
-    rest: pa.Table = pa.table({})
-    for size in sizes:
-        run = []
-        while size:
-            rest = rest if len(rest) else next(tables)
-            run.append(rest[:size])
-            rest, size = rest[len(run[-1]) :], size - len(run[-1])
-        yield run
 
 
 def _text(columns: list[pa.ChunkedArray]) -> Text:

@@ -188,3 +188,13 @@ def test_strays_among_zeros_and_ones_are_found_whichever_is_the_median(ones, cou
     values = 1 * (np.arange(count) < ones * count)
     values = np.append([2, 5, 11], np.random.default_rng(0).permutation(values))
     assert flagged(beside_noise(values)) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("least", "wrong", "usual"),
+    [(0, 0.004, "it is 0 or lies from 1 to 59"), (-20, -9000.5, "it lies from -20 to 59")],
+)
+def test_the_stated_range_does_not_hold_the_odd_value(least, wrong, usual):
+    values = np.random.default_rng(0).integers(least, 60, 1000).astype(float)
+    values[5] = wrong
+    assert usual in findings(beside_noise(values), "extreme").why[5]

@@ -119,6 +119,9 @@ class Extreme(SeparateFactsCheck[Range]):
         is_turned = values * fact.sign < 0
         for side, is_own in ("high", values > high), ("low", values <= high):
             sized = replace(far, cause=f"{name} is far too {side}", claim=Claim.SIZE)
+            if side == "low" and fact.least == 0 < fact.tiny < fact.greatest:
+                beside_zero = usual_range(fact.tiny, fact.greatest, fact.rows, "is 0 or lies")
+                sized = replace(sized, grounds=Contrast(name, values, beside_zero))
             yield from with_slips(sized.only(own := is_own & ~is_turned), undoing.only(own))
         cause = f"{name} is {'negative' if fact.sign > 0 else 'positive'}"
         turned = replace(far, odds=np.maximum(odds, fact.sign_odds), cause=cause)

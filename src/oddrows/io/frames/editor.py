@@ -10,8 +10,7 @@ import pyarrow as pa
 from oddrows.io.edits.changes import Changes, Cursor, Value
 from oddrows.io.edits.objects import like, usual_cells
 from oddrows.io.edits.typed import Patcher, typed, widened
-from oddrows.io.mixed import LARGEST_EXACT
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags
 from oddrows.runtime.messages import collect_notices
 from oddrows.tables.arrow import flags_of, holds_text, rows_at
 

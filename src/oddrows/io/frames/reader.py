@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from oddrows.io.frames.objects import are_alike, from_objects
 from oddrows.io.frames.snapshots import array_snapshot, frame_snapshot
-from oddrows.io.mixed import LARGEST_EXACT
 from oddrows.io.notes import with_true_notes
 from oddrows.io.pandas_index import Levels, stored_counter, stored_levels, with_index
-from oddrows.runtime.arrays import Flags, release
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags, release
 from oddrows.runtime.messages import InputError
 from oddrows.tables.arrow import rows_at
 from oddrows.tables.source import Source, tidy_names

@@ -12,9 +12,10 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from oddrows.io.file import File
-from oddrows.io.mixed import LARGEST_EXACT, mixed_text
+from oddrows.io.mixed import mixed_text
 from oddrows.io.text.records import Chunk, TextSource
 from oddrows.io.text.scanner import NO_DELIMITER
+from oddrows.runtime.arrays import LARGEST_EXACT
 from oddrows.runtime.messages import InputError
 from oddrows.runtime.threads import thread_count
 from oddrows.tables.source import MOST_COLUMNS, ReadOptions, tidy_names

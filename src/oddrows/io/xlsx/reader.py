@@ -19,11 +19,11 @@ from oddrows.io.delimited.footnotes import LAST_LINES, count_notes, notes_notice
 from oddrows.io.delimited.layout import as_lines, find_layout
 from oddrows.io.delimited.names import joined_names
 from oddrows.io.file import File
-from oddrows.io.mixed import LARGEST_EXACT, mixed_text, spelled
+from oddrows.io.mixed import mixed_text, spelled
 from oddrows.io.text.records import DecodedFile
 from oddrows.io.xlsx.areas import Position
 from oddrows.io.xlsx.book import Book, Rows
-from oddrows.runtime.arrays import Flags
+from oddrows.runtime.arrays import LARGEST_EXACT, Flags
 from oddrows.runtime.messages import InputError, listed, notify
 from oddrows.tables.numbers import is_missing
 from oddrows.tables.source import ReadOptions, Source, tidy_names

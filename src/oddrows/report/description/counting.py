@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oddrows.report.description.values import MOST_COMMON, value_of
+from oddrows.runtime.arrays import LARGEST_EXACT
 from oddrows.tables.batch import Batch
-from oddrows.tables.digests import INEXACT
 from oddrows.tables.schema import Field, Type
 from oddrows.tables.store import Store
 
@@ -23,7 +23,7 @@ def counted_column(table: Store, field: Field) -> dict[str, Any]:
     if filled and field.type != Type.TEXT:
         ends = pc.min_max(counts["value"]).as_py()
         facts["range"] = [value_of(field, ends["min"]), value_of(field, ends["max"])]
-        if max(-ends["min"], ends["max"]) >= INEXACT:
+        if max(-ends["min"], ends["max"]) >= LARGEST_EXACT:
             return facts
     order = [("rows_sum", "descending"), ("value", "ascending")]
     commonest = counts.filter(pc.field("rows_sum") > 1).sort_by(order)[:MOST_COMMON]

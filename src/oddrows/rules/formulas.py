@@ -73,10 +73,10 @@ def _best_fitted(rows: Floats) -> Iterator[tuple[Floats, Ints]]:
     This is least trimmed squares, which errors in the other half do not mislead.
     """
     rows = rows[: ROWS // 2]
-    ranks = rows.argsort(axis=0).argsort(axis=0)
-    ties = np.abs(np.corrcoef(ranks.T)) + np.eye(rows.shape[1])
+    ranks = rows.argsort(axis=0).argsort(axis=0) - (len(rows) - 1) / 2
+    ties = np.abs(ranks.T @ ranks) * (1 + np.eye(rows.shape[1]))
     places = np.argsort(-ties, axis=1)[:, : min(_MOST_TERMS, len(rows) // 12) + 1]
-    centred = rows - np.median(rows, axis=0)
+    centred = rows - quantile(rows.T, 0.5)
     scales = np.abs(centred).mean(axis=0) + 1e-300
     columns, half = np.ascontiguousarray((centred / scales).T), len(rows) // 2
     # A few targets at a time fit in the cache.

@@ -15,7 +15,7 @@ from oddrows.runtime.arrays import Ints, ranges
 from oddrows.runtime.context import Context, Held, hold
 from oddrows.runtime.messages import notify
 from oddrows.runtime.scratch import Scratch
-from oddrows.runtime.threads import thread_count
+from oddrows.runtime.threads import run_blocks, thread_count
 from oddrows.runtime.workers import Workers
 from oddrows.tables.arrow import (
     as_floats,
@@ -34,9 +34,10 @@ from oddrows.tables.store import batch_rows
 #: Bytes of a cell that a detector sees. A digest stands for the rest.
 LONGEST_TEXT = 256
 CLIPPED_ENDING = " \N{HORIZONTAL ELLIPSIS}[0-9]+$"
+_CLIPPED, _ENDING = re.compile(CLIPPED_ENDING), 24  # the bytes that are kept for it
 _SAMPLE_VALUES, _WIDE_SAMPLE_VALUES, _WIDE_SAMPLE_ROWS = 1 << 20, 1 << 23, 2000
 _SAMPLE_BYTES, _RUN_ROWS = 32e6, 50
-_AROUND_DAMAGE = 40  # bytes
+_AROUND_DAMAGE, _CLIPPED_AT_ONCE = 40, 1 << 22  # bytes
 
 
 class Part(NamedTuple):
@@ -136,13 +137,21 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
     texts = pa.chunked_array(map(as_text, texts.chunks), pa.string())
     if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST_TEXT:
         return None
-    places = pc.find_substring_regex(texts, PLAIN_DAMAGE).to_pylist()
-    return pa.array(map(_shortened, texts.cast(pa.binary()).to_pylist(), places), pa.string())
+    parts: dict[int, pa.Array] = {}
+
+    def shorten(first: int, last: int) -> None:
+        places = pc.find_substring_regex(texts[first:last], PLAIN_DAMAGE).to_pylist()
+        cells = texts[first:last].cast(pa.binary()).to_pylist()
+        parts[first] = pa.array(map(_shortened, cells, places), pa.string())
+
+    # The pattern and the digest both let other threads run.
+    run_blocks(shorten, len(texts), len(texts) * _CLIPPED_AT_ONCE // texts.nbytes)
+    return pa.concat_arrays([parts[first] for first in sorted(parts)])
 
 
 def is_clipped(text: str) -> bool:
     """Whether a detector sees only the start of this cell."""
-    return "\N{HORIZONTAL ELLIPSIS}" in text and bool(re.search(CLIPPED_ENDING, text))
+    return "\N{HORIZONTAL ELLIPSIS}" in text and bool(_CLIPPED.search(text, len(text) - _ENDING))
 
 
 def _shortened(text: bytes | None, damage: int) -> str | None:
@@ -150,7 +159,7 @@ def _shortened(text: bytes | None, damage: int) -> str | None:
     if text is None or len(text) <= LONGEST_TEXT:
         return None if text is None else text.decode()
     digest = int.from_bytes(hashlib.sha256(text).digest()[:8])
-    start = text[: LONGEST_TEXT - 24].decode(errors="ignore").rsplit(" ", 1)[0]
+    start = text[: LONGEST_TEXT - _ENDING].decode(errors="ignore").rsplit(" ", 1)[0]
     if damage >= 0 and damage >= len(start.encode()) - _AROUND_DAMAGE:
         head = text[: LONGEST_TEXT // 2].decode(errors="ignore").rsplit(" ", 1)[0]
         near = text[max(damage - _AROUND_DAMAGE, 0) : damage + _AROUND_DAMAGE].decode(

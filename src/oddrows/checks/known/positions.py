@@ -22,7 +22,7 @@ from oddrows.knowledge.positions import (
 )
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.runtime.arrays import Floats, Ints, quantile
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Schema, Type
@@ -160,7 +160,7 @@ def _sites(sample: Sample, pairs: Floats) -> tuple[str | None, list[Area]]:
 
 def _medians(values: Floats, groups: Ints) -> Floats:
     if len(counts := np.bincount(groups)) == 1:
-        return np.median(values, keepdims=True)
+        return quantile(values[None], 0.5)
     middles = np.cumsum(counts) - (counts + 1) // 2
     return np.asarray(values[np.lexsort((values, groups))[middles]])
 

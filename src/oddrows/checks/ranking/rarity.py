@@ -121,7 +121,7 @@ class Rarity:
         samples = _drawn(group_means(points), k, sample.seed)
         parts = scales, is_log, frequencies, samples, mean, whitening
         measures = np.array([samples.distances(points), far])
-        middle, high = np.quantile(measures, [0.5, 0.9], axis=1)
+        middle, high = quantile(measures, 0.5), quantile(measures, 0.9)
         steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
         return cls(*parts, np.column_stack([middle, steps]))
 

@@ -28,7 +28,7 @@ from oddrows.rules.repeats import (
 )
 from oddrows.rules.rule import Rule, Support
 from oddrows.rules.sample import MOST_COMPARED, Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints, are_fractions, first_places
+from oddrows.runtime.arrays import Flags, Floats, Ints, are_fractions, first_places, quantile
 from oddrows.runtime.records import record
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
@@ -96,7 +96,7 @@ class Duplicate(Check):
             if not sample.declared.replaces(Rule(key=(one.name,)))
         )
         screen, chance = _screen(batch, wholes, matches)
-        least_filled = int(np.median(filled_cells(glance)) + 1) // 2
+        least_filled = int(quantile(filled_cells(glance).astype(float), 0.5) + 1) // 2
         chosen, pairs = list(islice(keys, _MOST_KEYS)), []
         has_few_copies = len(rows) < len(sample) and _is_rare(len(sample) - len(rows), len(sample))
         if not chosen and has_few_copies and (pair := _pair(sample, batch, matches)):

@@ -71,7 +71,8 @@ class Misfits(FactsCheck[Contents]):
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Contents]:
         fields = sorted((one for one in sample.schema if one.is_read), key=lambda one: one.place)
-        if len(fields) > 1 and (sample.batch.texts or sample.batch.times):
+        with_text = sample.batch.texts.keys() | sample.batch.times.keys()
+        if len(fields) > 1 and any(one.name in with_text for one in fields):
             glance = sample.batch.take(slice(RANKED_ROWS))
             yield from (Contents.of(sample, one, glance) for one in fields[:MOST_COMPARED])
 

@@ -8,7 +8,7 @@ from oddrows.neighbors.locations import Locations
 from oddrows.neighbors.sorting import UNSPLIT
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, put
+from oddrows.runtime.simd import LANES, at, greater, lesser, put
 from oddrows.runtime.threads import run_blocks
 
 # The columns of `Tree.nodes`. A node's children are CHILD and CHILD + 1; a leaf has CHILD 0.
@@ -118,7 +118,7 @@ def _bound(tree: Tree, corners: Floats, leaves: bool, first: int, last: int) -> 
             low, high = np.inf, -np.inf
             for corner in range(start, stop):
                 value = at(corners, corner * width + column)
-                low, high = min(low, value), max(high, value)
+                low, high = lesser(value, low), greater(value, high)
             put(tree.boxes, 2 * node * width + column, low)
             put(tree.boxes, (2 * node + 1) * width + column, high)
 

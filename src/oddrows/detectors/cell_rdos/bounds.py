@@ -9,7 +9,7 @@ from oddrows.neighbors.index import Index
 from oddrows.neighbors.tree import CHILD, FIRST, LAST, NODE_FIELDS, Tree
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.jit import kernel
-from oddrows.runtime.simd import LANES, at, load, put, splat, store
+from oddrows.runtime.simd import LANES, at, lesser, load, put, splat, store
 from oddrows.runtime.threads import run_blocks
 
 
@@ -23,15 +23,18 @@ def node_radii(index: Index, k: int) -> Floats:
     return radii
 
 
-def row_radii(index: Index, k: int, leaves: Ints) -> Floats:
-    """For each location of some leaves, its k-th distance among those beside it in the order."""
+def row_radii(index: Index, k: int, leaves: Ints, by_node: Floats) -> Floats:
+    """For each location of some leaves, its k-th distance among those beside it in the order.
+
+    Where its leaf's radius `by_node` is less, it is that.
+    """
     tree, width = index.tree, index.points.shape[1]
     sizes = tree.nodes[leaves, LAST] - tree.nodes[leaves, FIRST]
     starts, out = np.cumsum(sizes) - sizes, np.empty(sizes.sum())
 
     def work(first: int, last: int) -> None:
-        room = aligned(width), aligned(k + 1)
-        _look_around(tree, index.squared, *room, leaves[first:last], out[starts[first] :])
+        room, own = (aligned(width), aligned(k + 1)), leaves[first:last]
+        _look_around(tree, index.squared, *room, own, by_node, out[starts[first] :])
 
     run_blocks(work, len(leaves), 2**19 // (k + LANES) // (k + width) + 1)
     return out
@@ -59,7 +62,7 @@ def _measure(tree: Tree, rows: Floats, k: int, squared: bool, radii: Floats) -> 
 
 @kernel
 def _look_around(
-    tree: Tree, squared: bool, tile: Floats, best: Floats, leaves: Ints, out: Floats
+    tree: Tree, squared: bool, tile: Floats, best: Floats, leaves: Ints, most: Floats, out: Floats
 ) -> None:
     """Each lane keeps its k + 1 least powers, of which one is its own."""
     kept, filled = len(best) // LANES, 0
@@ -75,7 +78,8 @@ def _look_around(
             if other + 1 < stop:
                 two = point_powers(tile, tree.points, other + 1, squared)
             keep_least(best, 0, min(other - start + 2, kept), one, two)
-        store(best, 0, to_distances(load(best, (kept - 1) * LANES), squared))
+        radii = to_distances(load(best, (kept - 1) * LANES), squared)
+        store(best, 0, lesser(radii, splat(at(most, leaf))))
         for lane in range(last - first):
             put(out, filled + lane, at(best, lane))
         filled += last - first

@@ -90,9 +90,11 @@ class Screen:
         return float(self._is_exposed(leaves, bar).mean()), cost
 
     def between(self, suspects: SuspectBranches, least: float, most: float, bar: float) -> Ints:
-        """Where a score could reach `bar`, in the leaves whose bound is from `least` to `most`."""
+        """Where a score could reach `bar`, at least in leaves with bounds from `least` to `most`."""
         high = suspects.ceilings >= least
         leaves, inherited = self._opened(suspects.branches[high], suspects.ceilings[high])
+        if least <= bar:  # no later round needs their order, and `_in_doubt` has tighter bounds
+            return self._in_doubt(leaves, bar)
         ceilings = np.minimum(self._of_nodes(leaves), inherited)
         is_new = (ceilings < most) | (most == np.inf)
         return self._in_doubt(leaves[is_new & (ceilings >= least)], bar)
@@ -110,7 +112,7 @@ class Screen:
         """Locations that seem to be among the furthest from their neighbours."""
         places = oddest_first(self._radii[self._tree.leaves], count // 2)
         leaves = self._tree.leaves[np.sort(places)]
-        radii = row_radii(self._index, self._depth, leaves)
+        radii = row_radii(self._index, self._depth, leaves, self._radii)
         return np.sort(ranges(*self._spans(leaves))[oddest_first(radii, count)])
 
     def _of_nodes(self, nodes: Ints) -> Floats:
@@ -142,8 +144,7 @@ class Screen:
 
     def _uncleared(self, leaves: Ints, bar: float) -> Ints:
         """The rows' own radii first tighten each leaf's bound, and then give each row its own."""
-        radii, sizes = row_radii(self._index, self._depth, leaves), self._sizes(leaves)
-        radii = np.minimum(radii, self._radii[leaves].repeat(sizes))
+        radii, sizes = row_radii(self._index, self._depth, leaves, self._radii), self._sizes(leaves)
         widest = np.maximum.reduceat(radii, np.cumsum(sizes) - sizes)
         high = self._may_reach(*self._corners(leaves), widest, bar)
         locations = ranges(*self._spans(leaves[high]))

@@ -1,4 +1,4 @@
-"""Fill the cache of kernels by running on made-up tables, since Numba compiles on first use."""
+"""Fill the cache. Numba compiles on first use, so this runs on made-up tables."""
 
 import math
 import tempfile
@@ -8,7 +8,11 @@ import numpy as np
 
 from oddrows.api.checking import check
 from oddrows.api.detection import detect
-from oddrows.detectors.registry import detector_class
+from oddrows.detectors.registry import DEFAULT_METHOD, detector_class
+from oddrows.knowledge import words
+from oddrows.knowledge.calendars import calendar
+from oddrows.knowledge.languages import LANGUAGES
+from oddrows.knowledge.registers import REGISTERS, register
 from oddrows.runtime.jit import expect_seconds
 from oddrows.runtime.messages import collect_notices
 
@@ -19,6 +23,8 @@ _SHAPES = (30_000, 3), (2000, 5), (600, 40)
 def compile_ahead(methods: list[str]) -> None:
     detectors = {name: detector_class(name) for name in methods}
     expect_seconds(math.inf)
+    if DEFAULT_METHOD in methods:
+        _prepare_lists()
     with tempfile.TemporaryDirectory() as name, collect_notices():
         folder = Path(name)
         for path in (_table(folder, *shape) for shape in _SHAPES):
@@ -28,6 +34,15 @@ def compile_ahead(methods: list[str]) -> None:
                 check(result.model, path, top=5).reasons()
                 if kind().obstacle_to_disk() is None:
                     detect(path, method, top=5, memory="4MB", work_dir=folder).reasons()
+
+
+def _prepare_lists() -> None:
+    words.lexicon("en")
+    words.are_words(["any"])  # in every language
+    for key in REGISTERS:
+        register(key)
+    for language in LANGUAGES:
+        calendar(language)
 
 
 def _table(folder: Path, rows: int, width: int) -> Path:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from oddrows.knowledge.languages import LANGUAGES, bare
+from oddrows.runtime.prepared import prepared
 
 MONTHS = [
     *("January", "February", "March", "April", "May", "June", "July", "August"),
@@ -27,14 +28,19 @@ class Calendar(NamedTuple):
 
 @cache
 def calendar(language: str) -> Calendar:
-    others = _OTHER_MONTHS.get(language, {})
-    if language == "en":
-        short = [one[:3] for one in MONTHS]
-        months = {one.lower(): at % 12 + 1 for at, one in enumerate(MONTHS + short)}
-        return Calendar(MONTHS, short, months | others, _numbered([dict(enumerate(WEEKDAYS))], 2))
+    if language != "en":
+        return _foreign_calendar(language)
+    short = [one[:3] for one in MONTHS]
+    months = {one.lower(): at % 12 + 1 for at, one in enumerate(MONTHS + short)}
+    weekdays = _numbered([dict(enumerate(WEEKDAYS))], 2)
+    return Calendar(MONTHS, short, months | _OTHER_MONTHS["en"], weekdays)
+
+
+@prepared("babel", bare.__module__)
+def _foreign_calendar(language: str) -> Calendar:
     from babel import Locale
 
-    locale = Locale(language)
+    locale, others = Locale(language), _OTHER_MONTHS.get(language, {})
     named_months, named_days = (
         [
             names[use][width]

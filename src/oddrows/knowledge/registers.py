@@ -11,6 +11,7 @@ from typing import Any
 from oddrows.knowledge.languages import LANGUAGES, bare
 from oddrows.knowledge.words import ESTABLISHED, lexicon
 from oddrows.knowledge.words import LANGUAGES as LEXICONS
+from oddrows.runtime.prepared import prepared
 
 # How some much-used names start. A column with few of them is not worth loading the lists for.
 _COUNTRY_HINTS = """
@@ -38,6 +39,7 @@ REGISTERS = tuple(_HINTS)
 # These serve as names in their own right.
 _INITIALS = {"USA": "US", "US": "US", "UK": "GB", "UAE": "AE", "DRC": "CD", "PRC": "CN"}
 _ARTICLE = re.compile("(?i)^the ")
+_MADE_FROM = "pycountry", "babel", bare.__module__
 
 
 @dataclass
@@ -50,20 +52,15 @@ class Register:
     #: By language, the thing of each name. A thing's usual name is its first.
     names: dict[str, dict[str, str]]
 
-    @cached_property
-    def by_code(self) -> dict[str, str]:
-        return {code: thing for thing, codes in self.codes.items() for code in codes}
-
-    @cached_property
-    def by_name(self) -> dict[str, str]:
-        """By the bare names of all languages."""
-        return {name: thing for own in reversed(self.bare.values()) for name, thing in own.items()}
-
-    @cached_property
-    def bare(self) -> dict[str, dict[str, str]]:
-        return {
+    def __post_init__(self) -> None:
+        self.by_code = {code: thing for thing, codes in self.codes.items() for code in codes}
+        self.bare = {
             language: {bare(name): thing for name, thing in names.items()}
             for language, names in self.names.items()
+        }
+        #: By the bare names of all languages.
+        self.by_name = {
+            name: thing for own in reversed(self.bare.values()) for name, thing in own.items()
         }
 
     def named(self, name: str) -> str | None:
@@ -121,7 +118,7 @@ def is_code(word: str) -> bool:
     return bool(re.fullmatch(r"[A-Z]{2,3}|[A-Z]{2}-[A-Z]{2,3}", word))
 
 
-@cache
+@prepared(*_MADE_FROM)
 def register(key: str) -> Register:
     if key == "countries":
         return _countries()
@@ -180,7 +177,7 @@ def _regions(country: str) -> Register:
     return Register("region", codes, {}, names)
 
 
-@cache
+@prepared(*_MADE_FROM)
 def _other_places() -> set[str]:
     """Regions of any country, former countries, continents and the like."""
     import pycountry

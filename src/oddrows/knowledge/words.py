@@ -5,15 +5,18 @@ most tables do, and its dictionaries take ten times the memory.
 """
 
 import gzip
+from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
+from oddrows.knowledge.near_words import NearWords, word_hashes
 from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.hashing import mixed
+from oddrows.runtime.prepared import prepared
 
 LANGUAGES = (
     *("en", "es", "fr", "de", "pt", "it", "nl", "sv"),
@@ -29,28 +32,22 @@ _CLEAR_SHARE, _LEAST_SHARE = 0.4, 0.1
 # A file has a list of words for each hundredth of a band, from a frequency of 1 down.
 _STEPS, _TOP = 100, 9
 _SYMBOLS, _RAREST = 64, 20_000
+_MADE_FROM = "wordfreq", NearWords.__module__, mixed.__module__
 
 
 class Lexicon:
-    """The words of one language, in lower case: all of them, or only those of every day."""
+    """Some words of one language, in lower case, by their hashes."""
 
-    def __init__(self, language: str, is_whole: bool) -> None:
-        hashes, self._lists = [], []
-        for words in islice(_lists(language), None if is_whole else _list_count(_EVERYDAY)):
-            hashes.append(_hashes(words))
-            self._lists.append("\0".join(words))
-        bands = np.clip(_TOP + -np.arange(len(hashes)) // _STEPS, 1, BANDS - 1)
-        bands, keys = np.repeat(bands.astype(np.int8), [*map(len, hashes)]), np.concatenate(hashes)
+    def __init__(self, keys: Ints, counts: list[int]) -> None:
+        """They come from lists of ever rarer words, with so many in each."""
+        bands = np.clip(_TOP + -np.arange(len(counts)) // _STEPS, 1, BANDS - 1)
+        bands = np.repeat(bands.astype(np.int8), counts)
         order = np.argsort(keys)
         self._keys, self._bands = keys[order], bands[order]
         self.sizes = np.bincount(bands, minlength=BANDS)
 
-    def words(self, lowest: int) -> list[str]:
-        """From a band up."""
-        return "\0".join(filter(None, self._lists[: _list_count(lowest)])).split("\0")
-
     def bands(self, words: Sequence[str]) -> Ints:
-        keys = _hashes(words)
+        keys = word_hashes(words)
         order, bands = np.argsort(keys), np.empty(len(keys), np.int8)
         bands[order] = self.bands_of_hashes(keys[order])  # quicker in order
         return bands
@@ -59,37 +56,41 @@ class Lexicon:
         places = np.searchsorted(self._keys[:-1], keys)
         return np.where(self._keys[places] == keys, self._bands[places], 0)
 
+
+class WholeLexicon(Lexicon):
+    def __init__(self, language: str) -> None:
+        hashes, real, rarest = list[Ints](), list[str](), deque[str](maxlen=_RAREST)
+        for words in _lists(language):
+            if len(hashes) < _list_count(RARE):
+                real += filter(str.isalpha, words)
+            hashes.append(word_hashes(words))
+            rarest += words
+        super().__init__(np.concatenate(hashes), list(map(len, hashes)))
+        #: Of the words that are mostly real.
+        self.near = NearWords(real)
+        self._next_letters = _next_letters(list(rarest))  # new words are like those
+
     def chances(self, words: list[str]) -> Floats:
         """That a new word of the language would have just these letters."""
         chances = np.log(self._next_letters[_trigrams(words)])
         starts = np.cumsum([0, *(len(one) + 2 for one in words[:-1])])
         return np.asarray(np.exp(np.add.reduceat(chances, starts)))
 
-    @cached_property
-    def _next_letters(self) -> Floats:
-        """The chance of each letter after each two. New words are like the rarest listed."""
-        lists = (one.split("\0")[::-1] for one in reversed(self._lists) if one)
-        rarest = list(islice(chain.from_iterable(lists), _RAREST))[::-1]
-        counts = np.bincount(_trigrams(rarest), minlength=_SYMBOLS**3).reshape(-1, _SYMBOLS) + 0.1
-        counts[:, 0] *= np.arange(len(counts)) % _SYMBOLS > 0
-        chances = counts / counts.sum(axis=1, keepdims=True)
-        chances[::_SYMBOLS, 0] = 1  # the second of the spaces between two words
-        return np.asarray(chances.ravel())
+
+@prepared(*_MADE_FROM)
+def lexicon(language: str) -> WholeLexicon:
+    return WholeLexicon(language)
 
 
-@cache
-def lexicon(language: str) -> Lexicon:
-    return Lexicon(language, is_whole=True)
-
-
-@cache
+@prepared(*_MADE_FROM)
 def _everyday(language: str) -> Lexicon:
-    return Lexicon(language, is_whole=False)
+    lists = list(islice(_lists(language), _list_count(_EVERYDAY)))
+    return Lexicon(word_hashes(list(chain.from_iterable(lists))), list(map(len, lists)))
 
 
 def language_of(words: list[str]) -> str:
     """English, unless another has many of these distinct words, and half as many again."""
-    keys = np.sort(_hashes(words))
+    keys = np.sort(word_hashes(words))
 
     def share(language: str) -> float:
         return np.count_nonzero(_everyday(language).bands_of_hashes(keys)) / len(words)
@@ -104,14 +105,18 @@ def are_words(words: list[str]) -> Flags:
     """Whether each is a word or a name somewhere. The English list has the world's names."""
     if not words:
         return np.zeros(0, bool)
-    keys = _hashes(words)
+    keys = word_hashes(words)
     is_foreign = np.any([_everyday(one).bands_of_hashes(keys) for one in LANGUAGES[1:]], axis=0)
     return np.asarray(is_foreign | (lexicon("en").bands_of_hashes(keys) >= RARE))
 
 
-def _hashes(words: Sequence[str]) -> Ints:
-    """Python's own, which never leave the process."""
-    return np.fromiter(map(hash, words), np.int64, len(words))
+def _next_letters(words: list[str]) -> Floats:
+    """The chance of each letter after each two."""
+    counts = np.bincount(_trigrams(words), minlength=_SYMBOLS**3).reshape(-1, _SYMBOLS) + 0.1
+    counts[:, 0] *= np.arange(len(counts)) % _SYMBOLS > 0
+    chances = counts / counts.sum(axis=1, keepdims=True)
+    chances[::_SYMBOLS, 0] = 1  # the second of the spaces between two words
+    return np.asarray(chances.ravel())
 
 
 def _list_count(lowest: int) -> int:

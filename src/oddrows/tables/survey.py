@@ -137,16 +137,16 @@ def _clipped(texts: pa.ChunkedArray) -> pa.Array | None:
     texts = pa.chunked_array(map(as_text, texts.chunks), pa.string())
     if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST_TEXT:
         return None
-    parts: dict[int, pa.Array] = {}
+    blocks: dict[int, pa.Array] = {}
 
     def shorten(first: int, last: int) -> None:
         places = pc.find_substring_regex(texts[first:last], PLAIN_DAMAGE).to_pylist()
         cells = texts[first:last].cast(pa.binary()).to_pylist()
-        parts[first] = pa.array(map(_shortened, cells, places), pa.string())
+        blocks[first] = pa.array(map(_shortened, cells, places), pa.string())
 
     # The pattern and the digest both let other threads run.
     run_blocks(shorten, len(texts), len(texts) * _CLIPPED_AT_ONCE // texts.nbytes)
-    return pa.concat_arrays([parts[first] for first in sorted(parts)])
+    return pa.concat_arrays([blocks[first] for first in sorted(blocks)])
 
 
 def is_clipped(text: str) -> bool:

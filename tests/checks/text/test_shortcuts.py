@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 import pytest
 from rapidfuzz.distance import OSA
 
-from oddrows.checks.text import near_words
 from oddrows.checks.text.edits import gists, long_words, skeleton
-from oddrows.checks.text.near_words import NearWords
 from oddrows.checks.text.patterns import matches
+from oddrows.knowledge import near_words
+from oddrows.knowledge.near_words import NearWords
 
 
 def texts(letters, count, longest, seed=0):

@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist, cpdist
 
-from oddrows.checks.text.near_words import NearWords, is_inner_edit
+from oddrows.knowledge.near_words import NearWords, is_inner_edit
 from oddrows.runtime.arrays import Flags, Ints
 
 _PAIRS_AT_ONCE = 1 << 19

@@ -8,7 +8,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import field, replace
-from functools import cache
 from itertools import chain, compress, filterfalse, permutations
 from typing import NamedTuple, Self
 
@@ -23,7 +22,6 @@ from oddrows.checks.text.edits import (
     long_words,
     with_words,
 )
-from oddrows.checks.text.near_words import NearWords
 from oddrows.checks.text.patterns import COMMON, matches
 from oddrows.checks.text.spellings import MOST_REMEMBERED, MOST_SPELLINGS, only_common
 from oddrows.checks.text.vocabulary import LEAST_CHANCE
@@ -32,6 +30,7 @@ from oddrows.detectors.findings import Action, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require
 from oddrows.knowledge import words as known
+from oddrows.knowledge.near_words import NearWords
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import RANKED_ROWS, Sample
 from oddrows.runtime.records import record
@@ -75,21 +74,25 @@ class Wording(NamedTuple):
         distinct = sorted({word for pair in pairs for word in pair})
         bands = dict(zip(distinct, lexicon.bands(distinct).tolist(), strict=True))
         # How many times the column would have any one word of each band.
-        expected = (np.array(self.bands) + 1) / np.maximum(lexicon.sizes, 1)
+        expected = ((np.array(self.bands) + 1) / np.maximum(lexicon.sizes, 1)).tolist()
         new_words = expected[0] * lexicon.chances([wrong for wrong, _ in pairs])
         plainness = lead(sum(self.bands[known.ESTABLISHED :]), sum(self.bands[: known.ESTABLISHED]))
         found: dict[str, Mending] = {}
         for (wrong, right), as_new in zip(pairs, new_words.tolist(), strict=True):
             is_foreign = right.isascii() and not wrong.isascii()
-            if is_foreign or bands[right] < bands[wrong] or not is_inner_slip(wrong, right):
+            if is_foreign or bands[right] < bands[wrong]:
                 continue
             values = self.counts.get(right, 0)
             uses = values + (expected[bands[right]] if bands[right] else 0)
             as_sound = expected[bands[wrong]] if bands[wrong] else as_new
             # Only where the column keeps to its language, or to this word, is another one odd.
             custom = max(plainness**2, lead(values, 0))
-            odds = custom * uses * chance_of_slip(wrong, right) / as_sound / _SLIP_PRIOR
-            if odds > (found[wrong].evidence if wrong in found else WORTH_OFFERING):
+            odds = custom * uses / as_sound / _SLIP_PRIOR
+            least = found[wrong].evidence if wrong in found else WORTH_OFFERING
+            # Most fall short even before the chance of just this slip is counted.
+            if odds <= least or not is_inner_slip(wrong, right):
+                continue
+            if (odds := odds * chance_of_slip(wrong, right)) > least:
                 found[wrong] = Mending(wrong, right, float(odds))
         return found
 
@@ -103,7 +106,7 @@ class Wording(NamedTuple):
         """Each doubtful word, with those that are one edit away and have the same two ends."""
         is_sound = known.lexicon(self.language).bands(words) >= known.RARE
         doubtful = list(compress(words, ~is_sound))
-        rights = _listed(self.language), NearWords(list(only_common(self.counts)))
+        rights = known.lexicon(self.language).near, NearWords(list(only_common(self.counts)))
         return sorted({pair for near in rights for pair in near.pairs(doubtful)})
 
 
@@ -294,8 +297,3 @@ def _mended(value: str, mendings: list[Mending]) -> str:
 def _mendings_of(proposal: Proposal) -> list[Mending]:
     assert isinstance(proposal.grounds, UnknownWord)
     return proposal.grounds.mendings
-
-
-@cache
-def _listed(language: str) -> NearWords:
-    return NearWords(list(filter(str.isalpha, known.lexicon(language).words(known.RARE))))

@@ -90,7 +90,7 @@ class Screen:
         return float(self._is_exposed(leaves, bar).mean()), cost
 
     def between(self, suspects: SuspectBranches, least: float, most: float, bar: float) -> Ints:
-        """Where a score could reach `bar`, at least in leaves with bounds from `least` to `most`."""
+        """Where a score could reach `bar`, if its leaf has a bound from `least` to `most`."""
         high = suspects.ceilings >= least
         leaves, inherited = self._opened(suspects.branches[high], suspects.ceilings[high])
         if least <= bar:  # no later round needs their order, and `_in_doubt` has tighter bounds

@@ -53,14 +53,32 @@ def _keys(words: Sequence[str]) -> Ints:
     return keys
 
 
-def _some_keys(words: Sequence[str], first: int) -> Ints:
+def word_hashes(words: Sequence[str]) -> Ints:
+    """They are the same in every process, as Python's own are not."""
+    if not words:  # as most of a language's first lists are
+        return np.empty(0, np.uint64)
+    lengths, letters, within, weights = _letters(words)
+    sums, ends = _running_sums(letters * weights[1:][within]), np.cumsum(lengths)
+    return np.asarray(sums[ends] - sums[ends - lengths])
+
+
+def _letters(words: Sequence[str]) -> tuple[Ints, Ints, Ints, Ints]:
+    """The words' lengths, their joined letters, the place of each in its word, and weights.
+
+    A hash is a sum of letters, each times the weight that follows its place.
+    """
     lengths = np.fromiter(map(len, words), np.int64, len(words))
     letters = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    within = np.arange(len(letters)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    weights = mixed(np.arange(1, lengths.max(initial=0) + 2, dtype=np.uint64))
+    return lengths, letters, within, weights
+
+
+def _some_keys(words: Sequence[str], first: int) -> Ints:
+    lengths, letters, within, weights = _letters(words)
     ends, places = np.cumsum(lengths), np.arange(first, first + len(words), dtype=np.uint64)
     starts = ends - lengths
-    within = np.arange(len(letters)) - np.repeat(starts, lengths)
-    # A hash is a sum of letters, weighted by place. Those after a gap move up by one place.
-    weights = mixed(np.arange(1, lengths.max(initial=0) + 2, dtype=np.uint64))
+    # The letters after a gap move up by one place.
     kept, moved = (_running_sums(letters * own[within]) for own in (weights[1:], weights))
     gapped = kept[:-1] - moved[1:] + np.repeat(moved[ends] - kept[starts], lengths)
     whole = kept[ends] - kept[starts]

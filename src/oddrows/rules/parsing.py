@@ -70,10 +70,8 @@ def _node(tree: Any, resolve: Callable[[str], str]) -> Node:
         case exp.Column() if not tree.table:
             return column(resolve(tree.name))
         case exp.Literal():
-            is_text = tree.is_string or (
-                tree.this.isdecimal() and float(tree.this) >= LARGEST_EXACT
-            )
-            return constant(tree.this if is_text else _number(tree.this))
+            is_long = tree.this.isdecimal() and float(tree.this) >= LARGEST_EXACT
+            return constant(tree.this if tree.is_string or is_long else _number(tree.this))
         case exp.Boolean():
             return constant(bool(tree.this))
         case exp.Null():

@@ -26,7 +26,7 @@ def node_radii(index: Index, k: int) -> Floats:
 def row_radii(index: Index, k: int, leaves: Ints, by_node: Floats) -> Floats:
     """For each location of some leaves, its k-th distance among those beside it in the order.
 
-    Where its leaf's radius `by_node` is less, it is that.
+    None is above its leaf's radius in `by_node`.
     """
     tree, width = index.tree, index.points.shape[1]
     sizes = tree.nodes[leaves, LAST] - tree.nodes[leaves, FIRST]

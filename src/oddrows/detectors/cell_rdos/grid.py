@@ -113,12 +113,9 @@ def tally_cells(grid: Grid, index: Index) -> tuple[Cells, Runs]:
 def merge_cells(parts: Sequence[Cells]) -> tuple[Cells, list[Ints]]:
     """With the places of each part's cells among all."""
     labels, first = number_cells(keys := np.concatenate([part.keys for part in parts]))
-    rows, corners = (
-        np.zeros(len(first), np.int64),
-        np.empty((len(first), parts[0].corners.shape[1])),
-    )
+    corners = np.empty((len(first), parts[0].corners.shape[1]))
     depths = np.zeros((len(first), parts[0].depths.shape[1]), np.int64)
-    cells = Cells(keys[first], rows, corners, depths)
+    cells = Cells(keys[first], np.zeros(len(first), np.int64), corners, depths)
     ends = np.cumsum([len(part.keys) for part in parts])
     places: list[Ints] = list(np.split(labels.astype(np.int32), ends[:-1]))
     for part, own in zip(parts, places, strict=True):

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 import oddrows
 from benchmarks.measure import print_header, print_row
@@ -40,6 +41,19 @@ def seconds(*arguments: str, **environment: str) -> float:
     return time.perf_counter() - start
 
 
+def real_tables(folder: Path) -> tuple[float, float]:
+    """The mean seconds of each side on every fifth table, if the script can read it."""
+    times = []
+    for path in map(str, sorted(folder.iterdir())[::5]):
+        try:
+            theirs = min(seconds("-c", ISOLATION_FOREST, path) for _ in range(2))
+        except subprocess.CalledProcessError:
+            continue
+        times.append((min(seconds("-m", "oddrows", "detect", path) for _ in range(2)), theirs))
+    ours, theirs = map(mean, zip(*times, strict=True))
+    return ours, theirs
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
@@ -56,6 +70,8 @@ def main() -> None:
             early = [seconds(*command, NUMBA_CACHE_DIR=empty) for _ in range(2)]
         figures = (f"{figure:.2f}" for figure in (ours, theirs, theirs / ours, *early))
         print_row([" ".join([name, *options]), *figures])
+    ours, theirs = real_tables(data / "wild" / "tables")
+    print_row(["wild/", *(f"{figure:.2f}" for figure in (ours, theirs, theirs / ours)), "", ""])
 
 
 if __name__ == "__main__":

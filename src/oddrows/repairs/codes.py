@@ -13,7 +13,7 @@ from oddrows.detectors.proposals import Proposal, among
 from oddrows.rules.cells import with_repairs, without_cells
 from oddrows.rules.counts import lead
 from oddrows.rules.repeats import held_names
-from oddrows.runtime.arrays import LARGEST, Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Floats, Ints, first_places
 from oddrows.tables.batch import Batch
 from oddrows.tables.digests import cell_digests, row_digests
 from oddrows.tables.schema import Role
@@ -122,7 +122,7 @@ def _is_set_apart(table: Store, name: str, coded: Batch, sample: Batch, weight: 
     """Whether most rows with the code share, in another column, values that few other rows have."""
     has_value = ~np.isnan(sample.numbers(name))
     # A copy is no second row, and a day on which nothing was measured explains no value.
-    coded = coded.take(np.unique(row_digests(coded, held_names(coded)), return_index=True)[1])
+    coded = coded.take(first_places(row_digests(coded, held_names(coded)))[1])
     for other in (one for one in held_names(sample) if one != name and one not in sample.times):
         levels, counts = np.unique(cell_digests(coded, other), return_counts=True)
         theirs = np.sort(cell_digests(sample, other)[has_value])

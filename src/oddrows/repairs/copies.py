@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrows.runtime.arrays import Flags, Ints, distinct
+from oddrows.runtime.arrays import Flags, Ints, distinct, first_places
 from oddrows.runtime.hashing import mixed, text_digests
 from oddrows.tables.arrow import as_text, rows_at
 from oddrows.tables.input import Input
@@ -19,5 +19,5 @@ def are_exact(source: Input, rows: Ints, earlier: Ints) -> Flags:
             digests[own] = mixed(digests[own] + text_digests(texts) + np.uint64(1))
         first += len(batch)
     is_repeat = np.ones(len(wanted), bool)
-    is_repeat[np.unique(digests, return_index=True)[1]] = False
+    is_repeat[first_places(digests)[1]] = False
     return is_repeat[np.searchsorted(wanted, rows)]

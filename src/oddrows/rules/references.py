@@ -57,8 +57,7 @@ def _numbers(cells: pa.Array, own: Field) -> Floats:
         return np.full(len(cells), np.nan)
     if own.times:
         return read_times(cells, own.times)[0]
-    readings = read_numbers(as_text(cells))
-    return np.where(np.isnan(readings.with_point), readings.with_comma, readings.with_point)
+    return read_numbers(as_text(cells)).with_either()
 
 
 def _of_codes(digests: Ints, text: Text) -> Ints:

@@ -136,8 +136,7 @@ def numbers_of(texts: pa.Array) -> Floats:
     """By either decimal mark. True is 1, and false is 0."""
     import pyarrow.compute as pc
 
-    readings = read_numbers(texts)
-    numbers = np.where(np.isnan(readings.with_point), readings.with_comma, readings.with_point)
+    numbers = read_numbers(texts).with_either()
     truths = floats_of(pc.index_in(pc.utf8_lower(texts), pa.array(["false", "true"])))
     return np.where(np.isnan(numbers), truths, numbers)
 

@@ -1,6 +1,6 @@
 """Keep what is made from other packages' lists, since to make it takes longer than most tables do.
 
-It is kept as Numba keeps kernels, and in the same folders. Nothing of a user's table is stored.
+It goes in NUMBA_CACHE_DIR, or else in __pycache__. Nothing of a user's table is stored.
 """
 
 import os

@@ -22,7 +22,7 @@ from oddrows.tables.arrow import (
 )
 from oddrows.tables.batch import Text
 from oddrows.tables.input import Input
-from oddrows.tables.numbers import MISSING, Readings, looks_numeric, read_numbers
+from oddrows.tables.numbers import Readings, is_missing, looks_numeric, read_numbers
 from oddrows.tables.time_spelling import Times
 from oddrows.tables.times import Status, read_times
 
@@ -180,7 +180,7 @@ def _place_of(names: list[str], wanted: str) -> int | None:
 def probe(part: pa.Array, count: int) -> list[str]:
     """Some of the values that are there: one from each stretch, at a place that has no rhythm."""
     values = part.take(_probed_rows(len(part), count)).to_pylist()
-    return [value for value in map(str.strip, filter(None, values)) if value.lower() not in MISSING]
+    return [value for value in map(str.strip, filter(None, values)) if not is_missing(value)]
 
 
 @lru_cache(maxsize=64)

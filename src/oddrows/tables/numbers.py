@@ -71,6 +71,10 @@ class Readings(NamedTuple):
     with_comma: Floats
     is_blank: Flags
 
+    def with_either(self) -> Floats:
+        """With a point where that makes sense, and otherwise with a comma."""
+        return np.where(np.isnan(self.with_point), self.with_comma, self.with_point)
+
     def votes(self) -> tuple[int, int]:
         """How many values make sense only with a point, and only with a comma."""
         point, comma = ~np.isnan(self.with_point), ~np.isnan(self.with_comma)

@@ -180,7 +180,7 @@ def _chosen_role(column: Column, reads_all: bool) -> tuple[Role, str]:
 
 def names_a_code(name: str) -> bool:
     """There, 1.10 is not 1.1."""
-    return "".join(name_words(name)[-1:]) in _CODE_WORDS | _DOTTED_CODE_WORDS
+    return _last_word(name) in _CODE_WORDS | _DOTTED_CODE_WORDS
 
 
 def names_a_postcode(name: str) -> bool:
@@ -200,9 +200,13 @@ def is_numeric(column: Column) -> bool:
     return bool(junk <= max(_MOST_JUNK * (junk + numbers), 1))
 
 
+def _last_word(name: str) -> str:
+    return "".join(name_words(name)[-1:])
+
+
 def _role(column: Column, rows: int = 0) -> tuple[Role, str]:
     last_word = "index" if column.name.startswith(("Unnamed: ", "__index_level")) else ""
-    last_word = last_word or "".join(name_words(column.name)[-1:])
+    last_word = last_word or _last_word(column.name)
     if column.numbers is None:
         return _text_role(column, last_word)
     values, junk = column.numbers[~np.isnan(column.numbers)], len(column.junk_rows)

@@ -314,7 +314,7 @@ def _is_real(table: Store, name: str, repeats: Repeats) -> bool:
         return True
     rows, count = len(table), len(repeats.rows)
     glance = table.take(np.arange(0, rows, rows // _GLANCED_ROWS + 1))
-    firsts = np.unique(row_digests(glance, held_names(glance)), return_index=True)[1]
+    firsts = first_places(row_digests(glance, held_names(glance)))[1]
     others = row_digests(glance, (one for one in held_names(glance) if one != name))
     if BEYOND_CHANCE * match_rate(others[firsts]) > 1:  # separate events would look alike
         return False

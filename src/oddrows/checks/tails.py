@@ -5,6 +5,7 @@ the distances from the median thin out about evenly, so a gap is measured agains
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from oddrows.checks.excuses import Bounds
 from oddrows.detectors.findings import rounded, shown
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import LARGEST, Floats
+from oddrows.runtime.arrays import LARGEST, Floats, Ints, are_fractions
 from oddrows.tables.batch import Batch
 
 #: In real tables, a far value that no slip explains is right this many times as often.
@@ -28,6 +29,7 @@ _SPACINGS, _TAIL_ROWS = 5.0, 40
 _ENOUGH_ROWS = 100
 # A value that fills this share of a column is one of its levels, and no gap lies before it.
 _LEVEL_SHARE = 0.005
+_RUNS_AT_ONCE = 1024
 
 
 def odds_of(multiples: ArrayLike) -> Floats:
@@ -39,11 +41,36 @@ def odds_of(multiples: ArrayLike) -> Floats:
 
 
 def limits(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
-    """How low and how high the ordinary ones among some ascending values may be."""
-    return -sum(reach(-values[::-1], scale_up)), sum(reach(values, scale_up))
+    """How low and how high the ordinary ones among some ascending values may be.
+
+    They may be a sample of a table that is `scale_up` times as long.
+    """
+    low, high = limits_of_each([values], scale_up)[0]
+    return low, high
 
 
-def multiples_of(values: Floats, centre: float, low: float, high: float) -> Floats:
+def limits_of_each(columns: list[Floats], scale_up: float) -> list[list[float]]:
+    if not columns:
+        return []
+    sizes = np.array(list(map(len, columns)))
+    found = limits_of_runs(np.concatenate(columns), np.cumsum(sizes) - sizes, sizes, scale_up)
+    return list(found.T.tolist())
+
+
+def limits_of_runs(values: Floats, starts: Ints, sizes: Ints, scale_up: ArrayLike) -> Floats:
+    """The low limits and the high ones, for some ascending runs of the values. None is empty."""
+    found, scales = np.empty((2, len(sizes))), np.broadcast_to(scale_up, len(sizes))
+    order = np.argsort(sizes)  # short runs are padded to the longest beside them
+    for own in (order[at : at + _RUNS_AT_ONCE] for at in range(0, len(order), _RUNS_AT_ONCE)):
+        both, signs = np.append(own, own)[:, None], np.repeat([[-1], [1]], len(own), axis=0)
+        sides = _Sides(values, starts[both] + (signs > 0) * (sizes[both] - 1), signs, sizes[both])
+        found[:, own] = (signs * sum(_reaches(sides, scales[both]))).reshape(2, -1)
+    return found
+
+
+def multiples_of(
+    values: Floats, centre: Floats | float, low: Floats | float, high: Floats | float
+) -> Floats:
     """How many times as far from the centre each value is as the limit on its side."""
     distances = np.abs(values.clip(-LARGEST, LARGEST) - centre)
     allowed = np.where(values > centre, high - centre, centre - low).clip(min=1 / LARGEST)
@@ -52,33 +79,10 @@ def multiples_of(values: Floats, centre: float, low: float, high: float) -> Floa
 
 
 def reach(values: Floats, scale_up: float = 1.0) -> tuple[float, float]:
-    """The centre of ascending values, and how far above it a value may lie.
-
-    They may be a sample of a table that is `scale_up` times as long.
-    """
-    count = len(values)
-    outer = max(math.ceil(_OUTER_SHARE * count), min(3, count // 5), 1)
-    centre = float(values[count // 2])
-    above = values[np.searchsorted(values, centre, "right") :] - centre
-    floor = max(_least_edge(values, centre, above, outer), 1 / LARGEST)
-    distances = np.maximum(above[::-1][: outer + _TAIL_ROWS + 1], floor)
-    beyond = min(outer, len(distances), _rows_past_a_level(above, count))
-    # Where the median is the last level, as 1 is among 0 and 1, its rows show how the tail ends.
-    is_last = len(above) < outer and values[outer] < centre
-    logs = np.log(np.append(distances, np.full(_TAIL_ROWS if is_last else 1, floor)))
-    # For each number of rows that might lie past the gap: the spacing of those before it. Few
-    # rows are eked out with two from a tail that has no variance.
-    firsts = np.arange(beyond + 1)
-    lasts = np.minimum(firsts + _TAIL_ROWS, len(logs) - 1)
-    sums = np.append(0, np.cumsum(logs))
-    excess = sums[lasts] - sums[firsts] - (lasts - firsts) * logs[lasts]
-    spacing = (excess + 1) / (lasts - firsts + 2)
-    ratio = _LEAST_RATIO * math.sqrt(max(_ENOUGH_ROWS / count, 1))
-    needed = np.maximum(math.log(ratio), _SPACINGS * spacing / np.sqrt(np.maximum(firsts, 1)))
-    gaps = np.flatnonzero(logs[:beyond] - logs[1 : beyond + 1] > needed[1:])
-    past = gaps[-1] + 1 if len(gaps) else 0
-    limit = logs[past] + needed[past] + spacing[past] * math.log(scale_up)
-    return centre, math.exp(min(limit, math.log(LARGEST)))
+    """The centre of ascending values, and how far above it a value may lie."""
+    side = _Sides(values, *np.reshape([len(values) - 1, 1, len(values)], (3, 1, 1)))
+    centre, distance = _reaches(side, np.array(scale_up))
+    return centre.item(), distance.item()
 
 
 def edge_multiple(values: Floats) -> float:
@@ -114,19 +118,57 @@ def usual_range(least: float, greatest: float, rows: int, verb: str = "lies") ->
     return f"; in {rows:,} other rows it {verb} from {low} to {high}"
 
 
-def _least_edge(values: Floats, centre: float, above: Floats, outer: int) -> float:
+class _Sides(NamedTuple):
+    """One end each of some ascending runs of values. The other arrays have a row for each."""
+
+    values: Floats
+    ends: Ints  # where the outermost value is
+    signs: Ints  # -1 for a lower end, which is turned to face upward
+    counts: Ints
+
+    def at(self, depths: Ints) -> Floats:
+        """The values that so many others lie beyond."""
+        return np.asarray(self.signs * self.values[self.ends - self.signs * depths])
+
+
+def _reaches(sides: _Sides, scale_up: Floats) -> tuple[Floats, Floats]:
+    """Each side's centre, and how far from it a value may lie."""
+    counts, each = sides.counts, np.arange(len(sides.counts))[:, None]
+    outer = np.maximum(np.ceil(_OUTER_SHARE * counts).astype(int), np.minimum(counts // 5, 3))
+    repeats = np.ceil(_LEVEL_SHARE * np.maximum(counts, 1000)).astype(int)
+    centres = sides.at(middles := (counts - 1) // 2)
+    last = min((outer + np.maximum(repeats, _TAIL_ROWS + 1)).max(), middles.max())
+    distances = sides.at(np.minimum(np.arange(last + 1), middles)) - centres
+    above = (distances > 0).sum(axis=1, keepdims=True)
+    # For each number of rows that might lie past the gap: the spacing of those before it. Few
+    # rows are eked out with two from a tail that has no variance.
+    firsts = np.arange(min(outer.max(), last) + 1)
+    is_level = distances[:, firsts] == distances[each, np.minimum(firsts + repeats - 1, last)]
+    may_be_past = (firsts < np.minimum(outer, above)) & ~np.logical_or.accumulate(is_level, axis=1)
+    logs = np.log(np.maximum(distances, _least_edges(sides, centres, above, outer)))
+    # Where the median is the last level, as 1 is among 0 and 1, its rows show how the tail ends.
+    is_last = (above < outer) & (sides.at(np.maximum(counts - 1 - outer, 0)) < centres)
+    lengths = np.minimum(np.maximum(above - firsts, 0), _TAIL_ROWS)
+    lasts, sums = firsts + lengths, np.cumsum(logs, axis=1) - logs
+    excess = sums[each, lasts] - sums[:, firsts] - lengths * logs[each, lasts]
+    spacing = (excess + 1) / (np.minimum(lengths + is_last * (_TAIL_ROWS - 1), _TAIL_ROWS) + 2)
+    ratio = _LEAST_RATIO * np.sqrt(np.maximum(_ENOUGH_ROWS / counts, 1))
+    needed = np.maximum(np.log(ratio), _SPACINGS * spacing / np.sqrt(np.maximum(firsts, 1)))
+    is_gap = logs[:, firsts[:-1]] - logs[:, firsts[1:]] > needed[:, 1:]
+    past = each, (firsts[1:] * (is_gap & may_be_past[:, :-1])).max(1, keepdims=True, initial=0)
+    limit = logs[past] + needed[past] + spacing[past] * np.log(scale_up)
+    return centres, np.exp(np.minimum(limit, math.log(LARGEST)))
+
+
+def _least_edges(sides: _Sides, centres: Floats, above: Ints, outer: Ints) -> Floats:
     """A short side may reach half as far as the column's bulk is wide."""
-    outer = min(outer, (len(values) - 1) // 4)
-    if width := float(values[-1 - outer] - values[outer]):
-        return width / 2
-    # Nearly all are one value. Enough others are judged among themselves.
-    if lead(len(above), 0) > 1 and len(above) >= _LEVEL_SHARE / 2 * len(values):
-        return float(above[len(above) // 2])
-    # A count may rise by one.
-    return abs(centre) / 4 if centre % 1 else max(abs(centre) / 4, 1.0)
-
-
-def _rows_past_a_level(above: Floats, count: int) -> int:
-    repeats = math.ceil(_LEVEL_SHARE * max(count, 1000))
-    levels = np.flatnonzero(above[repeats - 1 :] == above[: max(len(above) - repeats + 1, 0)])
-    return len(above) - int(levels[-1]) - repeats if len(levels) else len(above)
+    outer = np.minimum(outer, (sides.counts - 1) // 4)
+    edges = (sides.at(outer) - sides.at(sides.counts - 1 - outer)) / 2
+    if not edges.all():
+        # Nearly all are one value. Enough others are judged among themselves.
+        are_enough = (lead(above, 0) > 1) & (above >= _LEVEL_SHARE / 2 * sides.counts)
+        typical = sides.at(np.maximum(above - 1, 0) // 2) - centres
+        # A count may rise by one.
+        by_size = np.maximum(np.abs(centres) / 4, ~are_fractions(centres))
+        edges = np.where(edges > 0, edges, np.where(are_enough, typical, by_size))
+    return np.maximum(edges, 1 / LARGEST)

@@ -12,7 +12,7 @@ from oddrows.checks.excuses import TELLING
 from oddrows.checks.numbers.guides import Guide, find_guides
 from oddrows.checks.numbers.placeholder import proposed_blanks
 from oddrows.checks.slips import Digits, Undoing, undo_numbers, with_slips
-from oddrows.checks.tails import SOUND_ODDS, limits, multiples_of, odds_of, usual_range
+from oddrows.checks.tails import SOUND_ODDS, limits_of_each, multiples_of, odds_of, usual_range
 from oddrows.detectors.proposals import Claim, Contrast, Proposal
 from oddrows.detectors.state import State, require
 from oddrows.knowledge.placeholders import LONG_CODES, is_circular
@@ -27,6 +27,7 @@ from oddrows.tables.store import Store
 _RARE_LEAD, _HABIT_SHARE = 15.0, 0.01
 # Each column is one more chance of a gap, so past this many a wide table counts as a longer one.
 _USUAL_COLUMNS = 30
+_VALUES_AT_ONCE = 1 << 18
 
 
 class Range(NamedTuple):
@@ -75,8 +76,10 @@ class Extreme(SeparateFactsCheck[Range]):
     @classmethod
     def learn(cls, sample: Sample) -> list[Range]:
         scale_up = sample.table_rows / len(sample) * max(len(sample.quantities) / _USUAL_COLUMNS, 1)
-        columns = ((name, sample.ordered(name)) for name in sample.quantities)
-        ranges = [_range(name, values, scale_up) for name, values in columns if len(values) >= 5]
+        names = [name for name in sample.quantities if len(sample.ordered(name)) >= 5]
+        step = _VALUES_AT_ONCE // len(sample) + 1
+        blocks = (names[first : first + step] for first in range(0, len(names), step))
+        ranges = [one for block in blocks for one in _ranges(sample, block, scale_up)]
         guides = find_guides(sample, {one.column: (one.low, one.high) for one in ranges})
         return [one._replace(guide=guides.get(one.column)) for one in ranges]
 
@@ -159,42 +162,65 @@ class Extreme(SeparateFactsCheck[Range]):
         return undoing
 
 
-def _range(name: str, values: Floats, scale_up: float) -> Range:
-    values = values.clip(-LARGEST, LARGEST)
+def _ranges(sample: Sample, names: list[str], scale_up: float) -> Iterator[Range]:
+    """The limits of many columns take little longer to find than those of one."""
+    columns, signs, sign_odds = zip(*map(_signed, map(sample.ordered, names)), strict=True)
+    tinies = _least_sizes([_sizes(values) for values in columns], scale_up)
+    kept = [_without(values, 0, tiny) for values, tiny in zip(columns, tinies, strict=True)]
+    parts = names, kept, limits_of_each(kept, scale_up), tinies, signs, sign_odds
+    for name, values, (low, high), tiny, sign, odds in zip(*parts, strict=True):
+        inside = values[values.searchsorted(low) : values.searchsorted(high, "right")]
+        if is_circular(inside):
+            low, tiny = min(low, 0), min(tiny, 1.0)
+        median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
+        sized = inside[inside != 0]
+        middle = sized[[len(sized) // 10, -1 - len(sized) // 10]].tolist() if len(sized) else []
+        ordinary = len(inside), middle, Digits.of(sized)
+        yield Range(name, median, least, greatest, low, high, tiny, sign, odds, *ordinary)
+
+
+def _signed(values: Floats) -> tuple[Floats, int, float]:
+    """Ascending values without those of a rare sign, the usual sign or 0, and their odds."""
+    if max(-values[0], values[-1]) > LARGEST:
+        values = values.clip(-LARGEST, LARGEST)
+    below, above = values.searchsorted(0), values.searchsorted(0, "right")
     sign = 1 if values[len(values) // 2] >= 0 else -1
-    sign_odds = _sign_odds(sign * values[::sign])
-    sign = sign if sign_odds > 1 else 0
-    values = values[values * sign >= 0]
-    tiny = _least_size(values[values > 0], scale_up) if values[0] >= 0 else 0.0
-    values = values[(values <= 0) | (values >= tiny)]
-    low, high = limits(values, scale_up)
-    inside = values[(values >= low) & (values <= high)]
-    if is_circular(inside):
-        low, tiny = min(low, 0), min(tiny, 1.0)
-    median, least, greatest = inside[[len(inside) // 2, 0, -1]].tolist()
-    sized = inside[inside != 0]
-    middle = sized[[len(sized) // 10, -1 - len(sized) // 10]].tolist() if len(sized) else []
-    ordinary = len(inside), middle, Digits.of(sized)
-    return Range(name, median, least, greatest, low, high, tiny, sign, sign_odds, *ordinary)
+    is_mixed = (below if sign > 0 else len(values) - above) * _RARE_LEAD > len(values)
+    if (odds := 0.0 if is_mixed else _sign_odds(sign * values[::sign])) <= 1:
+        return values, 0, odds
+    return values[below:] if sign > 0 else values[:above], sign, odds
 
 
-def _least_size(positive: Floats, scale_up: float) -> float:
-    """Distance from the median cannot show a value that is a hundred times too small."""
+def _without(values: Floats, low: float, high: float) -> Floats:
+    first, last = values.searchsorted(low, "right"), values.searchsorted(high)
+    return np.append(values[:first], values[last:]) if first < last else values
+
+
+def _sizes(values: Floats) -> Floats:
+    """The positive ones, if none is negative and they vary. Otherwise none."""
+    positive = values[values.searchsorted(0, "right") :]
     tenth = len(positive) // 10
-    if tenth < 2 or positive[tenth] == positive[-1 - tenth]:
-        return 0.0
-    tiny = math.exp(limits(np.log(positive), scale_up)[0])
-    fractions = np.count_nonzero(positive != np.rint(positive))
-    if lead(len(positive) - fractions, fractions) > _RARE_LEAD:
-        # A count may be small, but is no fraction of one.
-        return max(min(tiny, float(positive[len(positive) // 100]) / 5), 1.0)
-    return tiny
+    varies = values[0] >= 0 and tenth >= 2 and positive[tenth] < positive[-1 - tenth]
+    return positive if varies else positive[:0]
+
+
+def _least_sizes(columns: list[Floats], scale_up: float) -> list[float]:
+    """Distance from the median cannot show a value that is a hundred times too small."""
+    ends, found = iter(limits_of_each([np.log(one) for one in columns if len(one)], scale_up)), []
+    for positive in columns:
+        tiny = math.exp(next(ends)[0]) if len(positive) else 0.0
+        fractions = np.count_nonzero(positive != np.rint(positive))
+        if lead(len(positive) - fractions, fractions) > _RARE_LEAD:
+            # A count may be small, but is no fraction of one.
+            tiny = max(min(tiny, float(positive[len(positive) // 100]) / 5), 1.0)
+        found.append(tiny)
+    return found
 
 
 def _sign_odds(values: Floats) -> float:
-    """The odds that a negative one among ascending values has lost its sign."""
+    """The odds that a rare negative one among ascending values has lost its sign."""
     negative, positive = values[values < 0][::-1], values[values > 0]
-    if not len(positive) or len(negative) * _RARE_LEAD > len(values):
+    if not len(positive):
         return 0.0
     # A lost sign leaves a size like the others'. A tail that runs on through 0 has small ones.
     ranks = np.searchsorted(positive, -negative, "right") / len(positive)

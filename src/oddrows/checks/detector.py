@@ -15,6 +15,7 @@ from oddrows.checks.ranking.combinations import Combinations
 from oddrows.checks.ranking.meanwhile import ranking_meanwhile
 from oddrows.checks.ranking.rarity import Rarity
 from oddrows.checks.registry import all_checks, restored_check
+from oddrows.checks.tails import limits_of_runs
 from oddrows.checks.verdict import THRESHOLD, decided, row_scores
 from oddrows.detectors.base import Detector, Fit, Scored, Scorer, Task, score_in_batches
 from oddrows.detectors.centres import Centres
@@ -105,8 +106,8 @@ class AutoModel(Scorer):
 
     def explain(self, batch: Batch, tags: list[int], inliers: Inliers) -> list[list[Finding]]:
         numbers, categories = self._rarities(batch)
-        if self._within:
-            found = self._within.farthest(batch)
+        if self.within:
+            found = self.within.farthest(batch)
         else:
             found = super().explain(batch, tags, inliers) if self.rarity else [[] for _ in tags]
         rare = self.combinations.explain(batch) if self.combinations else []
@@ -161,11 +162,12 @@ class AutoModel(Scorer):
         return [one for one in found if not self.declared.skips(one.column, one.kind)]
 
     @property
-    def _within(self) -> Within | None:
+    def within(self) -> Within | None:
+        """What it knows of each group, if it pools many."""
         return check if isinstance(check := self.checks.get(Within.name), Within) else None
 
     def _rarities(self, batch: Batch) -> list[Floats]:
-        batch = self._within.centres.applied(batch) if self._within else batch
+        batch = self.within.centres.applied(batch) if self.within else batch
         return [
             self.rarity.score(batch.values) if self.rarity else np.zeros(len(batch)),
             self.combinations.score(batch) if self.combinations else np.zeros(len(batch)),
@@ -196,7 +198,7 @@ class Auto(Detector):
             scaling = fit_scaling(sample.batch.values[:_INLIERS], "robust")
             whole, silent = sample.batch if len(sample) == len(table) else None, set[str]()
             if task.is_pooled and table.schema.measurements:
-                sample = replace(sample, centres=Centres.fit(table))
+                sample = replace(sample, centres=Centres.fit(table, limits_of_runs))
             with ranking_meanwhile(sample, self.n_neighbors) as ranking:
                 combinations = Combinations.fit(sample)
                 for kind in all_checks():

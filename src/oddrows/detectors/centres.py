@@ -1,5 +1,6 @@
-"""Each small group's median and spread, so that many groups can be judged as one table."""
+"""Each small group's median, spread and limits, so that many groups can be judged as one table."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -8,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from oddrows.detectors.state import State, require
-from oddrows.runtime.arrays import Floats, Ints
+from oddrows.detectors.summaries import FEWEST_ROWS
+from oddrows.runtime.arrays import Flags, Floats, Ints
 from oddrows.runtime.context import Held
-from oddrows.runtime.hashing import mixed, text_digests
+from oddrows.runtime.hashing import mixed
+from oddrows.runtime.threads import run_blocks
 from oddrows.tables.batch import Batch
 from oddrows.tables.exchange import (
     Arrays,
@@ -26,6 +29,8 @@ from oddrows.tables.schema import Role, Schema
 from oddrows.tables.store import Store
 
 _LARGEST = 1e100
+#: Of ascending runs of values, by their starts, their sizes and the table's as multiples of those.
+Limits = Callable[[Floats, Ints, Ints, Floats], Floats]
 
 
 class Centres(NamedTuple):
@@ -33,13 +38,16 @@ class Centres(NamedTuple):
     keys: Ints  # a digest of each group's labels, in ascending order
     medians: Floats  # by group and measurement
     spreads: Floats  # between the quartiles
+    lows: Floats  # the limits, which are infinite if there were too few values
+    highs: Floats
 
     @classmethod
-    def fit(cls, table: Store) -> Self:
+    def fit(cls, table: Store, limits: Limits) -> Self:
         by, count = table.schema.named(Role.GROUP), partition_count(table)
         with keeping(table) as keep:
             shares = collected(table.map(None, partial(_deal, keep, by, count)))
-            keys, quartiles = joined(table.context.workers.map(None, _quartiles, shares))
+            task = partial(_summaries, limits, len(table))
+            keys, quartiles, ends = joined(table.context.workers.map(None, task, shares))
         order = np.argsort(keys)
         low, medians, high = np.nan_to_num(quartiles[order]).transpose(1, 0, 2)
         spreads = high - low
@@ -49,55 +57,88 @@ class Centres(NamedTuple):
             by_size = np.maximum(np.abs(middle) / 20, 0.2)
             usual = by_size if is_flat.mean() > 0.5 else np.median(own[~is_flat])
             own[:] = np.where(is_flat, usual, own)
-        return cls(by, keys[order], medians, spreads)
+        return cls(by, keys[order], medians, spreads, ends[order, 0], ends[order, 1])
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
         keys, width = state.array("keys", None, kind=np.uint64), len(schema.measurements)
-        medians, spreads = (state.array(key, len(keys), width) for key in ("medians", "spreads"))
-        require(len(keys) and (spreads > 0).all(), "spreads")
-        return cls(schema.named(Role.GROUP), keys, medians, spreads)
+        parts = (state.array(key, len(keys), width) for key in cls._fields[2:])
+        centres = cls(schema.named(Role.GROUP), keys, *parts)
+        require(len(keys) and (centres.spreads > 0).all(), "spreads")
+        return centres
+
+    def merged(self, newer: "Centres", is_renewed: Flags) -> "Centres":
+        """With the groups of both. Those that both have take these columns from the newer."""
+        keys, parts = np.union1d(self.keys, newer.keys), []
+        own, theirs = keys.searchsorted(self.keys), keys.searchsorted(newer.keys)
+        for old, new in zip(self[2:], newer[2:], strict=True):
+            part = np.empty((len(keys), len(is_renewed)))
+            part[theirs], part[own] = new, old
+            part[theirs] = np.where(is_renewed, new, part[theirs])
+            parts.append(part)
+        return Centres(self.by, keys, *parts)
+
+    def knows(self, batch: Batch) -> Flags:
+        """Whether each row's group is one of these."""
+        keys, codes = _keys(self.by, batch)
+        return np.isin(keys, self.keys)[codes]
 
     def places(self, batch: Batch) -> Ints:
         """Each row's group."""
-        return _searched(self.keys, _keys(self.by, batch)).clip(max=len(self.keys) - 1)
+        keys, codes = _keys(self.by, batch)
+        return np.asarray(self.keys.searchsorted(keys).clip(max=len(self.keys) - 1).take(codes))
 
     def applied(self, batch: Batch) -> Batch:
         """With each measurement as its distance from its group's median, in spreads."""
-        places = self.places(batch)
+        return replace(batch, values=self.distances(batch.values, self.places(batch)))
+
+    def undone(self, batch: Batch, name: str, distances: Floats) -> Floats:
+        """The values of a measurement that would lie at these distances in these rows."""
+        own = self.places(batch), batch.places[name]
+        return np.asarray(self.medians[own] + distances * self.spreads[own])
+
+    def distances(self, values: Floats, places: Ints) -> Floats:
         with np.errstate(over="ignore"):
-            values = (batch.values - self.medians.take(places, 0)) / self.spreads.take(places, 0)
-        return replace(batch, values=values.clip(-_LARGEST, _LARGEST))
+            values = (values - self.medians.take(places, 0)) / self.spreads.take(places, 0)
+        return np.asarray(values.clip(-_LARGEST, _LARGEST))
 
 
-def _searched(keys: Ints, wanted: Ints) -> Ints:
-    distinct = pa.array(wanted).dictionary_encode()
-    places: Ints = np.searchsorted(keys, distinct.dictionary.to_numpy())
-    return np.asarray(places.take(distinct.indices.to_numpy()))
+def _keys(by: list[str], batch: Batch) -> tuple[Ints, Ints]:
+    """The digests of some groups, and each row's place among them."""
+    first, *others = map(batch.text, by)
+    keys, codes = mixed(first.folded_digests), first.codes
+    for text in others:
+        keys, codes = _encoded(mixed(keys[codes] + text.folded_digests[text.codes]))
+    return keys, codes
 
 
-def _keys(by: list[str], batch: Batch) -> Ints:
-    keys: Ints = np.zeros(len(batch), np.uint64)
-    for text in map(batch.text, by):
-        keys = mixed(keys + text_digests(pa.array(text.folded_words, pa.string()))[text.codes])
-    return keys
+def _encoded(keys: Ints) -> tuple[Ints, Ints]:
+    encoded = pa.array(keys).dictionary_encode()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
 
 
 def _deal(keep: Keep, by: list[str], count: int, batch: Batch, _: int) -> dict[int, Held[Arrays]]:
-    keys = _keys(by, batch)
+    keys = np.take(*_keys(by, batch))
     return dealt(keep, (keys, batch.values.clip(-_LARGEST, _LARGEST)), partitions_of(keys, count))
 
 
-def _quartiles(shares: list[Held[Arrays]]) -> Arrays:
+def _summaries(limits: Limits, rows: int, shares: list[Held[Arrays]]) -> Arrays:
+    """The keys of some groups, their quartiles, and their limits."""
     keys, values = joined([one.get() for one in shares])
-    encoded = pa.array(keys).dictionary_encode()
-    keys, codes = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    keys, codes = _encoded(keys)
     sizes, short = np.bincount(codes), codes.astype(np.min_scalar_type(len(keys)))
     starts, found = np.cumsum(sizes) - sizes, np.empty((len(keys), 3, values.shape[1]))
-    for place, column in enumerate(values.T.copy()):
+    ends = np.tile([[-np.inf], [np.inf]], (len(keys), 1, values.shape[1]))
+
+    def summarize(place: int, _: int) -> None:
+        column = values[:, place].copy()
         order = np.argsort(column)  # which puts blanks last
         ordered = column[order[np.argsort(short[order], kind="stable")]]
         last = (sizes - np.bincount(codes[np.isnan(column)], minlength=len(keys)) - 1).clip(min=0)
         ranks = np.column_stack([last // 4, last // 2, last - last // 4])
         found[:, :, place] = ordered[starts[:, None] + ranks]
-    return keys, found
+        own = np.flatnonzero(last + 1 >= FEWEST_ROWS)
+        ends[own, :, place] = limits(ordered, starts[own], last[own] + 1, rows / sizes[own]).T
+
+    run_blocks(summarize, values.shape[1], 1)
+    return keys, found, ends

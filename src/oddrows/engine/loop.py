@@ -29,8 +29,9 @@ from oddrows.tables.schema import Role
 from oddrows.tables.store import Store
 
 FEWEST_IN_GROUP = 10
-# Past this many groups of under this many rows, a detector that can judges them in one fit.
-_MOST_APART, _POOLED_UNDER = 200, 1000
+# Past so many groups of under so many rows, a detector that can judges them in one fit. That is
+# far quicker, and groups of under 100 rows are too small to learn rules and spellings from.
+_POOLS = (200, 1000), (20, 100)
 
 #: Ascending rows, by the column of their accepted cell, or by the kind of a whole row's finding.
 Kept = dict[tuple[str | None, str | None], Ints]
@@ -173,13 +174,15 @@ class Run:
         return inliers.thinned(most) if self.detector.model_holds_rows else inliers.summarized(most)
 
 
-def fit_and_score(table: Store, detector: Detector, task: Task) -> Run:
+def fit_and_score(
+    table: Store, detector: Detector, task: Task, pooling: Pooling | None = None
+) -> Run:
     count = task.cutoff.count(len(table))
     run = _run(
         table,
         detector,
         partial(_fit, detector, task, count),
-        partial(_pool, detector),
+        pooling or partial(_pool, detector),
         task.cutoff,
         Declared.tested(task.declared or Rulebook(), table),
         True,
@@ -207,8 +210,11 @@ def score_by(
 
 
 def _pool(detector: Detector, sizes: Counter[Key]) -> frozenset[Key]:
-    small = frozenset(key for key, size in sizes.items() if FEWEST_IN_GROUP <= size < _POOLED_UNDER)
-    return small if detector.pools_groups and len(small) > _MOST_APART else frozenset()
+    for most_apart, rows in _POOLS if detector.pools_groups else ():
+        small = frozenset(key for key, size in sizes.items() if FEWEST_IN_GROUP <= size < rows)
+        if len(small) > most_apart:
+            return small
+    return frozenset()
 
 
 def _fit(

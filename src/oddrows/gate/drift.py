@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddrows.checks.detector import AutoModel
+from oddrows.detectors.centres import Centres
 from oddrows.detectors.findings import Finding
-from oddrows.engine.groups import Key
+from oddrows.engine.groups import POOL, Key
 from oddrows.gate.shares import Share, has_grown
 from oddrows.gate.sizes import factor_in_words
 from oddrows.models.model import GroupModel, Model
@@ -27,6 +29,8 @@ _DRIFTED_SHARE, _FEWEST_OUTSIDE = 0.5, 10
 _NOISE = 1e-4
 # The quartiles span 51% of that range in an even column, and 29% in a bell-shaped one.
 _EVEN_SPREAD, _PACE = 0.4, 5
+# A pooled group has no percentiles. A bell's lie this many interquartile ranges from its median.
+_SPREADS_TO_THE_ENDS = 1.72
 _CALENDAR_PARTS = {"year": 2200, "quarter": 4, "month": 12, "week": 53, "day": 366, "hour": 24}
 _CALENDAR_PARTS |= {"weekday": 7, "dow": 7}  # each with its greatest value
 
@@ -85,7 +89,8 @@ def find_moves(table: Store, model: Model) -> Moves:
             moves.counters.append(name)
         elif now.part >= _FEWEST_OUTSIDE:
             median, earlier = (2 * float(np.median(one)) for one in (values, before))
-            moves.shifts.extend(_shift(name, now, median, earlier, then, len(model.groups) > 1))
+            is_grouped = len(model.groups) > 1 or any(one.members for one in model.groups.values())
+            moves.shifts.extend(_shift(name, now, median, earlier, then, is_grouped))
     for name in filter(is_calendar_part, table.schema.named(Role.CONSTANT)):
         values = _drawn(table, name) if table.schema[name].type == Type.NUMBER else np.empty(0)
         if _fit_a_calendar(name, values) and np.ptp(values) <= 1:
@@ -123,7 +128,10 @@ def count_outside(table: Store, groups: dict[Key, GroupModel]) -> dict[str, Shar
         return {}
     ranges = {key: (one.inliers.scaling, one.inliers.percentiles) for key, one in groups.items()}
     task = partial(_count_outside, table.schema.named(Role.GROUP), table.context.share(ranges))
-    counts = np.sum(table.map(None, task), axis=0).T.tolist()
+    parts, pool = table.map(None, task), groups[POOL].scorer if POOL in groups else None
+    if isinstance(pool, AutoModel) and pool.within:
+        parts += table.map(None, partial(_count_pooled, table.context.share(pool.within.centres)))
+    counts = np.sum(parts, axis=0).T.tolist()
     return {name: Share(*own) for name, own in zip(table.schema.measurements, counts, strict=True)}
 
 
@@ -195,3 +203,9 @@ def _count_outside(
                 (~np.isnan(scaled)).sum(axis=0),
             )
     return counts
+
+
+def _count_pooled(centres: Held[Centres], batch: Batch, _: int) -> Ints:
+    known = centres.get()
+    sizes = np.abs(known.applied(batch).values[known.knows(batch)])
+    return np.array([(sizes > _SPREADS_TO_THE_ENDS).sum(axis=0), (~np.isnan(sizes)).sum(axis=0)])

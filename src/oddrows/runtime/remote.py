@@ -161,6 +161,8 @@ def is_remote(item: object) -> bool:
 def located(given: str | os.PathLike[str] | Remote) -> Location:
     if isinstance(given, Remote):
         return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a file is named by its path, not by a {type(given).__name__}")
     if is_remote(given):
         return Remote.of(str(given))
     if is_address(given):

@@ -63,6 +63,10 @@ class Text:
         """Of the distinct values."""
         return text_digests(self.distinct)
 
+    @cached_property
+    def folded_digests(self) -> Ints:
+        return text_digests(pa.array(self.folded_words, pa.string()))
+
     def at(self, row: int) -> str:
         return str(self.distinct[self.codes[row]].as_py())
 

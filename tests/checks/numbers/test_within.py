@@ -50,3 +50,76 @@ def test_a_model_knows_each_group(shops, tmp_path):
     result = oddrows.check(tmp_path / "m", later)
     assert np.flatnonzero(result.is_outlier).tolist() == [30, 200]
     assert np.flatnonzero(np.isnan(result.scores)).tolist() == [31]
+
+
+def chain(seed, shops=range(40), rows=50):
+    """Each shop has its own level, and its own cost of a sale."""
+    random, fixed = np.random.default_rng(seed), np.random.default_rng(0)
+    shop = np.repeat(shops, rows)
+    level, share = fixed.uniform(50, 500, 60)[shop], fixed.uniform(0.2, 0.8, 60)[shop]
+    sales = level * random.uniform(0.5, 1.5, len(shop))
+    cost = sales * share + level * random.normal(0, 0.001, len(shop))
+    return pd.DataFrame({"shop": [f"s{one}" for one in shop], "sales": sales, "cost": cost}).round(
+        2
+    )
+
+
+def flagged(frame):
+    return np.flatnonzero(oddrows.detect(frame, by="shop").is_outlier).tolist()
+
+
+@pytest.mark.parametrize(("count", "rows", "fits"), [(20, 50, 20), (21, 99, 1), (21, 100, 21)])
+def test_only_many_groups_of_few_rows_share_a_fit(count, rows, fits, tmp_path):
+    oddrows.detect(chain(1, range(count), rows), by="shop", save_model=tmp_path / "m")
+    assert len(oddrows.load(tmp_path / "m").groups) == fits
+
+
+def test_a_gap_in_one_group_shows_though_other_groups_have_long_tails():
+    frame = chain(1).drop(columns="cost")
+    frame.loc[:999, "sales"] = np.random.default_rng(1).lognormal(5, 2, 1000).round(2)
+    frame.loc[1500, "sales"] = frame.sales[1500:1550].median() * 10
+    assert [row for row in flagged(frame) if row >= 1000] == [1500]
+
+
+def test_a_sign_or_a_small_size_is_judged_by_all_groups_unless_it_is_a_groups_own():
+    frame = chain(1, range(60), 12).drop(columns="cost")
+    frame.loc[:11, "sales"] *= -1
+    frame.loc[12:23, "sales"] /= 100
+    assert flagged(frame) == []
+    frame = chain(1, range(60), 12).drop(columns="cost")
+    frame.loc[[100, 300], "sales"] *= [-1, 0.001]
+    assert flagged(frame) == [100, 300]
+
+
+def test_a_line_may_have_another_slope_in_each_group():
+    frame = chain(1)
+    assert flagged(frame) == []
+    least, greatest = frame.cost[500:550].idxmin(), frame.cost[500:550].idxmax()
+    right, frame.loc[least, "cost"] = frame.cost[least], frame.cost[greatest]
+    (row, (reason,)), *others = oddrows.detect(frame, by="shop").reasons().items()
+    assert (row, others) == (least, [])
+    wanted = right if reason.column == "cost" else frame.sales[greatest]
+    assert reason.expected == pytest.approx(wanted, rel=0.1)
+
+
+def test_a_column_that_shifts_in_every_group_fails_the_load(tmp_path):
+    oddrows.detect(chain(1), by="shop", save_model=tmp_path / "m")
+    later = chain(2, rows=10)
+    assert oddrows.check(tmp_path / "m", later).passed
+    result = oddrows.check(tmp_path / "m", later.assign(sales=later.sales * 10))
+    assert [one.column for one in result.drift] == ["sales"]
+    assert not result.is_clean.any()
+
+
+@pytest.mark.parametrize("rows", [12, 60])
+def test_an_update_adds_new_groups_and_keeps_absent_ones(rows, tmp_path):
+    oddrows.detect(chain(1), by="shop", save_model=tmp_path / "m")
+    load = chain(2, range(10, 41), rows)
+    assert oddrows.check(tmp_path / "m", load, tolerate=0.1, update=tmp_path / "m").passed
+    with pytest.raises(oddrows.InputError, match="named by its path, not by a bool"):
+        oddrows.check(tmp_path / "m", load, update=True)
+    later = chain(3, range(41), 5)
+    later.loc[[0, 204], "sales"] *= 10
+    result = oddrows.check(tmp_path / "m", later)
+    assert not np.isnan(result.scores).any()
+    assert np.flatnonzero(result.is_outlier).tolist() == [0, 204]

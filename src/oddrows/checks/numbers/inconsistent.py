@@ -25,7 +25,8 @@ from oddrows.checks.numbers.terms import (
 )
 from oddrows.checks.slips import Digits, undo_numbers, with_slips
 from oddrows.checks.tails import SOUND_ODDS, odds_of
-from oddrows.detectors.findings import rounded, shown
+from oddrows.detectors.centres import Centres
+from oddrows.detectors.findings import decimals_in, rounded, shown
 from oddrows.detectors.proposals import Claim, Grounds, Proposal
 from oddrows.detectors.state import State, require, require_columns
 from oddrows.rules.sample import Sample
@@ -111,7 +112,9 @@ class Inconsistent(Check):
         scales[:0] = _by_categories(sample, batch, scales, codes, sizes)
         return cls(scales, categories) if scales else None
 
-    def propose(self, batch: Batch) -> Iterator[Proposal]:
+    def propose(self, batch: Batch, groups: Centres | None = None) -> Iterator[Proposal]:
+        """With `groups` if it has learned from measurements that were set against those."""
+        as_written, batch = batch, groups.applied(batch) if groups else batch
         codes, seen = category_codes(batch, self.categories), np.zeros(len(batch), bool)
         for terms, regression in self.scales[::-1]:
             limits = np.array([term.limit or np.inf for term in terms])
@@ -140,11 +143,15 @@ class Inconsistent(Check):
                 name, is_own = terms[place].column, is_breach & (blamed == place)
                 predictors = self._predictors(terms, regression, place)
                 centres, slack = (values - residuals)[is_own, place], limits[place] / 4
-                predicted = unstandardize(terms[place], centres)
-                written = batch.numbers(name)[rows[is_own]]
+                estimates = unstandardize(terms[place], centres + np.c_[[0, -slack, slack]])
+                written, decimals = as_written.numbers(name)[rows[is_own]], terms[place].decimals
+                if groups and name in batch.places:
+                    decimals = decimals_in(groups.medians[:, batch.places[name]])
+                    estimates = groups.undone(as_written.take(rows[is_own]), name, estimates)
+                    estimates = estimates.round(decimals)
+                predicted, low, high = estimates
                 grounds = _Prediction(name, listed(predictors), written, predicted)
-                low, high = (unstandardize(terms[place], centres + one) for one in (-slack, slack))
-                undoing = undo_numbers(written, low, high, Digits(terms[place].decimals))
+                undoing = undo_numbers(written, low, high, Digits(decimals))
                 own_odds = odds[is_own] / (undoing.sound_odds * self.sound_odds / SOUND_ODDS)
                 misfits = Proposal(self.name, name, rows[is_own], own_odds, "", predicted)
                 # A column that accounts for little may still move the prediction.

@@ -18,6 +18,7 @@ _MOST_TERMS, _TARGETS_AT_ONCE = 16, 256
 # The share of a column's variance that may be left. More may be left of a product, which a
 # discount may yet account for.
 _MOST_LEFT, _MOST_LEFT_OF_PRODUCT = 0.03, 0.15
+_MOST_LEFT_EARLY = 0.2  # in a trimmed fit, where noise leaves about twice as much
 _MOST_OFF = 0.2  # how far a weight may be from whole
 
 
@@ -79,31 +80,39 @@ def _best_fitted(rows: Floats) -> Iterator[tuple[Floats, Ints]]:
     centred = rows - quantile(rows.T, 0.5)
     scales = np.abs(centred).mean(axis=0) + 1e-300
     columns, half = np.ascontiguousarray((centred / scales).T), len(rows) // 2
-    # A few targets at a time fit in the cache.
-    fits = [_trimmed(columns[places[at : at + 16]]) for at in range(0, len(places), 16)]
-    weights, misses = map(np.concatenate, zip(*fits, strict=True))
+    # As in FAST-LTS, only the fits that a few steps have brought near go on.
+    misses = np.abs(columns[places[:, 0]])
+    for steps, most_left in (2, _MOST_LEFT_EARLY), (4, _MOST_LEFT):
+        weights, misses = _trimmed(columns, places, misses, steps)
+        best = np.argsort(misses)[:, :half]
+        left = np.mean(np.take_along_axis(misses, best, 1) ** 2, axis=1)
+        is_near = left < most_left * columns[places[:, :1], best].var(axis=1)
+        places, weights, misses, best = (one[is_near] for one in (places, weights, misses, best))
+        if not len(places):
+            return
     # Many small weights make a mere likeness, though two columns that are alike may share one.
-    sizes = np.abs(weights[:, 0, 1:]) * scales[:, None] / scales[places[:, 1:]]
+    sizes = np.abs(weights[:, 1:]) * scales[places[:, :1]] / scales[places[:, 1:]]
     for at in np.flatnonzero(sizes.max(axis=1, initial=0) > 2 * _MOST_OFF).tolist():
-        best, own_places = np.argsort(misses[at, 0])[:half], places[at]
-        if np.mean(misses[at, 0, best] ** 2) < _MOST_LEFT * columns[own_places[0], best].var():
-            part = rows[best][:, own_places]
-            if (varies := _varies(part))[0]:
-                yield part[:, varies], own_places[varies]
+        part = rows[best[at]][:, places[at]]
+        if (varies := _varies(part))[0]:
+            yield part[:, varies], places[at, varies]
 
 
-def _trimmed(others: Floats) -> tuple[Floats, Floats]:
-    """The weights and the misses of several fits. `others` is by fit, column and row.
+def _trimmed(columns: Floats, places: Ints, misses: Floats, steps: int) -> tuple[Floats, Floats]:
+    """The weights and the misses of several fits, which each have a row of `places` and `misses`.
 
-    The first column is the target, and its weight is the intercept.
+    The first place is the target's, and its weight is the intercept.
     """
-    targets, half = others[:, :1].copy(), others.shape[2] // 2
-    others[:, 0], misses = 1, np.abs(targets)
-    for _ in range(6):
-        kept = others * (misses <= np.partition(misses, half)[..., half, None]).astype(float)
-        gram = kept @ others.mT + 1e-9 * np.eye(others.shape[1])
-        weights = np.linalg.solve(gram, kept @ targets.mT).mT
-        misses = np.abs(targets - weights @ others)
+    half, ridge, fits = columns.shape[1] // 2, 1e-9 * np.eye(places.shape[1]), []
+    for at in range(0, len(places), 16):  # so many fit in the cache
+        others, own = columns[places[at : at + 16]], misses[at : at + 16, None]
+        targets, others[:, 0] = others[:, :1].copy(), 1
+        for _ in range(steps):
+            kept = others * (own <= np.partition(own, half)[..., half, None]).astype(float)
+            weights = np.linalg.solve(kept @ others.mT + ridge, kept @ targets.mT).mT
+            own = np.abs(targets - weights @ others)
+        fits.append((weights[:, 0], own[:, 0]))
+    weights, misses = map(np.concatenate, zip(*fits, strict=True))
     return weights, misses
 
 

@@ -60,8 +60,10 @@ def filled_cells(batch: Batch) -> Ints:
 
 def match_rate(digests: Ints) -> float:
     """The share of pairs that are equal. It is never 0, which no sample could show."""
-    counts = np.unique(digests, return_counts=True)[1]
-    return float((counts @ (counts - 1) + 1) / (len(digests) * (len(digests) - 1) + 1))
+    ordered = np.sort(digests)
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1]) + 1
+    earlier = repeats - ordered.searchsorted(ordered[repeats])
+    return float((2 * earlier.sum() + 1) / (len(digests) * (len(digests) - 1) + 1))
 
 
 def key_digests(batch: Batch, key: Sequence[str], scope: Scope | None = None) -> Ints:

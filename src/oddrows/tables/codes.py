@@ -26,8 +26,8 @@ def sign_of_code(column: Column, columns: list[Column]) -> str | None:
     """What shows a numeric column to be a code, if anything does."""
     assert column.numbers is not None
     values = column.numbers[:: len(column) // _MOST_ROWS + 1]
-    values = values[values > 0]
-    if len(values) < 10 or np.mean(values == np.floor(values)) < _SAME_WIDTH:
+    values = values.compress(values > 0)
+    if len(values) < 10 or np.count_nonzero(values == np.floor(values)) < _SAME_WIDTH * len(values):
         return None
     if has_leading_zeros(column):
         return "it has leading zeros"

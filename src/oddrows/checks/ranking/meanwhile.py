@@ -19,11 +19,17 @@ _ROWS, _TASK_VALUES = range(1000, 2_000_000), 1 << 17
 class Ranking:
     def __init__(self, sample: Sample, k: int) -> None:
         self.scores: Floats | None = None  # of the whole table, if they were worked out meanwhile
-        self._fit, self._lock = cache(partial(Rarity.fit, sample.centred(), k)), threading.Lock()
+        self._sample, self._lock = sample, threading.Lock()
+        self._fit = cache(partial(Rarity.fit, sample.centred(), k))
 
     def rarity(self) -> Rarity | None:
+        if not self._sample.schema.measurements:
+            return None
         with self._lock:
-            return self._fit()
+            rarity, scores = self._fit()
+        if scores is not None and len(scores) == self._sample.table_rows:
+            self.scores = scores[np.argsort(self._sample.rows)]
+        return rarity
 
 
 @contextmanager
@@ -34,12 +40,13 @@ def ranking_meanwhile(sample: Sample, k: int) -> Iterator[Ranking]:
         return
     for name in names:
         sample.ordered(name)  # so that no other thread adds to the sample's cache
-    ranking.scores = scores = np.empty(len(table))
-    step = _TASK_VALUES // len(names) + 1
+    scores, step = np.empty(len(table)), _TASK_VALUES // len(names) + 1
 
     def work(first: int) -> None:
-        if rarity := ranking.rarity():
+        if (rarity := ranking.rarity()) and ranking.scores is None:
             scores[first : first + step] = rarity.score(table.values_between(first, first + step))
 
     with meanwhile(work, range(0, len(table), step)):
         yield ranking
+    if ranking.scores is None:
+        ranking.scores = scores

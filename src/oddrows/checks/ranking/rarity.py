@@ -102,15 +102,15 @@ class Rarity:
     levels: Floats  # a row for each measure: its median, and the step to its 90th percentile
 
     @classmethod
-    def fit(cls, sample: Sample, k: int) -> Self | None:
+    def fit(cls, sample: Sample, k: int) -> tuple[Self, Floats | None]:
+        """With the scores of the sample's rows, if fitting has worked them all out."""
         names = sample.schema.measurements
-        if not (width := len(names)):
-            return None
+        width = len(names)
         values = sample.batch.values[:_MOST_ROWS]
         scales, views = Scales.fit(list(map(sample.ordered, names)), values)
         skews = np.abs(np.einsum("rc,rc,rc->c", views, views, views)) / len(views)
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
-        if np.isnan(values).any():
+        if has_blanks := np.isnan(values).any():
             donors = _chosen(views[fullest(values)], is_log)
             views = scales.filled_views(values, is_log, donors)
         mean, whitening = _whitening(_whitened_part(views, width))
@@ -123,7 +123,8 @@ class Rarity:
         measures = np.array([samples.distances(points), far])
         middle, high = quantile(measures, 0.5), quantile(measures, 0.9)
         steps = np.maximum(high - middle, 0.05 * measures.std(axis=1) + 1e-9)
-        return cls(*parts, np.column_stack([middle, steps]))
+        rarity = cls(*parts, np.column_stack([middle, steps]))
+        return rarity, None if has_blanks or len(sample) > _MOST_ROWS else rarity._scores(measures)
 
     def score(self, rows: Floats) -> Floats:
         scores, points = np.empty(len(rows)), self.samples.points[:, :, : len(self.is_log)]
@@ -131,10 +132,8 @@ class Rarity:
 
         def work(first: int, last: int) -> None:
             values = rows[first:last]
-            measures = self._measures(self.scales.filled_views(values, self.is_log, donors), values)
-            level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:])
-            level = level.mean(axis=0) - 1
-            scores[first:last] = CEILING / 2 * (1 + level / np.sqrt(2 + level**2))
+            views = self.scales.filled_views(values, self.is_log, donors)
+            scores[first:last] = self._scores(self._measures(views, values))
 
         run_blocks(work, len(rows), _block_rows(len(self.is_log)))
         return scores
@@ -177,6 +176,10 @@ class Rarity:
             state.array("whitening", 3 * len(knots), 3 * len(knots)),
             state.array("levels", 2, 2),
         )
+
+    def _scores(self, measures: Floats) -> Floats:
+        level = np.arcsinh((measures - self.levels[:, :1]) / self.levels[:, 1:]).mean(axis=0) - 1
+        return np.asarray(CEILING / 2 * (1 + level / np.sqrt(2 + level**2)))
 
     def _measures(self, views: Floats, values: Floats) -> Floats:
         far = _distances(views, len(self.is_log), self.mean, self.whitening)

@@ -125,10 +125,12 @@ def _screened(sample: Sample, names: list[str]) -> list[tuple[str, str]]:
     by_row = values.T.copy()
     for first, own in enumerate(starts):
         broken = column_counts(by_row < own[:, None])
-        seconds = np.flatnonzero(3 * broken < len(own))  # most pairs are out here
+        broken[first] = len(own)
+        if not len(seconds := np.flatnonzero(3 * broken < len(own))):  # most pairs are out here
+            continue
         broken, kept = broken[seconds], np.count_nonzero(values[seconds] > own, axis=1)
         gains = np.count_nonzero(shuffled[seconds] < own, axis=1) - 1.5 * broken
-        is_kept = (gains > 0) & (2 * broken < kept) & (seconds != first)
+        is_kept = (gains > 0) & (2 * broken < kept)
         pairs = zip(gains[is_kept].tolist(), seconds[is_kept].tolist(), strict=True)
         found += [(-gain, first, second) for gain, second in pairs]
     return [(names[first], names[second]) for _, first, second in sorted(found)[:MOST_TRIED]]

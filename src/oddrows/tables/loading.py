@@ -74,7 +74,8 @@ def _load_store(source: Input, parts: list[Part], schema: Schema, context: Conte
     store = Store(source.schema, [loaded.piece for loaded in done], context)
     summaries = [loaded.summary for loaded in done]
     totals = find_totals(store.values_between, source.row_counts) if width else []
-    for row in totals + _lines_of_units(store, source.row_counts):
+    has_junk = any(loaded.junk for loaded in done)
+    for row in totals + (_lines_of_units(store, source.row_counts) if has_junk else []):
         number = next(n for n, piece in enumerate(store.pieces) if row < piece.last)
         held, first, last = store.pieces[number]
         batch = _blank_row(held.get(), row - first, schema)

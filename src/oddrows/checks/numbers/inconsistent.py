@@ -90,6 +90,8 @@ class Inconsistent(Check):
             terms = [fit_term(sample, name, wants_logs) for name in names]
             if wants_logs and not any(term.is_log for term in terms):
                 break
+            if not wants_logs and not any(term.has_size and not term.is_id for term in terms):
+                return None
             rows = standardize(batch, terms)
             regression = Regression.fit(rows, codes, sizes)
             residuals, is_blank = regression.residuals(rows, codes), np.isnan(rows)

@@ -24,6 +24,7 @@ _UNCODED_MULTIPLE = 10.0
 _ZERO_LEAD = 12.0
 # Past this share the column is mostly empty, and to flag its rows would leave no table.
 _MOSTLY = 0.75
+_CODES = np.array(sorted(CODES), float)
 
 
 class Code(NamedTuple):
@@ -139,12 +140,13 @@ def _without_strays(values: Floats) -> Floats:
 
 def _at_the_top(values: Floats, side: int) -> Iterator[tuple[float, float]]:
     """The placeholders among the last of ascending values, which were turned to face `side`."""
-    ends = np.flatnonzero(np.append(values[1:] > values[:-1], True)) + 1
     # Other errors may lie among the placeholders or beyond them.
-    ends, found = ends[-max(len(values) // 50, 3) - 1 :], list[float]()
-    distinct, counts = values[ends[1:] - 1], np.diff(ends)
-    is_code = np.fromiter(map(CODES.__contains__, (side * distinct).tolist()), bool)
-    if not is_code.any() and counts.max(initial=0) <= 1:
+    ends = np.flatnonzero(values[1:] > values[:-1])[-max(len(values) // 50, 3) :]
+    ends, found = np.concatenate([ends + 1, [len(values)]]), list[float]()
+    counts = ends[1:] - ends[:-1]
+    distinct = values[ends[:-1]]
+    is_code = _CODES[_CODES[:-1].searchsorted(side * distinct)] == side * distinct
+    if not is_code.any() and len(values) - ends[0] == len(counts):
         return
     is_repeated = (lead(counts, 0) > 1) & (distinct != 0)
     is_repeated[:-3] = False

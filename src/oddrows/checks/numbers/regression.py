@@ -29,14 +29,14 @@ class Regression(NamedTuple):
     @classmethod
     def fit(cls, rows: Floats, codes: Ints, sizes: list[int]) -> Self:
         """`rows` has NaN for a blank, and `codes` -1 for a level that is rare or unknown."""
+        is_whole = ~np.isnan(rows).any(axis=1) & (codes >= 0).all(axis=1)
+        if len(rows) > is_whole.sum() > len(rows) / 3:
+            rows, codes = rows[is_whole], codes[is_whole]
         (count, width), starts = rows.shape, np.cumsum([1, *sizes])
-        design, blank = np.zeros((count, width + starts[-1])), np.isnan(rows)
-        design[:, :width], design[:, width] = np.where(blank, 0, rows).clip(-1e3, 1e3), 1.0
+        design = np.zeros((count, width + starts[-1]))
+        design[:, :width], design[:, width] = np.where(np.isnan(rows), 0, rows).clip(-1e3, 1e3), 1
         row, category = np.nonzero(codes >= 0)
         design[row, width + starts[category] + codes[row, category]] = 1.0
-        is_whole = ~blank.any(axis=1) & (codes >= 0).all(axis=1)
-        usable = is_whole if 3 * is_whole.sum() > count else np.ones(count, bool)
-        design = design if usable.all() else design[usable]
         # Far rows would pull the first fit toward themselves.
         reach = np.abs(design[:, :width]).max(axis=1)
         keep = reach <= np.maximum(quantile(reach, 0.95), 3)

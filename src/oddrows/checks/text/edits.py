@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from string import ascii_lowercase, ascii_uppercase
 
@@ -36,7 +36,6 @@ _LETTERS, _THREE_LETTERS = re.compile(_LETTER + "*"), re.compile(_LETTER + "{3}"
 LONG_WORD = 5
 _WORD = re.compile(rf"[\w{_MARKS}]{{{LONG_WORD},}}")
 _ASCII_WORD = re.compile(f"[A-Za-z0-9]{{{LONG_WORD},}}")  # the same there, and far quicker
-_RUNS = {one: re.compile(f"{one}{one}+") for one in "Aa9"}
 _LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not bytes([code]).isalnum())
 _PARTING = "\x80"  # of texts in ASCII
@@ -50,6 +49,12 @@ _ROMAN = re.compile("[ivx]+", re.IGNORECASE)
 
 def long_words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(text.replace("_", " "))
+
+
+def long_words_of(texts: Sequence[str]) -> Iterator[list[str]]:
+    """The same for each of many."""
+    is_ascii = all(map(str.isascii, texts))
+    return map(_ASCII_WORD.findall if is_ascii else long_words, texts)
 
 
 def with_words(text: str, change: Callable[[str], str]) -> str:
@@ -77,10 +82,10 @@ def skeleton(text: str) -> str:
 
 def casing(text: str) -> str:
     """Such as Aa a-A 9, for Grand old-TV 55."""
-    text = text.translate(_CASES)
-    for one, run in _RUNS.items():
-        text = run.sub(one, text)
-    return text
+    codes = np.frombuffer(text.translate(_CASES).encode("utf-32-le"), np.uint32)
+    is_repeat = np.append(False, codes[1:] == codes[:-1])[: len(codes)]
+    is_repeat &= (codes == ord("A")) | (codes == ord("a")) | (codes == ord("9"))
+    return codes.compress(~is_repeat).tobytes().decode("utf-32-le")
 
 
 def differ_in_meaning(text: str, variant: str) -> bool:
@@ -124,13 +129,15 @@ def character_sets(texts: Sequence[str]) -> Ints:
 
 def near_pairs(texts: Sequence[str], others: Sequence[str], most: int) -> tuple[Ints, Ints, Ints]:
     """The places of the pairs that are from 1 to `most` edits apart, and their edits."""
+    if not (texts and others):
+        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
     if most == 1 and len(texts) * len(others) > _PAIRS_PER_INDEXED * (len(texts) + len(others)):
         rows, columns = NearWords(others).candidates(texts)
         pairs = np.array(texts, object)[rows].tolist(), np.array(others, object)[columns].tolist()
         is_near = cpdist(*pairs, scorer=OSA.distance, score_cutoff=1, dtype=np.uint8) == 1
         return rows[is_near], columns[is_near], np.ones(np.count_nonzero(is_near), np.int64)
-    found, step = [np.empty((3, 0), np.int64)], _PAIRS_AT_ONCE // (len(others) + 1) + 1
-    for first in range(0, len(texts) if len(others) else 0, step):
+    found, step = [], _PAIRS_AT_ONCE // len(others) + 1
+    for first in range(0, len(texts), step):
         own = texts[first : first + step]
         edits = cdist(own, others, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
         rows, columns = np.divmod(np.flatnonzero(edits - np.uint8(1) < most), len(others))

@@ -6,7 +6,7 @@ it has a new word with just these letters. A column of names has many new words.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
 from itertools import chain, compress, filterfalse, permutations
 from typing import NamedTuple, Self
@@ -20,6 +20,7 @@ from oddrows.checks.text.edits import (
     chance_of_slip,
     is_inner_slip,
     long_words,
+    long_words_of,
     with_words,
 )
 from oddrows.checks.text.patterns import COMMON, matches
@@ -34,6 +35,7 @@ from oddrows.knowledge.near_words import NearWords
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import RANKED_ROWS, Sample
 from oddrows.runtime.records import record
+from oddrows.tables.arrow import flags_of
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
@@ -125,7 +127,7 @@ class Misspelt(SeparateFactsCheck[Wording]):
     name, fact = "misspelt", Wording
     column_types = (Type.TEXT,)
 
-    _judged: dict[str, dict[str, list[Mending] | None]] = field(default_factory=dict)
+    _judged: dict[str, dict[str, Sequence[Mending]]] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Wording | None]:
@@ -138,11 +140,11 @@ class Misspelt(SeparateFactsCheck[Wording]):
 
         text = batch.text(fact.column)
         split = pc.utf8_split_whitespace(text.distinct)
-        coded = split.flatten().dictionary_encode()
-        parts = coded.dictionary.to_pylist()
-        if not (mendings := self._mendings(fact, parts)):
+        parts = split.flatten().unique()
+        parts = parts.filter(pc.greater_equal(pc.utf8_length(parts), LONG_WORD))
+        if not (mendings := self._mendings(fact, parts.to_pylist())):
             return
-        is_wrong = np.array([one in mendings for one in parts])[coded.indices.to_numpy()]
+        is_wrong = flags_of(pc.is_in(split.flatten(), pa.array(list(mendings), pa.string())))
         firsts, mended = {}, {}
         for code in set(pc.list_parent_indices(split).to_numpy()[is_wrong].tolist()):
             if not is_clipped(value := text.distinct[code].as_py()):
@@ -188,11 +190,11 @@ class Misspelt(SeparateFactsCheck[Wording]):
             require(0 <= fact.crowding < 1, "crowding")
         return check
 
-    def _mendings(self, fact: Wording, parts: list[str]) -> dict[str, list[Mending]]:
+    def _mendings(self, fact: Wording, parts: list[str]) -> dict[str, Sequence[Mending]]:
         """For those of some texts between spaces that have any."""
         judged = self._judged.setdefault(fact.column, {})
-        new = [one for one in parts if len(one) >= LONG_WORD and one not in judged]
-        found = {one: own for one in parts if (own := judged.get(one))}
+        new = list(filterfalse(judged.__contains__, parts))
+        found = {one: judged[one] for one in filter(judged.get, parts)}
         words = set(filter(_is_plain, set(long_words(" ".join(filterfalse(_is_address, new))))))
         if words and (mendings := fact.mendings(list(set(map(str.lower, words))))):
             sound = {word for word in words if word.lower() not in mendings}
@@ -201,7 +203,7 @@ class Misspelt(SeparateFactsCheck[Wording]):
                 if own := [mendings[word] for word in its_words if word in mendings]:
                     found[part] = own
         if len(judged) < MOST_REMEMBERED:
-            judged.update(zip(new, map(found.get, new), strict=True))
+            judged.update(dict.fromkeys(new, ()) | found)
         return found
 
 
@@ -268,8 +270,9 @@ def _twins(
 
 def _words_of(texts: list[str]) -> Iterator[Iterator[str]]:
     """For each, in lower case. Links are left out, and so are words such as McLean and iPhone."""
-    has_links = bool(_ADDRESS.search(" ".join(texts)))
-    found = [[] if has_links and _is_address(one) else long_words(one) for one in texts]
+    if _ADDRESS.search(" ".join(texts)):
+        texts = ["" if _is_address(one) else one for one in texts]
+    found = list(long_words_of(texts))
     plain = {one: one.lower() for one in filter(_is_plain, set(chain.from_iterable(found)))}
     return (filter(None, map(plain.get, own)) for own in found)
 

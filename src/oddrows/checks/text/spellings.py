@@ -13,6 +13,7 @@ from oddrows.checks.text.edits import (
     differ_in_meaning,
     gists,
     long_words,
+    long_words_of,
     skeleton,
     with_words,
 )
@@ -188,10 +189,12 @@ def _words_in(counts: dict[str, int]) -> dict[str, int]:
 
 
 def _misspelt(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[str, Doubt]]:
-    slips = vocabulary.slips(sorted(set(long_words(" ".join(texts))) - set(vocabulary.counts)))
-    for text in texts if slips else ():
-        if not (wrong := [one for one in long_words(text) if one in slips]):
+    words = list(long_words_of(texts))
+    slips = vocabulary.slips(sorted(set().union(*words) - vocabulary.counts.keys()))
+    for text, own in zip(texts, words, strict=True) if slips else ():
+        if slips.keys().isdisjoint(own):
             continue
+        wrong = [one for one in own if one in slips]
         slip = slips[wrong[0]]
         expected = with_words(text, lambda one: slips[one].right if one in slips else one)
         # A stray space leaves a broken word, and to complete that is no repair.

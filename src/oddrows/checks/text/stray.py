@@ -48,7 +48,7 @@ class Stray(SeparateFactsCheck[Words]):
             text = sample.batch.text(field.name)
             counts, has_digit = text.counts(), matches(text.distinct, r"\pN")
             rows = int(counts[matches(text.distinct, r"\pL") & ~has_digit].sum())
-            numbers = counts[matches(text.distinct, _NUMBER)].sum()
+            numbers = counts[matches(text.distinct, _NUMBER)].sum() if has_digit.any() else 0
             # Each value such as "Rocky 2" shows that digits belong here.
             mixed = counts[has_digit].sum() - numbers
             odds = float(

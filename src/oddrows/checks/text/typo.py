@@ -41,7 +41,8 @@ class Typo(SeparateFactsCheck[Spellings]):
     name, fact = "typo", Spellings
     column_types = (Type.TEXT,)
 
-    _known: dict[str, dict[str, Doubt | None]] = field(default_factory=dict)
+    #: For each column, the texts that were judged, and the doubts of those that have one.
+    _known: dict[str, tuple[set[str], dict[str, Doubt]]] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, sample: Sample) -> Iterator[Spellings]:
@@ -50,19 +51,21 @@ class Typo(SeparateFactsCheck[Spellings]):
     def find(self, fact: Spellings, batch: Batch) -> Iterator[Proposal]:
         """Until the review has counted them, each spelling is taken to occur once."""
         name, text = fact.column, batch.text(fact.column)
-        known = self._known.setdefault(name, {})
-        new: dict[str, Doubt | None] = dict.fromkeys(filterfalse(known.__contains__, text.words))
-        new |= {text: one for text, one in fact.doubts(list(new)).items() if _may_be_offered(one)}
-        doubts = [new.get(one) or known.get(one) for one in text.words]
-        if len(known) < MOST_REMEMBERED:
-            known.update(new)
+        judged, known = self._known.setdefault(name, (set(), {}))
+        new = list(filterfalse(judged.__contains__, text.words))
+        found = {word: one for word, one in fact.doubts(new).items() if _may_be_offered(one)}
+        if len(judged) < MOST_REMEMBERED:
+            known.update(found)  # first, since another thread may be reading both
+            judged.update(new)
+        if not (found := known | found):
+            return
+        doubts = {code: found[one] for code, one in enumerate(text.words) if one in found}
         sorts = defaultdict(list)
-        for code, doubt in enumerate(doubts):
-            if doubt:
-                sorts[_sort_of(doubt)].append(code)
+        for code, doubt in doubts.items():
+            sorts[_sort_of(doubt)].append(code)
         for (claim, action, basis), codes in sorted(sorts.items(), key=str):
             rows = np.flatnonzero(np.isin(text.codes, codes))
-            own = [one for code in text.codes[rows].tolist() if (one := doubts[code])]
+            own = [doubts[code] for code in text.codes[rows].tolist()]
             distinct = {one.wrong: one for one in own}
             odds = {wrong: _odds(one, one.right_rows, 1) for wrong, one in distinct.items()}
             cause = "is spelled in another way" if claim == Claim.FORM else "has a typo"

@@ -61,8 +61,8 @@ class Nearness(NamedTuple):
     def of(cls, counts: dict[str, int]) -> Self:
         """From the rows of every spelling, commonest first."""
         repeated = _repeated(counts)
-        lone = sorted(one for one, rows in counts.items() if rows == 1)
-        probed = lone[:: len(lone) // _PROBED_SPELLINGS + 1]
+        lone = [one for one, rows in counts.items() if rows == 1]
+        probed = (sorted(lone) if repeated else lone)[:: len(lone) // _PROBED_SPELLINGS + 1]
         rows, places, _ = near_pairs(probed, repeated, 1)
         near = _sorted_out(probed, repeated, rows, places)[1]
         # Slips repeat too, but they stay far below the spelling that they come from.

@@ -241,6 +241,8 @@ def _sniff(lines: list[str]) -> str:
         all(map(looks_numeric, line.split())) and " " in line for line in lines
     ):
         likely = likely.replace(",", "")  # those are decimal commas
+    if len(likely) == 1 and likely != " ":
+        return _of_header(top, likely) or likely
     try:
         found = sniffer.sniff(re.sub("['\"]", "", "\n".join(lines)), likely).delimiter
     except csv.Error:

@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ import oddrows
 from oddrows import InputError
 from oddrows.detectors.cell_rdos import shells
 from oddrows.engine.plan import parse_size
+from oddrows.runtime import scratch
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables import order_statistics, survey
 from oddrows.tables.scaling import fit_scaling
@@ -29,6 +31,7 @@ pytestmark = pytest.mark.slow
 
 EXACT = ["auto", "rdos", "rbda", "knn", "lof", "cof", "ldof"]
 GRID = {"min_cells": 1900, "max_cells": 2000}
+PAPERS_FORM = {"refine": False, "representative": "corner"}
 
 
 def both(rows, method, memory, **options):
@@ -82,7 +85,7 @@ def test_cell_rdos_gives_the_same_answer(decimals, options):
 
 @pytest.mark.parametrize("decimals", [1, 9])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "haversine"])
-@pytest.mark.parametrize("form", [{"prove": False}, {"refine": False, "representative": "corner"}])
+@pytest.mark.parametrize("form", [{"prove": False}, PAPERS_FORM])
 def test_cell_rdos_needs_no_index_where_it_proves_nothing(decimals, metric, form):
     rows = clusters(40_000, 2 if metric == "haversine" else 3)
     rows = (rows * 80 / np.abs(rows).max()).round(decimals)
@@ -95,6 +98,43 @@ def test_cell_rdos_needs_no_index_where_it_proves_nothing(decimals, metric, form
         np.testing.assert_array_equal(outside.scores[flags], exact.scores[flags])
         assert exact.is_outlier[flags].sum() >= 18
         assert outside.details["top_is_proven"] is False
+
+
+@pytest.mark.parametrize(
+    ("name", "group_rows", "is_copied"),
+    [("t.parquet", 1500, False), ("folder", 1500, False), ("t.parquet", 40_000, True)],
+)
+def test_the_papers_form_copies_no_rows_of_parquet(name, group_rows, is_copied, tmp_path):
+    frame, path = pd.DataFrame(clusters(40_000, 3), columns=list("xyz")), tmp_path / name
+    if name == "folder":
+        path.mkdir()
+        for first in 0, 20_000:
+            part = frame[first : first + 20_000]
+            part.to_parquet(path / f"{first}.parquet", index=False, row_group_size=group_rows)
+    else:
+        frame.to_parquet(path, row_group_size=group_rows)
+    options, written = {"top": 20, "param": GRID | PAPERS_FORM}, []
+    inside, remove = oddrows.detect(frame, "cell-rdos", **options), scratch._remove
+
+    def measure(folder):
+        written.extend(one.stat().st_size for one in folder.rglob("*") if one.is_file())
+        remove(folder)
+
+    with mock.patch.object(scratch, "_remove", measure):
+        outside = oddrows.detect(path, "cell-rdos", memory="4MB", **options)
+    assert_same(inside, outside)
+    assert outside.reasons() == inside.reasons()
+    assert (sum(written) > frame.to_numpy().nbytes) == is_copied
+
+
+def test_the_papers_form_indexes_parquet_that_has_blanks(tmp_path):
+    frame = pd.DataFrame(clusters(40_000, 3), columns=list("xyz"))
+    frame.loc[::1000, "y"] = np.nan
+    frame.to_parquet(tmp_path / "t.parquet", row_group_size=1500)
+    options = {"top": 20, "param": GRID | PAPERS_FORM}
+    outside = oddrows.detect(tmp_path / "t.parquet", "cell-rdos", memory="4MB", **options)
+    assert outside.details["partitions"] > 1
+    assert_same(oddrows.detect(frame, "cell-rdos", **options), outside)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])

@@ -178,6 +178,10 @@ class Detector(ABC):
         """What it costs in scratch files, beyond its values."""
         return 8
 
+    def rereads_input(self) -> bool:
+        """Whether it makes so few passes from disk that it does without a copy of the rows."""
+        return False
+
     def obstacle_to_disk(self) -> str | None:
         """Why it needs the whole table in memory, if it does."""
         return None

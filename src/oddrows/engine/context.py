@@ -51,19 +51,21 @@ def opened(
                 )
             plan.require_useful_tasks()
             parent = None if resources.work_dir is None else Path(resources.work_dir)
-            folder = scratch_folder(parent, int(plan.scratch_bytes), bool(cluster))
+            count = cluster.most_sharing() if cluster else plan.tasks_at_once(thread_count())
+            blocks = plan.block_rows(count) if detector.rereads_input() else 0
+            is_copied = not all(one.blocks(blocks) for one in source.sources)
+            needed = plan.scratch_bytes + plan.copy_bytes * is_copied
+            folder = scratch_folder(parent, int(needed), bool(cluster))
             scratch = stack.enter_context(folder)
             if cluster:
                 cluster.require_shared(scratch.folder)
-                rows = plan.task_rows(cluster.most_sharing(), cluster.count)
-                context = Context(cluster, scratch, rows)
+                context = Context(cluster, scratch, plan.task_rows(count, cluster.count), blocks)
             else:
                 notify(
                     f"working from disk: in memory this needs about {plan.needed / 1e6:,.0f} MB "
                     f"for the table, and the whole budget is {plan.budget / 1e6:,.0f} MB"
                 )
-                count = plan.tasks_at_once(thread_count())
-                context = Context(Workers(count), scratch, plan.task_rows(count, count))
+                context = Context(Workers(count), scratch, plan.task_rows(count, count), blocks)
         else:
             whole.held += plan.rows * plan.row_bytes / 2  # what stays while outputs are written
         yield source, context

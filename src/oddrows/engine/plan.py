@@ -17,6 +17,7 @@ _LEAST_PER_TASK = 200e6
 _FEWEST_TASK_ROWS, _USEFUL_TASK_ROWS, _MOST_TASK_ROWS = 16, 1000, 4_000_000
 # A row that costs more has so many neighbours that most rows reach beyond their partition.
 _LOCAL_ROW_BYTES = 1000
+_PASSING_BYTES = 50
 
 
 @record
@@ -27,8 +28,9 @@ class MemoryPlan:
     rows: int
     row_bytes: float  # of the table itself, with the copies that are made of it
     method_bytes: float  # for each row in memory
-    scratch_bytes: float  # in all
+    scratch_bytes: float  # that the method needs in all
     held: float = 0  # by an input that is in memory whole
+    copy_bytes: float = 0  # that a copy of the table adds to the scratch files
 
     @property
     def needed(self) -> float:
@@ -66,6 +68,10 @@ class MemoryPlan:
         even = max(self.rows / (4 * workers), _USEFUL_TASK_ROWS)
         return int(max(min(fitting, even, _MOST_TASK_ROWS), _FEWEST_TASK_ROWS))
 
+    def block_rows(self, sharing: int) -> int:
+        """The same, for tasks that only pass over the rows."""
+        return int(min(self.room / sharing / (self.row_bytes + _PASSING_BYTES), _MOST_TASK_ROWS))
+
 
 def budget_of(memory: int | str | None) -> float:
     return _SAFE_SHARE * usable_memory() if memory is None else parse_size(memory)
@@ -85,8 +91,9 @@ def make_plan(source: Input, detector: Detector, budget: float, held: float = 0)
     text = sum(one.text_bytes() for one in source.sources) / max(rows, 1)
     # The cost of a cell allows for a short text. Longer ones are held twice, up to their limit.
     text = max(min(text, LONGEST_TEXT * width) - 16 * width, 0)
-    scratch = rows * (16 * width + 2 * text + detector.scratch_row_bytes(rows, width))
-    return MemoryPlan(budget, rows, 50 * width + 2 * text, detector.row_bytes(rows), scratch, held)
+    scratch, copy = rows * detector.scratch_row_bytes(rows, width), rows * (16 * width + 2 * text)
+    row_bytes = 50 * width + 2 * text
+    return MemoryPlan(budget, rows, row_bytes, detector.row_bytes(rows), scratch, held, copy)
 
 
 def parse_size(size: int | str) -> float:

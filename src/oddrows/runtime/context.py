@@ -118,6 +118,8 @@ class Context:
     workers: Workers = field(default_factory=lambda: Workers(thread_count()))
     scratch: Scratch | None = None
     task_rows: int = 2**62  # that one task can work on
+    #: The input's blocks of up to so many rows are read again for each pass, and never copied.
+    block_rows: int = 0
     _pin: _Pin | None = None
 
     @property
@@ -162,9 +164,8 @@ class Context:
     def outlive_run(self) -> None:
         """Keep what was held readable once the folder is removed and the cluster has gone."""
         self.workers = Workers(1 if self.scratch else self.workers.count)
-        if self.scratch is None:
+        if not (self.scratch and (paths := list(self.scratch.folder.glob(f"{_LASTING}.*")))):
             return
-        paths = list(self.scratch.folder.glob(f"{_LASTING}.*"))
         ends = np.cumsum([0, *(path.stat().st_size for path in paths)]).tolist()
         offsets = {path.name: start for path, start in zip(paths, ends, strict=False)}
         with paths[0].open("ab") as joined:

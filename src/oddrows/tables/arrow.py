@@ -41,23 +41,18 @@ def unified(kinds: set[pa.DataType]) -> pa.DataType:
     return pa.string() if rounds else kind
 
 
-def copy_numbers(array: pa.Array, out: Floats) -> None:
-    """Copy numbers into `out`, with NaN for a null."""
+def as_floats(array: pa.Array) -> Floats:
+    """With NaN for a null. They may be the array's own, and must not be changed."""
     if pa.types.is_decimal(array.type):  # a direct cast may miss the nearest float
         array = array.cast(pa.string())
     if array.type != pa.float64():
         array = array.cast(pa.float64(), safe=False)
     validity, values = array.buffers()
-    out[:] = np.frombuffer(values, np.float64, len(array), 8 * array.offset)
-    if array.null_count:
-        present = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
-        out[present[array.offset : array.offset + len(array)] == 0] = np.nan
-
-
-def as_floats(array: pa.Array) -> Floats:
-    numbers = np.empty(len(array))
-    copy_numbers(array, numbers)
-    return numbers
+    numbers = np.frombuffer(values, np.float64, len(array), 8 * array.offset)
+    if not array.null_count:
+        return numbers
+    present = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little").view(bool)
+    return np.where(present[array.offset : array.offset + len(array)], numbers, np.nan)
 
 
 def decoded(array: pa.Array) -> pa.Array:

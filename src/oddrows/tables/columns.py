@@ -14,7 +14,6 @@ from oddrows.runtime.messages import InputError, listed
 from oddrows.tables.arrow import (
     as_floats,
     as_text,
-    copy_numbers,
     decoded,
     flags_of,
     holds_numbers,
@@ -50,9 +49,9 @@ class Column:
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
-    def read(self, marks: Sequence[str]) -> Floats:
-        """Read a column that is already known to hold numbers."""
-        return _fill(self, _readings(self), marks)
+    def read(self, marks: Sequence[str], numbers: Floats) -> None:
+        """Fill in the numbers of a column that is already known to hold some."""
+        _fill(self, _readings(self), marks, numbers)
 
     def read_times(self, times: Times) -> Floats:
         """As seconds. A cell in an unusual spelling is among the junk rows, to keep its text."""
@@ -123,7 +122,7 @@ def interpret(columns: list[Column], source: Input) -> list[Column]:
                 or shown
                 or _customary_mark(column, own, source.sources[number].delimiter)
             )
-        _fill(column, texts, marks)
+        _fill(column, texts, marks, np.empty(len(column)))
     return columns
 
 
@@ -230,8 +229,10 @@ def _customary_mark(column: Column, texts: dict[int, Readings], delimiter: str |
     return "."
 
 
-def _fill(column: Column, texts: dict[int, Readings], marks: Sequence[str]) -> Floats:
-    numbers, junk, first = np.empty(len(column)), [column.junk_rows], 0
+def _fill(
+    column: Column, texts: dict[int, Readings], marks: Sequence[str], numbers: Floats
+) -> None:
+    junk, first = [column.junk_rows], 0
     for place, part in enumerate(column.parts):
         out = numbers[first : first + len(part)]
         if place in texts:
@@ -239,8 +240,8 @@ def _fill(column: Column, texts: dict[int, Readings], marks: Sequence[str]) -> F
             out[:] = texts[place].with_point if has_point else texts[place].with_comma
             wrong = ~np.isfinite(out) & ~texts[place].is_blank
         elif holds_numbers(part.type):
-            copy_numbers(part, out)
-            wrong = np.isinf(out)
+            out[:] = own = as_floats(part)
+            wrong = np.isinf(own)
         else:
             out[:] = np.nan
             wrong = flags_of(part.is_valid())
@@ -249,4 +250,3 @@ def _fill(column: Column, texts: dict[int, Readings], marks: Sequence[str]) -> F
             junk.append(first + np.flatnonzero(wrong))
         first += len(part)
     column.numbers, column.marks, column.junk_rows = numbers, marks, np.concatenate(junk)
-    return numbers

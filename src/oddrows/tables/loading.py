@@ -1,7 +1,7 @@
 """The second pass over the input: parse it by its schema into a column store."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
@@ -13,6 +13,7 @@ import pyarrow as pa
 from oddrows.runtime.arrays import Floats
 from oddrows.runtime.context import Context, hold
 from oddrows.runtime.messages import counted, listed, notify
+from oddrows.runtime.records import record
 from oddrows.runtime.scratch import Scratch
 from oddrows.tables.arrow import in_runs
 from oddrows.tables.batch import Batch, Text, folded
@@ -41,6 +42,18 @@ class _Loaded(NamedTuple):
     labels: dict[str, set[str]]  # of each category, from its first distinct values
 
 
+@record
+class _Reread:
+    block: Part
+    names: list[str]
+    schema: Schema
+
+    def get(self) -> Batch:
+        tables = list(self.block.batches())
+        room = np.empty((sum(map(len, tables)), len(self.schema.measurements)))
+        return parse_batch(tables, self.names, self.block.origin, self.schema, room)
+
+
 def read_table(source: Input, context: Context, decide: Callable[[list[Column]], Schema]) -> Store:
     """`decide` gives the schema for a sample of the columns."""
     parts, columns = survey(source, context)
@@ -63,7 +76,8 @@ def _load_store(source: Input, parts: list[Part], schema: Schema, context: Conte
     # In memory the batches are views of one matrix, which neighbour searches take whole.
     values = None if context.scratch else np.empty((rows, width))
     size, stride = batch_rows(rows, len(source.names), context), Summary.stride(rows, width)
-    task = partial(_load, context.scratch, source.names, schema, values, size, stride)
+    sizes = size, context.block_rows
+    task = partial(_load, context.scratch, source.names, schema, values, sizes, stride)
     done = [one for some in context.workers.map("Parsing columns", task, parts) for one in some]
     if context.scratch:
         context.scratch.remove("parsed")
@@ -92,12 +106,12 @@ def _load(
     names: list[str],
     schema: Schema,
     values: Floats | None,
-    size: int,
+    sizes: tuple[int, int],
     stride: int,
     part: Part,
 ) -> list[_Loaded]:
     done, first = [], part.first
-    for tables in in_runs(part.batches(), repeat(size)):
+    for tables, block in _runs(part, *sizes):
         last = first + sum(map(len, tables))
         width = len(schema.measurements)
         room = np.empty((last - first, width)) if values is None else values[first:last]
@@ -108,11 +122,21 @@ def _load(
         }
         junk = {name: _junk(batch.texts[name], first) for name in batch.places.keys() & batch.texts}
         summary = Summary.of(stride, batch, first)  # first, so that the batch keeps its ends
-        done.append(_Loaded(Piece(hold(scratch, batch), first, last), summary, junk, labels))
+        held = _Reread(block, names, schema) if block else hold(scratch, batch)
+        done.append(_Loaded(Piece(held, first, last), summary, junk, labels))
         first = last
     if scratch is None:
         part.copies.clear()
     return done
+
+
+def _runs(part: Part, size: int, block_rows: int) -> Iterator[tuple[list[pa.Table], Part | None]]:
+    """The rows of each batch, with the part that gives just those again if there is one."""
+    if not (blocks := part.source.blocks(block_rows) if part.source else []):
+        yield from zip(in_runs(part.batches(), repeat(size)), repeat(None))
+    for source in blocks:
+        if tables := list((block := part._replace(source=source)).batches()):
+            yield tables, block
 
 
 def parse_batch(
@@ -130,14 +154,14 @@ def parse_batch(
         if field.type == Type.TEXT:
             batch.texts[field.name] = column.text()
             continue
-        numbers = column.read_times(field.times) if field.times else column.read(field.marks)
-        if field.name in batch.places:
-            values[:, batch.places[field.name]] = numbers
+        if field.name not in batch.places:
+            batch.others[field.name] = np.empty(len(values))
+        if field.times:
+            batch.numbers(field.name)[:] = column.read_times(field.times)
         else:
-            batch.others[field.name] = numbers
+            column.read(field.marks, batch.numbers(field.name))
         if len(column.junk_rows):
             batch.texts[field.name] = column.junk()
-        column.numbers = None
     for field in schema:
         if field.is_held and field.place < 0 and field.type != Type.TEXT:
             batch.others[field.name] = np.full(len(values), np.nan)

@@ -97,6 +97,10 @@ class Source(ABC):
         """Pieces that can be read apart, in order."""
         return [self]
 
+    def blocks(self, rows: int) -> "Sequence[Source]":
+        """Parts of at most so many rows that are cheap to read often, or none."""
+        return []
+
     def parts_with(self, rows: Ints) -> "Iterator[tuple[int, Source]]":
         """Pieces that hold some ascending rows, each with the position of its own first row."""
         yield 0, self

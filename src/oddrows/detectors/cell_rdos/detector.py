@@ -110,6 +110,13 @@ class CellRdos(Rdos):
             by_location, found.details, found.learned, found.sample_scores, cells
         )
 
+    def rereads_input(self) -> bool:
+        return not self.refine
+
+    def scratch_row_bytes(self, rows: int, width: int) -> float:
+        """Without an index, a row needs only its cell and its score."""
+        return super().scratch_row_bytes(rows, width) if self.refine else 12
+
     def obstacle_to_disk(self) -> str | None:
         return None  # the optimal depth is read from the graph of cells
 

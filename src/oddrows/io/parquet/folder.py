@@ -79,10 +79,13 @@ class ParquetFolder(Source):
             raise InputError(f"{self.label} changed while it was being read")
 
     def parts(self) -> Sequence[Source]:
-        parts = [copy(self) for _ in self._files]
-        for part, file in zip(parts, self._files, strict=True):
-            part._files, part._empty, part._listing = [file], [], None
-        return parts
+        return [self._part(file, values) for file, values in self._files]
+
+    def blocks(self, rows: int) -> Sequence[Source]:
+        found = [(file.blocks(rows), values) for file, values in self._files]
+        if not all(own for own, _ in found):
+            return []
+        return [self._part(block, values) for own, values in found for block in own]
 
     def batches(self, as_text: Collection[int] = ()) -> Iterator[pa.Table]:
         for file, values in self._files:
@@ -95,6 +98,11 @@ class ParquetFolder(Source):
                     for key, kind in zip(self._keys, self._schema.types, strict=True)
                 ]
                 yield pa.Table.from_arrays(columns, schema=self._schema)
+
+    def _part(self, file: ParquetFile, values: dict[str, str | None]) -> Source:
+        part = copy(self)
+        part._files, part._empty, part._listing = [(file, values)], [], None
+        return part
 
 
 def _opened(file: File) -> ParquetFile:

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import accumulate, groupby, pairwise
+from pathlib import Path
 from statistics import mode
+from typing import Self
 
 import pyarrow as pa
 
@@ -72,9 +74,12 @@ class ParquetFile(Source):
         self._file.require_unchanged()
 
     def parts(self) -> Sequence[Source]:
-        groups = list(self._group_rows)
-        step = max(_ROWS_PER_PART * len(groups) // max(self.estimated_rows(), 1), 1)
-        return [self._part(groups[first : first + step]) for first in range(0, len(groups), step)]
+        return self._parts(_ROWS_PER_PART * len(self._group_rows) // max(self.estimated_rows(), 1))
+
+    def blocks(self, rows: int) -> Sequence[Self]:
+        longest = max(map(len, self._group_rows.values()), default=0)
+        is_at_hand = isinstance(self._file.path, Path) and not self._file.is_packed
+        return self._parts(rows // longest) if is_at_hand and 0 < longest <= rows else []
 
     def parts_with(self, rows: Ints) -> Iterator[tuple[int, Source]]:
         def has_any(group: int) -> bool:
@@ -99,7 +104,11 @@ class ParquetFile(Source):
             yield pa.Table.from_arrays([*columns, *labels], schema=self.schema)
             first += len(table)
 
-    def _part(self, groups: list[int]) -> Source:
+    def _parts(self, step: int) -> list[Self]:
+        groups, step = list(self._group_rows), max(step, 1)
+        return [self._part(groups[first : first + step]) for first in range(0, len(groups), step)]
+
+    def _part(self, groups: list[int]) -> Self:
         part = copy(self)
         part._group_rows = {group: self._group_rows[group] for group in groups}
         return part

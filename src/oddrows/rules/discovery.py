@@ -29,10 +29,11 @@ def learn_equations(sample: Sample) -> list[Learned[Suspects]]:
         return []
     names += [name for name, role in roles.items() if role == Role.CONSTANT]
     rows = np.column_stack([sample.batch.numbers(name)[: 2 * ROWS] for name in names])
+    formulas = propose(rows[:, :varying])
     batch = Batch({name: place for place, name in enumerate(names)}, rows.clip(-1e100, 1e100))
     equations, found = list[Equation](), list[Learned[Suspects]]()
     tried: set[tuple[frozenset[str], bool]] = set()
-    for formula in propose(rows[:, :varying]):
+    for formula in formulas:
         if len(tried) == MOST_TRIED or len(found) == MOST_RULES:
             break
         own = frozenset(names[at] for at in (formula.target, *formula.operands)), formula.is_product

@@ -34,8 +34,9 @@ def propose(rows: Floats) -> list[Formula]:
     plain, robust = list[Formula](), list[Formula]()
     with np.errstate(all="ignore"), serial_blas():
         for is_product in False, True:
-            own = np.log(np.where(rows != 0, np.abs(rows), np.nan)) if is_product else rows
-            own, columns = _usable(own[:ROWS])
+            own = rows[:ROWS]
+            own = np.log(np.where(own != 0, np.abs(own), np.nan)) if is_product else own
+            own, columns = _usable(own)
             for first in range(0, len(columns), _TARGETS_AT_ONCE):
                 targets = np.arange(len(columns))[first : first + _TARGETS_AT_ONCE]
                 plain += _selected(own, columns, targets, is_product)

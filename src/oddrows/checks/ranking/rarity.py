@@ -43,7 +43,7 @@ class Scales(NamedTuple):
     @classmethod
     def fit(cls, columns: list[Floats], values: Floats) -> tuple[Self, Floats]:
         """With the views of `values`."""
-        columns = [one.clip(-_LARGEST, _LARGEST) if len(one) else np.zeros(1) for one in columns]
+        columns = list(map(_within_bounds, columns))
         units = np.array([_least_size(one) for one in columns])
         columns = list(map(block_means, columns))
         fills = np.array([one[len(one) // 2] for one in columns])
@@ -115,8 +115,8 @@ class Rarity:
             views = scales.filled_views(values, is_log, donors)
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
-        points = frequencies.beside(_chosen(views, is_log), values)
         far = _distances(views, width, mean, whitening)
+        points = frequencies.beside(_chosen(views, is_log), values)
         del views  # the largest array, in a wide table
         samples = _drawn(group_means(points), k, sample.seed)
         parts = scales, is_log, frequencies, samples, mean, whitening
@@ -207,6 +207,13 @@ def _draws(count: int, size: int, seed: int) -> Ints:
 
 def _samples(points: Floats) -> Samples:
     return Samples(points, np.zeros(points.shape[:2]), "euclidean")
+
+
+def _within_bounds(ordered: Floats) -> Floats:
+    if not len(ordered):
+        return np.zeros(1)
+    is_within = max(-ordered[0], ordered[-1]) <= _LARGEST
+    return ordered if is_within else ordered.clip(-_LARGEST, _LARGEST)
 
 
 def _least_size(ordered: Floats) -> float:

@@ -83,10 +83,12 @@ class Duplicate(Check):
     @classmethod
     def fit(cls, sample: Sample) -> Self | None:
         names = held_names(sample.batch)
-        wholes, rows = first_places(row_digests(sample.batch, names))
-        if len(rows) < 2:
+        batch, wholes = sample.batch, row_digests(sample.batch, names)
+        if len(rows := first_places(wholes)[1]) < 2:
             return None
-        batch, glance = sample.batch.take(rows), sample.batch.take(rows[:_GLANCED_ROWS])
+        glance = batch.take(rows[:_GLANCED_ROWS])
+        if len(rows) < len(batch):
+            batch, wholes = batch.take(rows), wholes[rows]
         matches = {name: match_rate(cell_digests(glance, name)) for name in names}
         keys = (
             one.name

@@ -3,11 +3,11 @@
 import math
 import unicodedata
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import pairwise, starmap
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -20,12 +20,27 @@ from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
 
 
+Fact = TypeVar("Fact")
+
+
+def _shared(find: Callable[["Text"], Fact]) -> Callable[["Text"], Fact]:
+    @wraps(find)
+    def fact(text: "Text") -> Fact:
+        if find.__name__ not in text._known:
+            text._known[find.__name__] = find(text)
+        return cast(Fact, text._known[find.__name__])
+
+    return fact
+
+
 @dataclass(frozen=True)
 class Text:
     """A column of text as its distinct values, and each row's place among them. A null is ""."""
 
     codes: Ints
     distinct: pa.Array
+    #: What is known of the distinct values. Columns that have the same ones share it.
+    _known: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, parts: Sequence[pa.Array]) -> Self:
@@ -45,25 +60,30 @@ class Text:
         ]
         return cls(np.concatenate(codes), merged.distinct)
 
-    @cached_property
+    @property
+    @_shared
     def words(self) -> list[str]:
         return list(self.distinct.to_pylist())
 
-    @cached_property
+    @property
+    @_shared
     def folded_words(self) -> list[str]:
         return list(map(folded, self.words))
 
-    @cached_property
+    @property
+    @_shared
     def is_blank(self) -> Flags:
         """Whether each distinct value stands for none."""
         return are_missing(self.distinct)
 
-    @cached_property
+    @property
+    @_shared
     def digests(self) -> Ints:
         """Of the distinct values."""
         return text_digests(self.distinct)
 
-    @cached_property
+    @property
+    @_shared
     def folded_digests(self) -> Ints:
         return text_digests(pa.array(self.folded_words, pa.string()))
 
@@ -83,14 +103,14 @@ class Text:
     def take(self, rows: Ints | slice) -> "Text":
         codes = self.codes[rows]
         if len(codes) and len(self.distinct) == 1:
-            return Text(codes.astype(np.int32), self.distinct)
+            return Text(codes.astype(np.int32), self.distinct, self._known)
         if 8 * len(codes) < len(self.distinct):
             kept, codes = np.unique(codes, return_inverse=True)
         else:
             is_kept = np.zeros(len(self.distinct), bool)
             is_kept[codes] = True
             if is_kept.all():
-                return Text(codes.astype(np.int32), self.distinct)
+                return Text(codes.astype(np.int32), self.distinct, self._known)
             kept, codes = np.flatnonzero(is_kept), (np.cumsum(is_kept) - 1)[codes]
         return Text(codes.astype(np.int32), self.distinct.take(kept))
 

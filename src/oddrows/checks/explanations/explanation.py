@@ -24,9 +24,14 @@ class Case:
     column: str
     count: int  # of their rows
     batch: Batch  # those rows, or as many of them as the sample could have
-    sound: Batch  # the same, without the cells that are likely wrong
+    find_sound: Callable[[], Batch]
     sample: Sample  # which lacks such cells too
     is_other: Flags  # which of the sample's rows are not in this case, and have a value
+
+    @cached_property
+    def sound(self) -> Batch:
+        """Its `batch` without the cells that are likely wrong."""
+        return self.find_sound()
 
     @property
     def claim(self) -> Claim:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _cases(sample: Sample, found: list[Proposal]) -> Iterator[Case]:
         if sample.batch.holds_numbers(name):
             is_other &= ~np.isnan(sample.batch.numbers(name))
         if len(places):
-            rows = batch.take(places), sound.take(places)
+            rows = batch.take(places), partial(sound.take, places)
             yield Case(own[0], name, len(every[cause]), *rows, sample, is_other)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from oddrows.checks.check import SeparateFactsCheck
 from oddrows.checks.text.damage import damaged, mended
 from oddrows.checks.text.patterns import filled_rows, matches, matching
@@ -13,11 +15,13 @@ from oddrows.detectors.proposals import Proposal
 from oddrows.knowledge.markup import BACKSLASHES, ENTITIES, RESIDUES, TAGS, Residue, plain
 from oddrows.rules.counts import lead
 from oddrows.rules.sample import Sample
+from oddrows.runtime.arrays import distinct
 from oddrows.tables.arrow import joined_bytes
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Type
 
 _NO_SIGNS = bytes(set(range(256)).difference(*(one.signs for one in RESIDUES)))
+_IS_SIGN = bytes(code not in _NO_SIGNS for code in range(256))
 
 
 class PlainText(NamedTuple):
@@ -61,9 +65,14 @@ def _holds_paths(text: Text, escaped: int) -> bool:
 
 def _residues(text: Text) -> Iterator[tuple[Residue, dict[int, str]]]:
     """Each sort that is there, with the distinct values that hold it."""
-    signs = joined_bytes(text.distinct)[1].translate(None, _NO_SIGNS)
+    starts, content = joined_bytes(text.distinct)
+    if not (signs := content.translate(None, _NO_SIGNS)):
+        return
+    places = np.flatnonzero(np.frombuffer(content.translate(_IS_SIGN), bool))
+    codes = distinct(starts.searchsorted(places, "right") - 1)
+    suspects = text.distinct.take(codes)
     for residue in RESIDUES:
-        if signs and any(sign in signs for sign in residue.signs):
-            values = matching(text.distinct, residue.pattern)
-            if values := {code: one for code, one in values.items() if residue.remove(one) != one}:
+        if any(sign in signs for sign in residue.signs):
+            found = matching(suspects, residue.pattern).items()
+            if values := {int(codes[at]): one for at, one in found if residue.remove(one) != one}:
                 yield residue, values

@@ -246,6 +246,8 @@ def _twins(
     parts: dict[str, tuple[str, ...]], rows: dict[str, int], bands: dict[str, int]
 ) -> dict[str, str]:
     """Each unlisted word, and the better one in a value that is otherwise the same."""
+    if all(bands.values()):
+        return {}
     uses = [
         (value, word, lowered.replace(word, "*"))
         for value, words in parts.items()

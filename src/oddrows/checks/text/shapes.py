@@ -84,11 +84,11 @@ def _fitting(texts: pa.Array, counts: Ints) -> list[str]:
     for reduction in _ADDRESSES:
         if counts[matches(texts, REDUCTIONS[reduction][0][0])].sum() > half:
             return [reduction]
+    if counts[has_digit := matches(texts, r"\pN")].sum() <= half:
+        return ["characters"] if counts[matches(texts, _CAPITALS)].sum() > half else []
     if counts[matches(texts, r"^\d+(\.\d+){3,}$")].sum() > half:  # "runs" would see one number
         return ["characters", "parts", "runs"]
-    if counts[matches(texts, _CAPITALS)].sum() > half:
-        return ["characters"]
-    if counts[matches(texts, r"\pN") & ~matches(texts, r"\pL{2}\S* +\pL{2}")].sum() <= half:
+    if counts[has_digit & ~matches(texts, r"\pL{2}\S* +\pL{2}")].sum() <= half:
         return []
     # A number beside one of many words is no measure with its unit, but an address or a title.
     words = [word for one in texts.to_pylist() for word in _WORD.findall(one)]

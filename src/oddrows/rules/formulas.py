@@ -18,7 +18,8 @@ _MOST_TERMS, _TARGETS_AT_ONCE = 16, 256
 # The share of a column's variance that may be left. More may be left of a product, which a
 # discount may yet account for.
 _MOST_LEFT, _MOST_LEFT_OF_PRODUCT = 0.03, 0.15
-_MOST_LEFT_EARLY = 0.2  # in a trimmed fit, where noise leaves about twice as much
+_STEPS, _EARLY_STEPS, _FEWEST_FITS = 6, 2, 32
+_MOST_LEFT_EARLY = 0.2  # noise leaves about twice as much then
 _MOST_OFF = 0.2  # how far a weight may be from whole
 
 
@@ -81,22 +82,28 @@ def _best_fitted(rows: Floats) -> Iterator[tuple[Floats, Ints]]:
     centred = rows - quantile(rows.T, 0.5)
     scales = np.abs(centred).mean(axis=0) + 1e-300
     columns, half = np.ascontiguousarray((centred / scales).T), len(rows) // 2
-    # As in FAST-LTS, only the fits that a few steps have brought near go on.
-    misses = np.abs(columns[places[:, 0]])
-    for steps, most_left in (2, _MOST_LEFT_EARLY), (4, _MOST_LEFT):
-        weights, misses = _trimmed(columns, places, misses, steps)
-        best = np.argsort(misses)[:, :half]
-        left = np.mean(np.take_along_axis(misses, best, 1) ** 2, axis=1)
-        is_near = left < most_left * columns[places[:, :1], best].var(axis=1)
-        places, weights, misses, best = (one[is_near] for one in (places, weights, misses, best))
-        if not len(places):
-            return
+    misses, steps = np.abs(columns[places[:, 0]]), _STEPS
+    if len(places) > _FEWEST_FITS:
+        # As in FAST-LTS, only the fits that a few steps have brought nearest go on.
+        misses, steps = _trimmed(columns, places, misses, _EARLY_STEPS)[1], _STEPS - _EARLY_STEPS
+        left = _share_left(columns[places[:, 0]], misses)
+        goes_on = ~(left > max(np.sort(left)[_FEWEST_FITS - 1], _MOST_LEFT_EARLY))
+        places, misses = places[goes_on], misses[goes_on]
+    weights, misses = _trimmed(columns, places, misses, steps)
+    is_near = _share_left(columns[places[:, 0]], misses) < _MOST_LEFT
     # Many small weights make a mere likeness, though two columns that are alike may share one.
     sizes = np.abs(weights[:, 1:]) * scales[places[:, :1]] / scales[places[:, 1:]]
-    for at in np.flatnonzero(sizes.max(axis=1, initial=0) > 2 * _MOST_OFF).tolist():
-        part = rows[best[at]][:, places[at]]
+    for at in np.flatnonzero(is_near & (sizes.max(axis=1, initial=0) > 2 * _MOST_OFF)).tolist():
+        part = rows[np.argsort(misses[at])[:half]][:, places[at]]
         if (varies := _varies(part))[0]:
             yield part[:, varies], places[at, varies]
+
+
+def _share_left(targets: Floats, misses: Floats) -> Floats:
+    """Of each target's variance, in the half of the rows that it fits best."""
+    best = np.argsort(misses)[:, : misses.shape[1] // 2]
+    squares = np.take_along_axis(misses, best, 1) ** 2
+    return np.asarray(squares.mean(axis=1) / np.take_along_axis(targets, best, 1).var(axis=1))
 
 
 def _trimmed(columns: Floats, places: Ints, misses: Floats, steps: int) -> tuple[Floats, Floats]:

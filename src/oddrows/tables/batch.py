@@ -19,7 +19,6 @@ from oddrows.tables.numbers import are_missing
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.time_spelling import Times
 
-
 Fact = TypeVar("Fact")
 
 

@@ -135,6 +135,11 @@ def test_the_papers_form_indexes_parquet_that_has_blanks(tmp_path):
     outside = oddrows.detect(tmp_path / "t.parquet", "cell-rdos", memory="4MB", **options)
     assert outside.details["partitions"] > 1
     assert_same(oddrows.detect(frame, "cell-rdos", **options), outside)
+    usage = shutil.disk_usage(tmp_path)._replace(free=20 * len(frame))
+    with mock.patch.object(shutil, "disk_usage", return_value=usage):
+        with pytest.raises(InputError, match="more room"):
+            oddrows.detect(tmp_path / "t.parquet", "cell-rdos", memory="4MB", **options)
+        oddrows.detect(tmp_path / "t.parquet", "cell-rdos", memory="4MB", ignore="y", **options)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])

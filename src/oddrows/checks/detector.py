@@ -64,6 +64,9 @@ class AutoModel(Scorer):
         for check in self.checks.values():
             own = _wanted(check, check.propose(batch), self.declared)
             own = [one for one in own if one.column not in batch.aside]
+            if self.within:
+                own = [self.within.without_levels(one, batch) for one in own]
+                own = [one for one in own if len(one.rows)]
             batch, found = without_cells(batch, _empty(own)), found + own
         return Scored(rarity, found)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from oddrows.detectors.state import State, require
 from oddrows.detectors.summaries import FEWEST_ROWS
-from oddrows.runtime.arrays import Flags, Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Flags, Floats, Ints
 from oddrows.runtime.context import Held
 from oddrows.runtime.hashing import mixed
 from oddrows.runtime.threads import run_blocks
@@ -28,7 +28,7 @@ from oddrows.tables.exchange import (
 from oddrows.tables.schema import Role, Schema
 from oddrows.tables.store import Store
 
-_LARGEST = 1e100
+_FURTHEST = 1e100
 #: Of ascending runs of values, by their starts, their sizes and the table's as multiples of those.
 Limits = Callable[[Floats, Ints, Ints, Floats], Floats]
 
@@ -36,10 +36,12 @@ Limits = Callable[[Floats, Ints, Ints, Floats], Floats]
 class Centres(NamedTuple):
     by: list[str]
     keys: Ints  # a digest of each group's labels, in ascending order
-    medians: Floats  # by group and measurement
+    medians: Floats  # by group and measurement; NaN if there were too few values
     spreads: Floats  # between the quartiles
-    lows: Floats  # the limits, which are infinite if there were too few values
+    lows: Floats  # the limits, which are then infinite
     highs: Floats
+    bottoms: Floats  # the 1st and the 99th percentile
+    tops: Floats
 
     @classmethod
     def fit(cls, table: Store, limits: Limits) -> Self:
@@ -47,17 +49,18 @@ class Centres(NamedTuple):
         with keeping(table) as keep:
             shares = collected(table.map(None, partial(_deal, keep, by, count)))
             task = partial(_summaries, limits, len(table))
-            keys, quartiles, ends = joined(table.context.workers.map(None, task, shares))
+            keys, marks, ends = joined(table.context.workers.map(None, task, shares))
         order = np.argsort(keys)
-        low, medians, high = np.nan_to_num(quartiles[order]).transpose(1, 0, 2)
-        spreads = high - low
+        bottoms, low, medians, high, tops = marks[order].transpose(1, 0, 2)
+        spreads = np.nan_to_num(high - low)
         # A group that is mostly one value is measured by the others, or else by that value.
         for own, middle in zip(spreads.T, medians.T, strict=True):
             is_flat = own <= 0
-            by_size = np.maximum(np.abs(middle) / 20, 0.2)
-            usual = by_size if is_flat.mean() > 0.5 else np.median(own[~is_flat])
+            by_size = np.fmax(np.abs(middle) / 20, 0.2)
+            varying, known = own[~is_flat], middle[~np.isnan(middle)]
+            usual = by_size if 2 * len(varying) < max(len(known), 1) else np.median(varying)
             own[:] = np.where(is_flat, usual, own)
-        return cls(by, keys[order], medians, spreads, ends[order, 0], ends[order, 1])
+        return cls(by, keys[order], medians, spreads, ends[order, 0], ends[order, 1], bottoms, tops)
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
@@ -68,14 +71,16 @@ class Centres(NamedTuple):
         return centres
 
     def merged(self, newer: "Centres", is_renewed: Flags) -> "Centres":
-        """With the groups of both. Those that both have take these columns from the newer."""
+        """With the groups of both. What both know comes from the newer, in these columns."""
         keys, parts = np.union1d(self.keys, newer.keys), []
         own, theirs = keys.searchsorted(self.keys), keys.searchsorted(newer.keys)
         for old, new in zip(self[2:], newer[2:], strict=True):
             part = np.empty((len(keys), len(is_renewed)))
             part[theirs], part[own] = new, old
-            part[theirs] = np.where(is_renewed, new, part[theirs])
             parts.append(part)
+        is_new = ~np.isnan(newer.medians) & (is_renewed | np.isnan(parts[0][theirs]))
+        for part, new in zip(parts, newer[2:], strict=True):
+            part[theirs] = np.where(is_new, new, part[theirs])
         return Centres(self.by, keys, *parts)
 
     def knows(self, batch: Batch) -> Flags:
@@ -99,8 +104,9 @@ class Centres(NamedTuple):
 
     def distances(self, values: Floats, places: Ints) -> Floats:
         with np.errstate(over="ignore"):
-            values = (values - self.medians.take(places, 0)) / self.spreads.take(places, 0)
-        return np.asarray(values.clip(-_LARGEST, _LARGEST))
+            values = values.clip(-LARGEST, LARGEST) - self.medians.take(places, 0)
+            values /= self.spreads.take(places, 0)
+        return np.asarray(values.clip(-_FURTHEST, _FURTHEST, out=values))
 
 
 def _keys(by: list[str], batch: Batch) -> tuple[Ints, Ints]:
@@ -119,26 +125,27 @@ def _encoded(keys: Ints) -> tuple[Ints, Ints]:
 
 def _deal(keep: Keep, by: list[str], count: int, batch: Batch, _: int) -> dict[int, Held[Arrays]]:
     keys = np.take(*_keys(by, batch))
-    return dealt(keep, (keys, batch.values.clip(-_LARGEST, _LARGEST)), partitions_of(keys, count))
+    return dealt(keep, (keys, batch.values.clip(-LARGEST, LARGEST)), partitions_of(keys, count))
 
 
 def _summaries(limits: Limits, rows: int, shares: list[Held[Arrays]]) -> Arrays:
-    """The keys of some groups, their quartiles, and their limits."""
+    """The keys of some groups, their percentiles and quartiles, and their limits."""
     keys, values = joined([one.get() for one in shares])
     keys, codes = _encoded(keys)
     sizes, short = np.bincount(codes), codes.astype(np.min_scalar_type(len(keys)))
-    starts, found = np.cumsum(sizes) - sizes, np.empty((len(keys), 3, values.shape[1]))
+    starts, found = np.cumsum(sizes) - sizes, np.full((len(keys), 5, values.shape[1]), np.nan)
     ends = np.tile([[-np.inf], [np.inf]], (len(keys), 1, values.shape[1]))
 
     def summarize(place: int, _: int) -> None:
         column = values[:, place].copy()
         order = np.argsort(column)  # which puts blanks last
         ordered = column[order[np.argsort(short[order], kind="stable")]]
-        last = (sizes - np.bincount(codes[np.isnan(column)], minlength=len(keys)) - 1).clip(min=0)
-        ranks = np.column_stack([last // 4, last // 2, last - last // 4])
-        found[:, :, place] = ordered[starts[:, None] + ranks]
-        own = np.flatnonzero(last + 1 >= FEWEST_ROWS)
-        ends[own, :, place] = limits(ordered, starts[own], last[own] + 1, rows / sizes[own]).T
+        counts = sizes - np.bincount(codes[np.isnan(column)], minlength=len(keys))
+        last = counts[own := np.flatnonzero(counts >= FEWEST_ROWS)] - 1
+        lower = np.column_stack([last // 100, last // 4])
+        ranks = np.column_stack([lower, last // 2, last[:, None] - lower[:, ::-1]])
+        found[own, :, place] = ordered[starts[own, None] + ranks]
+        ends[own, :, place] = limits(ordered, starts[own], counts[own], rows / sizes[own]).T
 
     run_blocks(summarize, values.shape[1], 1)
     return keys, found, ends

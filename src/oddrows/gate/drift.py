@@ -29,8 +29,6 @@ _DRIFTED_SHARE, _FEWEST_OUTSIDE = 0.5, 10
 _NOISE = 1e-4
 # The quartiles span 51% of that range in an even column, and 29% in a bell-shaped one.
 _EVEN_SPREAD, _PACE = 0.4, 5
-# A pooled group has no percentiles. A bell's lie this many interquartile ranges from its median.
-_SPREADS_TO_THE_ENDS = 1.72
 _CALENDAR_PARTS = {"year": 2200, "quarter": 4, "month": 12, "week": 53, "day": 366, "hour": 24}
 _CALENDAR_PARTS |= {"weekday": 7, "dow": 7}  # each with its greatest value
 
@@ -207,5 +205,8 @@ def _count_outside(
 
 def _count_pooled(centres: Held[Centres], batch: Batch, _: int) -> Ints:
     known = centres.get()
-    sizes = np.abs(known.applied(batch).values[known.knows(batch)])
-    return np.array([(sizes > _SPREADS_TO_THE_ENDS).sum(axis=0), (~np.isnan(sizes)).sum(axis=0)])
+    rows = np.flatnonzero(known.knows(batch))
+    values, groups = batch.values[rows], known.places(batch)[rows]
+    low, high, noise = known.bottoms[groups], known.tops[groups], _NOISE * known.spreads[groups]
+    is_outside = (values < low - noise) | (values > high + noise)
+    return np.array([is_outside.sum(axis=0), (~np.isnan(values + low)).sum(axis=0)])

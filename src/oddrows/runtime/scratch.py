@@ -192,16 +192,20 @@ def scratch_folder(parent: Path | None, needed: int, is_shared: bool = False) ->
     """Only the user can enter it, and it is removed however the work ends."""
     parent = (parent or Path(tempfile.gettempdir())).absolute()
     with working_in(parent):
-        if (free := shutil.disk_usage(parent).free) < needed:
-            raise InputError(
-                f"working from disk needs about {needed / 1e9:.1f} GB in {parent}, which has "
-                f"{free / 1e9:.1f} GB free; {_ADVICE}"
-            )
+        require_room(parent, needed)
         folder = Path(tempfile.mkdtemp(prefix="oddrows-", dir=parent))
         try:
             yield Scratch(folder, is_shared)
         finally:
             _remove(folder)
+
+
+def require_room(parent: Path, needed: float) -> None:
+    if (free := shutil.disk_usage(parent).free) < needed:
+        raise InputError(
+            f"working from disk needs about {needed / 1e9:.1f} GB in {parent}, which has "
+            f"{free / 1e9:.1f} GB free; {_ADVICE}"
+        )
 
 
 @contextmanager

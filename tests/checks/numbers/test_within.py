@@ -123,3 +123,53 @@ def test_an_update_adds_new_groups_and_keeps_absent_ones(rows, tmp_path):
     result = oddrows.check(tmp_path / "m", later)
     assert not np.isnan(result.scores).any()
     assert np.flatnonzero(result.is_outlier).tolist() == [0, 204]
+
+
+def test_a_group_is_not_judged_in_a_column_that_it_left_blank(tmp_path):
+    first = chain(1)
+    first.loc[:47, "sales"] = np.nan
+    oddrows.detect(first, by="shop", save_model=tmp_path / "m")
+    assert not oddrows.check(tmp_path / "m", chain(2)).is_outlier.any()
+
+
+def test_an_update_keeps_what_it_knew_of_a_column_that_a_group_left_blank(tmp_path):
+    first, load, later = chain(1), chain(2), chain(3, rows=5)
+    first.loc[::40, "sales"] = load.loc[:49, "sales"] = np.nan
+    oddrows.detect(first, by="shop", save_model=tmp_path / "m")
+    assert oddrows.check(tmp_path / "m", load, update=tmp_path / "m").passed
+    later.loc[2, "sales"] *= 10
+    assert np.flatnonzero(oddrows.check(tmp_path / "m", later).is_outlier).tolist() == [2]
+
+
+@pytest.mark.parametrize("levels", [(999, 999), (48310, 51275)])
+def test_a_groups_own_level_is_no_placeholder(levels):
+    frame = chain(1).drop(columns="cost")
+    frame.loc[:49, "sales"] = np.repeat(levels, [42, 8])
+    assert flagged(frame) == []
+    frame.loc[[500, 900, 1300], "sales"] = 9999
+    assert flagged(frame) == [500, 900, 1300]
+
+
+def test_huge_values_are_judged_as_any_others():
+    frame = chain(1).drop(columns="cost")
+    frame.loc[700, "sales"] *= 10
+    assert flagged(frame.assign(sales=frame.sales * 1e200)) == flagged(frame) == [700]
+
+
+def test_each_group_is_a_series():
+    random, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=60)
+    levels = random.uniform(50, 500, (40, 1)) + random.normal(0, 1, (40, 60)).cumsum(axis=1)
+    frame = pd.DataFrame({"shop": np.repeat(range(40), 60), "day": np.tile(days, 40)})
+    frame["level"] = (levels + 3 * np.arange(60)).round(2).ravel()
+    frame.loc[130, "level"] += 60
+    found = oddrows.detect(frame, by="shop").findings()
+    assert list(zip(found.row, found.kind, strict=True)) == [(131, "spike")]
+
+
+def test_a_rule_does_not_hold_against_a_group_that_has_its_own(tmp_path):
+    frame = chain(1).assign(total=lambda own: own.sales + own.cost)
+    frame.loc[:49, "total"] += frame.cost[:50] / 2
+    frame.loc[700, "total"] += 9
+    result = oddrows.detect(frame, by="shop", save_model=tmp_path / "m")
+    assert np.flatnonzero(result.is_outlier).tolist() == [700]
+    assert np.flatnonzero(oddrows.check(tmp_path / "m", frame).is_outlier).tolist() == [700]

@@ -67,6 +67,7 @@ class SetApart(Explanation):
 
 def _labels(sample: Sample) -> Iterator[str]:
     """The columns that sort rows into kinds. A date or an amount does not."""
+    yield from (name for name in sample.schema.named(Role.GROUP) if sample.levels(name)[0].size > 1)
     for name in sample.labelling:
         field = sample.schema[name]
         is_amount = field.role == Role.MEASUREMENT and sample.has_fractions(name)

@@ -65,7 +65,8 @@ class Within(Check):
 
     def propose(self, batch: Batch) -> Iterator[Proposal]:
         centres, groups = self.centres, self.centres.places(batch)
-        distances, values = centres.distances(batch.values, groups), batch.values
+        values = batch.values.clip(-LARGEST, LARGEST)
+        distances = centres.distances(values, groups)
         is_low = (distances < -self.limits[0]) | (values < centres.lows.take(groups, 0))
         is_high = (distances > self.limits[1]) | (values > centres.highs.take(groups, 0))
         for name, place in batch.places.items():
@@ -81,6 +82,16 @@ class Within(Check):
         if self.related:
             yield from self.related.propose(batch, centres)
 
+    def without_levels(self, found: Proposal, batch: Batch) -> Proposal:
+        """A seeming placeholder that is of much the size of its group's median is a real value."""
+        if (found.kind, found.claim) != ("placeholder", Claim.SIZE):
+            return found
+        if (place := batch.places.get(str(found.column))) is None:
+            return found
+        medians = self.centres.medians[self.centres.places(batch)[found.rows], place]
+        values = batch.values[found.rows, place].clip(-LARGEST, LARGEST)
+        return found.only(~(np.abs(values - medians) <= np.abs(medians) / 2))
+
     def revised(self, fresh: Self | None, outdated: list[Proposal], columns: set[str]) -> Self:
         """Its groups are brought up to date apart, since a load may lack some."""
         if fresh is None:
@@ -93,7 +104,8 @@ class Within(Check):
     ) -> Iterator[Proposal]:
         """They are all on one side. The `multiples` are of the limit for all groups."""
         values, place = batch.numbers(name)[rows], batch.places[name]
-        medians, spreads, lows, highs = (one[groups, place] for one in self.centres[2:])
+        parts = self.centres.medians, self.centres.spreads, self.centres.lows, self.centres.highs
+        medians, spreads, lows, highs = (one[groups, place] for one in parts)
         slack = spreads * _FEWEST_SPREADS / 2
         undoing = undo_numbers(values, medians - slack, medians + slack, Digits.of(medians))
         # A few medians do not show how the column is written, so no value is suggested.
@@ -117,7 +129,7 @@ class Within(Check):
             ).sentence(0)
             cause = f"{name} is unusual for its group"
             finding = Finding(None, name, "far", 0.0, why, cause, value, median)
-            found.append([] if np.isnan(value) else [finding])
+            found.append([] if np.isnan(value + median) else [finding])
         return found
 
     def state(self) -> dict[str, Any]:

@@ -94,6 +94,7 @@ class _Rows:
     def __init__(self, sample: Sample, name: str) -> None:
         self._sample, self._name, batch = sample, name, sample.batch
         self._share = len(sample) / sample.table_rows
+        self._by = sample.centres.by if sample.centres else []  # no series leaves its pooled group
         # The copies of a row count once.
         digests = row_digests(batch, [name, *list(batch.places)[:_MOST_COLUMNS]])
         times, rows = batch.numbers(name), np.argsort(digests)
@@ -103,8 +104,10 @@ class _Rows:
 
     def keys(self, is_named: bool) -> list[str] | None:
         """The columns within whose values a time comes once, if there are any."""
+        if self._by and self._is_unique(self._by):
+            return self._by
         ties = np.count_nonzero(np.diff(self.times) == 0)
-        if ties > _MOST_TIES * len(self.times) * self._share:
+        if self._by or ties > _MOST_TIES * len(self.times) * self._share:
             keys = self._panel_keys(is_named)
             return keys if self._is_unique(keys) else None
         # Devices that keep their own clocks show only in that each is smoother than their mix.
@@ -172,9 +175,9 @@ class _Rows:
         start = max(len(tied) - GLANCED_ROWS, 0) // 2
         batch = self._sample.batch.take(tied[start : start + GLANCED_ROWS])
         labels = {name: cell_digests(batch, name) for name in self._labels(batch, False)}
-        times, series = cell_digests(batch, self._name), np.zeros(len(batch), np.uint64)
-        keys: list[str] = []
-        while len(keys) < _MOST_KEYS and labels:
+        times, series = cell_digests(batch, self._name), row_digests(batch, self._by)
+        keys = list(self._by)
+        while len(keys) < len(self._by) + _MOST_KEYS and labels:
             fits = []
             for place, (name, cells) in enumerate(labels.items()):
                 count = len(distinct(series + cells))

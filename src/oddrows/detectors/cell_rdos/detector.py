@@ -32,6 +32,7 @@ from oddrows.neighbors.space import Space
 from oddrows.runtime.arrays import Floats, Ints
 from oddrows.runtime.context import Context
 from oddrows.runtime.messages import InputError, notify, require_choice, require_whole
+from oddrows.runtime.scratch import require_room
 from oddrows.tables.store import MIN_ROWS
 
 # Wide tables get so few intervals that cells say nothing of their rows.
@@ -74,13 +75,13 @@ class CellRdos(Rdos):
 
     def fit_partitioned(self, points: Points, task: Task) -> Fit:
         if not self._can_stream(points, task):
-            return super().fit_partitioned(points, task)
+            return super().fit_partitioned(self._with_room_for_index(points), task)
         rows = StreamedRows(points, self.metric, self.representative == "centroid")
         if rows.location_count <= self.max_cells:
-            return super().fit_partitioned(points, task)
+            return super().fit_partitioned(self._with_room_for_index(points), task)
         found = self.over_cells(rows, task.cutoff)
         if found is None:
-            return self._without_grid().fit_partitioned(points, task)
+            return self._without_grid().fit_partitioned(self._with_room_for_index(points), task)
         scored = Scored(rows.scores(found.rough, *found.exact()))
         return Fit(scored, Forgetful(), found.details, cells=found.cell_index.points)
 
@@ -91,6 +92,13 @@ class CellRdos(Rdos):
         count = task.cutoff.count(len(points.table))
         has_few = count is not None and candidate_rows(count) <= self.max_cells
         return not self.refine or (has_few and not self.prove)
+
+    def _with_room_for_index(self, points: Points) -> Points:
+        """The plan of a run that does not refine has asked for none."""
+        rows, width = len(points.table), len(points.scaling.centre)
+        if not self.refine and (scratch := points.table.context.scratch):
+            require_room(scratch.folder.parent, rows * super().scratch_row_bytes(rows, width))
+        return points
 
     def _without_grid(self) -> Rdos:
         if self.depth == "optimal":

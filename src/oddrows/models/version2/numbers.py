@@ -25,7 +25,7 @@ def migrate(old: OldScorer) -> None:
         old.state["excuses"] += [_excuse(fact["column"], group) for group in fact["groups"]]
     if state := old.checks.get("within"):
         state |= {"overall": {"facts": []}, "related": []}
-        for key, end in ("lows", -np.inf), ("highs", np.inf):
+        for key, end in ("lows", -np.inf), ("highs", np.inf), ("bottoms", np.nan), ("tops", np.nan):
             old.arrays[key] = np.full(old.arrays[state["medians"]["array"]].shape, end)
             state[key] = {"array": key}
     if state := old.checks.get("inconsistent"):

@@ -112,7 +112,9 @@ class Rarity:
         is_log = (skews[width : 2 * width] < skews[:width] - 1e-9) & ~(values < 0).any(axis=0)
         if has_blanks := np.isnan(values).any():
             donors = _chosen(views[fullest(values)], is_log)
-            views = scales.filled_views(values, is_log, donors)
+            for first in range(0, len(values), step := _block_rows(width)):
+                block = slice(first, first + step)
+                views[block] = scales.filled_views(values[block], is_log, donors)
         mean, whitening = _whitening(_whitened_part(views, width))
         frequencies = Frequencies.fit(list(map(sample.ordered, names)))
         far = _distances(views, width, mean, whitening)

@@ -63,9 +63,13 @@ class Centres(NamedTuple):
         return cls(by, keys[order], medians, spreads, ends[order, 0], ends[order, 1], bottoms, tops)
 
     @classmethod
-    def restore(cls, state: State, schema: Schema) -> Self:
+    def restore(cls, state: State, schema: Schema, with_ends: bool = True) -> Self:
+        """Older models have no limits or percentiles."""
         keys, width = state.array("keys", None, kind=np.uint64), len(schema.measurements)
-        parts = (state.array(key, len(keys), width) for key in cls._fields[2:])
+        stored = cls._fields[2:] if with_ends else cls._fields[2:4]
+        parts = [state.array(key, len(keys), width) for key in stored]
+        if not with_ends:
+            parts += [np.full_like(parts[0], end) for end in (-np.inf, np.inf, np.nan, np.nan)]
         centres = cls(schema.named(Role.GROUP), keys, *parts)
         require(len(keys) and (centres.spreads > 0).all(), "spreads")
         return centres

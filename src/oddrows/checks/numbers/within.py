@@ -40,7 +40,7 @@ class _InGroup(Grounds):
 
 @record
 class Within(Check):
-    name = "within"
+    name, version = "within", 2
 
     centres: Centres
     limits: Floats  # below and above the median, in spreads, for each measurement
@@ -139,8 +139,10 @@ class Within(Check):
 
     @classmethod
     def restore(cls, state: State, schema: Schema) -> Self:
+        limits = state.array("limits", 2, len(schema.measurements))
+        if state.get("version", int) == 1:
+            return cls(Centres.restore(state, schema, with_ends=False), limits, Extreme([]), None)
         overall = Extreme.restore(state.part("overall"), schema)
         require(all(one.column in schema.measurements for one in overall.facts), "column")
-        limits = state.array("limits", 2, len(schema.measurements))
         related = (Inconsistent.restore(one, schema) for one in state.parts("related"))
         return cls(Centres.restore(state, schema), limits, overall, next(related, None))

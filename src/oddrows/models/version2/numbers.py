@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from oddrows.checks.check import CERTAIN
 from oddrows.checks.excuses import SETTLING
 from oddrows.models.version2.scorer import OldScorer
@@ -23,11 +21,6 @@ def migrate(old: OldScorer) -> None:
     for fact in old.facts("extreme"):
         fact |= {"sign_odds": _LIKELY, "middle": [], "digits": {"decimals": 0, "roundness": 1.0}}
         old.state["excuses"] += [_excuse(fact["column"], group) for group in fact["groups"]]
-    if state := old.checks.get("within"):
-        state |= {"overall": {"facts": []}, "related": []}
-        for key, end in ("lows", -np.inf), ("highs", np.inf), ("bottoms", np.nan), ("tops", np.nan):
-            old.arrays[key] = np.full(old.arrays[state["medians"]["array"]].shape, end)
-            state[key] = {"array": key}
     if state := old.checks.get("inconsistent"):
         state["sound_odds"] = 1.0
         old.state["excuses"] += _regimes(state)

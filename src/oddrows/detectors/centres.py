@@ -66,13 +66,14 @@ class Centres(NamedTuple):
     def restore(cls, state: State, schema: Schema, with_ends: bool = True) -> Self:
         """Older models have no limits or percentiles."""
         keys, width = state.array("keys", None, kind=np.uint64), len(schema.measurements)
-        stored = cls._fields[2:] if with_ends else cls._fields[2:4]
-        parts = [state.array(key, len(keys), width) for key in stored]
-        if not with_ends:
-            parts += [np.full_like(parts[0], end) for end in (-np.inf, np.inf, np.nan, np.nan)]
-        centres = cls(schema.named(Role.GROUP), keys, *parts)
-        require(len(keys) and (centres.spreads > 0).all(), "spreads")
-        return centres
+        medians, spreads = (state.array(key, len(keys), width) for key in ("medians", "spreads"))
+        require(len(keys) and (spreads > 0).all(), "spreads")
+        unknown = {"lows": -np.inf, "highs": np.inf, "bottoms": np.nan, "tops": np.nan}
+        ends = (
+            state.array(key, len(keys), width) if with_ends else np.full_like(medians, end)
+            for key, end in unknown.items()
+        )
+        return cls(schema.named(Role.GROUP), keys, medians, spreads, *ends)
 
     def merged(self, newer: "Centres", is_renewed: Flags) -> "Centres":
         """With the groups of both. What both know comes from the newer, in these columns."""

@@ -66,9 +66,9 @@ def revised_groups(
         before, after = old[key].scorer, new[key].scorer
         assert isinstance(before, AutoModel)
         assert isinstance(after, AutoModel)
-        outdated, own_moved = [], moved if key in judged else []
+        outdated, own_moved = list[Proposal](), list[str]()
         if key in judged:  # a pool is not, if all of its groups in this load are new
-            outdated = _outdated(judged[key], own, fewest)
+            outdated, own_moved = _outdated(judged[key], own, fewest), moved
         inliers = _inliers(old[key].inliers, new[key].inliers, np.isin(names, own_moved))
         scorer = before.revised(after, outdated, own_moved)
         renewed = [*own_moved, *(str(one.column) for one in outdated if one.check == Within.name)]

@@ -69,6 +69,12 @@ def quantile(values: Floats, share: float) -> Floats:
     return np.asarray(below + (above - below) * rest)
 
 
+def clipped(ordered: Floats, largest: float) -> Floats:
+    """Some ascending values within that size. They are copied only if one is beyond it."""
+    is_within = max(-ordered[0], ordered[-1]) <= largest
+    return ordered if is_within else ordered.clip(-largest, largest)
+
+
 def are_fractions(values: Floats) -> Flags:
     """It is `values % 1 > 0`, in a twentieth of its time."""
     return np.floor(values) < values

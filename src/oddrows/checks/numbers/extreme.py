@@ -18,7 +18,7 @@ from oddrows.detectors.state import State, require
 from oddrows.knowledge.placeholders import LONG_CODES, is_circular
 from oddrows.rules.counts import lead, least_share
 from oddrows.rules.sample import MOST_COMPARED, Sample
-from oddrows.runtime.arrays import LARGEST, Floats, Ints
+from oddrows.runtime.arrays import LARGEST, Floats, Ints, clipped
 from oddrows.tables.batch import Batch
 from oddrows.tables.schema import Role, Schema, Type
 from oddrows.tables.store import Store
@@ -75,11 +75,7 @@ class Extreme(SeparateFactsCheck[Range]):
 
     @classmethod
     def learn(cls, sample: Sample) -> list[Range]:
-        scale_up = sample.table_rows / len(sample) * max(len(sample.quantities) / _USUAL_COLUMNS, 1)
-        names = [name for name in sample.quantities if len(sample.ordered(name)) >= 5]
-        step = _VALUES_AT_ONCE // len(sample) + 1
-        blocks = (names[first : first + step] for first in range(0, len(names), step))
-        ranges = [one for block in blocks for one in _ranges(sample, block, scale_up)]
+        ranges = learn_ranges(sample)
         guides = find_guides(sample, {one.column: (one.low, one.high) for one in ranges})
         return [one._replace(guide=guides.get(one.column)) for one in ranges]
 
@@ -162,6 +158,15 @@ class Extreme(SeparateFactsCheck[Range]):
         return undoing
 
 
+def learn_ranges(sample: Sample) -> list[Range]:
+    """Without their guides."""
+    scale_up = sample.table_rows / len(sample) * max(len(sample.quantities) / _USUAL_COLUMNS, 1)
+    names = [name for name in sample.quantities if len(sample.ordered(name)) >= 5]
+    step = _VALUES_AT_ONCE // len(sample) + 1
+    blocks = (names[first : first + step] for first in range(0, len(names), step))
+    return [one for block in blocks for one in _ranges(sample, block, scale_up)]
+
+
 def _ranges(sample: Sample, names: list[str], scale_up: float) -> Iterator[Range]:
     """The limits of many columns take little longer to find than those of one."""
     columns, signs, sign_odds = zip(*map(_signed, map(sample.ordered, names)), strict=True)
@@ -181,8 +186,7 @@ def _ranges(sample: Sample, names: list[str], scale_up: float) -> Iterator[Range
 
 def _signed(values: Floats) -> tuple[Floats, int, float]:
     """Ascending values without those of a rare sign, the usual sign or 0, and their odds."""
-    if max(-values[0], values[-1]) > LARGEST:
-        values = values.clip(-LARGEST, LARGEST)
+    values = clipped(values, LARGEST)
     below, above = values.searchsorted(0), values.searchsorted(0, "right")
     sign = 1 if values[len(values) // 2] >= 0 else -1
     is_mixed = (below if sign > 0 else len(values) - above) * _RARE_LEAD > len(values)

@@ -114,9 +114,13 @@ class Inconsistent(Check):
         scales[:0] = _by_categories(sample, batch, scales, codes, sizes)
         return cls(scales, categories) if scales else None
 
-    def propose(self, batch: Batch, groups: Centres | None = None) -> Iterator[Proposal]:
-        """With `groups` if it has learned from measurements that were set against those."""
-        as_written, batch = batch, groups.applied(batch) if groups else batch
+    def propose(self, batch: Batch) -> Iterator[Proposal]:
+        return self.misfits(batch, batch, None)
+
+    def misfits(
+        self, batch: Batch, as_written: Batch, groups: Centres | None
+    ) -> Iterator[Proposal]:
+        """With `groups`, the measurements of `batch` are the distances from their centres."""
         codes, seen = category_codes(batch, self.categories), np.zeros(len(batch), bool)
         for terms, regression in self.scales[::-1]:
             limits = np.array([term.limit or np.inf for term in terms])

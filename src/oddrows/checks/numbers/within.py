@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from oddrows.checks.check import Check
-from oddrows.checks.numbers.extreme import Extreme
+from oddrows.checks.numbers.extreme import Extreme, learn_ranges
 from oddrows.checks.numbers.inconsistent import Inconsistent
 from oddrows.checks.slips import Digits, undo_numbers, with_slips
 from oddrows.checks.tails import limits_of_each, multiples_of, odds_of
@@ -57,8 +57,8 @@ class Within(Check):
         distances = map(centred.ordered, sample.schema.measurements)
         columns = [values if len(values) else np.zeros(1) for values in distances]
         ends = np.abs(limits_of_each(columns, sample.table_rows / len(sample))).T
-        facts = (one for one in Extreme.learn(sample) if one.column in sample.batch.places)
-        overall = [one._replace(low=-LARGEST, high=LARGEST, guide=None) for one in facts]
+        facts = (one for one in learn_ranges(sample) if one.column in sample.batch.places)
+        overall = [one._replace(low=-LARGEST, high=LARGEST) for one in facts]
         check = cls(sample.centres, np.maximum(ends, _FEWEST_SPREADS), Extreme(overall), None)
         far = [one.only(one.is_likely) for one in check.propose(sample.batch)]
         return replace(check, related=Inconsistent.fit(centred.after(far, ())))
@@ -80,7 +80,7 @@ class Within(Check):
             for one in self.overall.find(fact, batch):
                 yield one.only(is_usual[groups[one.rows]])
         if self.related:
-            yield from self.related.propose(batch, centres)
+            yield from self.related.misfits(replace(batch, values=distances), batch, centres)
 
     def without_levels(self, found: Proposal, batch: Batch) -> Proposal:
         """A seeming placeholder that is of much the size of its group's median is a real value."""

@@ -27,8 +27,9 @@ class Ranking:
             return None
         with self._lock:
             rarity, scores = self._fit()
-        if scores is not None and len(scores) == self._sample.table_rows:
-            self.scores = scores[np.argsort(self._sample.rows)]
+            is_whole = len(self._sample) == self._sample.table_rows
+            if self.scores is None and scores is not None and is_whole:
+                self.scores = scores[np.argsort(self._sample.rows)]
         return rarity
 
 

@@ -14,7 +14,7 @@ from oddrows.detectors.summaries import FEWEST_ROWS, block_means, group_means
 from oddrows.neighbors.row_products import squared_norms
 from oddrows.neighbors.samples import Samples
 from oddrows.rules.sample import Sample
-from oddrows.runtime.arrays import Flags, Floats, Ints, quantile, read_only
+from oddrows.runtime.arrays import Flags, Floats, Ints, clipped, quantile, read_only
 from oddrows.runtime.blas import serial_blas
 from oddrows.runtime.jit import dual_kernel, inline
 from oddrows.runtime.records import record
@@ -43,7 +43,7 @@ class Scales(NamedTuple):
     @classmethod
     def fit(cls, columns: list[Floats], values: Floats) -> tuple[Self, Floats]:
         """With the views of `values`."""
-        columns = list(map(_within_bounds, columns))
+        columns = [clipped(one, _LARGEST) if len(one) else np.zeros(1) for one in columns]
         units = np.array([_least_size(one) for one in columns])
         columns = list(map(block_means, columns))
         fills = np.array([one[len(one) // 2] for one in columns])
@@ -209,13 +209,6 @@ def _draws(count: int, size: int, seed: int) -> Ints:
 
 def _samples(points: Floats) -> Samples:
     return Samples(points, np.zeros(points.shape[:2]), "euclidean")
-
-
-def _within_bounds(ordered: Floats) -> Floats:
-    if not len(ordered):
-        return np.zeros(1)
-    is_within = max(-ordered[0], ordered[-1]) <= _LARGEST
-    return ordered if is_within else ordered.clip(-_LARGEST, _LARGEST)
 
 
 def _least_size(ordered: Floats) -> float:

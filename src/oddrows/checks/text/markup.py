@@ -20,8 +20,7 @@ from oddrows.tables.arrow import joined_bytes
 from oddrows.tables.batch import Batch, Text
 from oddrows.tables.schema import Type
 
-_NO_SIGNS = bytes(set(range(256)).difference(*(one.signs for one in RESIDUES)))
-_IS_SIGN = bytes(code not in _NO_SIGNS for code in range(256))
+_IS_SIGN = bytes(any(code in one.signs for one in RESIDUES) for code in range(256))
 
 
 class PlainText(NamedTuple):
@@ -66,9 +65,9 @@ def _holds_paths(text: Text, escaped: int) -> bool:
 def _residues(text: Text) -> Iterator[tuple[Residue, dict[int, str]]]:
     """Each sort that is there, with the distinct values that hold it."""
     starts, content = joined_bytes(text.distinct)
-    if not (signs := content.translate(None, _NO_SIGNS)):
+    if not len(places := np.flatnonzero(np.frombuffer(content.translate(_IS_SIGN), bool))):
         return
-    places = np.flatnonzero(np.frombuffer(content.translate(_IS_SIGN), bool))
+    signs = np.frombuffer(content, np.uint8)[places].tobytes()
     codes = distinct(starts.searchsorted(places, "right") - 1)
     suspects = text.distinct.take(codes)
     for residue in RESIDUES:
